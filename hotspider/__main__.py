@@ -1,0 +1,3 @@
+from hotspider.cli.main import main
+
+main()

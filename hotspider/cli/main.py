@@ -1,0 +1,63 @@
+"""The entry point. Only the module of the command that was asked for is imported, to start quickly."""
+
+import logging
+import sys
+from importlib import import_module
+
+import typer
+
+from hotspider import __version__
+from hotspider.errors import HotspiderError
+
+# The command's name, and its function (or Typer group) in hotspider.cli.
+COMMANDS = {
+    "crawl": "crawl:crawl",
+    "top": "boards:top",
+    "history": "boards:history",
+    "events": "events:events",
+    "keywords": "events:keywords",
+    "status": "status:status",
+    "changes": "changes:changes",
+    "query": "query:query",
+    "serve": "serve:serve",
+    "init": "init:init",
+    "new": "new:new",
+    "repair": "new:repair",
+    "check": "check:check",
+    "try": "trial:try_source",
+    "schema": "check:schema",
+    "watch": "watch:watch",
+    "import": "transfer:import_snapshots",
+    "export": "transfer:export_snapshots",
+    "schedule": "schedule:schedule",
+    "db": "db:app",
+    "demo": "demo:demo",
+}
+_PASSES_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
+
+
+def build_app(names: list[str]) -> typer.Typer:
+    app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+    app.callback(help="Follow what is trending on the web, and treat any site as a table.")(lambda: None)
+    for name in names:
+        module, attribute = COMMANDS[name].split(":")
+        command = getattr(import_module(f"hotspider.cli.{module}"), attribute)
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name, context_settings=_PASSES_ARGUMENTS_ON if name == "crawl" else None)(command)
+    return app
+
+
+def main() -> None:
+    asked = sys.argv[1] if len(sys.argv) > 1 else ""
+    if asked == "--version":
+        print(f"hotspider {__version__}")
+        return
+    if asked != "crawl":  # there, Scrapy sets up logging
+        logging.basicConfig(level=logging.WARNING, format="%(message)s")
+    try:
+        build_app([asked] if asked in COMMANDS else list(COMMANDS))(prog_name="hotspider")
+    except HotspiderError as error:
+        print(error, file=sys.stderr)
+        sys.exit(error.exit_status)

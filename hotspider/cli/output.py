@@ -1,0 +1,56 @@
+"""How commands print: tables for people, one JSON array for programs."""
+
+import dataclasses
+import json
+import re
+import sys
+from collections.abc import Iterable
+from datetime import datetime
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Column, Table
+
+JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON array.")]
+
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
+_PIPE_WIDTH = 200
+
+
+def console(*, stderr: bool = False) -> Console:
+    """Markup is off, since most of what is printed is sites' text. Style with `rich.text.Text`."""
+    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    width = None if is_terminal else _PIPE_WIDTH
+    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+
+
+def table(*columns: str | Column) -> Table:
+    return Table(*columns, box=None, pad_edge=False, header_style="bold")
+
+
+def plain(text: object) -> str:
+    """A site's text, without the control characters that a terminal would obey."""
+    return _CONTROL_CHARACTERS.sub("", str(text))
+
+
+def span(seconds: float) -> str:
+    """A length of time in its largest unit: 0.4s, 12m, 3.5h."""
+    for unit, size in (("d", 86400), ("h", 3600), ("m", 60), ("s", 1)):
+        if seconds >= size or unit == "s":
+            count = seconds / size
+            break
+    return f"{count:.0f}{unit}" if count >= 10 else f"{round(count, 1):g}{unit}"
+
+
+def print_json(rows: Iterable[Any]) -> None:
+    text = json.dumps(list(rows), ensure_ascii=False, indent=2, default=_as_json)
+    sys.stdout.buffer.write(text.encode(errors="replace") + b"\n")
+
+
+def _as_json(value: Any) -> Any:
+    if isinstance(value, datetime):
+        return value.isoformat()
+    if dataclasses.is_dataclass(value) and not isinstance(value, type):
+        return dataclasses.asdict(value)
+    return str(value)

@@ -1,0 +1,1 @@
+"""YAML files and settings, as typed and validated models."""

@@ -1,0 +1,88 @@
+"""Settings of the whole installation. Each is a Scrapy setting and an environment variable."""
+
+import os
+from collections.abc import Mapping
+from datetime import tzinfo
+from importlib import import_module
+from pathlib import Path
+from typing import Annotated, Any, Self
+from zoneinfo import ZoneInfo
+
+import platformdirs
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+
+from hotspider.config.values import Duration
+from hotspider.errors import UsageError
+
+Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+
+
+def project_folder() -> Path | None:
+    """The nearest folder that holds scrapy.cfg, from the working folder upwards."""
+    here = Path.cwd()
+    return next((folder for folder in (here, *here.parents) if (folder / "scrapy.cfg").is_file()), None)
+
+
+def _project_config_dir() -> Path | None:
+    project = project_folder()
+    return project / "spiders_config" if project and (project / "spiders_config").is_dir() else None
+
+
+class Options(BaseModel):
+    model_config = ConfigDict(frozen=True, populate_by_name=True, use_attribute_docstrings=True)
+
+    config_dir: Folder | None = Field(alias="HOTSPIDER_CONFIG_DIR", default_factory=_project_config_dir)
+    """The folder of source files. Default: `spiders_config/` beside scrapy.cfg, else the bundled copy."""
+    data_dir: Folder = Field(
+        alias="HOTSPIDER_DATA_DIR", default_factory=lambda: platformdirs.user_data_path("hotspider")
+    )
+    """The private mongod's data, results that wait on disk, and failed responses. Default: your data folder."""
+    mongo_uri: str | None = Field(None, alias="MONGO_URI", repr=False)
+    """A MongoDB connection string. Default: the private mongod."""
+    mongo_database: str = Field("hotspider", alias="MONGO_DATABASE")
+    """The database's name."""
+    timezone: ZoneInfo | None = Field(None, alias="HOTSPIDER_TIMEZONE")
+    """The zone for display, digests and times typed without one. Default: the machine's."""
+    contact: str | None = Field(None, alias="HOTSPIDER_CONTACT", pattern=r"^[ -~]+$")
+    """A URL or e-mail address, added to the User-Agent so that sites can reach you."""
+    chromium: Path | None = Field(None, alias="HOTSPIDER_CHROMIUM")
+    """The browser's program. Default: Chromium or Chrome on PATH, else Playwright's own."""
+    mongod: Path | None = Field(None, alias="HOTSPIDER_MONGOD")
+    """The program that the private mongod runs. Default: one installed from conda-forge on first use."""
+    mongod_idle: Duration = Field(300, alias="HOTSPIDER_MONGOD_IDLE", ge=2)
+    """The private mongod stops after this long unused."""
+    lease: Duration = Field(15, alias="HOTSPIDER_LEASE", ge=2)
+    """How long a dead worker keeps its hosts and lists before another takes them over."""
+    retention: Duration | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
+    """Delete history older than this, such as `90d`. Default: keep everything."""
+    token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)
+    """The secret that `hotspider serve` asks of its clients."""
+
+    @classmethod
+    def setting_names(cls) -> list[str]:
+        return [str(field.alias) for field in cls.model_fields.values()]
+
+    @classmethod
+    def from_settings(cls, settings: Mapping[Any, Any]) -> Self:
+        """Read Scrapy settings, to which the add-on has already applied the environment."""
+        given = {name: settings[name] for name in cls.setting_names() if settings.get(name) not in (None, "")}
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            problems = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
+            raise UsageError("\n".join(problems)) from None
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        """The environment over the settings module, without the cost of importing Scrapy."""
+        module = import_module(os.environ.get("SCRAPY_SETTINGS_MODULE", "hotspider.settings"))
+        return cls.from_settings({**vars(module), **os.environ})
+
+    def as_settings(self) -> dict[str, Any]:
+        return self.model_dump(by_alias=True, exclude_none=True)
+
+    @property
+    def zone(self) -> tzinfo:
+        import tzlocal
+
+        return self.timezone or tzlocal.get_localzone()

@@ -1,0 +1,67 @@
+"""`kind: site`: a whole-site crawl."""
+
+import re
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from hotspider.config.source import Revisit, Source
+from hotspider.config.values import ConfigModel, OneOrMore
+
+
+class Focus(ConfigModel):
+    """Fetch the most promising links first."""
+
+    keywords: OneOrMore[str] = Field(min_length=1)
+    """The words of the topic."""
+
+
+class Changes(ConfigModel):
+    """What counts as a change of a page."""
+
+    within: str | None = None
+    """Compare only the text inside this selector."""
+    ignore: OneOrMore[str] = []
+    """Leave out the elements that these selectors match, such as a clock."""
+    ignore_text: OneOrMore[re.Pattern[str]] = []
+    """Leave out the text that these regexes match."""
+    keep: int = Field(10, ge=0, le=100)
+    """How many of a page's latest changes to keep, each with its diff."""
+
+
+class SiteSource(Source):
+    """A whole site, stored page by page."""
+
+    kind: Literal["site"] = "site"
+    """Marks the file as a site."""
+    start_urls: OneOrMore[str] = Field(min_length=1)
+    """Where to begin. The crawl stays on these URLs' hosts."""
+    allow: OneOrMore[re.Pattern[str]] = []
+    """Follow only URLs that match one of these regexes."""
+    deny: OneOrMore[re.Pattern[str]] = []
+    """Never follow a URL that matches one of these regexes."""
+    max_depth: int | None = Field(None, ge=0)
+    """The most links from a start URL or sitemap entry, by the shortest path."""
+    max_pages: int | None = Field(None, ge=1)
+    """The most pages of this source in the store."""
+    sitemaps: bool | OneOrMore[str] = True
+    """`true` for those that robots.txt names, `false`, or their URLs."""
+    ascend: bool = False
+    """Also visit each URL's parent paths."""
+    mime_types: OneOrMore[str] = ["text/html", "application/xhtml+xml"]
+    """The media types to download. `text/*` is a wildcard."""
+    ignore_params: OneOrMore[str] = []
+    """More query parameters that do not make a different page, beside tracking and session ones."""
+    focus: Focus | None = None
+    """Fetch the most relevant pages first."""
+    scholarly: bool = False
+    """Store each article's title, authors, DOI, date and abstract, and the text of its PDF."""
+    article: bool = False
+    """Keep only a page's main article as its text."""
+    warc: Path | None = None
+    """A folder for WARC archives of the responses."""
+    changes: Changes = Changes()
+    """What counts as a change of a page."""
+    revisit: Revisit = Revisit(initial=86400, min=3600, max=90 * 86400)
+    """How often to come back to each page."""

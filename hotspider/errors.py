@@ -1,0 +1,46 @@
+"""Errors whose text is written for users. Commands print them without a traceback."""
+
+from enum import StrEnum
+
+
+class HotspiderError(Exception):
+    """Something went wrong that the user can understand, and usually mend."""
+
+    exit_status = 1
+
+
+class UsageError(HotspiderError):
+    """A bad argument, setting or config file."""
+
+    exit_status = 2
+
+
+class Cause(StrEnum):
+    """Why a source could not be read. The values are stored and shown, so they never change."""
+
+    ROBOTS = "robots"
+    ROBOTS_UNAVAILABLE = "robots_unavailable"
+    CRAWL_DELAY = "crawl_delay"
+    RATE_LIMITED = "rate_limited"
+    HTTP = "http"
+    NETWORK = "network"
+    TIMEOUT = "timeout"
+    REDIRECT = "redirect"
+    TOO_LARGE = "too_large"
+    WRONG_TYPE = "wrong_type"
+    ADDRESS = "address"
+    BROWSER = "browser"
+    UNREADABLE = "unreadable"
+    TOO_FEW_ROWS = "too_few_rows"
+    CONFIG = "config"
+    INTERNAL = "internal"
+
+
+class SourceError(HotspiderError):
+    """A fetch or an extraction failed: the cause, what happened, and what to do about it."""
+
+    def __init__(self, cause: Cause, message: str, advice: str = "") -> None:
+        super().__init__(f"{message} {advice}".strip())
+        self.cause = cause
+        self.message = message
+        self.advice = advice

@@ -1,0 +1,66 @@
+"""What is asked of a site and what it answers, free of Scrapy so that parsers need no crawler."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from hotspider.config.source import Render, Source
+
+
+@dataclass(frozen=True, slots=True)
+class Validators:
+    """What makes the next request conditional."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Call:
+    """One fetch. Redirects, retries, robots.txt and pacing all happen inside it."""
+
+    url: str
+    method: str = "GET"
+    body: bytes = b""
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Sent to the URL's own host only: a redirect to another host drops them."""
+    source: Source | None = None
+    """Gives the delay, the concurrency, the robots.txt exception and the cookie jar."""
+    secrets: tuple[str, ...] = ()
+    """Values that logs, errors and `Reply.url` must not show."""
+    validators: Validators | None = None
+    render: Render | None = None
+    follow_redirects: bool = True
+    public_only: bool = False
+    """Refuse to connect to a loopback, private or link-local address."""
+    subresource: bool = False
+    """Asked for by a page that is being rendered: it obeys robots.txt and back-off, but waits for no turn."""
+    accepts: Callable[[str], bool] | None = None
+    """Given a 2xx reply's media type, says whether its body is worth downloading."""
+    max_size: int | None = None
+    timeout: float | None = None
+    save_to: Path | None = None
+    """Stream a 2xx body to this file, and leave `Reply.body` empty."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reply:
+    """A response, decompressed, or a file saved from one."""
+
+    url: str
+    body: bytes
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Names are in lower case. The values of a repeated header are joined by newlines."""
+    rendered: bool = False
+    """The browser made the body, so it is UTF-8 whatever the page or the config says."""
+    navigations: tuple[str, ...] = ()
+    """URLs that a rendered page's scripts went to, or tried to."""
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def validators(self) -> Validators:
+        return Validators(self.headers.get("etag"), self.headers.get("last-modified"))

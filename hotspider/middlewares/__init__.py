@@ -1,0 +1,1 @@
+"""The requester: robots.txt, pacing, redirects, revisits, HTTP and the browser."""

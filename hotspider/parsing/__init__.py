@@ -1,0 +1,1 @@
+"""Bytes to rows, links, text and sitemaps. No I/O."""

@@ -1,0 +1,1 @@
+"""Items to storage and to feed exports."""

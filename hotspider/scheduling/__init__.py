@@ -1,0 +1,1 @@
+"""Who fetches what, and when: leases, hosts, selection and the revisit policy."""

@@ -1,0 +1,19 @@
+"""Scrapy signals that hotspider's components send to each other."""
+
+list_visited = object()
+"""`visit: ListVisit`. The visit's entries have been through the item pipelines."""
+
+page_visited = object()
+"""`visit: PageVisit`. The visit's page has been through the item pipelines."""
+
+snapshots_stored = object()
+"""`snapshots: list[Snapshot]`. They are in MongoDB. Imported history does not send this."""
+
+pages_stored = object()
+"""`pages: list[Page]`. These new or changed pages are in MongoDB."""
+
+sources_failed = object()
+"""`names: list[str]`. A failure of each is in its stored state."""
+
+catalogue_changed = object()
+"""`catalogue: Catalogue`. A `forever` crawl has read the config folder again."""

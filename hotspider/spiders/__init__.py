@@ -1,0 +1,1 @@
+"""The generic spiders, and the fetcher that every other part borrows."""

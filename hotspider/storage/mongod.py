@@ -1,0 +1,174 @@
+"""The private mongod that all of a user's hotspider processes share when no MONGO_URI is set."""
+
+import json
+import re
+import socket
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from contextlib import suppress
+from importlib.resources import files
+from pathlib import Path
+from urllib.parse import quote
+
+from filelock import FileLock
+
+from hotspider.config.options import Options
+from hotspider.errors import HotspiderError
+
+_START_TIMEOUT = 120
+_PORT = re.compile(r"\d+")
+# Socket paths are limited to about 100 bytes, and mongod splits --bind_ip at commas.
+_USABLE_SOCKET_PATH = re.compile(r"[\w./-]{1,100}", re.ASCII)
+
+
+class PrivateMongod:
+    """Its address is the path of a Unix socket, or a loopback port where the platform has none."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self.folder = options.data_dir / "mongodb"
+        self._left: threading.Event | None = None
+
+    def uri(self) -> str | None:
+        """How to connect, if it is running."""
+        with suppress(OSError):
+            address = (self.folder / "address").read_text()
+            if _answers(address):
+                host = f"127.0.0.1:{address}" if _PORT.fullmatch(address) else quote(address, safe="")
+                return f"mongodb://{host}"
+        return None
+
+    def join(self) -> str:
+        """Start it unless it runs, keep it up until `leave`, and return its URI."""
+        try:
+            self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+            with FileLock(self.folder / "start.lock"):
+                (self.folder / "in-use").touch()
+                uri = self.uri() or self._start()
+        except OSError as error:
+            raise HotspiderError(
+                f"The private mongod cannot start: {error.strerror}: {error.filename}. "
+                "Set HOTSPIDER_DATA_DIR to a folder that you can write to, or set MONGO_URI."
+            ) from None
+        if not self._left:
+            self._left = threading.Event()
+            threading.Thread(target=self._signal_use, args=[self._left], daemon=True).start()
+        return uri
+
+    def leave(self) -> None:
+        if self._left:
+            self._left.set()
+            self._left = None
+
+    def pin(self) -> str:
+        """Start it, and keep it up until `stop`."""
+        uri = self.join()
+        (self.folder / "pinned").touch()
+        self.leave()
+        return uri
+
+    def stop(self) -> bool:
+        """Stop it and wait until it has gone. Returns whether it was running."""
+        if not self.uri():
+            return False
+        with FileLock(self.folder / "start.lock"):
+            (self.folder / "stop").touch()
+            self._wait_for_exit()
+        return True
+
+    def _signal_use(self, left: threading.Event) -> None:
+        while not left.wait(min(self._options.mongod_idle / 4, 10)):
+            with suppress(OSError):
+                (self.folder / "in-use").touch()
+
+    def _wait_for_exit(self) -> None:
+        """mongod holds an exclusive lock on this file for as long as it uses the data."""
+        lock = self.folder / "data" / "mongod.lock"
+        deadline = time.monotonic() + _START_TIMEOUT
+        while lock.exists() and _is_locked(lock) and time.monotonic() < deadline:
+            time.sleep(0.05)
+
+    def _start(self) -> str:
+        from hotspider.storage.mongod_install import installed_mongod
+
+        program = self._options.mongod or installed_mongod()
+        if not program.is_file():
+            raise HotspiderError(f"The private mongod cannot start: there is no program at {program}.")
+        self._wait_for_exit()
+        for marker in ("stop", "pinned"):
+            (self.folder / marker).unlink(missing_ok=True)
+        (self.folder / "data").mkdir(exist_ok=True)
+        address = self._choose_address()
+        (self.folder / "address").write_text(address)
+        keeper = self._launch(program, address)
+        deadline = time.monotonic() + _START_TIMEOUT
+        while keeper.poll() is None and time.monotonic() < deadline:
+            if uri := self.uri():
+                threading.Thread(target=keeper.wait, daemon=True).start()
+                return uri
+            time.sleep(0.02)
+        raise HotspiderError(f"The private mongod did not start{self._complaint()}. See {self._log}.")
+
+    def _launch(self, program: Path, address: str) -> subprocess.Popen[bytes]:
+        listen = ["--bind_ip", address, "--nounixsocket"]
+        if _PORT.fullmatch(address):
+            listen = ["--bind_ip", "127.0.0.1", "--port", address]
+        command = [
+            *(str(program), *listen, "--dbpath", str(self.folder / "data"), "--quiet"),
+            *("--wiredTigerCacheSizeGB", "1", "--slowms", "5000"),
+            *("--setParameter", "diagnosticDataCollectionEnabled=false"),
+        ]
+        keeper = (files("hotspider.storage") / "mongod_keeper.py").read_text()
+        with self._log.open("wb") as log:
+            return subprocess.Popen(
+                [sys.executable, "-I", "-c", keeper, self.folder, str(self._options.mongod_idle), *command],
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                cwd=self.folder,
+                start_new_session=True,
+            )
+
+    def _choose_address(self) -> str:
+        if not hasattr(socket, "AF_UNIX"):
+            with socket.create_server(("127.0.0.1", 0)) as probe:
+                return str(probe.getsockname()[1])
+        self.folder.chmod(0o700)
+        path = str(self.folder / "db.sock")
+        if _USABLE_SOCKET_PATH.fullmatch(path):
+            return path
+        return f"{tempfile.mkdtemp(prefix='hotspider-', dir='/tmp')}/db.sock"
+
+    @property
+    def _log(self) -> Path:
+        return self.folder / "mongod.log"
+
+    def _complaint(self) -> str:
+        for line in self._log.read_text(errors="replace").splitlines():
+            with suppress(ValueError, KeyError, TypeError):
+                record = json.loads(line)
+                if record["s"] in ("E", "F"):
+                    return f": {record.get('attr', {}).get('error', record['msg'])}"
+        return ""
+
+
+def _answers(address: str) -> bool:
+    is_port = _PORT.fullmatch(address)
+    with socket.socket(socket.AF_INET if is_port else socket.AF_UNIX) as probe:
+        return probe.connect_ex(("127.0.0.1", int(address)) if is_port else address) == 0
+
+
+def _is_locked(path: Path) -> bool:
+    if sys.platform == "win32":
+        return path.stat().st_size > 0  # a clean exit empties it
+    import fcntl
+
+    with path.open() as file:
+        try:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return True
+    return False

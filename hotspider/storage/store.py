@@ -1,0 +1,136 @@
+"""The connection to MongoDB, and the base of the classes that each keep one kind of record."""
+
+import asyncio
+import re
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from typing import Any, ClassVar, TypeVar, cast
+
+from pymongo import AsyncMongoClient, IndexModel, ReturnDocument
+from pymongo.asynchronous.database import AsyncDatabase
+from pymongo.errors import ConfigurationError, InvalidName, OperationFailure, PyMongoError
+
+from hotspider.config.options import Options
+from hotspider.errors import HotspiderError
+from hotspider.storage.mongod import PrivateMongod
+
+FORMAT_VERSION = 1
+
+Document = dict[str, Any]
+StoreFailure = PyMongoError
+"""Catch this to survive any trouble with the database."""
+
+_CLIENT_DEFAULTS = {"serverSelectionTimeoutMS": 3000, "socketTimeoutMS": 120_000}
+_AUTH_ERROR_CODES = {13, 18}
+
+
+class StoreError(HotspiderError, PyMongoError):
+    """The database cannot be used, in words for the user."""
+
+
+class NewerFormatError(StoreError):
+    """A later release wrote this database."""
+
+
+class Repository:
+    """Reads and writes one kind of record. Get one from `Store.open`."""
+
+    indexes: ClassVar[Mapping[str, list[IndexModel]]] = {}
+    """By collection."""
+
+    def __init__(self, db: AsyncDatabase[Document]) -> None:
+        self.db = db
+
+
+R = TypeVar("R", bound=Repository)
+
+
+class Store:
+    """Connects on first use, and starts the private mongod if no MONGO_URI is set."""
+
+    def __init__(self, options: Options) -> None:
+        self.options = options
+        self._mongod = PrivateMongod(options)
+        self._db: AsyncDatabase[Document] | None = None
+        self._repositories: dict[type[Repository], Repository] = {}
+        self._opening = asyncio.Lock()
+
+    def __str__(self) -> str:
+        uri = self.options.mongo_uri
+        # Neither the credentials nor the options, which can hold a key's password.
+        place = re.sub(r"(?<=://).*@|^[^/]*@", "", uri).partition("?")[0] if uri else None
+        return f"{self.options.mongo_database} at {place or f'the private mongod in {self._mongod.folder}'}"
+
+    async def open(self, kind: type[R]) -> R:
+        """The repository of that class, with its indexes in place."""
+        if kind not in self._repositories:
+            async with self._opening:
+                db = self._db = self._db if self._db is not None else await self._connect()
+                if kind not in self._repositories:
+                    for collection, indexes in kind.indexes.items():
+                        await db[collection].create_indexes(indexes)
+                    self._repositories[kind] = kind(db)
+        return cast(R, self._repositories[kind])
+
+    async def close(self) -> None:
+        if self._db is not None:
+            await self._db.client.close()
+        self._db = None
+        self._repositories.clear()
+        self._mongod.leave()
+
+    def explain(self, error: StoreFailure) -> str:
+        """What went wrong, without the driver's dump of its topology."""
+        if isinstance(error, StoreError):
+            return str(error)
+        if isinstance(error, OperationFailure) and error.code in _AUTH_ERROR_CODES:
+            return f"MongoDB ({self}) refused the login. Check the user and password in MONGO_URI."
+        reason = re.split(r" \(configured timeouts|, Timeout: |, full error", str(error))[0]
+        return f"MongoDB ({self}) is not available: {reason}."
+
+    async def _connect(self) -> AsyncDatabase[Document]:
+        try:
+            uri = self.options.mongo_uri or await asyncio.to_thread(self._mongod.join)
+        except HotspiderError as error:
+            raise StoreError(str(error)) from None
+        defaults: dict[str, Any] = {k: v for k, v in _CLIENT_DEFAULTS.items() if k.lower() not in uri.lower()}
+        try:
+            client = AsyncMongoClient[Document](uri, tz_aware=True, appname="hotspider", **defaults)
+            db = client[self.options.mongo_database]
+        except (ConfigurationError, InvalidName, ValueError):
+            # The driver's message can quote a piece of a malformed password.
+            raise StoreError(
+                "MONGO_URI or MONGO_DATABASE is not valid. Expected mongodb://user:password@host:port/ "
+                "with the password percent-encoded, and a name without spaces, dots or slashes."
+            ) from None
+        try:
+            await self._check_format(db)
+        except PyMongoError as error:
+            await client.close()
+            raise error if isinstance(error, StoreError) else StoreError(self.explain(error)) from None
+        return db
+
+    async def _check_format(self, db: AsyncDatabase[Document]) -> None:
+        record = await db.meta.find_one({"_id": "format"}) or await db.meta.find_one_and_update(
+            {"_id": "format"},
+            {"$setOnInsert": {"version": FORMAT_VERSION}},
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
+        )
+        if record and record["version"] > FORMAT_VERSION:
+            raise NewerFormatError(
+                f"The database {self} has format {record['version']}, and this release reads up to "
+                f"{FORMAT_VERSION}. Upgrade hotspider, or set MONGO_DATABASE to another name."
+            )
+
+
+@asynccontextmanager
+async def open_store(options: Options) -> AsyncIterator[Store]:
+    """A store for the length of a command. Any database trouble inside becomes a `StoreError`."""
+    store = Store(options)
+    try:
+        yield store
+    except PyMongoError as error:
+        raise StoreError(store.explain(error)) from None
+    finally:
+        await store.close()

@@ -1,0 +1,1 @@
+"""History, events, hot keywords and watches."""

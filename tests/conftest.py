@@ -1,0 +1,59 @@
+"""Real parts for every test: a mongod, sites on loopback, and a project folder to run commands in."""
+
+import itertools
+import tempfile
+import uuid
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+from pymongo import MongoClient
+
+from hotspider.config.options import Options
+from hotspider.demo.server import LocalSite
+from hotspider.storage.mongod import PrivateMongod
+from tests.project import ROOT, Project
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def mongo_uri():
+    with tempfile.TemporaryDirectory() as folder:
+        mongod = PrivateMongod(Options(data_dir=Path(folder), mongod_idle=30))
+        yield mongod.join()
+        mongod.stop()
+
+
+@pytest.fixture
+def project(tmp_path, mongo_uri):
+    """An empty working folder with a database of its own."""
+    with MongoClient(mongo_uri, tz_aware=True) as client:
+        project = Project(tmp_path / "project", mongo_uri, client[f"test_{uuid.uuid4().hex}"])
+        yield project
+        project.end_processes()
+        client.drop_database(project.db)
+
+
+@pytest.fixture
+def serve():
+    """`serve(routes)` starts a site, each on its own loopback address."""
+    sites, numbers = [], itertools.count(2)
+
+    def start(routes=None):
+        sites.append(LocalSite(routes, f"127.0.0.{next(numbers)}"))
+        return sites[-1]
+
+    yield start
+    for site in sites:
+        site.close()
+
+
+@pytest.fixture(scope="session")
+def reference():
+    """Other people's files, which are read in place and never committed."""
+    folder = ROOT.parent / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the reference data in ../shared is absent")
+    return folder
