@@ -4,9 +4,8 @@ import asyncio
 from collections.abc import Iterable
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any
 
-from pymongo import IndexModel, UpdateOne
+from pymongo import IndexModel, UpdateMany
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import BulkWriteError
 
@@ -14,7 +13,8 @@ from hotspider.storage.store import Document, Repository
 
 _DUPLICATE_KEY = 11000
 _CHUNK = 2000
-_OPTIONAL_FIELDS = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
+_PER_UPDATE = 50
+_OPTIONAL_FIELDS: Document = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
 
 
 def entry_id(source: str, key: str) -> str:
@@ -27,19 +27,6 @@ def day_number(moment: datetime) -> int:
     return int(moment.timestamp() // 86400)
 
 
-async def insert_missing(collection: AsyncCollection[Document], documents: list[Any]) -> int:
-    """Insert those whose `_id` is free, and count them."""
-    try:
-        if documents:
-            await collection.insert_many(documents, ordered=False)
-    except BulkWriteError as error:
-        refusals = error.details["writeErrors"]
-        if error.details["writeConcernErrors"] or any(one["code"] != _DUPLICATE_KEY for one in refusals):
-            raise
-        return len(documents) - len(refusals)
-    return len(documents)
-
-
 class Entries(Repository):
     # No index holds a field that changes with each snapshot, so seeing an entry again is cheap.
     indexes = {"entries": [IndexModel("first_seen"), IndexModel("event", sparse=True)]}  # noqa: RUF012
@@ -48,22 +35,38 @@ class Entries(Repository):
         """Bring entries up to date with these snapshots. Neither order nor repetition changes the result."""
         summaries = await asyncio.to_thread(_summarise, snapshots)
         for start in range(0, len(summaries), _CHUNK):
-            while not await self._merge(summaries[start : start + _CHUNK]):
-                pass
+            await self._merge(summaries[start : start + _CHUNK])
 
-    async def _merge(self, summaries: list[Document]) -> bool:
-        """False if another worker wrote one of these entries meanwhile: then read and try again."""
-        cursor = self.db.entries.find({"_id": {"$in": [summary["_id"] for summary in summaries]}})
-        stored = {entry["_id"]: entry for entry in await cursor.to_list()}
+    async def event_ids(self, ids: Iterable[str]) -> dict[str, str]:
+        """By the id of each entry that has been grouped, the id of its event."""
+        cursor = self.db.entries.find({"_id": {"$in": list(ids)}, "event": {"$ne": None}}, ["event"])
+        return {entry["_id"]: entry["event"] async for entry in cursor}
+
+    async def _merge(self, summaries: list[Document]) -> None:
+        stored = set(
+            await self.db.entries.distinct("_id", {"_id": {"$in": [one["_id"] for one in summaries]}})
+        )
         new = [summary for summary in summaries if summary["_id"] not in stored]
-        updates = [
-            update
-            for one in summaries
-            if one["_id"] in stored and (update := _update(stored[one["_id"]], one))
-        ]
-        inserted = await insert_missing(self.db.entries, new)
-        matched = (await self.db.entries.bulk_write(updates, ordered=False)).matched_count if updates else 0
-        return inserted == len(new) and matched == len(updates)
+        # If another worker inserted one of them first, update them all: that is harmless.
+        if await _insert_all(self.db.entries, new):
+            summaries = [summary for summary in summaries if summary["_id"] in stored]
+        if updates := [
+            _update(summaries[at : at + _PER_UPDATE]) for at in range(0, len(summaries), _PER_UPDATE)
+        ]:
+            await self.db.entries.bulk_write(updates, ordered=False)
+
+
+async def _insert_all(collection: AsyncCollection[Document], documents: list[Document]) -> bool:
+    """Insert those whose `_id` is free, and tell whether all were."""
+    try:
+        if documents:
+            await collection.insert_many(documents, ordered=False)
+    except BulkWriteError as error:
+        refusals = error.details["writeErrors"]
+        if error.details["writeConcernErrors"] or any(one["code"] != _DUPLICATE_KEY for one in refusals):
+            raise
+        return False
+    return True
 
 
 def _summarise(snapshots: Iterable[Document]) -> list[Document]:
@@ -88,15 +91,15 @@ def _summarise(snapshots: Iterable[Document]) -> list[Document]:
     return list(summaries.values())
 
 
-def _update(stored: Document, seen: Document) -> UpdateOne | None:
-    """Only what differs. `$min` and `$addToSet` commute; `$set` holds only while no later sighting is stored."""
-    condition, change = {"_id": seen["_id"]}, {}
-    if lower := {name: seen[name] for name in ("first_seen", "best_rank") if seen[name] < stored[name]}:
-        change["$min"] = lower
-    if days := [day for day in seen["days"] if day not in stored["days"]]:
-        change["$addToSet"] = {"days": {"$each": days}}
-    if seen["last_seen"] > stored["last_seen"]:
-        condition["last_seen"] = stored["last_seen"]
-        latest = ("last_seen", "rank", "title", *_OPTIONAL_FIELDS)
-        change["$set"] = {name: seen[name] for name in latest if seen[name] != stored[name]}
-    return UpdateOne(condition, change) if change else None
+def _update(summaries: list[Document]) -> UpdateMany:
+    """One statement for many entries, which costs MongoDB half of what one for each does."""
+    ids = [summary["_id"] for summary in summaries]
+    seen = {"$arrayElemAt": [{"$literal": summaries}, {"$indexOfArray": [ids, "$_id"]}]}
+    later = {"$cond": [{"$gt": ["$$seen.last_seen", "$last_seen"]}, "$$seen", None]}
+    totals = {
+        "first_seen": {"$min": ["$first_seen", "$$seen.first_seen"]},
+        "best_rank": {"$min": ["$best_rank", "$$seen.best_rank"]},
+        "days": {"$setUnion": ["$days", "$$seen.days"]},
+    }
+    merged = {"$let": {"vars": {"seen": seen}, "in": {"$mergeObjects": ["$$ROOT", later, totals]}}}
+    return UpdateMany({"_id": {"$in": ids}}, [{"$replaceWith": merged}])

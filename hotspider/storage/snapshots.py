@@ -2,18 +2,20 @@
 
 import asyncio
 import logging
-from datetime import UTC
+from collections.abc import AsyncIterator
+from datetime import UTC, datetime
 
 import bson
-from pymongo import IndexModel
+from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import Entry, Snapshot
-from hotspider.storage.entries import Entries, insert_missing
+from hotspider.storage.entries import Entries
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
 logger = logging.getLogger(__name__)
 
+EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 MAX_BYTES = 15_000_000
 _SLIM_TITLE = 1000
 
@@ -24,25 +26,46 @@ class Snapshots(Repository):
         "snapshots": [
             IndexModel([("source", 1), ("taken_at", 1)]),
             IndexModel([("taken_at", 1), ("source", 1)]),
+            IndexModel("stored_at", sparse=True),
             IndexModel([("ungrouped", 1), ("taken_at", 1)], partialFilterExpression={"ungrouped": True}),
         ],
     }
 
-    async def save(self, snapshots: list[Snapshot]) -> int:
+    async def save(self, snapshots: list[Snapshot], *, imported: bool = False) -> int:
         """Store those that are not stored yet, update their entries, and count them.
 
         A snapshot is written after its entries, so one that is stored needs no more work, and a
-        save that was interrupted can simply be repeated.
+        save that was interrupted can simply be repeated. Imported ones get no `stored_at`, by which
+        watches find what is news.
         """
         documents = await asyncio.to_thread(_documents, snapshots)
         stored = set(await self.db.snapshots.distinct("_id", {"_id": {"$in": list(documents)}}))
         new = [document for name, document in documents.items() if name not in stored]
+        if not new:
+            return 0
         await Entries(self.db).absorb(new)
-        return await insert_missing(self.db.snapshots, new)
+        stamp = {} if imported else {"$currentDate": {"stored_at": True}}
+        writes = [UpdateOne({"_id": one["_id"]}, {"$setOnInsert": one, **stamp}, upsert=True) for one in new]
+        return (await self.db.snapshots.bulk_write(writes, ordered=False)).upserted_count
 
     async def latest(self, source: str) -> Snapshot | None:
         document = await self.db.snapshots.find_one({"source": source}, sort=[("taken_at", -1)])
         return _snapshot(document) if document else None
+
+    async def between(
+        self, since: datetime | None = None, until: datetime | None = None, sources: list[str] | None = None
+    ) -> AsyncIterator[Snapshot]:
+        """Oldest first. `until` is exclusive."""
+        query = {"taken_at": {"$gte": since or EARLIEST, "$lt": until or LATEST}, **of_sources(sources)}
+        async for document in self.db.snapshots.find(
+            query, sort=[("taken_at", 1), ("source", 1)], batch_size=200
+        ):
+            yield _snapshot(document)
+
+
+def of_sources(sources: list[str] | None) -> Document:
+    """A filter. None means all sources."""
+    return {} if sources is None else {"source": {"$in": sources}}
 
 
 def _snapshot(document: Document) -> Snapshot:
