@@ -2,12 +2,14 @@
 
 import re
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
-from hotspider.config.source import Revisit, Source
-from hotspider.config.values import ConfigModel, OneOrMore
+from hotspider.config.fields import Picks, check_fields
+from hotspider.config.selectors import MarkupSelector
+from hotspider.config.source import Revisit, RevisitOrInterval, Source
+from hotspider.config.values import ConfigModel, OneOrMore, WebUrl
 
 
 class Focus(ConfigModel):
@@ -20,9 +22,9 @@ class Focus(ConfigModel):
 class Changes(ConfigModel):
     """What counts as a change of a page."""
 
-    within: str | None = None
+    within: MarkupSelector | None = None
     """Compare only the text inside this selector."""
-    ignore: OneOrMore[str] = []
+    ignore: OneOrMore[MarkupSelector] = []
     """Leave out the elements that these selectors match, such as a clock."""
     ignore_text: OneOrMore[re.Pattern[str]] = []
     """Leave out the text that these regexes match."""
@@ -35,7 +37,7 @@ class SiteSource(Source):
 
     kind: Literal["site"] = "site"
     """Marks the file as a site."""
-    start_urls: OneOrMore[str] = Field(min_length=1)
+    start_urls: OneOrMore[WebUrl] = Field(min_length=1)
     """Where to begin. The crawl stays on these URLs' hosts."""
     allow: OneOrMore[re.Pattern[str]] = []
     """Follow only URLs that match one of these regexes."""
@@ -45,7 +47,7 @@ class SiteSource(Source):
     """The most links from a start URL or sitemap entry, by the shortest path."""
     max_pages: int | None = Field(None, ge=1)
     """The most pages of this source in the store."""
-    sitemaps: bool | OneOrMore[str] = True
+    sitemaps: bool | OneOrMore[WebUrl] = True
     """`true` for those that robots.txt names, `false`, or their URLs."""
     ascend: bool = False
     """Also visit each URL's parent paths."""
@@ -55,6 +57,8 @@ class SiteSource(Source):
     """More query parameters that do not make a different page, beside tracking and session ones."""
     focus: Focus | None = None
     """Fetch the most relevant pages first."""
+    fields: dict[str, Picks] = {}
+    """Values to read from each HTML page, as for lists. They go under `extra`; `title` replaces the title."""
     scholarly: bool = False
     """Store each article's title, authors, DOI, date and abstract, and the text of its PDF."""
     article: bool = False
@@ -63,5 +67,10 @@ class SiteSource(Source):
     """A folder for WARC archives of the responses."""
     changes: Changes = Changes()
     """What counts as a change of a page."""
-    revisit: Revisit = Revisit(initial=86400, min=3600, max=90 * 86400)
+    revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
+
+    @model_validator(mode="after")
+    def _has_valid_fields(self) -> Self:
+        check_fields(self.fields, ["html"])
+        return self

@@ -1,12 +1,29 @@
 """The keys that lists and sites share."""
 
+import hashlib
+import json
 import re
-from typing import Any, Self
+from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
-from hotspider.config.values import ConfigModel, Duration, OneOrMore
+from hotspider.config.selectors import MarkupSelector
+from hotspider.config.templates import Template, check_names
+from hotspider.config.values import (
+    DURATION_SCHEMA,
+    AlsoWritten,
+    ConfigModel,
+    Duration,
+    Encoding,
+    OneOrMore,
+    at_key,
+    parse_duration,
+)
+
+_HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # RFC 9110, 5.6.2
+_LABELS = {"name", "title", "tags", "note", "enabled"}
+_PACE_AND_UPKEEP = {"revisit", "delay", "concurrency", "timeout", "robots", "min_rows", "warc"}
 
 
 class Revisit(ConfigModel):
@@ -24,7 +41,11 @@ class Revisit(ConfigModel):
     @model_validator(mode="before")
     @classmethod
     def _fixed_interval(cls, value: Any) -> Any:
-        return value if isinstance(value, dict) else dict.fromkeys(("initial", "min", "max"), value)
+        return (
+            value
+            if isinstance(value, dict)
+            else dict.fromkeys(("initial", "min", "max"), parse_duration(value))
+        )
 
     @model_validator(mode="after")
     def _is_ordered(self) -> Self:
@@ -33,14 +54,17 @@ class Revisit(ConfigModel):
         return self
 
 
+RevisitOrInterval = Annotated[Revisit, AlsoWritten(DURATION_SCHEMA)]
+
+
 class Render(ConfigModel):
     """Load the page in Chromium. `true` and `auto` are short for a mapping with defaults."""
 
     auto: bool = False
     """Try plain HTTP first, and use the browser only where that is not enough."""
-    wait_for: str | None = None
+    wait_for: MarkupSelector | None = None
     """Wait until this CSS or XPath selector matches."""
-    click: str | None = None
+    click: MarkupSelector | None = None
     """Click this element, such as a "load more" button, until it is gone or the page stops growing."""
     max_clicks: int = Field(10, ge=1)
     """The most times to click."""
@@ -72,9 +96,9 @@ class Source(ConfigModel):
     """A remark, such as why the source is off."""
     enabled: bool = True
     """Whether it runs without being named."""
-    headers: dict[str, str] = {}
+    headers: dict[str, Template] = {}
     """Request headers, as templates. They go to the source's own hosts only."""
-    encoding: str | None = None
+    encoding: Encoding | None = None
     """The character encoding, where the site declares none or a wrong one."""
     timezone: ZoneInfo = ZoneInfo("UTC")
     """The zone of times that the site gives without one."""
@@ -86,14 +110,54 @@ class Source(ConfigModel):
     """Requests in flight to one host. It is 1 wherever there is a Crawl-delay."""
     timeout: Duration = Field(30, gt=0)
     """The deadline for each response, from connecting to the last byte."""
-    render: Render | None = None
+    render: Annotated[Render, AlsoWritten({"enum": [True, False, "auto"]})] | None = None
     """Use the browser: `true`, `auto`, or a mapping."""
     robots: RobotsException | None = None
     """An exception to robots.txt."""
 
+    @property
+    def extraction_id(self) -> str:
+        """Changes when what is requested or extracted is edited, and not when a label or the pace is."""
+        keys = self.model_dump(mode="json", exclude=_LABELS | _PACE_AND_UPKEEP, exclude_defaults=True)
+        return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()[:16]
+
+    def template_names(self) -> list[str]:
+        """What its templates see, beside the built-in names."""
+        return []
+
     @field_validator("render", mode="before")
     @classmethod
     def _render_shorthand(cls, value: Any) -> Any:
-        if isinstance(value, dict):
+        if value is None or isinstance(value, dict | Render):
             return value
-        return {"true": {}, "auto": {"auto": True}, "false": None}.get(str(value).lower(), value)
+        word = str(value).lower()
+        if word in ("false", "no", "off"):
+            return None
+        if word not in ("true", "yes", "on", "auto"):
+            raise ValueError("expected true, false, auto, or a mapping such as {wait_for: li}")
+        return {"auto": word == "auto"}
+
+    @field_validator("revisit", mode="before")
+    @classmethod
+    def _complete_revisit(cls, value: Any) -> Any:
+        """What a mapping leaves out comes from the kind's default, which yields to what is given."""
+        default = cls.model_fields["revisit"].default
+        if not isinstance(value, dict) or not isinstance(default, Revisit):
+            return value
+        given = {}
+        for key in value.keys() & {"initial", "min", "max"}:
+            with at_key(key):
+                given[key] = parse_duration(value[key])
+        shortest = given.get("min", min([default.min, *given.values()]))
+        longest = given.get("max", max([default.max, *given.values()]))
+        initial = min(max(default.initial, shortest), longest)
+        return {"initial": initial, "min": shortest, "max": longest, **value}
+
+    @model_validator(mode="after")
+    def _has_valid_headers(self) -> Self:
+        for name, text in self.headers.items():
+            with at_key("headers", name):
+                if not _HEADER_NAME.fullmatch(name):
+                    raise ValueError("expected a header's name, such as Referer")
+                check_names(text, self.template_names())
+        return self

@@ -1,11 +1,23 @@
 """The small value types that config files share."""
 
 import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict
+import ada_url
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    GetJsonSchemaHandler,
+    WithJsonSchema,
+)
 
 T = TypeVar("T")
+KeyPath = tuple[str | int, ...]
 
 _UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
 _DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|[smhdw])?")
@@ -19,8 +31,68 @@ def parse_duration(value: Any) -> float:
     return float(match[1]) * _UNIT_SECONDS[match[2] or "s"]
 
 
-Duration = Annotated[float, BeforeValidator(parse_duration)]
-OneOrMore = Annotated[list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value])]
+def origin_of(url: str) -> str | None:
+    """The scheme, host and port of an http or https URL. None for anything else."""
+    if not url.lower().startswith(("http://", "https://")) or not ada_url.check_url(url):
+        return None
+    return ada_url.URL(url).origin
+
+
+def _check_url(url: str) -> str:
+    if not origin_of(url):
+        raise ValueError("expected a URL that starts with http:// or https://")
+    return url
+
+
+def _check_encoding(label: str) -> str:
+    from w3lib.encoding import resolve_encoding
+
+    if not resolve_encoding(label):
+        raise ValueError("expected an encoding that browsers know, such as utf-8, gbk, big5 or shift_jis")
+    return label
+
+
+def did_you_mean(word: str, choices: Iterable[str]) -> str:
+    """A sentence that names the nearest choice, with a space before it. Empty if none is near."""
+    nearest = get_close_matches(word.lower(), list(choices), n=1)
+    return f" Did you mean `{nearest[0]}`?" if nearest else ""
+
+
+class Mistake(ValueError):
+    """Lets a check of a whole model point at the key that is wrong."""
+
+    def __init__(self, message: str, *path: str | int) -> None:
+        super().__init__(message)
+        self.path = path
+
+
+@contextmanager
+def at_key(*path: str | int) -> Iterator[None]:
+    """Blame this key for a ValueError raised inside."""
+    try:
+        yield
+    except ValueError as error:
+        raise Mistake(str(error), *path, *getattr(error, "path", ())) from None
+
+
+class AlsoWritten:
+    """Tells the JSON Schema about a short form that a validator accepts. None: a list's single item."""
+
+    def __init__(self, short_form: dict[str, Any] | None = None) -> None:
+        self._short_form = short_form
+
+    def __get_pydantic_json_schema__(self, core_schema: Any, handler: GetJsonSchemaHandler) -> dict[str, Any]:
+        schema = handler(core_schema)
+        return {"anyOf": [self._short_form or schema["items"], schema]}
+
+
+DURATION_SCHEMA = {"type": ["string", "number"], "pattern": f"^{_DURATION.pattern}$", "title": "duration"}
+Duration = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema(DURATION_SCHEMA)]
+OneOrMore = Annotated[
+    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), AlsoWritten()
+]
+WebUrl = Annotated[str, AfterValidator(_check_url)]
+Encoding = Annotated[str, AfterValidator(_check_encoding)]
 
 
 class ConfigModel(BaseModel):

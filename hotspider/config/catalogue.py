@@ -1,0 +1,96 @@
+"""Every source and watch in a config folder. A bad file is a problem to report, and never stops the rest."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from importlib.resources.abc import Traversable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from hotspider.config.files import Described, bundled_folder, config_files, default_name, parse_file
+from hotspider.config.problems import BadFile, Problem
+from hotspider.config.values import did_you_mean
+from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file
+from hotspider.errors import UsageError
+
+if TYPE_CHECKING:
+    from hotspider.config.lists import ListSource
+    from hotspider.config.sites import SiteSource
+    from hotspider.config.watches import Watch
+
+
+@dataclass
+class Catalogue:
+    location: str
+    lists: dict[str, ListSource] = field(default_factory=dict)
+    sites: dict[str, SiteSource] = field(default_factory=dict)
+    watches: dict[str, Watch] = field(default_factory=dict)
+    problems: list[Problem] = field(default_factory=list)
+    files: dict[str, Traversable] = field(default_factory=dict)
+    """Each name's file: a Path, except inside a zipped egg."""
+    _parsed: dict[str, tuple[bytes, list[Described]]] = field(default_factory=dict, repr=False, compare=False)
+
+    def find(self, name: str) -> Described:
+        """Raises UsageError, with the problems of its file or else the nearest name."""
+        if found := self.lists.get(name) or self.sites.get(name) or self.watches.get(name):
+            return found
+        if problems := self.problems_of(name):
+            raise BadFile(problems)
+        raise UsageError(f"There is no source `{name}` in {self.location}.{did_you_mean(name, self.files)}")
+
+    def problems_of(self, name: str) -> list[Problem]:
+        return [problem for problem in self.problems if f"{name}.".startswith(f"{problem.name}.")]
+
+    def _add(self, source: Described, file: Traversable) -> None:
+        if source.name in self.files:
+            message = f"the name `{source.name}` is already that of {self.files[source.name]}. Rename one."
+            self.problems.append(Problem(str(file), 1, source.name, message))
+            return
+        kinds: dict[str, dict[str, Any]] = {"list": self.lists, "site": self.sites, "watch": self.watches}
+        kinds[source.kind][source.name] = source
+        self.files[source.name] = file
+
+
+def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:
+    """Read a folder, or the bundled copy for None.
+
+    With `previous`, an unchanged file is not parsed again, and one that is now broken keeps its old sources.
+    """
+    root = folder or bundled_folder()
+    try:
+        found = list(config_files(root))
+    except OSError as error:
+        raise UsageError(f"Cannot read the config folder {error.filename}: {error.strerror}.") from None
+    catalogue = Catalogue(str(root))
+    for file in found:
+        parsed = previous._parsed.get(str(file)) if previous else None
+        try:
+            parsed = _parse(file, parsed)
+        except BadFile as error:
+            catalogue.problems += error.problems
+        if parsed:
+            catalogue._parsed[str(file)] = parsed
+            for source in parsed[1]:
+                catalogue._add(source, file)
+    return catalogue
+
+
+def parse_source(text: str, name: str) -> Described:
+    """The source that one file's text describes, without its boards. Raises UsageError."""
+    return parse_file(text, name, f"{name}.yaml")[0]
+
+
+def _parse(file: Traversable, before: tuple[bytes, list[Described]] | None) -> tuple[bytes, list[Described]]:
+    name = default_name(file)
+    try:
+        if file.name.lower().endswith(".txt"):
+            raise YamlError(1, "the editor added `.txt` to the file's name. Remove it.")
+        with file.open("rb") as stream:
+            data = stream.read(MAX_BYTES + 1)
+        return (
+            before if before and before[0] == data else (data, parse_file(decode_file(data), name, str(file)))
+        )
+    except YamlError as error:
+        raise BadFile([Problem(str(file), error.line, name, str(error))]) from None
+    except OSError as error:
+        raise BadFile([Problem(str(file), 1, name, f"cannot read the file: {error.strerror}")]) from None

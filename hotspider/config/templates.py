@@ -1,0 +1,205 @@
+"""Sandboxed Jinja templates. Text without `{{` or `{%` is taken as it is, and Jinja is not even imported."""
+
+import json
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import UTC, datetime, timedelta
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING, Annotated, Any
+from urllib.parse import quote, quote_plus
+
+from pydantic import AfterValidator
+
+from hotspider.config.values import did_you_mean, parse_duration
+from hotspider.errors import Cause, SourceError
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
+
+    from hotspider.config.source import Source
+
+MASK = "***"
+BUILT_IN_NAMES = frozenset({"params", "env", "now"})
+_SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
+_ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)+)\}\}", re.DOTALL)
+
+
+class MissingValue(SourceError):
+    """A template asked for a name that has no value."""
+
+
+class _Raw(str):
+    """Text that goes into a URL as it is."""
+
+
+def _shift(moment: datetime, duration: str) -> datetime:
+    length = timedelta(seconds=parse_duration(str(duration).lstrip("+-")))
+    return moment - length if str(duration).startswith("-") else moment + length
+
+
+_FILTERS: dict[str, Callable[..., Any]] = {
+    "raw": _Raw,
+    "urlencode": lambda value: _Raw(quote(str(value), safe="")),
+    "date": lambda moment, pattern="%Y-%m-%d": moment.strftime(pattern),
+    "shift": _shift,
+    "seconds": lambda moment: int(moment.timestamp()),
+    "milliseconds": lambda moment: int(moment.timestamp() * 1000),
+}
+
+
+def _percent_encode(value: Any) -> str:
+    return value if isinstance(value, _Raw) else quote(str(value), safe="", errors="replace")
+
+
+@cache
+def _jinja(for_url: bool) -> "Environment":
+    from jinja2 import StrictUndefined
+    from jinja2.sandbox import ImmutableSandboxedEnvironment
+
+    jinja = ImmutableSandboxedEnvironment(
+        undefined=StrictUndefined,
+        finalize=_percent_encode if for_url else None,
+        comment_start_string="{##",  # `{#` is ordinary text beside a hashtag
+        comment_end_string="##}",
+    )
+    jinja.globals.clear()
+    jinja.filters.update(_FILTERS)
+    return jinja
+
+
+def is_template(text: str) -> bool:
+    return "{{" in text or "{%" in text
+
+
+@lru_cache(maxsize=4096)
+def names_in(text: str) -> frozenset[str]:
+    """The variables that a template reads. Raises ValueError if it is not valid."""
+    if not is_template(text):
+        return frozenset()
+    from jinja2 import TemplateSyntaxError, meta
+
+    try:
+        return frozenset(meta.find_undeclared_variables(_jinja(False).parse(text)))
+    except TemplateSyntaxError as error:
+        raise ValueError(f"not a valid template: {error.message}") from None
+
+
+def check_names(text: str, known: Iterable[str] = ()) -> None:
+    """Raise ValueError if the template reads a variable that it will not have."""
+    names = sorted({*known, *BUILT_IN_NAMES})
+    for name in sorted(names_in(text).difference(names)):
+        hint = did_you_mean(name, names) or f" It can use: {', '.join(names)}."
+        raise ValueError(f"the template uses `{name}`, which is not defined.{hint}")
+
+
+def _check_syntax(text: str) -> str:
+    names_in(text)
+    return text
+
+
+Template = Annotated[str, AfterValidator(_check_syntax)]
+
+
+@lru_cache(maxsize=4096)
+def _compile(text: str, for_url: bool) -> Callable[..., str]:
+    return _jinja(for_url).from_string(text).render
+
+
+class _Secrets:
+    """What templates know as `env`. It cannot be listed, and it remembers what was read."""
+
+    def __init__(self, seen: set[str]) -> None:
+        self._seen = seen
+
+    def __getitem__(self, name: str) -> Any:
+        if not (value := os.environ.get(str(name), "").strip()):
+            return _jinja(False).undefined(f"the environment variable {name} is not set")
+        self._seen.update((value, quote(value, safe=""), quote_plus(value), json.dumps(value)[1:-1]))
+        return value
+
+
+class Scope:
+    """What one visit's templates can see. Values are data: they are never evaluated as templates.
+
+    >>> Scope({"q": "a&b"}).render_url("https://example.org/?q={{ q }}")
+    'https://example.org/?q=a%26b'
+    """
+
+    def __init__(self, params: Mapping[str, Any] | None = None, now: datetime | None = None) -> None:
+        self._seen: set[str] = set()
+        given = {name: value for name, value in (params or {}).items() if value is not None}
+        self._names = {**given, "params": given, "env": _Secrets(self._seen), "now": now or datetime.now(UTC)}
+
+    @property
+    def secrets(self) -> tuple[str, ...]:
+        """What the templates have read from the environment so far, in each spelling, longest first."""
+        return tuple(sorted(self._seen, key=len, reverse=True))
+
+    def render(self, text: str, names: Mapping[str, Any] | None = None, *, for_url: bool = False) -> str:
+        """Raises SourceError, as MissingValue where a name or an environment variable has no value."""
+        return str(self._evaluate(_compile(text, for_url), text, names)) if is_template(text) else text
+
+    def render_url(self, text: str, names: Mapping[str, Any] | None = None) -> str:
+        return self.render(text, names, for_url=True)
+
+    def render_json(self, data: Any, names: Mapping[str, Any] | None = None) -> Any:
+        """Render every string inside. One that is a single `{{ }}` keeps the type of its value."""
+        if isinstance(data, dict):
+            return {key: self.render_json(value, names) for key, value in data.items()}
+        if isinstance(data, list):
+            return [self.render_json(value, names) for value in data]
+        if not isinstance(data, str):
+            return data
+        if whole := _ONE_EXPRESSION.fullmatch(data):
+            value = self._evaluate(_jinja(False).compile_expression(whole[1].strip("-")), data, names)
+            if isinstance(value, int | float | list):
+                return value
+        return self.render(data, names)
+
+    def render_headers(self, headers: Mapping[str, str]) -> dict[str, str]:
+        rendered = {name: self.render(text).strip() for name, text in headers.items()}
+        for name, value in rendered.items():
+            if not value.isprintable():
+                raise SourceError(Cause.CONFIG, f"The header {name} would hold a line break or control code.")
+        return rendered
+
+    def mask(self, value: Any) -> Any:
+        """A copy of text, bytes, a list or a mapping without the secrets."""
+        if not self._seen:
+            return value
+        if isinstance(value, dict):
+            return {self.mask(key): self.mask(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.mask(item) for item in value]
+        for secret in (secret for secret in self.secrets if len(secret) >= _SHORTEST_MASKED):
+            if isinstance(value, str):
+                value = value.replace(secret, MASK)
+            elif isinstance(value, bytes):
+                value = value.replace(secret.encode(), MASK.encode())
+        return value
+
+    def _evaluate(self, compiled: Callable[..., Any], text: str, names: Mapping[str, Any] | None) -> Any:
+        from jinja2 import UndefinedError
+
+        try:
+            return compiled({**self._names, **(names or {})})
+        except UndefinedError as error:
+            advice = "Set it and run again." if "environment" in str(error) else ""
+            raise MissingValue(
+                Cause.CONFIG, self.mask(f"Cannot fill in `{text}`: {error}."), advice
+            ) from None
+        except Exception as error:  # a template can call any method of its values
+            raise SourceError(Cause.CONFIG, self.mask(f"The template `{text}` failed: {error}.")) from None
+
+
+def scope_of(source: "Source", now: datetime | None = None, params: Mapping[str, Any] | None = None) -> Scope:
+    """The source's own params under those given, and the time in the source's zone."""
+    moment = (now or datetime.now(UTC)).astimezone(source.timezone)
+    return Scope({**getattr(source, "params", {}), **(params or {})}, moment)
+
+
+def render_headers(source: "Source") -> tuple[dict[str, str], tuple[str, ...]]:
+    """The source's request headers, and the secrets in them."""
+    scope = scope_of(source)
+    return scope.render_headers(source.headers), scope.secrets
