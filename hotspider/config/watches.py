@@ -5,25 +5,33 @@ from datetime import time
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, WithJsonSchema, model_validator
 
-from hotspider.config.values import ConfigModel, Duration, OneOrMore
+from hotspider.config.selectors import MarkupSelector
+from hotspider.config.templates import check_names, is_template
+from hotspider.config.values import AlsoWritten, ConfigModel, Duration, OneOrMore, at_key
 
+_RUN_NAMES = ("watch", "source", "title", "url", "file")
+_TEXTS = {"type": ["string", "number", "array"]}
 _CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[:：]([0-5]\d)")
 
 
 def _one_keyword(text: str) -> str:
     if not text.strip():
         raise ValueError("a keyword cannot be empty")
-    if re.search("[，、]", text):
-        raise ValueError(
-            "separate keywords with an ASCII comma, as in [马刺, 湖人]; to match ， or 、 use `regex`"
-        )
     return text.strip()
 
 
+def _not_a_bare_list(value: Any) -> Any:
+    if isinstance(value, str) and re.search("[,，、]", value):
+        raise ValueError(
+            'several keywords go in brackets, as [马刺, 湖人], and a phrase with a comma as ["a, b"]'
+        )
+    return value
+
+
 def _clock_time(value: Any) -> time:
-    match = _CLOCK_TIME.fullmatch(str(value).removesuffix(":00") if isinstance(value, time) else str(value))
+    match = _CLOCK_TIME.fullmatch(str(value))
     if not match:
         raise ValueError("expected a time of day, such as 08:00")
     return time(int(match[1]), int(match[2]))
@@ -32,6 +40,7 @@ def _clock_time(value: Any) -> time:
 def _channel(template: str) -> str:
     if "://" not in template and "{{" not in template:
         raise ValueError("expected an Apprise URL, such as mailto://… or ntfy://…")
+    check_names(template)
     return template
 
 
@@ -41,17 +50,19 @@ def _argument_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Keyword = Annotated[str, AfterValidator(_one_keyword)]
+Keywords = Annotated[
+    OneOrMore[Annotated[str, AfterValidator(_one_keyword)]], BeforeValidator(_not_a_bare_list)
+]
 
 
 class Match(ConfigModel):
     """Every condition that is given must hold. A single keyword, or a list, is short for `any`."""
 
-    any: OneOrMore[Keyword] = []
+    any: Keywords = []
     """At least one of these keywords occurs."""
-    all: OneOrMore[Keyword] = []
+    all: Keywords = []
     """Each of these keywords occurs."""
-    none: OneOrMore[Keyword] = []
+    none: Keywords = []
     """None of these keywords occurs."""
     regex: OneOrMore[re.Pattern[str]] = []
     """At least one of these regexes matches."""
@@ -73,7 +84,7 @@ class Digest(ConfigModel):
 
     every: Duration | None = Field(None, gt=0)
     """The shortest time between two digests."""
-    at: OneOrMore[Annotated[time, BeforeValidator(_clock_time)]] = []
+    at: OneOrMore[Annotated[time, BeforeValidator(_clock_time), WithJsonSchema({"type": "string"})]] = []
     """Times of day, such as `08:00`, in `HOTSPIDER_TIMEZONE`."""
 
     @model_validator(mode="before")
@@ -97,7 +108,7 @@ class Download(ConfigModel):
 
     to: Path
     """The folder. A relative one is under the working folder, or under the data folder in Scrapyd."""
-    links: str | None = None
+    links: MarkupSelector | None = None
     """A CSS or XPath selector for the files on the linked page. Default: save the link itself."""
     max_files: int = Field(20, ge=1)
     """The most files to take from one page."""
@@ -129,23 +140,26 @@ class Watch(ConfigModel):
     """The lists and sites to watch, each with its boards. Default: all."""
     tags: OneOrMore[str] = []
     """Also the sources that have one of these tags."""
-    match: Match | None = None
+    match: Annotated[Match, AlsoWritten(_TEXTS)] | None = None
     """What to look for. Default: everything, or nothing in a watch that has `failures`."""
     failures: int | None = Field(None, ge=1)
     """Alert when a watched source has failed this many times in a row."""
     notify: OneOrMore[Annotated[str, AfterValidator(_channel)]] = Field([], repr=False)
     """Apprise URLs, as templates. Without any, alerts are only in the dashboard and the watch's feed."""
-    digest: Digest | None = None
+    digest: Annotated[Digest, AlsoWritten(_TEXTS)] | None = None
     """Send a periodic digest. Default: send at once."""
-    download: Download | None = None
+    download: Annotated[Download, AlsoWritten({"type": "string"})] | None = None
     """Save what each match links to."""
-    run: Annotated[list[str], BeforeValidator(_argument_list)] = []
+    run: Annotated[list[str], BeforeValidator(_argument_list), AlsoWritten()] = []
     """A program and its arguments, as templates, to run for each match or each downloaded file."""
     run_timeout: Duration = Field(600, gt=0)
     """The program is stopped after this long."""
 
     @model_validator(mode="after")
-    def _program_is_fixed(self) -> Self:
-        if self.run and re.search(r"\{[{%]", self.run[0]):
-            raise ValueError("the program in `run` cannot be a template; only its arguments can")
+    def _command_is_usable(self) -> Self:
+        for index, argument in enumerate(self.run):
+            with at_key("run", index):
+                if index == 0 and is_template(argument):
+                    raise ValueError("the program cannot be a template; only its arguments can")
+                check_names(argument, _RUN_NAMES)
         return self

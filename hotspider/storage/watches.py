@@ -1,0 +1,101 @@
+"""The `watches` collection, which says how far each watch has got, and the reads that watches make."""
+
+from collections.abc import AsyncIterator, Iterable
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, Literal
+
+from hotspider.storage.store import Document, Repository
+
+Watched = Literal["snapshots", "pages"]
+
+_FIELDS = {
+    "snapshots": ["source", "taken_at", "entries", "stored_at"],
+    "pages": ["source", "url", "title", "text", "extra", "changed_at", "stored_at"],
+}
+
+
+@dataclass(slots=True)
+class WatchState:
+    """docs/watches.md describes the fields."""
+
+    started_at: datetime
+    read_to: datetime
+    rule: str | None = None
+    channels: dict[str, dict[str, Any]] = field(default_factory=dict)
+
+
+class WatchStates(Repository):
+    async def clock(self) -> datetime:
+        """MongoDB's time, which `stored_at` is in. Workers' own clocks may disagree."""
+        now: datetime = (await self.db.command("hello"))["localTime"]
+        return now
+
+    async def begin(self, names: Iterable[str]) -> None:
+        """Give each watch that has no state one that starts now."""
+        now = await self.clock()
+        for name in names:
+            start = {"$setOnInsert": {"started_at": now, "read_to": now}}
+            await self.db.watches.update_one({"_id": name}, start, upsert=True)
+
+    async def forget(self, names: list[str]) -> None:
+        await self.db.watches.delete_many({"_id": {"$in": names}})
+
+    async def all(self) -> dict[str, WatchState]:
+        return {document.pop("_id"): WatchState(**document) async for document in self.db.watches.find()}
+
+    async def advance(self, names: Iterable[str], read_to: datetime) -> None:
+        await self.db.watches.update_many({"_id": {"$in": list(names)}}, {"$max": {"read_to": read_to}})
+
+    async def set_rule(self, name: str, rule: str) -> None:
+        await self.db.watches.update_one({"_id": name}, {"$set": {"rule": rule}})
+
+    async def note_channel(self, name: str, channel: str, **facts: Any) -> None:
+        change = {f"channels.{channel}.{key}": value for key, value in facts.items()}
+        await self.db.watches.update_one({"_id": name}, {"$set": change})
+
+
+class Arrivals(Repository):
+    """What crawls have stored. Imported snapshots have no `stored_at`, so they never arrive."""
+
+    async def since(
+        self, collection: Watched, moment: datetime, sources: list[str] | None = None
+    ) -> AsyncIterator[Document]:
+        """Only the `_id`, `source` and `stored_at` of each, oldest first."""
+        query: Document = {"stored_at": {"$gte": moment}}
+        if sources is not None:
+            query["source"] = {"$in": sources}
+        async for document in self.db[collection].find(
+            query, ["source", "stored_at"], sort=[("stored_at", 1)]
+        ):
+            yield document
+
+    async def load(self, collection: Watched, ids: list[Any]) -> list[Document]:
+        cursor = self.db[collection].find({"_id": {"$in": ids}}, _FIELDS[collection])
+        return sorted(await cursor.to_list(), key=lambda document: document["stored_at"])
+
+    async def current_board(self, source: str, not_before: datetime) -> Document | None:
+        query = {"source": source, "taken_at": {"$gte": not_before}, "stored_at": {"$exists": True}}
+        return await self.db.snapshots.find_one(query, _FIELDS["snapshots"], sort=[("taken_at", -1)])
+
+    async def history(
+        self, collection: Watched, sources: list[str], since: datetime, until: datetime
+    ) -> AsyncIterator[Document]:
+        """Everything of a period, imported or not, oldest first."""
+        moment = "taken_at" if collection == "snapshots" else "changed_at"
+        query = {"source": {"$in": sources}, moment: {"$gte": since, "$lt": until}}
+        order = [(moment, 1)] if collection == "snapshots" else None  # sorting pages would hold their text
+        async for document in self.db[collection].find(query, _FIELDS[collection], sort=order, batch_size=50):
+            yield document
+
+    async def sources(self, collection: Watched) -> list[str]:
+        return await self.db[collection].distinct("source")
+
+    async def stories(self, entry_ids: list[str]) -> dict[str, dict[str, str]]:
+        """For each of these entries that has an event, the source of each entry in that event, by id."""
+        grouped = {"_id": {"$in": entry_ids}, "event": {"$exists": True}}
+        events = {entry["_id"]: entry["event"] async for entry in self.db.entries.find(grouped, ["event"])}
+        members: dict[str, dict[str, str]] = {event: {} for event in events.values()}
+        async for entry in self.db.entries.find({"event": {"$in": list(members)}}, ["event", "source"]):
+            members[entry["event"]][entry["_id"]] = entry["source"]
+        return {entry: members[event] for entry, event in events.items()}
