@@ -33,7 +33,10 @@ _LANGUAGES: dict[Format, list[Language]] = {
     "csv": ["csv"],
     "pdf": ["json"],
 }
-_READY_FIELDS = {"feed": ["title", "url", "id", "published", "summary", "author"], "pdf": ["title", "page"]}
+_READY_FIELDS = {
+    "feed": ["title", "url", "id", "published", "summary", "author", "enclosure"],
+    "pdf": ["title", "page"],
+}
 
 
 def load_function(name: str) -> Callable[..., Any]:
@@ -154,6 +157,8 @@ class ListSource(Source):
     """More query parameters to remove from entries' URLs, beside the usual tracking ones."""
     min_rows: int = Field(1, ge=0)
     """Fewer entries is a failure, and the last good list stands."""
+    row_name: str = Field("entry", pattern=r"^[A-Za-z_][\w-]*$")
+    """What the YQL endpoint calls a row."""
     python: Python = Python.model_construct()
     """Functions of your own."""
     revisit: RevisitOrInterval = Revisit.model_construct(initial=600.0, min=120.0, max=7200.0)

@@ -1,0 +1,46 @@
+"""CSV as spreadsheets save it."""
+
+import csv
+import io
+import re
+from collections import Counter
+
+from hotspider.errors import Cause, SourceError
+
+_EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
+
+
+def parse_csv(text: str, delimiter: str | None = None) -> list[dict[str, str]]:
+    """The records under the header. A repeated column name gets a number: `a`, `a_2`."""
+    text = text.lstrip("\ufeff\r\n ")
+    if re.match(r"<(!doctype|html)", text, re.IGNORECASE):
+        raise SourceError(Cause.UNREADABLE, "Expected CSV, but the site sent a page.", "Check `url`.")
+    if hint := _EXCEL_HINT.match(text):
+        delimiter, text = delimiter or hint[1], text[hint.end() :]
+    first_line = re.split("[\r\n]", re.sub(r'"[^"]*"', "", text[:10_000]))[0]
+    delimiter = delimiter or max(",\t;|", key=first_line.count)
+    reader = csv.reader(
+        io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
+    )
+    try:
+        columns = _distinct([name.strip() for name in next(reader, [])])
+        records = []
+        for cells in reader:
+            if any(cell.strip() for cell in cells[len(columns) :]):
+                raise csv.Error(f"it has {len(cells)} cells, and the header has {len(columns)}")
+            if any(cells):
+                records.append(dict(zip(columns, cells, strict=False)))
+    except csv.Error as error:
+        raise SourceError(
+            Cause.UNREADABLE, f"The CSV is not valid at line {reader.line_num}: {error}."
+        ) from None
+    return records
+
+
+def _distinct(names: list[str]) -> list[str]:
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in names:
+        seen[name] += 1
+        distinct.append(name if seen[name] == 1 else f"{name}_{seen[name]}")
+    return distinct

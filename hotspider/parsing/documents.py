@@ -1,0 +1,140 @@
+"""A response, parsed by its format, and the rows in it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from hotspider.config.fields import Pick, Selection
+from hotspider.config.lists import ListSource, load_function
+from hotspider.config.selectors import Language, compile_regex
+from hotspider.errors import Cause, SourceError
+from hotspider.messages import Reply
+from hotspider.parsing.csv_text import parse_csv
+from hotspider.parsing.feeds import parse_feed
+from hotspider.parsing.fields import as_text, regex_matches, select
+from hotspider.parsing.json_text import parse_json
+from hotspider.parsing.markup import Element, parse_html, parse_xml
+from hotspider.parsing.text import decode
+from hotspider.parsing.urls import resolve
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    root: Any
+    language: Language
+    base_url: str
+
+
+@dataclass(frozen=True, slots=True)
+class Rows:
+    document: Document
+    language: Language
+    nodes: list[Any]
+    ready: list[dict[str, Any]] = field(default_factory=list)
+    """For each node, the fields that its format gives without being asked."""
+
+
+def parse_document(
+    reply: Reply, format: str, encoding: str | None = None, embedded: Sequence[Pick] = ()
+) -> Document:
+    """An HTML, XML or JSON response."""
+    text = decode(reply, encoding)
+    if format == "json":
+        return Document(_embedded_json(text, embedded) if embedded else parse_json(text), "json", reply.url)
+    if format == "xml":
+        return Document(parse_xml(text), "xml", reply.url)
+    root = parse_html(text)
+    base = root.find("head/base[@href]")
+    return Document(root, "html", (base is not None and resolve(base.get("href"), reply.url)) or reply.url)
+
+
+def find_rows(source: ListSource, reply: Reply) -> Rows:
+    if source.python.rows:
+        records = _call(source.python.rows, reply)
+        rows = _select_rows(source.rows, Document(records, "json", reply.url))
+        return rows if source.fields else Rows(rows.document, "json", rows.nodes, rows.nodes)
+    if source.format == "pdf":
+        return _pdf_rows(source, reply)
+    if source.format == "csv":
+        records = parse_csv(decode(reply, source.encoding), source.delimiter)
+        return Rows(Document({}, "csv", reply.url), "csv", records)
+    if source.format == "feed":
+        items = parse_feed(decode(reply, source.encoding), source.namespaces)
+        is_xml = items and isinstance(items[0].node, Element)
+        root = items[0].node.getroottree().getroot() if is_xml else None
+        document = Document(root, "xml" if is_xml else "json", reply.url)
+        return Rows(
+            document, document.language, [item.node for item in items], [item.fields for item in items]
+        )
+    if source.format == "xml":
+        root = parse_xml(decode(reply, source.encoding), source.namespaces)
+        return _select_rows(source.rows, Document(root, "xml", reply.url))
+    return _select_rows(source.rows, parse_document(reply, source.format, source.encoding, source.embedded))
+
+
+def _select_rows(selections: Sequence[Selection], document: Document) -> Rows:
+    for selection in selections or [Selection.model_validate("@")]:
+        language = selection.steps(document.language, in_row=False)[-1][0]
+        nodes = select(selection, document.root, document.language, in_row=False)
+        if language == "json":
+            nodes = [row for value in nodes for row in _json_rows(value)]
+        elif not all(isinstance(node, Element) and isinstance(node.tag, str) for node in nodes):
+            message = f"`rows` ({selection}) selects text or attributes."
+            raise SourceError(Cause.CONFIG, message, "It must select elements.")
+        if nodes:
+            break
+    return Rows(document, language, nodes)
+
+
+def _json_rows(value: Any) -> list[Any]:
+    """An array's items, the values of an object of objects, or a lone object."""
+    if isinstance(value, dict):
+        value = list(value.values()) if all(isinstance(row, dict) for row in value.values()) else [value]
+    return [row for row in value if row is not None] if isinstance(value, list) else []
+
+
+def _embedded_json(page: str, picks: Sequence[Pick]) -> Any:
+    failure = SourceError(
+        Cause.UNREADABLE, f"`embedded` ({' or '.join(map(str, picks))}) found nothing in the page."
+    )
+    root = parse_html(page) if any(pick.steps("html") for pick in picks) else None
+    for pick in picks:
+        for found in select(pick, root, "html", in_row=False) if pick.steps("html") else [page]:
+            text = as_text(found)
+            if pick.regex and not compile_regex(pick.regex).groups:  # it matches what comes before the JSON
+                text = next((text[match.end() :] for match in regex_matches(pick.regex, text)), "")
+            elif pick.regex:
+                text = next((match[match.lastindex or 0] for match in regex_matches(pick.regex, text)), "")
+            try:
+                if text:
+                    return parse_json(text, embedded=True)
+            except SourceError as error:
+                failure = error
+    raise failure
+
+
+def _pdf_rows(source: ListSource, reply: Reply) -> Rows:
+    from hotspider.parsing.pdf import pdf_pages
+
+    texts = list(enumerate(pdf_pages(reply.body), 1))
+    pages = [{"page": page, "text": text} for page, text in texts]
+    lines = [
+        {"page": page, "line": number, "text": line}
+        for page, text in texts
+        for number, line in enumerate(filter(str.strip, text.split("\n")), 1)
+    ]
+    document = Document({"pages": pages, "lines": lines}, "json", reply.url)
+    rows = _select_rows(source.rows or [Selection.model_validate("lines")], document)
+    nodes = [row for row in rows.nodes if isinstance(row, dict)]
+    ready = [
+        {"page": row.get("page")} | ({} if "title" in source.fields else {"title": row.get("text")})
+        for row in nodes
+    ]
+    return Rows(document, "json", nodes, ready)
+
+
+def _call(function: str, reply: Reply) -> list[dict[str, Any]]:
+    try:
+        return [dict(row) for row in load_function(function)(reply)]
+    except Exception as error:  # the user's code
+        raise SourceError(Cause.CONFIG, f"{function} failed: {type(error).__name__}: {error}.") from None

@@ -1,0 +1,182 @@
+"""From one row to its fields' values."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from datetime import UTC, datetime, tzinfo
+from typing import Any
+
+from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, Pick, Selection, reading_order
+from hotspider.config.selectors import Language, compile_regex
+from hotspider.config.templates import MissingValue, Scope
+from hotspider.errors import Cause, SourceError
+from hotspider.parsing.json_text import parse_json
+from hotspider.parsing.markup import Element, parse_html, strip_tags, text_of
+from hotspider.parsing.numbers import parse_number
+from hotspider.parsing.text import collapse
+from hotspider.parsing.times import parse_time
+from hotspider.parsing.urls import resolve, url_key
+
+REGEX_SECONDS = 2.0
+
+
+def select(selection: Selection, node: Any, language: Language, *, in_row: bool = True) -> list[Any]:
+    """What the selectors match, each searching what the one before found."""
+    found = [node]
+    try:
+        for wanted, selector in selection.steps(language, in_row=in_row):
+            if wanted != language:
+                found, language = [_reread(item, wanted) for item in found if item is not None], wanted
+            found = [match for item in found if item is not None for match in selector(item)]
+    except ValueError as error:
+        raise SourceError(Cause.CONFIG, f"The selector {selection} failed: {str(error)[:200]}.") from None
+    return found
+
+
+def _reread(value: Any, language: Language) -> Any:
+    """JSON that is inside markup, or markup that is inside JSON."""
+    if language != "json":
+        return parse_html("".join(map(as_text, value)) if isinstance(value, list) else as_text(value))
+    if isinstance(value, dict):
+        return value
+    try:
+        return parse_json(as_text(value), embedded=True)
+    except SourceError:
+        return None
+
+
+def as_text(value: Any) -> str:
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Element):
+        return text_of(value)
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False)
+
+
+@dataclass(frozen=True, slots=True)
+class FieldReader:
+    """Reads the rows of one document."""
+
+    language: Language
+    base_url: str
+    scope: Scope
+    now: datetime
+    zone: tzinfo = UTC
+    ignore_params: Sequence[str] = ()
+
+    def read(
+        self, fields: Fields, node: Any, values: dict[str, Any], order: Iterable[str] = ()
+    ) -> dict[str, Any]:
+        """Add each field that has a value to `values`. Give `order` to save working it out for each row."""
+        for name in order or reading_order(fields):
+            if (value := self.first(fields[name], node, values, name)) is not None:
+                values[name] = value
+        return values
+
+    def first(self, picks: Sequence[Pick], node: Any, values: Mapping[str, Any], name: str = "") -> Any:
+        for pick in picks:
+            candidates = self._candidates(pick, node, values, name)
+            if pick.type == "list":
+                items = [
+                    item for value in candidates for item in (value if isinstance(value, list) else [value])
+                ]
+                candidates = [[typed for item in items if (typed := self.typed(item)) is not None] or None]
+            for candidate in candidates:
+                if (value := self.typed(candidate, name, pick)) is not None:
+                    return value
+        return next(
+            (self.typed(pick.default, name, pick) for pick in picks if pick.default is not None), None
+        )
+
+    def passes(self, condition: Condition, node: Any, values: Mapping[str, Any]) -> bool:
+        if condition.field:
+            node = values.get(condition.field)
+        return any(_is_met(condition, found) for found in self._candidates(condition, node, values, ""))
+
+    def typed(self, value: Any, name: str = "", pick: Pick | None = None) -> Any:
+        """Convert to the pick's type, then to the type that the field's name implies."""
+        if isinstance(value, Element):
+            value = text_of(value)
+        for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
+            if kind and kind != "list" and value is not None:
+                value = self._convert(value, kind, pick and pick.time_format)
+        return (collapse(value) or None) if isinstance(value, str) else value
+
+    def _convert(self, value: Any, kind: str, time_format: Any) -> Any:
+        if isinstance(value, list):
+            converted = (self._convert(item, kind, time_format) for item in value if item is not None)
+            return next((item for item in converted if item not in (None, "")), None)
+        if isinstance(value, dict):
+            return None
+        if kind == "number":
+            return parse_number(value)
+        if kind == "time":
+            return parse_time(value, self.now, self.zone, time_format)
+        if kind == "url":
+            return self._link(as_text(value))
+        return strip_tags(as_text(value)) if kind == "html" else as_text(value)
+
+    def _link(self, href: str) -> str | None:
+        url = resolve(href, self.base_url) if href.strip() not in ("", "#") else None
+        if not url or "?" not in url:
+            return url
+        address, hash_mark, fragment = url.partition("#")
+        path, _, query = address.partition("?")
+        kept = "&".join(
+            pair for pair in query.split("&") if "?" in url_key(f"{path}?{pair}", self.ignore_params)
+        )
+        return path + (kept and f"?{kept}") + hash_mark + fragment
+
+    def _candidates(self, pick: Pick, node: Any, values: Mapping[str, Any], name: str) -> Iterable[Any]:
+        selects = pick.select or pick.css or pick.xpath or pick.json_path
+        is_condition = isinstance(pick, Condition)
+        if not (selects or pick.regex or pick.template or is_condition):
+            return ()
+        found: Iterable[Any] = select(pick, node, self.language) if selects else [node]
+        if pick.regex:
+            found = (match for item in found for match in _captures(pick.regex, item))
+        if pick.template:
+            known = {"row": node, **values} if self.language in ("json", "csv") else values
+            if not (selects or pick.regex or is_condition):
+                return [self._render(pick, known, name)]
+            found = (
+                self._render(pick, {**known, "value": value, name: value}, name)
+                for item in found
+                if (value := self.typed(item)) is not None
+            )
+        return found
+
+    def _render(self, pick: Pick, names: Mapping[str, Any], name: str) -> str | None:
+        try:
+            return self.scope.render(pick.template or "", names, for_url="url" in (name, pick.type))
+        except MissingValue:
+            return None
+
+
+def regex_matches(pattern: str, text: str) -> Iterator[Any]:
+    try:
+        yield from compile_regex(pattern).finditer(text, timeout=REGEX_SECONDS, concurrent=True)
+    except TimeoutError:
+        message = f"The regex `{pattern}` took more than {REGEX_SECONDS:g} s."
+        raise SourceError(Cause.CONFIG, message, "Make it simpler.") from None
+
+
+def _captures(pattern: str, value: Any) -> Iterator[str]:
+    for match in regex_matches(pattern, as_text(value)) if value is not None else ():
+        yield next((group for group in match.groups() if group is not None), match[0])
+
+
+def _is_met(condition: Condition, found: Any) -> bool:
+    if found is None:
+        return False
+    if condition.equals and collapse(as_text(found)) not in condition.equals:
+        return False
+    if condition.min is None and condition.max is None:
+        is_something = isinstance(found, Element) or found not in ("False", "false", "0", "", 0, [], {})
+        return bool(condition.equals) or is_something
+    number = parse_number(as_text(found))
+    return number is not None and all(
+        (condition.min is None or number >= condition.min, condition.max is None or number <= condition.max)
+    )

@@ -1,0 +1,65 @@
+"""JSON, also where it is wrapped in a script: JSONP, a variable, or a guard against inclusion."""
+
+import json
+import re
+from typing import Any
+
+from hotspider.errors import Cause, SourceError
+
+_WRAPPER = re.compile(
+    r"""(?:\)]}',?|while ?\(1\);|for ?\(;;\);|/\*.{0,200}?\*/|try\s*\{|\s)*+
+    (?:[\w$][^(){}<>\n]{0,200}?[(=]\s*|\(\s*)?(?:JSON\.parse\(\s*)?(?=[{\["'])""".replace(" ?", r"\ ?"),
+    re.VERBOSE | re.DOTALL,
+)
+_STRING = re.compile(r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
+_DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
+
+
+def parse_json(text: str, *, embedded: bool = False) -> Any:
+    """`embedded` text is cut from a page: its value is the first in it, and may be a JavaScript literal."""
+    text = text.strip().lstrip("\ufeff")
+    try:
+        try:
+            return _DECODER.decode(text)
+        except ValueError:
+            start = _start_of_value(text, embedded)
+            if start is None or not (start or embedded):  # plain JSON that is broken is never guessed at
+                raise
+            return _script_value(text[start:])
+    except RecursionError:
+        raise SourceError(Cause.TOO_LARGE, "The JSON is nested too deeply.") from None
+    except ValueError as error:
+        if text.startswith("<"):
+            message = "Expected JSON, but the site sent a page, which may be a login or block page."
+            advice = "If the JSON is inside the page, point to it with `embedded`."
+            raise SourceError(Cause.UNREADABLE, message, advice) from None
+        reason = f"not valid JSON: {error}" if text else "empty"
+        raise SourceError(
+            Cause.UNREADABLE, f"The {'text found' if embedded else 'response'} is {reason}."
+        ) from None
+
+
+def _start_of_value(text: str, embedded: bool) -> int | None:
+    found = _WRAPPER.match(text) or (re.search(r"(?=[{\[])", text) if embedded else None)
+    return found.end() if found else None
+
+
+def _script_value(text: str) -> Any:
+    import chompjs
+
+    if quoted := _STRING.match(text):  # the argument of JSON.parse
+        return _DECODER.decode(chompjs.parse_js_object(f"[{quoted[0]}]", loader_kwargs={"strict": False})[0])
+    try:
+        return _DECODER.raw_decode(text)[0]
+    except ValueError:
+        value = chompjs.parse_js_object(text, loader=_DECODER.decode)
+    return _without_undefined(value)
+
+
+def _without_undefined(value: Any) -> Any:
+    """chompjs gives JavaScript's `undefined` as that word."""
+    if isinstance(value, dict):
+        return {key: _without_undefined(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_without_undefined(item) for item in value]
+    return None if value in ("undefined", "void 0") else value

@@ -1,0 +1,118 @@
+"""HTML and XML trees, and the text of their elements."""
+
+import html
+import re
+from collections.abc import Mapping
+from html.entities import html5
+from typing import Any
+
+from lxml import etree
+
+from hotspider.errors import Cause, SourceError
+from hotspider.parsing.text import collapse
+
+Element = etree._Element
+
+_BREAKS = frozenset(
+    "address article aside blockquote br dd div dl dt figcaption footer h1 h2 h3 h4 h5 h6 header hr li main nav "  # noqa: SIM905
+    "ol option p pre section table td th tr ul".split()
+)
+_INVISIBLE = ("script", "style")
+_XML_DECLARATION = re.compile(r"<\?xml\s[^>]*>")
+_XML_SLIPS = re.compile(
+    r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?|<(?=[\s\d=])",
+    re.DOTALL,
+)
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
+
+
+def parse_html(text: str) -> Element:
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
+    root = etree.fromstring(text.replace("\0", "").encode(errors="replace"), parser)
+    _refuse_if_over_limit(parser, "HTML")
+    return etree.Element("html") if root is None else root
+
+
+def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element:
+    """Read XML, forgiving the usual slips. External entities are never loaded.
+
+    Each namespace's URI is replaced by its prefix (that in `namespaces`, else the document's), and the
+    default one by none. So selectors spell names as the document does, and can be compiled ahead of it.
+    """
+    text = _NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
+    text = text[max(text.find("<"), 0) :]
+    declared = set(re.findall(r"<!ENTITY\s+(\w+)", text))
+
+    def mend(slip: re.Match[str]) -> str:
+        if slip[0].startswith("<!") or (slip[1] or "")[:-1] in declared:
+            return slip[0]
+        return html.escape(html5.get(slip[1] or "", slip[0]))
+
+    parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities="internal", no_network=True)
+    try:
+        root = etree.fromstring(_XML_SLIPS.sub(mend, text).encode(errors="replace"), parser)
+    except etree.XMLSyntaxError:
+        root = None
+    _refuse_if_over_limit(parser, "XML")
+    if root is None:
+        raise SourceError(Cause.UNREADABLE, "The response is not XML.", "Check `format` and `url`.")
+    is_cut = any(error.type_name in _CUT_SHORT for error in parser.error_log)
+    if is_cut and root.tag != "html" and not re.search(rf"</(\w+:)?{re.escape(local_name(root))}\s*>", text):
+        raise SourceError(Cause.UNREADABLE, "The XML is cut short: it ends inside an element.")
+    _name_by_prefix(root, {uri: prefix for prefix, uri in (namespaces or {}).items()})
+    return root
+
+
+def local_name(element: Element) -> str:
+    return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+def _refuse_if_over_limit(parser: Any, kind: str) -> None:
+    for error in parser.error_log:
+        if error.type_name in ("ERR_RESOURCE_LIMIT", "ERR_ENTITY_LOOP") or "Excessive depth" in error.message:
+            raise SourceError(Cause.TOO_LARGE, f"The {kind} is nested too deeply, or expands too much.")
+
+
+def _name_by_prefix(root: Element, prefixes: Mapping[str, str]) -> None:
+    def rename(name: str, own_prefix: str | None) -> str:
+        uri, _, local = name.lstrip("{").rpartition("}")
+        if not uri:  # a prefix that the document forgot to declare
+            own_prefix, _, local = name.rpartition(":")
+        prefix = prefixes.get(uri, own_prefix)
+        return f"{{{prefix}}}{local}" if prefix else local
+
+    for element in root.iter(etree.Element):
+        with_prefix = [name for name in element.attrib if ":" in name and "/XML/1998/" not in name]
+        try:
+            for name in with_prefix:
+                spelt = next(
+                    (key for key, uri in element.nsmap.items() if key and f"{{{uri}}}" in name), None
+                )
+                element.set(rename(name, spelt), element.attrib.pop(name))
+            if ":" in element.tag or "}" in element.tag:
+                element.tag = rename(element.tag, element.prefix)
+        except ValueError:  # a name that only the forgiving parser accepts
+            continue
+
+
+def text_of(element: Element) -> str:
+    """An element's whole text, with whitespace collapsed. A script's own text is left as it is."""
+    if element.tag in _INVISIBLE:
+        return element.text or ""
+    if not len(element):
+        return collapse(element.text or "")
+    parts = []
+    for event, inner in etree.iterwalk(element, events=("start", "end", "comment", "pi")):
+        if inner.tag in _BREAKS:
+            parts.append(" ")
+        if event == "start":
+            parts.append("" if inner.tag in _INVISIBLE else inner.text or "")
+        elif inner is not element:
+            parts.append(inner.tail or "")
+    return collapse("".join(parts))
+
+
+def strip_tags(text: str) -> str:
+    """The text of a piece of HTML."""
+    return text_of(parse_html(text)) if "<" in text else collapse(html.unescape(text))

@@ -1,0 +1,199 @@
+"""From a list's responses to its ranked entries, with an account of what was left out."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any
+
+from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, reading_order
+from hotspider.config.lists import MAX_ENTRIES, ListSource
+from hotspider.config.selectors import Language
+from hotspider.config.source import Source
+from hotspider.config.templates import Scope, names_in, scope_of
+from hotspider.errors import Cause, SourceError
+from hotspider.items import Entry, utc_now
+from hotspider.messages import Reply
+from hotspider.parsing.documents import find_rows, parse_document
+from hotspider.parsing.fields import FieldReader, as_text
+from hotspider.parsing.hints import hints_for
+from hotspider.parsing.numbers import parse_number
+
+_REPEATED = "the same key as a better row (if they are different things, set `key`)"
+
+
+@dataclass(slots=True)
+class Extraction:
+    entries: list[Entry] = field(default_factory=list)
+    matched: int = 0
+    """How many rows the responses had."""
+    left_out: Counter[str] = field(default_factory=Counter)
+    """How many rows went, by the reason."""
+    missing: Counter[str] = field(default_factory=Counter)
+    """How many entries lack each field."""
+    hints: list[str] = field(default_factory=list)
+
+    @property
+    def explanation(self) -> list[str]:
+        """Sentences that say how the rows became the entries."""
+        count = len(self.entries)
+        return [
+            f"{self.matched} {'row' if self.matched == 1 else 'rows'} matched, and {count} kept.",
+            *(f"{number} left out: {reason}." for reason, number in self.left_out.items() if number),
+            *(f"`{name}` is missing from {number} of {count}." for name, number in self.missing.items()),
+            *self.hints,
+        ]
+
+
+@dataclass(slots=True)
+class Row:
+    node: Any
+    values: dict[str, Any]
+    reader: FieldReader
+
+
+class Extractor:
+    """Gathers one visit's pages and follow-ups. Its methods raise SourceError."""
+
+    def __init__(self, source: ListSource, now: datetime, scope: Scope | None = None) -> None:
+        self.rows: list[Row] = []
+        self.base_url = ""
+        self.next_page: str | None = None
+        """What `paging.next` found in the last page."""
+        self._source, self._now, self._scope = source, now, scope or scope_of(source, now)
+        self._result = Extraction()
+        self._keys: set[str] = set()
+        self._followed = set(source.follow.fields if source.follow else ())
+        tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
+        required = ["title", *source.required]
+        self._tests = {
+            late: [test for test in tests if self._is_late(test[1]) == late] for late in (False, True)
+        }
+        self._required = {
+            late: [name for name in required if (name in self._followed) == late] for late in (False, True)
+        }
+
+    @property
+    def is_full(self) -> bool:
+        return not self._source.sort and len(self.rows) == self._source.limit
+
+    def add_page(self, reply: Reply) -> bool:
+        """Read a page's rows. False if it has none, or only repeats earlier ones."""
+        source, result = self._source, self._result
+        found = find_rows(source, reply)
+        self.base_url = found.document.base_url
+        reader = self._reader(found.language, self.base_url)
+        order, known, repeats = reading_order(source.fields), len(self._keys), 0
+        result.matched += len(found.nodes)
+        result.left_out["`skip`"] += min(source.skip, len(found.nodes))
+        for index in range(source.skip, len(found.nodes)):
+            if self.is_full:
+                result.left_out["`limit`"] += len(found.nodes) - index
+                break
+            node, ready = found.nodes[index], found.ready[index] if found.ready else {}
+            values = {name: typed for name in ready if (typed := reader.typed(ready[name], name)) is not None}
+            row = Row(node, reader.read(source.fields, node, values, order), reader)
+            if self._is_wanted(row, late=False):
+                repeats += not self._add(row)
+        if not self.rows:
+            result.hints = hints_for(source, found)
+        if source.paging and found.document.root is not None:
+            page_reader = self._reader(found.document.language, self.base_url)
+            following = page_reader.first(source.paging.next, found.document.root, {})
+            self.next_page = None if following in (None, False) else as_text(following)
+        return len(self._keys) > known or (not repeats and len(found.nodes) > source.skip)
+
+    def add_details(self, row: Row, reply: Reply) -> None:
+        """Read the response to a row's follow-up request."""
+        if follow := self._source.follow:
+            document = parse_document(reply, follow.format, self._source.encoding, follow.embedded)
+            self._reader(document.language, document.base_url).read(follow.fields, document.root, row.values)
+
+    def finish(self) -> Extraction:
+        source, result = self._source, self._result
+        rows = [row.values for row in self.rows if self._is_wanted(row, late=True)]
+        best: dict[str, dict[str, Any]] = {}
+        for values in _sorted(rows, source.sort) if source.sort else rows:
+            best.setdefault(self._key(values), values)
+        result.left_out[_REPEATED] += len(rows) - len(best)
+        kept = list(best.items())[: source.limit]
+        result.left_out["`limit`"] += len(best) - len(kept)
+        result.entries = [self._entry(rank, key, values) for rank, (key, values) in enumerate(kept, 1)]
+        wanted = [*source.fields, *(source.follow.fields if source.follow else ())]
+        result.missing.update(name for name in wanted for _, values in kept if name not in values)
+        return result
+
+    def _reader(self, language: Language, base_url: str) -> FieldReader:
+        source = self._source
+        return FieldReader(language, base_url, self._scope, self._now, source.timezone, source.ignore_params)
+
+    def _is_late(self, test: Condition) -> bool:
+        return not self._followed.isdisjoint({test.field, *names_in(test.template or "")})
+
+    def _is_wanted(self, row: Row, *, late: bool) -> bool:
+        """Late checks are those that need a follow-up's fields."""
+        for kind, test in self._tests[late]:
+            if row.reader.passes(test, row.node, row.values) == (kind == "drop"):
+                self._result.left_out[f"`{kind}` ({test})"] += 1
+                return False
+        for name in self._required[late]:
+            if name not in row.values:
+                self._result.left_out[f"no `{name}`"] += 1
+                return False
+        return True
+
+    def _add(self, row: Row) -> bool:
+        """False for a repeat. Until follow-ups are read, only a row with the same values counts as one."""
+        key = repr(row.values) if self._followed else self._key(row.values)
+        is_new = key not in self._keys
+        self._keys.add(key)
+        if is_new or self._source.sort:  # sorting may give the repeat the better rank
+            self.rows.append(row)
+        else:
+            self._result.left_out[_REPEATED] += 1
+        if len(self._keys) > MAX_ENTRIES and not self._source.limit:
+            raise SourceError(
+                Cause.TOO_LARGE, f"The list has more than {MAX_ENTRIES:,} rows.", "Set `limit`."
+            )
+        return is_new
+
+    def _key(self, values: Mapping[str, Any]) -> str:
+        for name in (self._source.key, "id", "url"):
+            if name in values:
+                return as_text(values[name])
+        return str(values["title"])
+
+    def _entry(self, rank: int, key: str, values: dict[str, Any]) -> Entry:
+        extra = dict(self._scope.mask(values))
+        built_in = {name: extra.pop(name, None) for name in BUILT_IN_TYPES}
+        key = self._scope.mask(key)
+        return Entry(
+            source=self._source.name, rank=rank, key=key, fetched_at=self._now, extra=extra, **built_in
+        )
+
+
+def _sorted(rows: list[dict[str, Any]], sort: str) -> Iterable[dict[str, Any]]:
+    """By number if every value holds one, else as text. Rows without the field come last."""
+    name = sort.removeprefix("-")
+    having = [row for row in rows if name in row]
+    is_numeric = all(parse_number(row[name]) is not None for row in having)
+    convert: Any = parse_number if is_numeric else as_text
+    having.sort(key=lambda row: convert(row[name]), reverse=sort.startswith("-"))
+    return having + [row for row in rows if name not in row]
+
+
+def extract(source: ListSource, reply: Reply, now: datetime) -> Extraction:
+    """The entries of one response, without paging, follow-ups or `min_rows`."""
+    extractor = Extractor(source, now)
+    extractor.add_page(reply)
+    return extractor.finish()
+
+
+def extract_fields(fields: Fields, reply: Reply, source: Source) -> dict[str, Any]:
+    """The values of a site's `fields` in one HTML page. A field with no value is absent."""
+    if not fields:
+        return {}
+    now = utc_now()
+    scope, page = scope_of(source, now), parse_document(reply, "html", source.encoding)
+    values = FieldReader("html", page.base_url, scope, now, source.timezone).read(fields, page.root, {})
+    return dict(scope.mask(values))

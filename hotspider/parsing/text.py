@@ -1,0 +1,21 @@
+"""From a response's bytes to text."""
+
+from w3lib.encoding import html_to_unicode
+
+from hotspider.messages import Reply
+
+
+def decode(reply: Reply, encoding: str | None = None) -> str:
+    """Decode as a browser does, with `encoding` in place of the charset that the site declares."""
+    content_type = reply.headers.get("content-type", "")
+    if reply.rendered:
+        content_type = "text/html; charset=utf-8"
+    elif encoding:
+        content_type = f"text/html; charset={encoding}"
+    elif reply.media_type.endswith("json"):  # RFC 8259, 8.1; else a <meta> quoted in the data would count
+        content_type += "; charset=utf-8"
+    return html_to_unicode(content_type, reply.body)[1]
+
+
+def collapse(text: str) -> str:
+    return " ".join(text.split())
