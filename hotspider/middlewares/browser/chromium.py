@@ -28,6 +28,14 @@ logging.getLogger("scrapy-playwright").setLevel(logging.WARNING)
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
 _OPENING_SECONDS = 60
 _CLOSING_SECONDS = 10
+_ANSWER_SECONDS = 5
+_FEATURES_OFF = (
+    # Each context is a window. Without these it takes half the CPU time.
+    "WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled LensOverlay SpareRendererForSitePerProcess RenderDocument "
+    # Playwright relies on these being off, and our flag replaces its own.
+    "HttpsUpgrades HttpsFirstBalancedModeAutoEnable AvoidCorsURLLoaderRestartOnRedirect PaintHolding MediaRouter "
+    "AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose ThirdPartyStoragePartitioning"
+)
 _FLAGS = [
     # No name or address resolves, so what is not intercepted (WebSockets, popups, updates) goes nowhere.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -39,6 +47,7 @@ _FLAGS = [
     "--disable-component-update",
     "--disable-sync",
     "--disable-gpu",
+    f"--disable-features={_FEATURES_OFF.replace(' ', ',')}",
     "--js-flags=--max-old-space-size=1024",
 ]
 
@@ -48,7 +57,9 @@ class _Launcher(PlaywrightBrowserProvider):  # type: ignore[misc]
         options = self.config.launch_options
         program = options["executable_path"] or self.browser_type.executable_path
         if not Path(program).is_file():
-            missing = f"HOTSPIDER_CHROMIUM names {program}, which is" if options["executable_path"] else "it is"
+            missing = (
+                f"HOTSPIDER_CHROMIUM names {program}, which is" if options["executable_path"] else "it is"
+            )
             raise SourceError(
                 Cause.BROWSER,
                 f"This source needs Chromium, but {missing} not installed.",
@@ -58,7 +69,9 @@ class _Launcher(PlaywrightBrowserProvider):  # type: ignore[misc]
         try:
             browser: Browser = await super().launch_browser()
         except Error as error:
-            if not (options["chromium_sandbox"] and "sandbox" in error.message.partition("<launched>")[2].lower()):
+            if not (
+                options["chromium_sandbox"] and "sandbox" in error.message.partition("<launched>")[2].lower()
+            ):
                 raise
             logger.warning("This system does not let Chromium use its sandbox, so it runs without.")
             options["chromium_sandbox"] = False
@@ -97,7 +110,11 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
 
     async def lend_page(self, url: str, use: Callable[[Page], Awaitable[Reply]]) -> Reply:
         await asyncio.shield(self._started)
-        meta = {"playwright_context": uuid.uuid4().hex, "playwright_context_kwargs": self._context, "use": use}
+        meta = {
+            "playwright_context": uuid.uuid4().hex,
+            "playwright_context_kwargs": self._context,
+            "use": use,
+        }
         reply: Reply = await self.download_request(Request(url, meta={"playwright": True, **meta}))
         return reply
 
@@ -108,7 +125,7 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             await (await self.browser.new_browser_cdp_session()).detach()
 
         try:
-            await asyncio.wait_for(self._maybe_future_from_coro(ask()), _CLOSING_SECONDS)
+            await asyncio.wait_for(self._maybe_future_from_coro(ask()), _ANSWER_SECONDS)
         except Exception:
             return False
         return True
@@ -117,7 +134,9 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         # Shielded, since a context that opened after a cancellation would never be closed.
         opening = asyncio.ensure_future(self._create_page(request, spider))
         try:
-            return await request.meta["use"](await asyncio.wait_for(asyncio.shield(opening), _OPENING_SECONDS))
+            return await request.meta["use"](
+                await asyncio.wait_for(asyncio.shield(opening), _OPENING_SECONDS)
+            )
         finally:
             closing = asyncio.create_task(self._close_context(request.meta["playwright_context"], opening))
             self._closing.add(closing)

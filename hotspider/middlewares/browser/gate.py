@@ -19,6 +19,7 @@ from hotspider.middlewares.browser.memory import AssetCache
 from hotspider.middlewares.headers import is_own_host
 from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.parsing.urls import host_of, origin_of, resolve
+from hotspider.scheduling.pace import Pace
 
 logger = logging.getLogger(__name__)
 
@@ -33,7 +34,9 @@ _MEDIA_TYPES = ("image/", "audio/", "video/", "font/", "text/event-stream")
 # These describe the transfer, which is over, or would make Chromium save the page as a file.
 _WITHHELD = {"content-encoding", "content-length", "transfer-encoding", "content-disposition"}
 _STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[]["{\d])')
-_STARTS_AS_FEED = re.compile(rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b")
+_STARTS_AS_FEED = re.compile(
+    rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b"
+)
 
 Fetch = Callable[[Call], Awaitable[Reply]]
 Paused = dict[str, Any]
@@ -43,8 +46,8 @@ Paused = dict[str, Any]
 class Gate:
     """Playwright's own routes do not see redirects, so this speaks the DevTools protocol."""
 
-    def __init__(self, call: Call, fetch: Fetch, assets: AssetCache) -> None:
-        self._call, self._fetch, self._assets = call, fetch, assets
+    def __init__(self, call: Call, fetch: Fetch, assets: AssetCache, pace: Pace) -> None:
+        self._call, self._fetch, self._assets, self._pace = call, fetch, assets, pace
         self._capture = call.render.capture if call.render else None
         self._answering: set[asyncio.Task[None]] = set()
         self._endless: set[asyncio.Task[None]] = set()
@@ -118,6 +121,8 @@ class Gate:
             if error.cause is not Cause.RATE_LIMITED:
                 raise
             return self.end(Reply(url=call.url, body=b"", status=429))  # the retry middleware takes over
+        if self._page_loads == 1:  # it used the render's turn, which began before the browser was ready
+            self._pace.last_active = time.monotonic()
         if reply.status in REDIRECT_STATUSES and "location" in reply.headers:
             target = resolve(reply.headers["location"], call.url)
             if first.follow_redirects and not target:
@@ -179,7 +184,9 @@ class Gate:
         return Call(
             url=request["url"],
             method=request["method"],
-            body=b"".join(base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", [])),
+            body=b"".join(
+                base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", [])
+            ),
             headers=headers,
             source=first.source,
             secrets=first.secrets,

@@ -17,6 +17,7 @@ from hotspider.middlewares.browser.gate import Gate
 from hotspider.middlewares.browser.memory import AssetCache, CookieJar
 from hotspider.middlewares.browser.visit import Visit
 from hotspider.middlewares.calls import call_of, fetch, mask
+from hotspider.parsing.urls import host_of
 from hotspider.services import services_of
 
 MOST_PAGES = 4
@@ -68,7 +69,9 @@ class BrowserHandler:
             self._chromium = None
 
     async def _render_or_relaunch(self, call: Call, is_retry: bool = False) -> Reply:
-        self._chromium = chromium = self._chromium or Chromium(self._crawler, services_of(self._crawler).options)
+        self._chromium = chromium = self._chromium or Chromium(
+            self._crawler, services_of(self._crawler).options
+        )
         try:
             return await chromium.lend_page(call.url, lambda page: self._render(call, page))
         except SourceError:
@@ -86,11 +89,14 @@ class BrowserHandler:
         jar = self._jars[call.source.name] if call.source else CookieJar()
         if cookies := jar.all():
             await page.context.add_cookies(cookies)
-        reply = await Visit(call, call.render, page, Gate(call, self._fetch, self._assets)).run()
+        pace = services_of(self._crawler).hosts[host_of(call.url)].pace
+        reply = await Visit(call, call.render, page, Gate(call, self._fetch, self._assets, pace)).run()
         with suppress(TimeoutError):
             jar.update(cookies, await asyncio.wait_for(page.context.cookies(), 5))
         return reply
 
     async def _fetch(self, call: Call) -> Reply:
         # On Windows, scrapy-playwright drives the browser from another thread.
-        return await asyncio.wrap_future(asyncio.run_coroutine_threadsafe(fetch(self._crawler, call), self._loop))
+        return await asyncio.wrap_future(
+            asyncio.run_coroutine_threadsafe(fetch(self._crawler, call), self._loop)
+        )

@@ -141,7 +141,11 @@ class Visit:
         def is_network_quiet() -> bool:
             return self._gate.quiet_seconds() >= _QUIET_SECONDS
 
-        return is_network_quiet() and (await self._observe("quietSeconds") or 0) >= _QUIET_SECONDS and is_network_quiet()
+        return (
+            is_network_quiet()
+            and (await self._observe("quietSeconds") or 0) >= _QUIET_SECONDS
+            and is_network_quiet()
+        )
 
     async def _matches(self, selector: str) -> bool:
         try:
