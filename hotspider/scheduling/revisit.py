@@ -89,7 +89,10 @@ def next_interval(
     """How long to wait after a good visit. A budget too small for `max` wins over it."""
     even_share = totals.pages * DAY / limits.budget if limits.budget else 0.0
     if history.visits:
-        interval = _scale(totals, limits) / math.sqrt(importance * change_rate(history, totals, limits))
+        scale = _scale(totals, limits)
+        interval = scale / math.sqrt(importance * change_rate(history, totals, limits))
+        # A tight budget is not spent on chasing pages that would be stale again at once.
+        interval = max(interval, (scale**2 - CHANGES_PER_VISIT * limits.initial) / importance)
     else:
         interval = max(CHANGEFREQ_SECONDS.get(changefreq or "", limits.initial), even_share)
     return min(max(interval, limits.min), max(limits.max, even_share))

@@ -1,0 +1,77 @@
+"""The links of a page, resolved quickly: most were already met on the site's other pages."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from itertools import islice
+
+from selectolax.lexbor import LexborNode
+
+from hotspider.parsing.document import Document
+from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
+
+MAX_LINKS = 50_000
+"""As many as one sitemap may hold."""
+MAX_ANCHOR_LENGTH = 200
+
+_LONGEST_CACHED_HREF = 200
+_NEEDS_NO_RESOLVING = re.compile(r"(?:/[\w-][\w.-]*)+/?", re.ASCII).fullmatch
+_cached_resolve = lru_cache(maxsize=20_000)(resolve)
+
+
+class LinkResolver:
+    """Resolves the links of one page, dropping their fragments."""
+
+    def __init__(self, base: str, encoding: str, keep_routes: bool) -> None:
+        self._base, self._encoding, self._keep_routes = base.partition("#")[0], encoding, keep_routes
+        self._root = "/".join(base.split("/", 3)[:3])
+        self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+
+    def resolve(self, href: str) -> str | None:
+        if _NEEDS_NO_RESOLVING(href) and len(url := self._root + href) <= MAX_URL_LENGTH:
+            return url
+        address, _, fragment = href.partition("#")
+        if self._keep_routes and fragment.startswith(ROUTE_MARKS):
+            return resolve(href, self._base, self._encoding)
+        # Unless a link keeps the page's own path, it resolves alike on every page of the folder.
+        keeps_path = not address or address[0] <= " " or address[0] == "?" or address.endswith(":")
+        if keeps_path or ":?" in address or len(address) > _LONGEST_CACHED_HREF:
+            joined = resolve(href, self._base, self._encoding)
+            return joined and joined.partition("#")[0]
+        return _cached_resolve(address, self._folder, self._encoding)
+
+
+def find_links(document: Document, resolver: LinkResolver, with_anchors: bool) -> dict[str, str]:
+    """Each URL that may be followed, with the words of its links if they are wanted."""
+    hrefs: dict[str | None, str] = {}
+    for node in document.all("a") + document.all("area"):
+        attributes = node.attributes
+        if "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower():
+            continue
+        href = attributes.get("href")
+        hrefs[href] = _with_words(hrefs.get(href, ""), _anchor(node)) if with_anchors else ""
+    for node in document.all("frame") + document.all("iframe"):
+        hrefs.setdefault(node.attributes.get("src"), "")
+    for node in document.all("link"):
+        if (node.attributes.get("rel") or "").lower() in ("next", "prev"):
+            hrefs.setdefault(node.attributes.get("href"), "")
+    return _resolved(hrefs.items(), resolver)
+
+
+def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -> dict[str, str]:
+    links: dict[str, str] = {}
+    for href, anchor in hrefs:
+        if not href or (href[0] == "#" and not href.startswith(ROUTE_MARKS, 1)):
+            continue
+        if url := resolver.resolve(href):
+            links[url] = _with_words(links[url], anchor) if url in links else anchor
+    return links if len(links) <= MAX_LINKS else dict(islice(links.items(), MAX_LINKS))
+
+
+def _anchor(node: LexborNode) -> str:
+    words = node.text().strip() or (node.css_first("img[alt]") or node).attributes.get("alt") or ""
+    return " ".join(f"{words[:MAX_ANCHOR_LENGTH]} {node.attributes.get('title') or ''}".split())
+
+
+def _with_words(anchor: str, more: str) -> str:
+    return anchor if more in anchor else f"{anchor} {more}".lstrip()[:MAX_ANCHOR_LENGTH]

@@ -1,0 +1,201 @@
+"""What a crawl keeps of one page of a site, and where the page leads."""
+
+import hashlib
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, resolve_encoding
+
+from hotspider.config.sites import SiteSource
+from hotspider.messages import Reply
+from hotspider.parsing.document import Document, is_child_of
+from hotspider.parsing.links import LinkResolver, find_links
+from hotspider.parsing.scholarly import article_metadata
+from hotspider.parsing.text import decode
+from hotspider.parsing.urls import resolve
+
+AGENT = "hotspider"
+
+_HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
+_TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
+_DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.IGNORECASE)
+_SHELL_TEXT, _SHELL_LINKS = 200, 3
+_COOKIE_GATE_TEXT = 1000
+_SETS_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
+_NAVIGATES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:reload|replace|assign)\(")
+
+
+@dataclass(slots=True, kw_only=True)
+class ParsedPage:
+    title: str = ""
+    text: str = ""
+    extra: dict[str, Any] = field(default_factory=dict)
+    links: dict[str, str] = field(default_factory=dict)
+    """Each URL to follow, with its links' words if the source has a focus."""
+    canonical: str | None = None
+    refresh: str | None = None
+    noindex: bool = False
+    pdf_url: str | None = None
+    compared_text: str = ""
+    """What a revisit compares, and makes its diff of."""
+    fingerprint: str = ""
+    looks_like_shell: bool = False
+    """Scripts would make the content: there is little to read without a browser."""
+
+
+def parse_page(reply: Reply, source: SiteSource) -> ParsedPage:
+    """Read a reply of any media type. Raises SourceError for a PDF that cannot be read."""
+    directives = _header_directives(reply)
+    media_type, is_opaque = reply.media_type, False
+    if reply.body.startswith(b"%PDF-") or media_type == "application/pdf":
+        from hotspider.parsing.pdf import pdf_pages
+
+        page = ParsedPage(text="\n".join(pdf_pages(reply.body)))
+    elif media_type in _HTML_TYPES:
+        page = _parse_html(reply, source, directives)
+    elif _TEXT_TYPE.fullmatch(media_type):
+        page = ParsedPage(text=decode(reply, source.encoding))
+    else:
+        page, is_opaque = ParsedPage(), True
+    page.noindex = page.noindex or _forbids("noindex", directives)
+    page.compared_text = _compared_text(page, reply, source)
+    compared = reply.body if is_opaque else page.compared_text.encode(errors="replace")
+    page.fingerprint = hashlib.sha256(compared).hexdigest()[:32]
+    return page
+
+
+def _parse_html(reply: Reply, source: SiteSource, header_directives: set[str]) -> ParsedPage:
+    html = decode(reply, source.encoding)
+    document = Document(html)
+    resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
+    directives = header_directives | _meta_directives(document)
+    page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
+    if not _forbids("nofollow", directives):
+        page.links = find_links(document, resolver, with_anchors=bool(source.focus))
+        for url in filter(None, map(resolver.resolve, reply.navigations)):
+            page.links.setdefault(url, "")
+    page.canonical = _canonical(document, resolver)
+    page.refresh = _refresh(document, reply, resolver)
+    if source.scholarly:
+        page.extra = article_metadata(document)
+        page.pdf_url = resolver.resolve(page.extra.pop("pdf_url")) if "pdf_url" in page.extra else None
+        page.title = page.extra.get("title", page.title)
+    if source.fields:
+        from hotspider.parsing.rows import extract_fields
+
+        fields = extract_fields(source.fields, reply, source)
+        page.title = fields.pop("title", None) or page.title
+        page.extra |= fields
+    article = _article(document, reply.url) if source.article else None
+    page.text = document.take_text()
+    page.looks_like_shell = not reply.rendered and _looks_like_shell(document, page)
+    page.text = article or page.text
+    return page
+
+
+def _base(document: Document, url: str) -> str:
+    href = next(filter(None, (node.attributes.get("href") for node in document.all("base"))), None)
+    return (href and resolve(href, url)) or url
+
+
+def _query_encoding(reply: Reply, source: SiteSource) -> str:
+    if reply.rendered:
+        # The browser hands over UTF-8, but wrote its queries as the page's <meta> says.
+        declared = html_body_declared_encoding(reply.body)
+    else:
+        declared = (
+            (source.encoding and resolve_encoding(source.encoding))
+            or http_content_type_encoding(reply.headers.get("content-type"))
+            or html_body_declared_encoding(reply.body)
+        )
+    return declared if declared and not declared.startswith("utf") else "utf-8"
+
+
+def _header_directives(reply: Reply) -> set[str]:
+    """X-Robots-Tag, less the parts that follow another crawler's name."""
+    directives = set()
+    for line in reply.headers.get("x-robots-tag", "").lower().splitlines():
+        agent = AGENT
+        for part in line.split(","):
+            name, colon, rest = map(str.strip, part.partition(":"))
+            if not colon:
+                rest = name
+            elif name in _DIRECTIVES_WITH_VALUES or " " in name:
+                continue
+            else:
+                agent = name
+            if agent in (AGENT, "*", "robots"):
+                directives.update(rest.split())
+    return directives
+
+
+def _meta_directives(document: Document) -> set[str]:
+    directives = set()
+    for node in document.all("meta"):
+        attributes = node.attributes
+        if (attributes.get("name") or "").strip().lower() in ("robots", AGENT):
+            directives.update(
+                re.findall(r"[\w-]+(?:\s*:\s*[\w-]+)?", (attributes.get("content") or "").lower())
+            )
+    return directives
+
+
+def _forbids(directive: str, directives: set[str]) -> bool:
+    return directive in directives or "none" in directives
+
+
+def _canonical(document: Document, resolver: LinkResolver) -> str | None:
+    for node in document.all("link"):
+        attributes = node.attributes
+        if "canonical" in (attributes.get("rel") or "").lower().split() and (href := attributes.get("href")):
+            return resolver.resolve(href)
+    return None
+
+
+def _refresh(document: Document, reply: Reply, resolver: LinkResolver) -> str | None:
+    """Where the page sends its reader. One in <noscript> leads only to a request for JavaScript."""
+    contents = [
+        node.attributes.get("content") or ""
+        for node in document.all("meta")
+        if (node.attributes.get("http-equiv") or "").lower() == "refresh"
+        and not is_child_of(node, "noscript")
+    ]
+    for match in filter(None, map(_REFRESH.match, [reply.headers.get("refresh", ""), *contents])):
+        url = resolver.resolve(match[1] or match[2] or match[3] or "")
+        return url if url != reply.url else None
+    return None
+
+
+def _article(document: Document, url: str) -> str | None:
+    import trafilatura
+
+    return trafilatura.extract(document.html, url=url, include_comments=False)
+
+
+def _looks_like_shell(document: Document, page: ParsedPage) -> bool:
+    if len(page.text) >= _COOKIE_GATE_TEXT:
+        return False
+    scripts = [node for node in document.all("script") if "json" not in (node.attributes.get("type") or "")]
+    if scripts and len(page.text) < _SHELL_TEXT and len(page.links) < _SHELL_LINKS:
+        return True
+    code = "\n".join(node.text() for node in scripts)
+    return bool(_SETS_COOKIE.search(code) and _NAVIGATES.search(code))
+
+
+def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
+    changes = source.changes
+    parts = [page.title, page.text]
+    if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:
+        from hotspider.parsing.regions import region_html
+
+        region = Document(region_html(decode(reply, source.encoding), changes.within, changes.ignore))
+        article = _article(region, reply.url) if source.article and not changes.within else None
+        parts = [region.title if not changes.within else "", article or region.take_text()]
+    if not changes.within:
+        parts += [f"{name}: {value}" for name, value in page.extra.items()]
+    text = "\n".join(filter(None, parts))
+    for pattern in changes.ignore_text:
+        text = pattern.sub("", text)
+    return text

@@ -1,0 +1,65 @@
+"""Focused crawling: how much a page is about the topic, and how much a link promises to be."""
+
+import re
+import unicodedata
+from collections.abc import Iterable
+from urllib.parse import unquote
+
+from hotspider.parsing.page import ParsedPage
+from hotspider.parsing.urls import path_and_query
+
+_ANCHOR_WEIGHT, _URL_WEIGHT, _PARENT_WEIGHT = 0.35, 0.35, 0.3
+_TITLE_WEIGHT = 0.3
+_HALF_RELEVANT_DENSITY = 1 / 1000
+"""Keywords per character at which a text counts as half relevant."""
+_SHORTEST_TEXT = 1000
+_LONGEST_TEXT = 200_000
+_ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
+
+
+class Focuser:
+    def __init__(self, keywords: Iterable[str]) -> None:
+        spellings = {spelling for keyword in keywords for spelling in _spellings(_fold(keyword).strip())}
+        self._keywords = [re.compile(_pattern(spelling)) for spelling in sorted(spellings) if spelling]
+
+    def relevance(self, page: ParsedPage) -> float:
+        """From 0 to 1, by the keywords in the title and their density in the text."""
+        text = _fold(page.text[:_LONGEST_TEXT])
+        density = sum(len(keyword.findall(text)) for keyword in self._keywords) / max(
+            len(text), _SHORTEST_TEXT
+        )
+        in_text = density / (density + _HALF_RELEVANT_DENSITY)
+        return _TITLE_WEIGHT * self._match(page.title) + (1 - _TITLE_WEIGHT) * in_text
+
+    def promise(self, url: str, anchor: str, parent_relevance: float) -> float:
+        """From 0 to 1, by the link's words, its URL and the page that it is on."""
+        in_url = self._match(unquote(" ".join(path_and_query(url))))
+        return _ANCHOR_WEIGHT * self._match(anchor) + _URL_WEIGHT * in_url + _PARENT_WEIGHT * parent_relevance
+
+    def _match(self, text: str) -> float:
+        """0 for no keyword, 0.8 for one, and nearer to 1 with each further one."""
+        folded = _fold(text)
+        return 1 - 0.2 ** sum(1 for keyword in self._keywords if keyword.search(folded))
+
+
+def _fold(text: str) -> str:
+    return unicodedata.normalize("NFKC", text).casefold()
+
+
+def _spellings(keyword: str) -> set[str]:
+    """Chinese keywords match in simplified and traditional characters."""
+    if keyword.isascii():
+        return {keyword}
+    from opencc import OpenCC
+
+    return {keyword, *(OpenCC(conversion).convert(keyword) for conversion in ("t2s", "s2t", "s2tw"))}
+
+
+def _pattern(keyword: str) -> str:
+    """A Latin keyword matches where a word starts, with any ending; a short one, such as "ai", only whole."""
+    if not keyword.isascii():
+        return re.escape(keyword)
+    words = [re.escape(word) for word in _ENDING.sub("", keyword).split()]
+    # The check of what comes before follows the first word, so that the search can skip ahead to that word.
+    words[0] += f"(?<![a-z]{words[0]})"
+    return r"[\s_+-]?".join(words) + ("s?(?![a-z])" if len(keyword) <= 3 else "")

@@ -1,0 +1,29 @@
+"""Which URLs belong to a site."""
+
+from urllib.parse import unquote
+
+from hotspider.config.sites import SiteSource
+from hotspider.parsing.urls import host_of, resolve
+from hotspider.scheduling.mime import MimePolicy
+
+
+class Scope:
+    def __init__(self, source: SiteSource) -> None:
+        starts = filter(None, (resolve(url, url) for url in source.start_urls))
+        bare = {host_of(url).removeprefix("www.") for url in starts}
+        self.hosts = frozenset(bare | {f"www.{host}" for host in bare})
+        self._allow, self._deny = source.allow, source.deny
+        self._mime = MimePolicy(source)
+
+    def refusal(self, url: str) -> str | None:
+        """Why a link is not followed, or None if it is."""
+        if host_of(url) not in self.hosts:
+            return "off-site"
+        if self._allow or self._deny:
+            # People write 新闻 in a pattern, where the URL has %E6%96%B0%E9%97%BB.
+            spellings = {url, unquote(url)}
+            if any(pattern.search(text) for pattern in self._deny for text in spellings):
+                return "denied"
+            if self._allow and not any(pattern.search(text) for pattern in self._allow for text in spellings):
+                return "not allowed"
+        return "file type" if self._mime.is_unwanted_file(url) else None
