@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from hotspider.config.files import Described, bundled_folder, config_files, default_name, parse_file
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import did_you_mean
-from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file
+from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
 from hotspider.errors import UsageError
 
 if TYPE_CHECKING:
@@ -50,6 +50,16 @@ class Catalogue:
         kinds[source.kind][source.name] = source
         self.files[source.name] = file
 
+    def _check_watched(self, watch: Watch) -> None:
+        """The watch stays, for the sources that do exist."""
+        file, names = str(self.files[watch.name]), [*self.lists, *self.sites]
+        for index, name in enumerate(watch.sources):
+            if name not in names and not self.problems_of(name):
+                lines = load_yaml(decode_file(self._parsed[file][0]))[1]
+                line = lines.get(("sources", index)) or lines.get(("sources",), 1)
+                message = f"sources: there is no list or site `{name}`.{did_you_mean(name, names)}"
+                self.problems.append(Problem(file, line, watch.name, message))
+
 
 def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:
     """Read a folder, or the bundled copy for None.
@@ -72,6 +82,8 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
             catalogue._parsed[str(file)] = parsed
             for source in parsed[1]:
                 catalogue._add(source, file)
+    for watch in catalogue.watches.values():
+        catalogue._check_watched(watch)
     return catalogue
 
 

@@ -2,7 +2,8 @@
 
 import pkgutil
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
@@ -180,9 +181,8 @@ class ListSource(Source):
 
     def picks(self) -> Iterator[Pick]:
         """Every way in which the list's own response is searched for a value."""
-        for picks in (*self.fields.values(), self.embedded, self.keep, self.drop):
-            yield from picks
-        yield from self.paging.next if self.paging else ()
+        following = self.paging.next if self.paging else []
+        return chain(*self.fields.values(), self.embedded, self.keep, self.drop, following)
 
     def template_names(self) -> list[str]:
         return list(self.params)
@@ -237,7 +237,7 @@ class ListSource(Source):
         names = self.field_names
         if "title" not in names:
             raise Mistake("a `title` field is missing: every entry needs one", "fields")
-        named = {
+        named: dict[str, Sequence[str | None]] = {
             "key": [self.key],
             "sort": [self.sort and self.sort.removeprefix("-")],
             "required": self.required,

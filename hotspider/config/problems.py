@@ -10,6 +10,7 @@ from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.errors import UsageError
 
 FILE_KEYS = ("extends", "boards")
+_MAY_HOLD_SECRETS = ("headers", "notify", "query", "form", "json", "body")
 _EXPECTED = {
     "string_type": "a single value",
     "dict_type": "a mapping of `key: value` lines",
@@ -65,7 +66,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[Ke
             yield path, "it has no value"
         else:
             expected = f"expected {_EXPECTED[kind]}" if kind in _EXPECTED else detail["msg"]
-            yield path, f"{expected.replace('Input should be', 'expected')}, not {_describe(given)}"
+            found = "" if path[0] in _MAY_HOLD_SECRETS else f", not {_describe(given)}"
+            yield path, expected.replace("Input should be", "expected") + found
 
 
 def _describe(value: Any) -> str:

@@ -76,7 +76,7 @@ class _Reader:
 
     def read_file(self) -> dict[str, Any]:
         self._events = yaml.parse(self._text, _Loader)
-        documents = []
+        documents: list[Any] = []
         for event in self._events:
             if isinstance(event, yaml.NodeEvent) and (value := self._value(event, ())) is not None:
                 if documents:

@@ -12,6 +12,17 @@ _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
 
 def parse_csv(text: str, delimiter: str | None = None) -> list[dict[str, str]]:
     """The records under the header. A repeated column name gets a number: `a`, `a_2`."""
+    header, *rows = csv_rows(text, delimiter) or [[]]
+    columns = _distinct([name.strip() for name in header])
+    for number, cells in enumerate(rows, 2):
+        if any(cell.strip() for cell in cells[len(columns) :]):
+            message = f"Row {number} of the CSV has {len(cells)} cells, and the header has {len(columns)}."
+            raise SourceError(Cause.UNREADABLE, message, "Check `delimiter`.")
+    return [dict(zip(columns, cells, strict=False)) for cells in rows]
+
+
+def csv_rows(text: str, delimiter: str | None = None) -> list[list[str]]:
+    """The cells of each row that is not empty, the header included."""
     text = text.lstrip("\ufeff\r\n ")
     if re.match(r"<(!doctype|html)", text, re.IGNORECASE):
         raise SourceError(Cause.UNREADABLE, "Expected CSV, but the site sent a page.", "Check `url`.")
@@ -23,18 +34,11 @@ def parse_csv(text: str, delimiter: str | None = None) -> list[dict[str, str]]:
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )
     try:
-        columns = _distinct([name.strip() for name in next(reader, [])])
-        records = []
-        for cells in reader:
-            if any(cell.strip() for cell in cells[len(columns) :]):
-                raise csv.Error(f"it has {len(cells)} cells, and the header has {len(columns)}")
-            if any(cells):
-                records.append(dict(zip(columns, cells, strict=False)))
+        return [cells for cells in reader if any(cells)]
     except csv.Error as error:
         raise SourceError(
             Cause.UNREADABLE, f"The CSV is not valid at line {reader.line_num}: {error}."
         ) from None
-    return records
 
 
 def _distinct(names: list[str]) -> list[str]:

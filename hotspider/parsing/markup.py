@@ -4,18 +4,19 @@ import html
 import re
 from collections.abc import Mapping
 from html.entities import html5
-from typing import Any
+from typing import Any, TypeAlias
 
 from lxml import etree
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.text import collapse
 
-Element = etree._Element
+Element: TypeAlias = etree._Element
 
 _BREAKS = frozenset(
-    "address article aside blockquote br dd div dl dt figcaption footer h1 h2 h3 h4 h5 h6 header hr li main nav "  # noqa: SIM905
-    "ol option p pre section table td th tr ul".split()
+    {"article", "aside", "blockquote", "br", "dd", "div", "dl", "dt", "figcaption", "footer", "header", "hr"}
+    | {"h1", "h2", "h3", "h4", "h5", "h6", "li", "main", "nav", "ol", "option", "p", "pre", "section"}
+    | {"address", "table", "td", "th", "tr", "ul"}
 )
 _INVISIBLE = ("script", "style")
 _XML_DECLARATION = re.compile(r"<\?xml\s[^>]*>")

@@ -1,4 +1,4 @@
-"""The text of a PDF. PDFium is not thread-safe and cannot be interrupted, so it runs in a child process."""
+"""The text of a PDF. It is read in a child process, which can be stopped and stalls nothing else."""
 
 import json
 import os
@@ -8,8 +8,8 @@ import threading
 
 from hotspider.errors import Cause, SourceError
 
-MAX_PAGES = 2000
-MAX_SECONDS = 60
+MAX_PAGES = 1000
+MAX_SECONDS = 120
 
 _readers = threading.BoundedSemaphore(os.cpu_count() or 1)
 

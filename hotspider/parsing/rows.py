@@ -158,7 +158,7 @@ class Extractor:
         return is_new
 
     def _key(self, values: Mapping[str, Any]) -> str:
-        for name in (self._source.key, "id", "url"):
+        for name in (self._source.key or "id", "id", "url"):
             if name in values:
                 return as_text(values[name])
         return str(values["title"])

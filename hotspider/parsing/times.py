@@ -69,10 +69,14 @@ def _parse(text: str, now: datetime, zone: tzinfo) -> datetime | None:
             return moment.replace(tzinfo=moment.tzinfo or UTC)  # -0000 is UTC: RFC 5322, 3.3
     if ago := _AGO.fullmatch(text):
         return now.astimezone(UTC) - timedelta(seconds=int(ago[1]) * _SECONDS_IN[ago[2][0]])
-    if (date := _DAY_OR_MONTH_FIRST.search(text)) and int(date[1]) != int(date[3]):
-        if max(int(date[1]), int(date[3])) <= 12 or len(date[0].split(date[2])[2]) < 4:
-            return None
-    return _parse_words(text, now.astimezone(zone))
+    return None if _is_ambiguous(text) else _parse_words(text, now.astimezone(zone))
+
+
+def _is_ambiguous(text: str) -> bool:
+    if not (date := _DAY_OR_MONTH_FIRST.search(text)):
+        return False
+    first, second, year = date[0].split(date[2])
+    return len(year) < 4 or (int(first) != int(second) and max(int(first), int(second)) <= 12)
 
 
 def _parse_words(text: str, now: datetime) -> datetime | None:

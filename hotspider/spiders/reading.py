@@ -83,6 +83,13 @@ async def read_list(
     return await _Visit(source, fetcher, calls, rendered=True).read(None)
 
 
+def check_status(reply: Reply) -> None:
+    if not 200 <= reply.status < 300:
+        status = f"{reply.status} {responses.get(reply.status, '')}".strip()
+        advice = _HTTP_ADVICE.get(reply.status, "Try again later." if reply.status >= 500 else "")
+        raise SourceError(Cause.HTTP, f"{reply.url} answered {status}.", advice)
+
+
 def check_row_count(source: ListSource, extraction: Extraction) -> None:
     if (count := len(extraction.entries)) < source.min_rows:
         message = f"Got {count} {'entry' if count == 1 else 'entries'}, and `min_rows` is {source.min_rows}."
@@ -175,12 +182,9 @@ class _Visit:
         await self._parse(reply, extractor.add_details, row, reply)
 
     async def _parse(self, reply: Reply, function: Callable[..., T], *arguments: Any) -> T:
-        """Do work on a response, off the event loop unless it is sure to be quick, and blame it for a failure."""
+        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
         try:
-            if not 200 <= reply.status < 300:
-                status = f"{reply.status} {responses.get(reply.status, '')}".strip()
-                advice = _HTTP_ADVICE.get(reply.status, "Try again later." if reply.status >= 500 else "")
-                raise SourceError(Cause.HTTP, f"{reply.url} answered {status}.", advice)
+            check_status(reply)
             if len(reply.body) < _QUICK_BYTES and _is_quick(self._source):
                 return function(*arguments)
             return await asyncio.to_thread(function, *arguments)

@@ -1,0 +1,9 @@
+# yaml-language-server: $schema=../schema.json
+title: 36氪人气榜
+tags: [zh, tech, business]
+url: https://36kr.com/hot-list/renqi/{{ now | date }}/1
+timezone: Asia/Shanghai
+rows: .article-item-info
+fields:
+  title: a.article-item-title
+  url: a.article-item-title::attr(href)

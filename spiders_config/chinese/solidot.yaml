@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=../schema.json
+title: Solidot
+tags: [zh, tech]
+url: https://www.solidot.org/index.rss
+format: feed

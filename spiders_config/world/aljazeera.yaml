@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=../schema.json
+title: Al Jazeera
+tags: [en, news]
+url: https://www.aljazeera.com/xml/rss/all.xml
+format: feed

@@ -1,0 +1,10 @@
+# yaml-language-server: $schema=../schema.json
+title: Bluesky topics
+tags: [en, keywords, social]
+url: https://public.api.bsky.app/xrpc/app.bsky.unspecced.getTrendingTopics
+format: json
+rows: topics
+fields:
+  title: topic
+  url: {json: link, template: "https://bsky.app{{ value | raw }}"}
+key: title

@@ -1,0 +1,10 @@
+# yaml-language-server: $schema=../schema.json
+title: DEV, top today
+tags: [en, tech]
+url: https://dev.to/api/articles?top=1&per_page=30
+format: json
+fields:
+  title: title
+  url: url
+  heat: public_reactions_count
+min_rows: 5

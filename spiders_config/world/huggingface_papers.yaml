@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../schema.json
+title: Hugging Face daily papers
+tags: [en, science, ai]
+url: https://huggingface.co/api/daily_papers?limit=25
+format: json
+fields:
+  id: paper.id
+  title: title
+  url: {template: "https://huggingface.co/papers/{{ id }}"}
+  heat: paper.upvotes
+sort: -heat
+revisit: {initial: 1h, min: 20m, max: 6h}
