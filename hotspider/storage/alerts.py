@@ -6,10 +6,9 @@ from datetime import datetime
 from hashlib import blake2b
 from typing import Literal
 
-from pymongo import IndexModel
+from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import utc_now
-from hotspider.storage.entries import insert_missing
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
@@ -61,13 +60,15 @@ class Alerts(Repository):
     }
 
     async def add(self, alerts: list[Alert]) -> None:
-        documents = [storable(asdict(alert)) for alert in alerts]
-        await insert_missing(self.db.alerts, [{"_id": one.pop("id"), **one} for one in documents])
+        """One that is stored already stays as it is."""
+        writes = []
         for alert in alerts:
+            document = storable(asdict(alert))
+            writes.append(UpdateOne({"_id": document.pop("id")}, {"$setOnInsert": document}, upsert=True))
             if alert.same_as:
-                await self.db.alerts.update_one(
-                    {"_id": alert.same_as}, {"$addToSet": {"also_on": alert.source}}
-                )
+                writes.append(UpdateOne({"_id": alert.same_as}, {"$addToSet": {"also_on": alert.source}}))
+        if writes:
+            await self.db.alerts.bulk_write(writes)
 
     async def get(self, ids: Iterable[str]) -> list[Alert]:
         return [alert async for alert in self._find({"_id": {"$in": list(ids)}})]

@@ -72,6 +72,8 @@ class Channel:
             # Declaring text makes Apprise escape it for the channels that take HTML or Markdown.
             if self._service.notify(body=text, title=title, body_format="text", overflow="split"):
                 return None
+        except ChannelError as error:
+            return str(error)
         except Exception as error:  # called directly, a plugin may raise anything
             complaints.append(f"{type(error).__name__}.")
         return self._without_secrets(" ".join(complaints)) or "It did not accept the message."

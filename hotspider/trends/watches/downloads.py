@@ -4,8 +4,6 @@ import asyncio
 from dataclasses import replace
 from pathlib import Path
 
-from parsel import Selector
-
 from hotspider.config.lists import ListSource
 from hotspider.config.selectors import compile_selector
 from hotspider.config.sites import SiteSource
@@ -15,6 +13,7 @@ from hotspider.config.watches import Download
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call, Reply
 from hotspider.middlewares.headers import is_own_host
+from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 from hotspider.spiders.fetcher import Fetcher
@@ -78,8 +77,8 @@ class Downloads:
         )
 
     def _links_in(self, reply: Reply, selector: str) -> list[str]:
-        page = Selector(decode(reply, self._source.encoding if self._source else None), type="html")
-        base = resolve(page.xpath("//base/@href").get(""), reply.url) or reply.url
-        found = compile_selector(selector)(page.root)
+        page = parse_html(decode(reply, self._source.encoding if self._source else None))
+        base = resolve(page.xpath("string(//base/@href)"), reply.url) or reply.url
+        found = compile_selector(selector)(page)
         hrefs = (one.get("href") or one.get("src") if hasattr(one, "tag") else str(one) for one in found)
         return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base))))

@@ -1,21 +1,18 @@
 """The dry run: the alerts that a watch would have given in a past period. Nothing is sent or recorded."""
 
-from datetime import datetime
-
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import Arrivals
+from hotspider.trends.periods import Period
 from hotspider.trends.watches.finder import Finder
 from hotspider.trends.watches.scanner import stories_of
 
 _BATCH = 200
 
 
-async def rehearse(
-    store: Store, watch: Watch, catalogue: Catalogue, since: datetime, until: datetime
-) -> list[Alert]:
+async def rehearse(store: Store, watch: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
     """Oldest first, with imported history included."""
     finder, arrivals = Finder(watch, catalogue), await store.open(Arrivals)
     found: dict[str, Alert] = {}
@@ -27,7 +24,7 @@ async def rehearse(
     for collection in ("snapshots", "pages"):
         sources = list(filter(finder.covers, await arrivals.sources(collection)))
         batch: list[Document] = []
-        async for document in arrivals.history(collection, sources, since, until):
+        async for document in arrivals.history(collection, sources, period.since, period.until):
             batch.append(document)
             if len(batch) == _BATCH:
                 match(batch)

@@ -1,0 +1,93 @@
+"""`hotspider watch`: try a watch out."""
+
+import asyncio
+from typing import Annotated
+
+import typer
+from rich.table import Column
+
+from hotspider.cli.output import JsonFlag, console, plain, print_json, table
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.options import Options
+from hotspider.config.watches import Watch
+from hotspider.errors import UsageError
+from hotspider.storage.alerts import Alert
+from hotspider.storage.store import open_store
+from hotspider.trends.periods import ALL_TIME, Period, parse_time
+from hotspider.trends.watches.channels import Channel, ChannelError
+from hotspider.trends.watches.messages import one_line
+
+_TIME = "ISO 8601, or a duration ago such as 7d."
+_SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
+
+
+def watch(
+    name: Annotated[str, typer.Argument(help="The watch's name.")],
+    since: Annotated[str | None, typer.Option(help=f"{_TIME} Default: all history.")] = None,
+    until: Annotated[str | None, typer.Option(help=f"{_TIME} Exclusive.")] = None,
+    test: Annotated[
+        bool, typer.Option("--test", help="Send a test message to each channel instead.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show what a watch would have matched in stored history. Nothing is sent or downloaded.
+
+    Example: hotspider watch spurs --since 7d
+    """
+    options = Options.from_environment()
+    catalogue = load_catalogue(options.config_dir)
+    found = catalogue.find(name)
+    if not isinstance(found, Watch):
+        raise UsageError(f"`{name}` is a {found.kind}. A watch's file has `kind: watch`.")
+    if test:
+        _test_channels(found, as_json=as_json)
+        return
+    period = Period(
+        parse_time(since, options.zone) if since else ALL_TIME.since,
+        parse_time(until, options.zone) if until else ALL_TIME.until,
+    )
+    alerts = asyncio.run(_rehearse(options, found, catalogue, period))
+    if as_json:
+        print_json({key: getattr(alert, key) for key in _SHOWN} for alert in alerts)
+    else:
+        _show(alerts, options)
+
+
+async def _rehearse(options: Options, found: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
+    from hotspider.trends.watches.rehearsal import rehearse
+
+    async with open_store(options) as store:
+        return await rehearse(store, found, catalogue, period)
+
+
+def _show(alerts: list[Alert], options: Options) -> None:
+    grid = table(Column("seen", no_wrap=True), "source", Column("rank", justify="right"), "title", "also on")
+    for alert in alerts:
+        seen = f"{alert.seen_at.astimezone(options.zone):%Y-%m-%d %H:%M}"
+        title = "\n".join(one_line(text) for text in (alert.title, alert.excerpt) if text)
+        grid.add_row(seen, *map(plain, (alert.source, alert.rank or "", title, ", ".join(alert.also_on))))
+    if alerts:
+        console().print(grid)
+    count = f"{len(alerts):,} alert{'s' * (len(alerts) != 1)}"
+    summary = f"It would have given {count}." if alerts else "Nothing that is stored matches."
+    console(stderr=True).print(f"{summary} This was a dry run; `--test` tries the channels.", style="dim")
+
+
+def _test_channels(found: Watch, *, as_json: bool) -> None:
+    if not found.notify:
+        raise UsageError(f"The watch `{found.name}` has no `notify`.")
+
+    async def test(channel: Channel) -> dict[str, str | None]:
+        try:
+            await channel.send(one_line(found.title or found.name), "This is a test message from hotspider.")
+        except ChannelError as error:
+            return {"channel": channel.id, "error": str(error)}
+        return {"channel": channel.id, "error": None}
+
+    results = [asyncio.run(test(Channel(template))) for template in found.notify]
+    if as_json:
+        print_json(results)
+    for result in () if as_json else results:
+        console().print(plain(f"{result['channel']}: {result['error'] or 'sent'}"))
+    if any(result["error"] for result in results):
+        raise typer.Exit(1)
