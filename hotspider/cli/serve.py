@@ -1,0 +1,64 @@
+"""`hotspider serve`: the dashboard, the API and the YQL endpoint."""
+
+import asyncio
+import signal
+import socket
+from contextlib import suppress
+from typing import Annotated
+
+import typer
+
+from hotspider.cli.output import console
+from hotspider.config.options import Options
+
+
+def serve(
+    host: Annotated[
+        str, typer.Option(help="The address to listen on. Any but loopback needs HOTSPIDER_TOKEN.")
+    ] = "127.0.0.1",
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8000,
+    crawl: Annotated[
+        bool, typer.Option("--crawl", help="Also keep every enabled list and site fresh.")
+    ] = False,
+    allow_private: Annotated[
+        bool,
+        typer.Option("--allow-private", help="Let queries fetch loopback, private and link-local addresses."),
+    ] = False,
+) -> None:
+    """Serve the dashboard, the REST API and the YQL endpoint.
+
+    Example: hotspider serve --crawl
+    """
+    from hotspider.spiders import runtime
+    from hotspider.web.server import listen
+
+    options = Options.from_environment()
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with suppress(KeyboardInterrupt), listen(host, port, options) as listener:
+        runtime.run(_serve(options, listener, crawl=crawl, allow_private=allow_private))
+
+
+async def _serve(options: Options, listener: socket.socket, *, crawl: bool, allow_private: bool) -> None:
+    from hotspider.query.engine import open_engine
+    from hotspider.web.app import create_app
+    from hotspider.web.server import serve_forever, url_of
+
+    async with open_engine(options) as engine:
+        catalogue = await engine.catalogue()
+        app = create_app(engine, allow_private=allow_private)
+        lines = [
+            *map(str, catalogue.problems),
+            f"Config: {catalogue.location}",
+            f"Database: {engine.store}",
+            f"Serving on {url_of(listener)}/{'?token=...' if options.token else ''}  (Ctrl-C stops it)",
+        ]
+        console(stderr=True).print("\n".join(lines), soft_wrap=True)
+        try:
+            async with asyncio.TaskGroup() as group:
+                group.create_task(serve_forever(app, listener))
+                if crawl:
+                    from hotspider.spiders.forever import crawl_forever
+
+                    group.create_task(crawl_forever(options))
+        except ExceptionGroup as errors:
+            raise errors.exceptions[0] from None

@@ -1,0 +1,48 @@
+"""What a statement gives."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from hotspider.errors import SourceError
+from hotspider.query.syntax import Path
+from hotspider.query.values import Row
+
+
+@dataclass(slots=True)
+class Fetch:
+    """One document or list that a statement asked for. Times are seconds since the statement began."""
+
+    url: str
+    """Without its secrets."""
+    started: float
+    stopped: float = 0
+    error: SourceError | None = None
+
+
+@dataclass(slots=True)
+class Answer:
+    rows: list[Row]
+    columns: list[Path]
+    """Those that the statement named, or else every field that some row has."""
+    fetches: list[Fetch]
+    seconds: float
+
+    @property
+    def failures(self) -> list[str]:
+        return [f"{fetch.url}: {fetch.error}" for fetch in self.fetches if fetch.error]
+
+    @property
+    def has_only_failures(self) -> bool:
+        return bool(self.fetches) and all(fetch.error for fetch in self.fetches)
+
+    def records(self) -> list[dict[str, Any]]:
+        """The rows as plain dicts."""
+        return [_plain(row.fields) for row in self.rows]
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {name: _plain(inner) for name, inner in value.items()}
+    if isinstance(value, list):
+        return [_plain(inner) for inner in value]
+    return str(value) if isinstance(value, str) else value

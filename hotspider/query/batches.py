@@ -1,0 +1,41 @@
+"""The job that a worker does for a table that fetches: read what was fetched, and answer from it."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from itertools import islice
+
+from hotspider.errors import Cause, SourceError
+from hotspider.query.evaluation import evaluate
+from hotspider.query.plan import Plan
+from hotspider.query.syntax import Cut
+from hotspider.query.values import Row
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """The rows of one fetch, not read yet."""
+
+    read: Callable[[], Iterable[Row]]
+    url: str = ""
+    keys: Mapping[str, str] = field(default_factory=dict)
+    """What it was fetched with. Each serves as a field of the rows that have none of its name."""
+
+
+def answer_from(
+    plan: Plan, batches: dict[int, Batch], window: Cut, max_rows: int
+) -> tuple[list[Row], dict[int, tuple[Cause, str, str]]]:
+    """The answer, and why each batch that could not be read could not."""
+    failures = {}
+
+    def rows() -> Iterator[Row]:
+        for number, batch in batches.items():
+            keys = {name: value for name, value in batch.keys.items() if name in plan.reads}
+            try:
+                for row in islice(batch.read(), window.offset, window.end):
+                    row.url = batch.url
+                    row.fields |= {name: value for name, value in keys.items() if name not in row.fields}
+                    yield row
+            except SourceError as error:
+                failures[number] = (error.cause, error.message, error.advice)
+
+    return evaluate(plan, rows(), max_rows), failures

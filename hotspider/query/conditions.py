@@ -1,0 +1,131 @@
+"""Decides whether a row passes a WHERE or HAVING. pushdown.py must give MongoDB the same meaning."""
+
+import operator
+import re
+from collections.abc import Callable
+from datetime import datetime
+from typing import Any
+
+from hotspider.query.errors import LimitError, QueryError
+from hotspider.query.limits import PATTERN_SECONDS
+from hotspider.query.syntax import Condition, Junction, Literal, Predicate
+from hotspider.query.values import as_number, as_text, as_time, leaves, lookup
+
+Check = Callable[[Any], bool]
+
+_ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
+    "<": operator.lt,
+    "<=": operator.le,
+    ">": operator.gt,
+    ">=": operator.ge,
+}
+
+
+def compile_condition(condition: Condition) -> Check:
+    """A function of a row's fields. As in SQL, a missing value passes neither a test nor its negation."""
+    if isinstance(condition, Junction):
+        parts, combine = (
+            [compile_condition(part) for part in condition.parts],
+            all if condition.every else any,
+        )
+        return lambda fields: combine(part(fields) for part in parts)
+    path, negated = condition.field.path, condition.negated
+    if condition.operator == "null":
+        return lambda fields: (next(leaves(lookup(fields, path)), None) is None) != negated
+    passes = _value_check(condition)
+
+    def check(fields: Any) -> bool:
+        found = list(leaves(lookup(fields, path)))
+        return bool(found) and any(map(passes, found)) != negated
+
+    return check
+
+
+def like_regex(pattern: str) -> str:
+    """A regex to search with, which means the same to Python and to MongoDB and does not backtrack.
+
+    Their ideas of ignoring case differ, so each letter's cases are spelled out.
+    """
+    first, *rest = (_any_case(piece.replace(r"\%", "%")) for piece in re.split(r"(?<!\\)%", pattern))
+    if len(rest) == 2 and not first and not rest[1]:
+        return rest[0]
+    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1] if piece)
+    if rest and not rest[-1]:
+        return rf"(?s)\A{first}{middle}"
+    return rf"(?s)\A{first}{middle}{f'.*?{rest[-1]}' if rest else ''}(?!.)"
+
+
+def _any_case(text: str) -> str:
+    pieces = []
+    for character in text:
+        cases = sorted(case for case in {character, character.lower(), character.upper()} if len(case) == 1)
+        escaped = f"\\x{ord(character):02x}" if character.isascii() else character
+        pieces.append(f"[{''.join(cases)}]" if len(cases) > 1 else escaped)
+    return "".join(pieces)
+
+
+def _value_check(predicate: Predicate) -> Check:
+    if predicate.operator == "in":
+        return _is_one_of(predicate.values)
+    (given,) = predicate.values
+    if predicate.operator == "like":
+        search = re.compile(like_regex(given.text)).search
+        return lambda value: search(as_text(value)) is not None
+    if predicate.operator == "matches":
+        return _matches(given)
+    return _is_ordered(_ORDERINGS[predicate.operator], given)
+
+
+def _is_one_of(given: tuple[Literal, ...]) -> Check:
+    texts = {each.text for each in given if each.quoted}
+    numbers = {each.number for each in given} - {None}
+    bare_numbers = {each.number for each in given if not each.quoted}
+    times = {each.time for each in given}
+
+    def check(value: Any) -> bool:
+        if isinstance(value, str):
+            return value in texts or (bool(bare_numbers) and as_number(value) in bare_numbers)
+        if isinstance(value, datetime):
+            return value in times
+        return as_text(value) in texts if as_number(value) is None else value in numbers
+
+    return check
+
+
+def _is_ordered(holds: Callable[[Any, Any], bool], given: Literal) -> Check:
+    def check(value: Any) -> bool:
+        if given.number is not None:
+            number = as_number(value)
+            return number is not None and holds(number, given.number)
+        if given.time and (time := as_time(value) or _iso_time(value, given.time)):
+            return holds(time, given.time)
+        return isinstance(value, str) and holds(value, given.text)
+
+    return check
+
+
+def _iso_time(value: Any, beside: datetime) -> datetime | None:
+    """Text without a zone is taken to be in the same zone as what it is compared with."""
+    try:
+        time = datetime.fromisoformat(value)
+    except (TypeError, ValueError):
+        return None
+    return time if time.tzinfo else time.replace(tzinfo=beside.tzinfo)
+
+
+def _matches(given: Literal) -> Check:
+    import regex
+
+    try:
+        pattern = regex.compile(given.text, regex.DOTALL)
+    except (regex.error, RecursionError, ValueError, KeyError) as error:
+        raise QueryError(f"The regex is not valid: {error}.", given.at) from None
+
+    def check(value: Any) -> bool:
+        try:
+            return pattern.fullmatch(as_text(value), timeout=PATTERN_SECONDS) is not None
+        except TimeoutError:
+            message = f"The regex is too slow. The limit is {PATTERN_SECONDS:g} s for one value."
+            raise LimitError(message, given.at) from None
+
+    return check

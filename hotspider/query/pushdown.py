@@ -1,0 +1,120 @@
+"""Splits a plan into what MongoDB can do with exactly the same answer, and the rest.
+
+That is whatever involves only columns of a known type. MATCHES stays here, since regex dialects differ.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from hotspider.query.conditions import like_regex
+from hotspider.query.plan import Kind, Plan
+from hotspider.query.syntax import ALWAYS, Condition, Cut, Field, Junction, Predicate, Sort, conjuncts
+from hotspider.storage import tables
+from hotspider.storage.tables import Filter, Selection, Total, Value
+
+_LONGEST_LIKE = 300  # MongoDB refuses a long regex
+_MOST_IN_TEXT = 1_000_000  # and a command over 16 MB
+
+
+def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[Selection, Plan]:
+    """The second plan applies to the rows that the selection gives. `stored_names` is by column."""
+    where, plan = _split_where(plan, stored_names)
+    wanted = plan.reads if plan.columns else stored_names
+    selection = Selection(collection=collection, where=where, columns=[stored_names[name] for name in wanted])
+    if plan.is_grouped:
+        if plan.where != ALWAYS or not _can_group(plan):
+            return selection, plan
+        selection = replace(
+            selection,
+            groups={str(field): stored_names[str(field)] for field in plan.groups},
+            totals={str(field): _total(field, stored_names) for field in plan.aggregates},
+            columns=[str(field) for field in (*plan.groups, *plan.aggregates)],
+        )
+        is_one_row = not plan.groups
+        plan = replace(plan, where=plan.having, groups=(), aggregates=(), having=ALWAYS)
+        if is_one_row:
+            return selection, plan
+        stored_names = {name: name for name in selection.columns}
+        having, plan = _split_where(plan, stored_names)
+        selection = replace(selection, having=having)
+    return _split_steps(selection, plan, stored_names)
+
+
+def _split_where(plan: Plan, stored_names: Mapping[str, str]) -> tuple[Filter, Plan]:
+    parts = [(part, _filter(part, plan, stored_names)) for part in conjuncts(plan.where)]
+    rest = Junction(True, tuple(part for part, pushed in parts if pushed is None))
+    return tables.all_of([pushed for _, pushed in parts if pushed is not None]), replace(plan, where=rest)
+
+
+def _split_steps(selection: Selection, plan: Plan, stored_names: Mapping[str, str]) -> tuple[Selection, Plan]:
+    steps = list(plan.steps)
+    if steps and isinstance(sort := steps[0], Sort) and all(_is_typed(plan, o.field) for o in sort.orders):
+        order: dict[str, bool] = {}
+        for each in sort.orders:
+            order.setdefault(stored_names[str(each.field)], each.descending)
+        selection = replace(selection, order=order)
+        del steps[0]
+    if steps and isinstance(cut := steps[0], Cut) and plan.where == ALWAYS:
+        selection = replace(selection, offset=cut.offset, limit=cut.limit)
+        del steps[0]
+    return selection, replace(plan, steps=tuple(steps))
+
+
+def _is_typed(plan: Plan, field: Field) -> bool:
+    return plan.kind_of(field) is not Kind.ANY
+
+
+def _can_group(plan: Plan) -> bool:
+    return all(_is_typed(plan, field) for field in plan.groups) and all(
+        plan.kind_of(field) is Kind.NUMBER if field.function in ("sum", "avg") else _is_typed(plan, field)
+        for field in plan.aggregates
+        if field.path
+    )
+
+
+def _total(field: Field, stored_names: Mapping[str, str]) -> Total:
+    return Total(str(field.function), stored_names[field.path[0]] if field.path else None, field.distinct)
+
+
+def _filter(condition: Condition, plan: Plan, stored_names: Mapping[str, str]) -> Filter | None:
+    if isinstance(condition, Junction):
+        parts = [pushed for part in condition.parts if (pushed := _filter(part, plan, stored_names))]
+        if len(parts) < len(condition.parts):
+            return None
+        return tables.all_of(parts) if condition.every else tables.any_of(parts)
+    if not _is_typed(plan, condition.field):
+        return None
+    column = stored_names[str(condition.field)]
+    test = _test(condition, column, plan.kind_of(condition.field))
+    return tables.none_of([test, tables.is_null(column)]) if test and condition.negated else test
+
+
+def _test(predicate: Predicate, column: str, kind: Kind) -> Filter | None:
+    operator, given = predicate.operator, predicate.values
+    if operator == "null":
+        return tables.is_null(column)
+    if operator == "like" and kind is Kind.TEXT and len(given[0].text) <= _LONGEST_LIKE:
+        return tables.contains(column, like_regex(given[0].text))
+    values = _values(predicate, kind)
+    if values is None or operator in ("like", "matches"):
+        return None
+    if operator == "in":
+        return tables.is_one_of(column, values)
+    return tables.compares(column, operator, values[0])
+
+
+def _values(predicate: Predicate, kind: Kind) -> list[Value] | None:
+    given = predicate.values
+    if kind is Kind.NUMBER:
+        numbers = [each.number for each in given if each.number is not None]
+        return [*numbers] if all(abs(number) < 2**63 for number in numbers) else None
+    if kind is Kind.TIME:
+        times = [each.time for each in given if each.time is not None]
+        return [*times] if all(time.microsecond % 1000 == 0 for time in times) else None
+    if predicate.operator == "in":
+        is_plain = (
+            all(each.quoted for each in given) and sum(len(each.text) for each in given) < _MOST_IN_TEXT
+        )
+    else:
+        is_plain = given[0].number is None and given[0].time is None
+    return [each.text for each in given] if is_plain else None

@@ -1,0 +1,60 @@
+"""One statement's access to the web, within its limits."""
+
+import time
+from collections.abc import Awaitable, Callable, Hashable
+from dataclasses import dataclass, field, replace
+from datetime import datetime
+from typing import TypeVar
+
+from hotspider.messages import Call, Reply
+from hotspider.query.answers import Fetch
+from hotspider.query.errors import LimitError
+from hotspider.query.limits import Limits
+from hotspider.query.sharing import SharedFetches
+from hotspider.storage.store import Store
+
+T = TypeVar("T")
+
+
+@dataclass(kw_only=True)
+class Session:
+    store: Store
+    download: Callable[[Call], Awaitable[Reply]]
+    shared: SharedFetches
+    limits: Limits
+    public_only: bool
+    now: datetime
+    fetches: list[Fetch] = field(default_factory=list)
+    _began: float = field(default_factory=time.monotonic)
+    _requests: int = 0
+    _bytes: int = 0
+
+    @property
+    def elapsed(self) -> float:
+        return time.monotonic() - self._began
+
+    def spend_fetches(self, count: int) -> None:
+        self._requests += count
+        if self._requests > self.limits.fetches:
+            raise LimitError(f"The query needs more fetches than the limit of {self.limits.fetches}.")
+
+    def spend_bytes(self, count: int) -> None:
+        self._bytes += count
+        if self._bytes > self.limits.megabytes * 2**20:
+            raise LimitError(
+                f"The query reads more than the limit of {self.limits.megabytes} MB. "
+                "Name the fields that you need, or add a filter or a LIMIT."
+            )
+
+    def begin_fetch(self, url: str) -> Fetch:
+        self.fetches.append(Fetch(url, self.elapsed))
+        return self.fetches[-1]
+
+    async def share(self, key: Hashable, fetch: Callable[[], Awaitable[tuple[T, int]]]) -> T:
+        """Raises `SourceError`. What was fetched without the address guard never serves a guarded query."""
+        result, size = await self.shared.get((self.public_only, key), fetch)
+        self.spend_bytes(size)
+        return result
+
+    async def fetch(self, call: Call) -> Reply:
+        return await self.download(replace(call, public_only=self.public_only or call.public_only))

@@ -1,0 +1,1 @@
+"""The tables: documents on the web, configured lists, and what the crawls have stored."""

@@ -1,0 +1,5 @@
+"""The REST API, feeds and metrics."""
+
+from fastapi import APIRouter
+
+router = APIRouter()

@@ -1,0 +1,38 @@
+"""What a route works with. Ask for it with a parameter `context: CurrentContext`."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import Depends, Request
+
+from hotspider.config.catalogue import Catalogue
+from hotspider.config.options import Options
+from hotspider.query.answers import Answer
+from hotspider.query.engine import Engine
+from hotspider.query.limits import HTTP_LIMITS
+from hotspider.storage.store import Store
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    options: Options
+    store: Store
+    catalogue: Catalogue
+    allow_private: bool
+    _engine: Engine
+
+    async def query(self, statement: str, variables: Mapping[str, Any] | None = None) -> Answer:
+        """Run a visitor's statement, under the HTTP limits and the address guard. Raises `QueryError`."""
+        return await self._engine.run(
+            statement, variables or {}, HTTP_LIMITS, public_only=not self.allow_private
+        )
+
+
+async def _current_context(request: Request) -> Context:
+    engine: Engine = request.app.state.engine
+    catalogue = await engine.catalogue()
+    return Context(engine.store.options, engine.store, catalogue, request.app.state.allow_private, engine)
+
+
+CurrentContext = Annotated[Context, Depends(_current_context)]

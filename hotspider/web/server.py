@@ -1,0 +1,63 @@
+"""Listens, and runs the application until cancelled."""
+
+import asyncio
+import errno
+import socket
+
+import uvicorn
+from fastapi import FastAPI
+
+from hotspider.config.options import Options
+from hotspider.errors import HotspiderError, UsageError
+from hotspider.web.security import is_loopback
+
+SHORTEST_TOKEN = 12
+
+_GRACE_SECONDS = 2
+_MAX_HEAD_BYTES = 128 * 1024  # room for the longest statement in Chinese, percent-encoded
+
+
+def listen(host: str, port: int, options: Options) -> socket.socket:
+    check_exposure(host, options.token)
+    try:
+        return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise HotspiderError(f"Port {port} on {host} is in use. Choose another with --port.") from None
+        reason = str(error.strerror).partition(" (while")[0]
+        raise HotspiderError(f"Cannot listen on {host}, port {port}: {reason}.") from None
+
+
+def check_exposure(host: str, token: str | None) -> None:
+    if not is_loopback(host) and len(token or "") < SHORTEST_TOKEN:
+        raise UsageError(
+            f"Other machines can reach {host or 'every address'}, so it needs a token. "
+            f"Set HOTSPIDER_TOKEN to a secret of at least {SHORTEST_TOKEN} characters, "
+            "such as the output of `openssl rand -hex 16`."
+        )
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port = listener.getsockname()[:2]
+    host = "localhost" if host in ("0.0.0.0", "::") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
+async def serve_forever(app: FastAPI, listener: socket.socket) -> None:
+    """When cancelled, gives the requests in hand a moment to finish."""
+    config = uvicorn.Config(
+        app,
+        access_log=False,  # URLs hold tokens and API keys
+        log_config=None,
+        server_header=False,
+        ws="none",
+        h11_max_incomplete_event_size=_MAX_HEAD_BYTES,
+        timeout_graceful_shutdown=_GRACE_SECONDS,
+    )
+    server = uvicorn.Server(config)
+    serving = asyncio.create_task(server.serve([listener]))
+    try:
+        await asyncio.shield(serving)
+    finally:
+        server.should_exit = True
+        await serving
