@@ -1,0 +1,30 @@
+import pytest
+
+from hotspider.query.engine import open_engine
+from hotspider.query.limits import HTTP_LIMITS
+from hotspider.spiders import runtime
+from tests.query.engine import entered
+
+
+@pytest.fixture
+def engine(project):
+    with entered(open_engine(project.options)) as engine:
+        yield engine
+
+
+@pytest.fixture
+def ask(engine):
+    def run(statement, limits=HTTP_LIMITS, **variables):
+        return runtime.run(engine.run(statement, variables, limits))
+
+    return run
+
+
+@pytest.fixture
+def rows(ask):
+    def run(statement, **variables):
+        answer = ask(statement, **variables)
+        assert not answer.failures
+        return answer.records()
+
+    return run
