@@ -36,7 +36,7 @@ class Snapshot:
     entries: list[Entry]
 
 
-@dataclass(slots=True, kw_only=True)
+@dataclass(slots=True, weakref_slot=True, kw_only=True)
 class Page:
     """One page of a site."""
 

@@ -35,6 +35,8 @@ class Call:
     """Refuse to connect to a loopback, private or link-local address."""
     subresource: bool = False
     """Asked for by a page that is being rendered: it obeys robots.txt and back-off, but waits for no turn."""
+    page_load: bool = False
+    """With `subresource`: a further navigation, which waits out the host's delay."""
     accepts: Callable[[str], bool] | None = None
     """Given a 2xx reply's media type, says whether its body is worth downloading."""
     max_size: int | None = None
@@ -56,6 +58,8 @@ class Reply:
     """The browser made the body, so it is UTF-8 whatever the page or the config says."""
     navigations: tuple[str, ...] = ()
     """URLs that a rendered page's scripts went to, or tried to."""
+    ajax: tuple["Reply", ...] = ()
+    """The JSON responses that a rendered page's scripts fetched."""
 
     @property
     def media_type(self) -> str:

@@ -1,5 +1,6 @@
 """Real parts for every test: a mongod, sites on loopback, and a project folder to run commands in."""
 
+import asyncio
 import itertools
 import tempfile
 import uuid
@@ -11,6 +12,8 @@ from pymongo import MongoClient
 
 from hotspider.config.options import Options
 from hotspider.demo.server import LocalSite
+from hotspider.spiders.fetcher import open_fetcher
+from hotspider.spiders.runtime import run
 from hotspider.storage.mongod import PrivateMongod
 from tests.project import ROOT, Project
 
@@ -57,3 +60,15 @@ def reference():
     if not folder.is_dir():
         pytest.skip("the reference data in ../shared is absent")
     return folder
+
+
+@pytest.fixture
+def fetch(project):
+    """`fetch(call, ...)` makes the calls at once in one run, and gives each its Reply or its SourceError."""
+
+    async def fetch_all(calls):
+        async with open_fetcher(project.options) as fetcher:
+            results = await asyncio.gather(*map(fetcher.fetch, calls), return_exceptions=True)
+        return results[0] if len(results) == 1 else results
+
+    return lambda *calls: run(fetch_all(calls))

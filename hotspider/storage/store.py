@@ -2,6 +2,7 @@
 
 import asyncio
 import re
+import time
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager
 from typing import Any, ClassVar, TypeVar, cast
@@ -54,6 +55,7 @@ class Store:
         self._db: AsyncDatabase[Document] | None = None
         self._repositories: dict[type[Repository], Repository] = {}
         self._opening = asyncio.Lock()
+        self._failure: tuple[float, StoreError] | None = None
 
     def __str__(self) -> str:
         uri = self.options.mongo_uri
@@ -65,11 +67,12 @@ class Store:
         """The repository of that class, with its indexes in place."""
         if kind not in self._repositories:
             async with self._opening:
-                db = self._db = self._db if self._db is not None else await self._connect()
+                if self._db is None:
+                    self._db = await self._connect_unless_just_failed()
                 if kind not in self._repositories:
                     for collection, indexes in kind.indexes.items():
-                        await db[collection].create_indexes(indexes)
-                    self._repositories[kind] = kind(db)
+                        await self._db[collection].create_indexes(indexes)
+                    self._repositories[kind] = kind(self._db)
         return cast(R, self._repositories[kind])
 
     async def close(self) -> None:
@@ -87,6 +90,16 @@ class Store:
             return f"MongoDB ({self}) refused the login. Check the user and password in MONGO_URI."
         reason = re.split(r" \(configured timeouts|, Timeout: |, full error", str(error))[0]
         return f"MongoDB ({self}) is not available: {reason}."
+
+    async def _connect_unless_just_failed(self) -> AsyncDatabase[Document]:
+        """Callers that queued behind a failed attempt share its result, and do not each wait for a timeout."""
+        if self._failure and time.monotonic() - self._failure[0] < 1:
+            raise self._failure[1]
+        try:
+            return await self._connect()
+        except StoreError as error:
+            self._failure = (time.monotonic(), error)
+            raise
 
     async def _connect(self) -> AsyncDatabase[Document]:
         try:

@@ -1,0 +1,20 @@
+"""`hotspider crawl`: `scrapy crawl`, from any folder."""
+
+import os
+from typing import Annotated
+
+import typer
+
+
+def crawl(
+    context: typer.Context,
+    name: Annotated[
+        str, typer.Argument(help="A list, a site, or `trending` for every enabled list.")
+    ] = "trending",
+) -> None:
+    """Crawl, taking the options of `scrapy crawl`. Example: hotspider crawl trending -a mode=due -O out.csv"""
+    from scrapy.cmdline import execute
+
+    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "hotspider.settings")
+    spider = ["trending", name] if name.startswith("-") else [name]
+    execute(["scrapy", "crawl", *spider, *context.args])

@@ -1,0 +1,44 @@
+"""`scrapy crawl`, with a display for terminals and an exit status that says how it went."""
+
+import argparse
+import asyncio
+import sys
+
+from scrapy.commands import crawl
+from scrapy.exceptions import UsageError
+from scrapy.settings import SETTINGS_PRIORITIES
+
+from hotspider.errors import HotspiderError
+
+
+class Command(crawl.Command):
+    def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        super().process_options(args, opts)
+        settings = self.settings
+        assert settings is not None
+        logging_is_chosen = any(
+            (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+            for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
+        )
+        exports_to_screen = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
+        if sys.stdout.isatty() and not logging_is_chosen and not exports_to_screen:
+            settings.set("LOG_ENABLED", False, "cmdline")
+            settings["EXTENSIONS"].set("hotspider.cli.display.TerminalDisplay", 0, "cmdline")
+
+    def run(self, args: list[str], opts: argparse.Namespace) -> None:
+        if len(args) != 1:
+            raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
+        assert self.crawler_process
+        crawler = self.crawler_process.create_crawler(args[0])
+        crawl = self.crawler_process.crawl(crawler, **opts.spargs)
+        assert isinstance(crawl, asyncio.Task), "hotspider needs the asyncio reactor"
+        self.crawler_process.start()
+        try:
+            if crawl.done():
+                crawl.result()
+        except HotspiderError as error:
+            print(error, file=sys.stderr)
+            self.exitcode = error.exit_status
+            return
+        ended_well = crawler.stats.get_value("finish_reason") not in (None, "start_error")
+        self.exitcode = getattr(crawler.spider, "exit_status", int)() if ended_well else 1

@@ -1,0 +1,16 @@
+"""Makes revisits conditional, so that an unchanged page costs the site a 304."""
+
+from scrapy import Request
+
+from hotspider.middlewares.calls import call_of
+
+
+class RevisitMiddleware:
+    def process_request(self, request: Request) -> None:
+        call = call_of(request)
+        # A shell's validators say nothing of what its scripts fetch.
+        if call.validators and request.method == "GET" and not call.render:
+            if call.validators.etag:
+                request.headers["If-None-Match"] = call.validators.etag.partition("\n")[0]
+            if call.validators.last_modified:
+                request.headers["If-Modified-Since"] = call.validators.last_modified.partition("\n")[0]

@@ -1,0 +1,223 @@
+"""The hosts that this worker is using. Each is leased, so that its pace holds across runs and workers."""
+
+import asyncio
+import math
+import time
+import uuid
+from collections.abc import Iterable
+from contextlib import suppress
+from time import monotonic
+
+from hotspider.errors import Cause, SourceError
+from hotspider.scheduling.pace import MAX_BACKOFF, Pace
+from hotspider.storage.leases import Leases
+from hotspider.storage.outage import OptionalStore
+from hotspider.storage.store import Store, StoreFailure
+
+PATIENCE = 120.0
+"""A fetch fails rather than wait for a host that rests longer than this."""
+
+_ASK_EVERY = 0.15
+_TRUSTED_SHARE = 0.8  # of a lease; the rest allows for clocks that run at different rates
+_MAX_REMEMBERED = 10_000
+
+
+class Host:
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self.lease_name = f"host:{name}"
+        self.pace = Pace()
+        self.line = asyncio.Lock()
+        self.turn_ended = asyncio.Event()
+        self.waiting = 0
+        self.pinned = False
+        """A site crawl works through this host's URLs, and must settle them before the lease can go."""
+        self.wanted = False
+        """Another worker is asking for it."""
+        self.served = False
+        """It has answered us during this lease."""
+        self._trusted_until = (-math.inf, -math.inf)
+        self._crawl_delays: dict[str, float] = {}
+
+    def set_crawl_delay(self, origin: str, seconds: float) -> None:
+        """Its http and https origins each have a robots.txt, and the stricter one holds."""
+        self._crawl_delays[origin] = seconds
+        self.pace.crawl_delay = max(self._crawl_delays.values())
+
+    @property
+    def is_leased(self) -> bool:
+        # The monotonic clock stops while the machine sleeps, and the wall clock can be set back.
+        return monotonic() < self._trusted_until[0] and time.time() < self._trusted_until[1]
+
+    def trust(self, asked_at: tuple[float, float], seconds: float) -> None:
+        self._trusted_until = (asked_at[0] + seconds, asked_at[1] + seconds)
+
+    def distrust(self) -> None:
+        self._trusted_until = (-math.inf, -math.inf)
+        self.wanted = self.served = False
+
+    @property
+    def must_be_handed_over(self) -> bool:
+        return self.wanted and self.served and not self.pinned
+
+    def rests_for(self) -> float:
+        return max(self.pace.rest_until - monotonic(), 0.0)
+
+
+class Turn:
+    """One request's place at a host, from its start until `end`."""
+
+    def __init__(self, host: Host, delay: float, slots: asyncio.Semaphore | None = None) -> None:
+        self.host = host
+        self._slots = slots
+        self._open = True
+        host.pace.start(monotonic(), delay)
+
+    def end(self) -> None:
+        if self._open:
+            self._open = False
+            self.host.pace.end(monotonic())
+            self.host.served = True
+            self.host.turn_ended.set()
+            if self._slots:
+                self._slots.release()
+
+
+class Hosts:
+    def __init__(self, store: Store, optional: OptionalStore, max_requests: int) -> None:
+        self._store, self._optional = store, optional
+        self._seconds = store.options.lease
+        self._owner = uuid.uuid4().hex
+        self._slots = asyncio.Semaphore(max_requests or 10_000)
+        self._hosts: dict[str, Host] = {}
+        self._held: set[Host] = set()
+        self._releasing = asyncio.Lock()
+        self._keeper: asyncio.Task[None] | None = None
+
+    def __getitem__(self, name: str) -> Host:
+        if name not in self._hosts:
+            if len(self._hosts) >= _MAX_REMEMBERED:
+                self._forget_idle()
+            self._hosts[name] = Host(name)
+        return self._hosts[name]
+
+    async def turn(self, host: Host, delay: float, concurrency: int) -> Turn:
+        """Wait, first come first served and holding no slot, until a request to the host may start."""
+        host.waiting += 1
+        try:
+            async with host.line:
+                while True:
+                    leased = await self._lease_or_go_alone(host)
+                    refuse_long_rest(host)
+                    wait = host.pace.ready_at(delay, concurrency) - monotonic()
+                    if wait > 0:
+                        host.turn_ended.clear()
+                        with suppress(TimeoutError):
+                            await asyncio.wait_for(host.turn_ended.wait(), None if wait == math.inf else wait)
+                        continue
+                    await self._slots.acquire()
+                    if host.pace.ready_at(delay, concurrency) <= monotonic() and (
+                        host.is_leased or not leased
+                    ):
+                        return Turn(host, delay, self._slots)
+                    self._slots.release()
+        finally:
+            host.waiting -= 1
+
+    async def lease(self, host: Host, *, team: str | None = None) -> bool:
+        """Try once to take the host's lease. The workers of one site are a team, and share hosts by count."""
+        async with self._releasing:  # a release that is on its way must not undo this lease
+            asked_at = (monotonic(), time.time())
+        leases = await self._store.open(Leases)
+        grant = await leases.take(host.lease_name, self._owner, self._seconds, team=team)
+        if not grant:
+            return False
+        pace, now = host.pace, monotonic()
+        pace.last_active = max(pace.last_active, now - grant.idle)
+        pace.rest_until = max(pace.rest_until, now + grant.rest)
+        pace.backoff = max(pace.backoff, grant.backoff) if grant.idle < 2 * MAX_BACKOFF else 0.0
+        host.trust(asked_at, self._seconds * _TRUSTED_SHARE)
+        self._held.add(host)
+        if not self._keeper or self._keeper.done():
+            self._keeper = asyncio.create_task(self._keep_leases())
+        return True
+
+    async def rest(self, host: Host, retry_after: float | None) -> None:
+        seconds = host.pace.overloaded(monotonic(), retry_after)
+        await self._optional.attempt(Leases, lambda leases: leases.rest(host.lease_name, seconds))
+
+    async def release(self, hosts: Iterable[Host]) -> None:
+        leaving = [host for host in hosts if host in self._held]
+        if not leaving:
+            return
+        now = monotonic()
+        idle = {
+            host.lease_name: 0 if host.pace.in_flight else now - host.pace.last_active for host in leaving
+        }
+        backoff = {host.lease_name: host.pace.backoff for host in leaving}
+        for host in leaving:
+            host.distrust()
+            self._held.discard(host)
+        async with self._releasing:
+            await self._optional.attempt(Leases, lambda leases: leases.release(self._owner, idle, backoff))
+
+    async def close(self) -> None:
+        if self._keeper:
+            self._keeper.cancel()
+        await self.release(self._held)
+
+    async def _lease_or_go_alone(self, host: Host) -> bool:
+        """False when MongoDB is away: the pace then holds within this process only."""
+        while host.must_be_handed_over or not host.is_leased:
+            if host.must_be_handed_over:
+                if not host.pace.in_flight:
+                    await self.release([host])
+            else:
+                taken = await self._optional.attempt(Leases, lambda _: self.lease(host))
+                if taken is None:
+                    return False
+                if taken:
+                    continue
+            await asyncio.sleep(_ASK_EVERY)
+        return True
+
+    async def _keep_leases(self) -> None:
+        while self._held:
+            await asyncio.sleep(min(1.0, self._seconds / 5))
+            await self.release([host for host in self._held if _can_go(host)])
+            with suppress(StoreFailure):  # the leases lapse, and nothing more is fetched under them
+                await self._renew(list(self._held))
+
+    async def _renew(self, hosts: list[Host]) -> None:
+        if not hosts:
+            return
+        asked_at = (monotonic(), time.time())
+        leases = await self._store.open(Leases)
+        kept = await leases.renew([host.lease_name for host in hosts], self._owner, self._seconds)
+        for host in self._held.intersection(hosts):
+            if host.lease_name in kept:
+                host.trust(asked_at, self._seconds * _TRUSTED_SHARE)
+                host.wanted = kept[host.lease_name]
+            else:
+                host.distrust()
+                self._held.discard(host)
+
+    def _forget_idle(self) -> None:
+        now = monotonic()
+        for name, host in list(self._hosts.items()):
+            is_idle = host not in self._held and _can_go(host) and host.pace.gap_ends_at(60) < now
+            if is_idle and not host.pace.crawl_delay:
+                del self._hosts[name]
+
+
+def _can_go(host: Host) -> bool:
+    return not (host.pinned or host.pace.in_flight) and (not host.waiting or host.must_be_handed_over)
+
+
+def refuse_long_rest(host: Host) -> None:
+    if (rest := host.rests_for()) > PATIENCE:
+        raise SourceError(
+            Cause.RATE_LIMITED,
+            f"{host.name} asked us to stay away, and rests for {math.ceil(rest / 60)} more minutes.",
+            "Try again then, and consider a longer `delay` or `revisit`.",
+        )

@@ -1,0 +1,80 @@
+"""What one visit to a list amounts to, and when the next is due. Plain functions of their inputs."""
+
+from dataclasses import asdict, dataclass, field, replace
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from hotspider.config.lists import ListSource
+from hotspider.errors import SourceError
+from hotspider.items import Entry, Snapshot
+from hotspider.scheduling import revisit
+from hotspider.storage.sources import SourceState
+
+
+@dataclass(kw_only=True)
+class ListVisit:
+    source: ListSource
+    state: SourceState
+    """As it is after the visit."""
+    snapshot: Snapshot | None = None
+    new: int = 0
+    """How many entries the previous snapshot did not have."""
+    unchanged: set[str] = field(default_factory=set)
+    """The keys of the entries that are just as they were."""
+    error: SourceError | None = None
+    kept_response: Path | None = None
+    seconds: float = 0.0
+    by_another_run: bool = False
+
+
+def due_at(source: ListSource, state: SourceState) -> datetime | None:
+    """None means now: it was never visited, or has been edited since."""
+    if not (state.last_attempt and state.next_visit) or state.extraction_id != source.extraction_id:
+        return None
+    # Worked out afresh, so that an edit of `revisit` applies at once.
+    return state.last_attempt + timedelta(seconds=_interval(source, state))
+
+
+def good_visit(
+    source: ListSource, state: SourceState, snapshot: Snapshot, before: Snapshot | None
+) -> ListVisit:
+    earlier = {entry.key: entry for entry in before.entries} if before else {}
+    new = sum(entry.key not in earlier for entry in snapshot.entries)
+    unchanged = {
+        e.key for e in snapshot.entries if e.key in earlier and _content(e) == _content(earlier[e.key])
+    }
+    history, now = revisit.History(**state.history), snapshot.taken_at
+    was_edited = state.extraction_id != source.extraction_id
+    if before and not was_edited:
+        history = revisit.observe_list(
+            history, (now - before.taken_at).total_seconds(), new, len(snapshot.entries)
+        )
+    differs = not len(unchanged) == len(earlier) == len(snapshot.entries)
+    state = state.succeeded(now, changed=not state.last_change or (differs and not was_edited))
+    state = replace(state, history=asdict(history), rows=len(snapshot.entries))
+    return ListVisit(
+        source=source, state=_scheduled(source, state, now), snapshot=snapshot, new=new, unchanged=unchanged
+    )
+
+
+def failed_visit(source: ListSource, state: SourceState, error: SourceError, now: datetime) -> ListVisit:
+    # Without validators, the next success cannot be a 304 that vouches for a list which we never read.
+    state = replace(state.failed(now, error), etag=None, last_modified=None)
+    return ListVisit(source=source, state=_scheduled(source, state, now), error=error)
+
+
+def _scheduled(source: ListSource, state: SourceState, now: datetime) -> SourceState:
+    interval = _interval(source, state)
+    next_visit = now + timedelta(seconds=interval)
+    return replace(state, interval=interval, next_visit=next_visit, extraction_id=source.extraction_id)
+
+
+def _interval(source: ListSource, state: SourceState) -> float:
+    if state.failures:
+        return revisit.error_interval(state.failures, source.revisit)
+    return revisit.next_list_interval(revisit.History(**state.history), source.revisit)
+
+
+def _content(entry: Entry) -> tuple[object, ...]:
+    """Not `published`, which moves by itself where a site writes "2 hours ago"."""
+    return entry.rank, entry.title, entry.url, entry.heat, entry.extra

@@ -1,0 +1,147 @@
+"""The generic list spider: `trending`, or one list under its own name."""
+
+import asyncio
+import logging
+import re
+from typing import Any, ClassVar
+
+from hotspider import signals
+from hotspider.config.catalogue import Catalogue
+from hotspider.config.lists import ListSource
+from hotspider.errors import UsageError
+from hotspider.items import Entry
+from hotspider.scheduling.list_visits import ListVisit
+from hotspider.spiders.base import EXTENSIONS, SHOWN, ConfiguredSpider
+from hotspider.spiders.fetcher import Fetcher
+from hotspider.spiders.list_visitor import ListVisitor
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.spool import Spool
+
+logger = logging.getLogger(__name__)
+
+
+class ListSpider(ConfiguredSpider):
+    components: ClassVar = {
+        "EXTENSIONS": EXTENSIONS,
+        "ITEM_PIPELINES": {
+            "hotspider.pipelines.snapshots.SnapshotPipeline": 800,
+            "hotspider.pipelines.changes.OnlyChangesPipeline": 810,
+        },
+    }
+
+    def __init__(self, name: str, catalogue: Catalogue, sources: str = "", tags: str = "", **arguments: Any):
+        super().__init__(name, catalogue, **arguments)
+        self._names, self._tags = _split(sources), set(_split(tags))
+        self.visits: dict[str, ListVisit] = {}
+        """The latest of each source."""
+        self._running: dict[str, tuple[ListSource, asyncio.Task[None]]] = {}
+        self._check_selection()
+
+    def selected(self) -> list[ListSource]:
+        return [
+            source
+            for source in self.catalogue.lists.values()
+            if (source.name in self._names if self._names else source.enabled)
+            and (not self._tags or self._tags.intersection(source.tags))
+            and not source.queries_only
+        ]
+
+    def exports(self, entry: Entry) -> bool:
+        return self.mode == "once" or entry.key not in self.visits[entry.source].unchanged
+
+    def exit_status(self) -> int:
+        if self.fatal or self.crawler.stats.get_value("snapshots/lost"):
+            return 1
+        if self.mode == "forever":
+            return 0
+        all_failed = self.visits and all(visit.error for visit in self.visits.values())
+        return 1 if all_failed or not self.selected() else 0
+
+    async def work(self) -> None:
+        for problem in self.catalogue.problems:
+            if not self._names or problem.name in self._names:
+                logger.error("%s", problem)
+        # Connect first, so that a newer format stops the crawl before it fetches anything.
+        await self.services.optional_store.attempt(Snapshots, lambda _: asyncio.sleep(0))
+        if self.mode == "forever":
+            await self._run_forever()
+            return
+        if not self.selected():
+            logger.error("There is no enabled list in %s.", self.catalogue.location)
+        visitors = [self._visitor(source) for source in self.selected()]
+        await asyncio.gather(
+            *(
+                one.visit_now() if self.mode == "once" else one.visit_if_due(retry_failure=True)
+                for one in visitors
+            )
+        )
+
+    def catalogue_reloaded(self) -> None:
+        wanted = {source.name: source for source in self.selected()}
+        for name, (source, task) in list(self._running.items()):
+            if wanted.get(name) != source:
+                task.cancel()
+                del self._running[name]
+        for name in wanted.keys() - self._running.keys():
+            self._running[name] = (
+                wanted[name],
+                asyncio.create_task(self._visitor(wanted[name]).keep_visiting()),
+            )
+
+    async def closed(self, reason: str) -> None:
+        await super().closed(reason)
+        stats = self.crawler.stats
+        waiting = stats.get_value("snapshots/waiting")
+        if waiting and self.services.optional_store.problem:
+            folder = Spool(self.services.options).folder
+            logger.warning("%d snapshots wait on disk in %s. A later run will store them.", waiting, folder)
+        if recovered := stats.get_value("snapshots/recovered"):
+            logger.info("%d snapshots that were waiting on disk are now stored.", recovered)
+
+    async def _run_forever(self) -> None:
+        self.catalogue_reloaded()
+        try:
+            await asyncio.Event().wait()
+        finally:
+            tasks = [task for _, task in self._running.values()]
+            for task in tasks:
+                task.cancel()
+            await asyncio.gather(*tasks, return_exceptions=True)
+
+    def _visitor(self, source: ListSource) -> ListVisitor:
+        return ListVisitor(source, Fetcher(self.crawler), self._deliver)
+
+    async def _deliver(self, visit: ListVisit) -> None:
+        name = visit.source.name
+        self.visits[name] = visit
+        self.crawler.stats.inc_value("lists/failed" if visit.error else "lists/read")
+        if visit.snapshot:
+            logger.info(
+                "%s: %d rows, %d new, %.1f s", name, len(visit.snapshot.entries), visit.new, visit.seconds
+            )
+            for entry in visit.snapshot.entries:
+                await self.emit(entry)
+        else:
+            kept = f" The response is kept in {visit.kept_response}." if visit.kept_response else ""
+            logger.warning("%s failed: %s%s", name, visit.error, kept, extra=SHOWN)
+        await self.crawler.signals.send_catch_log_async(signals.list_visited, visit=visit)
+
+    def _check_selection(self) -> None:
+        for name in self._names:
+            if any(problem.name == name for problem in self.catalogue.problems) and len(self._names) > 1:
+                continue  # reported when the crawl starts; the others still run
+            source = self.catalogue.find(name)
+            if not isinstance(source, ListSource):
+                raise UsageError(f"{name} is not a list. Crawl a site with `scrapy crawl {name}`.")
+            if source.queries_only:
+                raise UsageError(f"{name} has a parameter without a default, so it is only for queries.")
+        if self._tags and not self.selected():
+            known = sorted({tag for source in self.catalogue.lists.values() for tag in source.tags})
+            asked = " or ".join(sorted(self._tags))
+            raise UsageError(
+                f"No enabled list has the tag {asked}. Tags in use: {', '.join(known) or 'none'}."
+            )
+
+
+def _split(text: str) -> list[str]:
+    return [word.strip() for word in re.split("[,，]", text) if word.strip()]

@@ -1,0 +1,32 @@
+"""Notices added, edited and removed config files."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from pathlib import Path
+
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.errors import HotspiderError
+
+_LOOK_EVERY = 2.0
+
+
+async def catalogue_edits(folder: Path | None, catalogue: Catalogue) -> AsyncIterator[Catalogue]:
+    """A new catalogue after each edit. A broken file keeps its sources as they were."""
+    if folder is None:
+        return
+    seen = _stamps(folder)
+    while True:
+        await asyncio.sleep(_LOOK_EVERY)
+        with suppress(OSError, HotspiderError):  # a file or the folder went away while we looked
+            if (stamps := await asyncio.to_thread(_stamps, folder)) != seen:
+                catalogue = await asyncio.to_thread(load_catalogue, folder, catalogue)
+                seen = stamps
+                yield catalogue
+
+
+def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:
+    files = (
+        path for path in folder.rglob("*") if path.suffix.lower() in (".yaml", ".yml") and path.is_file()
+    )
+    return {path: (status.st_mtime_ns, status.st_size) for path in files for status in [path.stat()]}

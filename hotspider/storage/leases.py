@@ -1,0 +1,123 @@
+"""Named leases: one worker at a time, by MongoDB's atomic updates and by its clock alone."""
+
+import asyncio
+import re
+import uuid
+from collections.abc import AsyncIterator, Collection, Mapping
+from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass
+from typing import Any
+
+from pymongo import IndexModel, ReturnDocument, UpdateOne
+
+from hotspider.storage.store import Repository, StoreFailure
+
+_WISH_SECONDS = 2
+_FORGET_AFTER = 3 * 86400
+
+
+@dataclass(frozen=True)
+class Grant:
+    """What the previous holder of a host's lease left behind."""
+
+    idle: float
+    """Seconds since it last can have been used."""
+    rest: float
+    """Seconds for which it must still rest."""
+    backoff: float
+
+
+def _in(seconds: float) -> dict[str, Any]:
+    return {"$add": ["$$NOW", round(seconds * 1000)]}
+
+
+class Leases(Repository):
+    """A lease's `until` is the last moment at which its holder may use it, or did."""
+
+    indexes = {"leases": [IndexModel("until", expireAfterSeconds=_FORGET_AFTER)]}
+
+    async def take(self, name: str, owner: str, seconds: float, *, team: str | None = None) -> Grant | None:
+        """Take a lease that is free. If it is not, ask its holder for it, unless that is one of our `team`."""
+        is_teammates = {"$and": [team is not None, {"$eq": ["$team", {"$literal": team}]}]}
+        is_mine = {"$eq": ["$owner", owner]}
+        is_free = {"$or": [{"$not": ["$owner"]}, {"$lte": ["$until", "$$NOW"]}]}
+        is_my_turn = {"$or": [{"$eq": ["$wanted_by", owner]}, {"$lte": ["$wanted_until", "$$NOW"]}]}
+        taken = {
+            "owner": owner,
+            "team": {"$literal": team},
+            "until": _in(seconds),
+            "used_until": "$until",
+            "wanted_by": None,
+            "wanted_until": None,
+        }
+        wanted = {"wanted_by": owner, "wanted_until": _in(_WISH_SECONDS)}
+        branches = [
+            {"case": is_mine, "then": {"until": _in(seconds), "team": {"$literal": team}}},
+            {"case": {"$and": [is_free, is_my_turn]}, "then": taken},
+            {"case": {"$and": [{"$not": [is_teammates]}, is_my_turn]}, "then": wanted},
+        ]
+        change = {"$switch": {"branches": branches, "default": {}}}
+        lease = await self.db.leases.find_one_and_update(
+            {"_id": name},
+            [{"$replaceWith": {"$mergeObjects": ["$$ROOT", change, {"now": "$$NOW"}]}}],
+            upsert=True,
+            return_document=ReturnDocument.AFTER,
+        )
+        if not lease or lease.get("owner") != owner:
+            return None
+        now, used_until = lease["now"], lease.get("used_until")
+        return Grant(
+            idle=(now - used_until).total_seconds() if used_until else _FORGET_AFTER,
+            rest=(lease.get("rest_until", now) - now).total_seconds(),
+            backoff=lease.get("backoff", 0.0),
+        )
+
+    async def renew(self, names: Collection[str], owner: str, seconds: float) -> dict[str, bool]:
+        """The leases that are still ours, and whether another worker is asking for each."""
+        mine = {"_id": {"$in": list(names)}, "owner": owner}
+        await self.db.leases.update_many(mine, [{"$set": {"until": _in(seconds)}}])
+        kept = self.db.leases.find(mine, {"wanted": {"$gt": ["$wanted_until", "$$NOW"]}})
+        return {lease["_id"]: lease["wanted"] async for lease in kept}
+
+    async def release(self, owner: str, idle: Mapping[str, float], backoff: Mapping[str, float] = {}) -> None:
+        """Give up leases. `idle` says for each how many seconds ago it was last used."""
+        updates = [
+            UpdateOne(
+                {"_id": name, "owner": owner},
+                [{"$set": {"owner": None, "until": _in(-min(ago, 86400)), "backoff": backoff.get(name, 0)}}],
+            )
+            for name, ago in idle.items()
+        ]
+        await self.db.leases.bulk_write(updates, ordered=False)
+
+    async def rest(self, name: str, seconds: float) -> None:
+        """Record at once that a host must rest, so that a crash cannot lose it."""
+        later = {"$max": ["$rest_until", _in(seconds)]}
+        await self.db.leases.update_one({"_id": name}, [{"$set": {"rest_until": later}}])
+
+    async def holders(self, prefix: str) -> int:
+        """How many leases whose names start so are held now."""
+        named = {"$regex": f"^{re.escape(prefix)}"}
+        alive = {"$gt": ["$until", "$$NOW"]}
+        return await self.db.leases.count_documents({"_id": named, "owner": {"$ne": None}, "$expr": alive})
+
+    @asynccontextmanager
+    async def hold(self, name: str, seconds: float = 15) -> AsyncIterator[bool]:
+        """Gives True to one worker at a time, and keeps the lease alive meanwhile."""
+        owner = uuid.uuid4().hex
+        if not await self.take(name, owner, seconds, team=name):
+            yield False
+            return
+        renewal = asyncio.create_task(self._keep(name, owner, seconds))
+        try:
+            yield True
+        finally:
+            renewal.cancel()
+            with suppress(StoreFailure):  # it will lapse
+                await self.db.leases.delete_one({"_id": name, "owner": owner})
+
+    async def _keep(self, name: str, owner: str, seconds: float) -> None:
+        while True:
+            await asyncio.sleep(seconds / 4)
+            with suppress(StoreFailure):
+                await self.take(name, owner, seconds, team=name)

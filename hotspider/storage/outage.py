@@ -1,0 +1,41 @@
+"""Lets lists be crawled while MongoDB is away, since a hot list cannot be fetched again later."""
+
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from typing import TypeVar
+
+from hotspider.storage.store import NewerFormatError, R, Store, StoreFailure
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+_RETRY_AFTER = 10
+
+
+class OptionalStore:
+    """Uses the store while it answers. After a failure it stops trying for a while, so nothing waits twice."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._retry_at = 0.0
+        self.problem: str | None = None
+
+    async def attempt(self, kind: type[R], action: Callable[[R], Awaitable[T]]) -> T | None:
+        """The action's result, or None with `problem` set."""
+        if time.monotonic() < self._retry_at:
+            return None
+        try:
+            result = await action(await self._store.open(kind))
+        except NewerFormatError:
+            raise
+        except StoreFailure as error:
+            if not self.problem:
+                logger.warning("%s", self._store.explain(error))
+            self.problem = self._store.explain(error)
+            self._retry_at = time.monotonic() + _RETRY_AFTER
+            return None
+        if time.monotonic() >= self._retry_at:
+            self.problem = None
+        return result

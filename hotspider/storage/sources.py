@@ -1,0 +1,80 @@
+"""The `sources` collection: how each source is doing, and what its next visit needs to know."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field, fields, replace
+from datetime import datetime
+from typing import Self
+
+from pymongo import UpdateOne
+
+from hotspider.errors import SourceError
+from hotspider.storage.store import Document, Repository
+from hotspider.storage.values import storable
+
+
+@dataclass(frozen=True, kw_only=True)
+class SourceState:
+    name: str
+    last_attempt: datetime | None = None
+    last_success: datetime | None = None
+    last_change: datetime | None = None
+    failures: int = 0
+    """In a row."""
+    cause: str | None = None
+    message: str | None = None
+    advice: str | None = None
+    extraction_id: str | None = None
+    """Of the config under which it was last visited."""
+
+    # Lists only. A site keeps these for each page, in the frontier.
+    rows: int | None = None
+    interval: float | None = None
+    next_visit: datetime | None = None
+    history: dict[str, float] = field(default_factory=dict)
+    etag: str | None = None
+    last_modified: str | None = None
+    needs_browser: bool = False
+
+    def succeeded(self, now: datetime, *, changed: bool) -> Self:
+        return replace(
+            self,
+            last_attempt=now,
+            last_success=now,
+            last_change=now if changed else self.last_change,
+            failures=0,
+            cause=None,
+            message=None,
+            advice=None,
+        )
+
+    def failed(self, now: datetime, error: SourceError) -> Self:
+        return replace(
+            self,
+            last_attempt=now,
+            failures=self.failures + 1,
+            cause=error.cause.value,
+            message=error.message,
+            advice=error.advice,
+        )
+
+
+_FIELDS = {one.name for one in fields(SourceState)}
+
+
+class SourceStates(Repository):
+    async def get(self, name: str) -> SourceState:
+        return _state(await self.db.sources.find_one({"_id": name}) or {"name": name})
+
+    async def all(self) -> dict[str, SourceState]:
+        return {document["_id"]: _state(document) async for document in self.db.sources.find()}
+
+    async def save(self, states: Iterable[SourceState]) -> None:
+        writes = [
+            UpdateOne({"_id": one.name}, {"$set": storable(asdict(one))}, upsert=True) for one in states
+        ]
+        if writes:
+            await self.db.sources.bulk_write(writes)
+
+
+def _state(document: Document) -> SourceState:
+    return SourceState(**{name: value for name, value in document.items() if name in _FIELDS})

@@ -1,0 +1,52 @@
+"""Snapshots that wait on disk until MongoDB is back."""
+
+import logging
+import os
+import uuid
+from collections.abc import Iterator
+from dataclasses import asdict
+from datetime import UTC
+from pathlib import Path
+
+from bson import json_util
+
+from hotspider.config.options import Options
+from hotspider.items import Entry, Snapshot
+from hotspider.storage.values import storable
+
+logger = logging.getLogger(__name__)
+
+_JSON = json_util.RELAXED_JSON_OPTIONS.with_options(tz_aware=True, tzinfo=UTC)
+
+
+class Spool:
+    """A file for each batch, in MongoDB's extended JSON. It is kept by database name, as the URI may be the fault."""
+
+    def __init__(self, options: Options) -> None:
+        self.folder = options.data_dir / "waiting" / options.mongo_database
+
+    def add(self, snapshots: list[Snapshot]) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        name = f"{snapshots[0].taken_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
+        unfinished = self.folder / f"{name}.part"
+        with unfinished.open("w", encoding="ascii") as file:
+            file.write(json_util.dumps([storable(asdict(one)) for one in snapshots], json_options=_JSON))
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.rename(unfinished.with_suffix(".json"))
+
+    def batches(self) -> Iterator[tuple[Path, list[Snapshot]]]:
+        """Oldest first. The caller deletes each file once its snapshots are stored."""
+        for path in sorted(self.folder.glob("*.json")):
+            try:
+                batch = json_util.loads(path.read_text("ascii"), json_options=_JSON)
+                snapshots = [
+                    Snapshot(one["source"], one["taken_at"], [Entry(**row) for row in one["entries"]])
+                    for one in batch
+                ]
+            except FileNotFoundError:
+                continue  # another process has just stored it
+            except (OSError, ValueError, KeyError, TypeError) as error:
+                logger.warning("%s cannot be read, and is left where it is: %s", path, error)
+                continue
+            yield path, snapshots

@@ -1,0 +1,24 @@
+from itertools import pairwise
+
+from hotspider.config.source import Source
+from hotspider.demo.server import Answer
+from hotspider.messages import Call
+
+
+def call(url, *, delay=0, concurrency=1, robots=None, name="test", **keywords):
+    source = Source(name=name, revisit=60, delay=delay, concurrency=concurrency, robots=robots)
+    return Call(url=url, source=source, **keywords)
+
+
+def robots(text, **keywords):
+    return Answer(text, type="text/plain", **keywords)
+
+
+def in_turn(*answers):
+    """A route that gives each answer once, and the last for ever."""
+    waiting = list(answers)
+    return lambda hit: waiting.pop(0) if len(waiting) > 1 else waiting[0]
+
+
+def gaps(site):
+    return [later - earlier for earlier, later in pairwise(sorted(hit.at for hit in site.hits))]
