@@ -28,7 +28,8 @@ class WatchState:
 class WatchStates(Repository):
     async def clock(self) -> datetime:
         """MongoDB's time, which `stored_at` is in. Workers' own clocks may disagree."""
-        now: datetime = (await self.db.command("hello"))["localTime"]
+        hello = await self.db.command("hello", codec_options=self.db.codec_options)
+        now: datetime = hello["localTime"]
         return now
 
     async def begin(self, names: Iterable[str]) -> None:

@@ -45,7 +45,7 @@ class Channel:
         from apprise.conversion import convert_between
 
         target = self._service.resolve_format(NotifyFormat.TEXT)
-        return len(convert_between(NotifyFormat.TEXT, target, text).encode())
+        return len(convert_between(NotifyFormat.TEXT, target, text).encode())  # type: ignore[no-untyped-call]
 
     def room(self, title: str) -> int:
         """The `size` of the longest body that goes in one message with this title."""

@@ -22,8 +22,7 @@ _LOOK_ANYWAY = 120
 class Watcher:
     def __init__(self, fetcher: Fetcher, catalogue: Catalogue, *, forever: bool) -> None:
         self._store, self._errands = fetcher.store, Errands(fetcher)
-        # A crawl that ends leaves digests, and new watches' first look, until it has all its results.
-        self._has_results = forever
+        self._forever, self._is_finishing = forever, False
         self._couriers: dict[str, Chore] = {}
         self._runners: dict[str, Chore] = {}
         self._finding = Chore(self._store, "watches", self._find, gather=GATHER_SECONDS)
@@ -44,7 +43,7 @@ class Watcher:
         self._finding.ask()
 
     async def finish(self, *, errands: bool) -> None:
-        self._has_results = True
+        self._is_finishing = True
         await self._finding.finish()
         chores = [*self._couriers.values(), *(self._runners.values() if errands else ())]
         await asyncio.gather(*(chore.finish() for chore in chores))
@@ -53,10 +52,16 @@ class Watcher:
         chores = [self._finding, *self._couriers.values(), *self._runners.values()]
         await asyncio.gather(*(chore.cancel() for chore in chores))
 
+    @property
+    def _has_results(self) -> bool:
+        """A crawl that ends leaves digests, and new watches' first look, until it has all its results."""
+        return self._forever or self._is_finishing
+
     async def _find(self) -> float:
         await self._scanner.scan(present=self._has_results)
-        for chore in (*self._couriers.values(), *self._runners.values()):
-            chore.ask()
+        if not self._is_finishing:
+            for chore in (*self._couriers.values(), *self._runners.values()):
+                chore.ask()
         return _LOOK_ANYWAY
 
     def _courier_steps(self) -> Iterator[tuple[str, Step]]:
