@@ -5,6 +5,7 @@ from collections import defaultdict
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from hotspider.parsing.nesting import within_limits
+from hotspider.parsing.text import collapse
 
 _UNSEEN = frozenset({"script", "style", "iframe", "noframes", "noembed", "title", "desc", "datalist", "rp"})
 _LINE_STARTS = frozenset({"br", "hr", "li", "dt", "dd", "tr", "option"})
@@ -25,13 +26,17 @@ class Document:
             within_limits(html.encode(errors="replace")), options=LexborDocumentOptions.WO_EVENTS
         )
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
+        # Spans never matter, and are half of all elements on a page of highlighted code.
         elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        for node in self._tree.css("*"):
+        for node in self._tree.css(":not(span)"):
             elements[node.tag].append(node)
         self._elements = elements
 
     def all(self, tag: str) -> list[LexborNode]:
         return self._elements.get(tag, [])
+
+    def has(self, css: str) -> bool:
+        return self._tree.css_first(css) is not None
 
     @property
     def html(self) -> str:
@@ -40,7 +45,7 @@ class Document:
     @property
     def title(self) -> str:
         titles = [node for node in self.all("title") if not is_child_of(node, "svg")] or self.all("h1")
-        return " ".join(titles[0].text().split()) if titles else ""
+        return collapse(titles[0].text()) if titles else ""
 
     def take_text(self) -> str:
         """The visible text, a line for each block. It alters the tree, so read everything else first."""
@@ -62,7 +67,7 @@ class Document:
             node.replace_with(node.text().replace("\n", _BREAK))
         text = body.text().replace("\n", " ").replace("\t", " ").replace("\xa0", " ")
         lines = filter(None, map(str.strip, text.split(_BREAK)))
-        return "\n".join([" ".join(line.split()) if "  " in line else line for line in lines])
+        return "\n".join([collapse(line) if "  " in line else line for line in lines])
 
     def _unseen(self, body: LexborNode) -> list[LexborNode]:
         nodes = [node for tag in _UNSEEN.intersection(self._elements) for node in self._elements[tag]]

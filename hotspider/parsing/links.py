@@ -8,6 +8,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.document import Document
+from hotspider.parsing.text import collapse
 from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
 
 MAX_LINKS = 50_000
@@ -16,6 +17,8 @@ MAX_ANCHOR_LENGTH = 200
 
 _LONGEST_CACHED_HREF = 200
 _NEEDS_NO_RESOLVING = re.compile(r"(?:/[\w-][\w.-]*)+/?", re.ASCII).fullmatch
+# Not so "", "?page=2" and "http:?page=2", which keep the page's own path. Such links are never cached.
+_DEPENDS_ONLY_ON_FOLDER = re.compile(r"(?!https?:(?!/))[^\x00-\x20?][^\x00-\x20]*", re.IGNORECASE).fullmatch
 _cached_resolve = lru_cache(maxsize=20_000)(resolve)
 
 
@@ -33,9 +36,7 @@ class LinkResolver:
         address, _, fragment = href.partition("#")
         if self._keep_routes and fragment.startswith(ROUTE_MARKS):
             return resolve(href, self._base, self._encoding)
-        # Unless a link keeps the page's own path, it resolves alike on every page of the folder.
-        keeps_path = not address or address[0] <= " " or address[0] == "?" or address.endswith(":")
-        if keeps_path or ":?" in address or len(address) > _LONGEST_CACHED_HREF:
+        if len(address) > _LONGEST_CACHED_HREF or not _DEPENDS_ONLY_ON_FOLDER(address):
             joined = resolve(href, self._base, self._encoding)
             return joined and joined.partition("#")[0]
         return _cached_resolve(address, self._folder, self._encoding)
@@ -70,7 +71,7 @@ def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -
 
 def _anchor(node: LexborNode) -> str:
     words = node.text().strip() or (node.css_first("img[alt]") or node).attributes.get("alt") or ""
-    return " ".join(f"{words[:MAX_ANCHOR_LENGTH]} {node.attributes.get('title') or ''}".split())
+    return collapse(f"{words[:MAX_ANCHOR_LENGTH]} {node.attributes.get('title') or ''}")
 
 
 def _with_words(anchor: str, more: str) -> str:

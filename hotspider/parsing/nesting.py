@@ -1,7 +1,7 @@
 """Flattens HTML that would take an HTML5 parser quadratic time or memory.
 
-The standard's algorithm searches all open elements at most tags, compares each attribute with the others of its
-tag, and reopens every unclosed formatting element in each new block. Browsers set limits; lexbor has none.
+The standard's algorithm searches all open elements at most tags, compares each attribute with the others of
+its tag, and reopens every unclosed formatting element in each new block. lexbor sets no limit on any of it.
 """
 
 import re
@@ -23,8 +23,8 @@ _ATTRIBUTE = re.compile(rb"""[^\s/=]+(?:\s*=\s*(?:"[^"]*"|'[^']*'|\S*))?""")
 _VOID = frozenset(b"area base br col embed frame hr img input link meta param source track wbr".split())
 _FORMATTING = frozenset(b"b big code em font i nobr s small strike strong tt u".split())
 _CONTAINERS = frozenset(
-    b"article aside blockquote dd div dl dt footer header li main nav ol pre section select svg table tbody td"
-    b" th tr ul".split()
+    b"article aside blockquote dd div dl dt footer header li main nav ol pre section select svg table tbody"
+    b" td th tr ul".split()
 )
 _ENDS = {
     b"a": (b"a",),

@@ -20,9 +20,10 @@ AGENT = "hotspider"
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.+))""", re.IGNORECASE)
+_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.IGNORECASE)
 _SHELL_TEXT, _SHELL_LINKS = 200, 3
-_COOKIE_GATE_TEXT = 1000
+_FULL_PAGE_TEXT = 1000
+_EMPTY_MOUNT_POINT = ":is(#app, #root, #__next, #__nuxt, app-root):empty"
 _SETS_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
 _NAVIGATES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:reload|replace|assign)\(")
 
@@ -175,10 +176,11 @@ def _article(document: Document, url: str) -> str | None:
 
 
 def _looks_like_shell(document: Document, page: ParsedPage) -> bool:
-    if len(page.text) >= _COOKIE_GATE_TEXT:
+    if len(page.text) >= _FULL_PAGE_TEXT:
         return False
     scripts = [node for node in document.all("script") if "json" not in (node.attributes.get("type") or "")]
-    if scripts and len(page.text) < _SHELL_TEXT and len(page.links) < _SHELL_LINKS:
+    is_bare = len(page.text) < _SHELL_TEXT and len(page.links) < _SHELL_LINKS
+    if scripts and (is_bare or document.has(_EMPTY_MOUNT_POINT)):
         return True
     code = "\n".join(node.text() for node in scripts)
     return bool(_SETS_COOKIE.search(code) and _NAVIGATES.search(code))

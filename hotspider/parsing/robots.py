@@ -12,8 +12,10 @@ MAX_ROBOTS_SIZE = 500 * 1024
 
 _AGENT_LINE = re.compile(r"user[- ]?agent\s*[:\s]\s*(.*)", re.IGNORECASE)
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]+")
-_RULE_LINE = re.compile(r"allow|di[as]+l+[ao]w|crawl[- ]delay", re.IGNORECASE)
+_RULE_LINE = re.compile(r"allow|di[as]+l+[ao]w", re.IGNORECASE)
+_DELAY_LINE = re.compile(r"crawl[- ]?delay\s*[:\s]\s*(\d*[.,]?\d+(?:e\d\d?)?)?", re.IGNORECASE)
 _SITEMAP_LINE = re.compile(r"site-?maps?\s*[:\s]\s*(\S+)", re.IGNORECASE)
+_ODD_SEPARATOR = re.compile(r"^([A-Za-z-]+)(?:%EF%BC%9A|%A3%BA|:%C2%A0|:%E3%80%80)")  # full-width or no-break
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _HIGH_ESCAPE = re.compile(r"%([89a-fA-F][0-9a-fA-F])")
 
@@ -23,10 +25,12 @@ class RobotsRules:
 
     def __init__(self, body: bytes, url: str, agent: str = "hotspider") -> None:
         lines = _lines(body)
-        rules = _rules_for(agent.lower(), lines)
+        group = _group_for(agent, lines)
+        rules = list(filter(_RULE_LINE.match, group))
         self._protego = Protego.parse(_mask_high_bytes("\n".join(["User-agent: *", *rules])))
         self._has_rules = bool(rules)
-        self.crawl_delay: float = self._protego.crawl_delay("*") or 0.0
+        delays = [match[1] for match in map(_DELAY_LINE.match, group) if match and match[1]]
+        self.crawl_delay: float = max((float(delay.replace(",", ".")) for delay in delays), default=0.0)
         named = (resolve(match[1], url) for match in map(_SITEMAP_LINE.match, lines) if match)
         self.sitemaps: list[str] = list(dict.fromkeys(filter(None, named)))
 
@@ -46,30 +50,40 @@ def _lines(body: bytes) -> list[str]:
     if len(body) > MAX_ROBOTS_SIZE:
         lines.pop()  # half a rule would say something else
     # Joined files have a byte order mark in the middle, and damaged ones a part of one.
-    return [_escaped(line.partition(b"#")[0].lstrip(codecs.BOM_UTF8).strip()) for line in lines]
+    bare = (_escaped(line.partition(b"#")[0].lstrip(codecs.BOM_UTF8)) for line in lines)
+    return [
+        _ODD_SEPARATOR.sub(r"\1: ", line.strip()).removesuffix("<br>").removesuffix("<BR>") for line in bare
+    ]
 
 
-def _rules_for(agent: str, lines: list[str]) -> list[str]:
-    """The rules of every group that names the agent, or else of every `*` group (RFC 9309, 2.2.1).
+def _group_for(agent: str, lines: list[str]) -> list[str]:
+    """The lines of every group that names the agent, or else of every `*` group (RFC 9309, 2.2.1).
 
-    Protego would take "hot" for "hotspider", miss "hotspider/1.0", and end a group at an unknown line.
+    Protego would take "hot" for "hotspider", miss "hotspider/1.0", and end a group at any other line. Only a
+    rule ends a list of agents (2.2.4); a Crawl-delay belongs to the agents just above it.
     """
-    rules: dict[str, list[str]] = {}
-    group: set[str] = set()
-    group_has_rules = False
+    own_tokens = set(_PRODUCT_TOKEN.findall(agent.lower()))
+    groups: dict[str, list[str]] = {}
+    ruled: set[str] = set()
+    delayed: set[str] = set()
+    after_rule = after_delay = False
     for line in lines:
         if named := _AGENT_LINE.match(line):
-            if group_has_rules:
-                group, group_has_rules = set(), False
-            token = _PRODUCT_TOKEN.search(named[1].lower())
-            if token and token[0] in (agent, "*"):
-                group.add(token[0])
-                rules.setdefault(token[0], [])
+            tokens = {match[0] for match in map(_PRODUCT_TOKEN.search, named[1].lower().split(",")) if match}
+            names = tokens & {"*"} | ({agent} if tokens & own_tokens else set())
+            ruled = names if after_rule else ruled | names
+            delayed = names if after_rule or after_delay else delayed | names
+            after_rule = after_delay = False
+            groups = {name: [] for name in names} | groups
         elif _RULE_LINE.match(line):
-            group_has_rules = True
-            for name in group:
-                rules[name].append(line)
-    return rules.get(agent, rules.get("*", []))
+            after_rule = True
+            for name in ruled:
+                groups[name].append(line)
+        elif _DELAY_LINE.match(line):
+            after_delay = True
+            for name in delayed:
+                groups[name].append(line)
+    return groups.get(agent, groups.get("*", []))
 
 
 def _escaped(text: bytes) -> str:

@@ -8,12 +8,16 @@ from typing import Any
 from urllib.parse import unquote
 
 from hotspider.parsing.document import Document
+from hotspider.parsing.text import collapse
 
 # The places of each fact, best first. "ld." marks a property of the JSON-LD article.
 _PLACES = {
     "title": ("citation_title", "dc.title", "ld.headline", "ld.name"),
     "authors": ("citation_author", "dc.creator", "dc.creator.personalname", "ld.author", "dc.contributor"),
-    "doi": ("citation_doi", "prism.doi", "dc.identifier.doi", "dc.identifier", "ld.identifier", "ld.sameas", "ld.@id"),
+    "doi": (
+        "citation_doi", "prism.doi", "dc.identifier.doi", "dc.identifier",
+        "ld.identifier", "ld.sameas", "ld.@id",
+    ),
     "date": (
         "citation_publication_date", "citation_date", "citation_online_date", "prism.publicationdate",
         "dc.date.issued", "dc.issued", "dc.date", "ld.datepublished",
@@ -89,7 +93,7 @@ def _strings(value: Any) -> list[str]:
 
 def _clean(text: str) -> str:
     # Publishing systems often escape twice.
-    return " ".join(re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), text).split())
+    return collapse(re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), text))
 
 
 def _iso_date(text: str) -> str:

@@ -12,6 +12,7 @@ from datetime import UTC, datetime
 from email.utils import parsedate_to_datetime
 from functools import lru_cache, partial
 from itertools import chain
+from typing import Any
 
 from lxml import etree
 
@@ -28,9 +29,10 @@ _ENTRY_DEPTH = 3  # rss > channel > item
 _ENTRY_TAGS = frozenset({"url", "sitemap", "item", "entry"})
 _ROOT_TAGS = frozenset({"urlset", "sitemapindex", "rss", "rdf", "feed"})
 _DATE_TAGS = ("lastmod", "updated", "pubdate", "published", "date")
-_FIELD_TAGS = frozenset({"loc", "link", "changefreq", "priority", *_DATE_TAGS})
+_FIELD_TAGS = frozenset({"loc", "link", "guid", "changefreq", "priority", *_DATE_TAGS})
 _FREQUENCIES = frozenset({"always", "hourly", "daily", "weekly", "monthly", "yearly", "never"})
 _XML_START = re.compile(rb"<\?xml|<(?:urlset|sitemapindex|rss|feed)\b")
+_HTML_START = re.compile(rb"<(?:!doctype )?html", re.IGNORECASE)
 _BARE_AMPERSAND = re.compile(rb"(<!\[CDATA\[.*?(?:\]\]>|\Z))|&(?!(?:amp|lt|gt|quot|apos|#\w+);)", re.DOTALL)
 
 
@@ -49,6 +51,8 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
     first = next(chunks, b"").removeprefix(codecs.BOM_UTF8).lstrip()
     # Servers print warnings before the XML.
     start = _XML_START.search(first)
+    if not start and _HTML_START.search(first):
+        raise SourceError(Cause.UNREADABLE, f"{url} is not a sitemap: it is an HTML page.")
     if start or first.startswith(b"<"):
         yield from _read_xml(chain([first[start.start() if start else 0 :]], chunks), url)
     else:
@@ -56,7 +60,7 @@ def read_sitemap(body: bytes, url: str) -> Iterator[SitemapEntry]:
 
 
 def _chunks(body: bytes, url: str) -> Iterator[bytes]:
-    """The decompressed bytes, in pieces that do not end inside an entity, a CDATA section or a line of text."""
+    """The decompressed bytes, in pieces that do not end inside an entity, a CDATA section or a line."""
     size, rest = 0, b""
     for chunk in _decompressed(body, url):
         size += len(chunk)
@@ -74,11 +78,11 @@ def _chunks(body: bytes, url: str) -> Iterator[bytes]:
 
 
 def _decompressed(body: bytes, url: str) -> Iterator[bytes]:
-    stream: io.BufferedReader[io.BytesIO] | gzip.GzipFile = io.BufferedReader(io.BytesIO(body))
+    stream: io.BufferedReader[Any] = io.BufferedReader(io.BytesIO(body))
     try:
         for _ in range(_GZIP_LAYERS):
             if stream.peek(2).startswith(b"\x1f\x8b"):
-                stream = gzip.GzipFile(fileobj=stream)
+                stream = io.BufferedReader(gzip.GzipFile(fileobj=stream, mode="rb"))
         is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
         chunks = iter(partial(stream.read, _CHUNK), b"")
         if is_utf16:
@@ -143,6 +147,8 @@ class _Collector:
 
     def end(self, tag: str) -> None:
         if self._depth == self._entry_depth:
+            if self._is_index:
+                self._fields["text"] = "".join(self._text).strip()
             self._finish_entry()
             self._entry_depth = 0
         elif self._entry_depth and self._depth == self._entry_depth + 1:
@@ -152,6 +158,7 @@ class _Collector:
                     self._finish_entry()
                 self._fields.setdefault(name, text)
         self._depth -= 1
+        self._text.clear()
 
     def close(self) -> None:
         self._finish_entry()
@@ -159,6 +166,9 @@ class _Collector:
     def _finish_entry(self) -> None:
         fields, self._fields = self._fields, {}
         location = fields.get("loc") or fields.get("link") or fields.get("href")
+        # Some feeds give the address only as an id, and some indexes leave out <loc>.
+        stray = fields.get("guid") or fields.get("text") or ""
+        location = location or (stray if stray.startswith(("http://", "https://")) else None)
         if location and (url := resolve(location, self._url)):
             date = next(filter(None, map(fields.get, _DATE_TAGS)), "")
             changefreq = fields.get("changefreq", "").lower()

@@ -23,6 +23,7 @@ _NOISE_PARAMS = re.compile(
 _SESSION_PAIR = re.compile(r"(sid|sessid|session_?id)=(?=.*[a-z])[\w-]{24,}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)
 _ALREADY_NORMAL = re.compile(r"https?://(?:[a-z0-9-]+\.)*[a-z0-9-]+(?::\d+)?/[\w./~-]*", re.ASCII).fullmatch
+_FINAL_DOT = re.compile(r"(?<=\w)\.(?=:|$)")
 _RESPELLABLE = re.compile(r"%[0-9a-fA-F]{2}|[%\[\]{}|^`\\']")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
@@ -62,7 +63,7 @@ def url_key(url: str, ignore_params: Collection[str] = (), keep_route: bool = Fa
     if _ALREADY_NORMAL(url):
         return url
     path, query = path_and_query(url)
-    key = origin_of(url).removesuffix(".").replace(".:", ":") + _respell(_PATH_SESSION.sub("", path))
+    key = _FINAL_DOT.sub("", origin_of(url)) + _respell(_PATH_SESSION.sub("", path))
     pairs = [pair for pair in _respell(query).split("&") if pair and not _is_noise(pair, ignore_params)]
     if pairs:
         # By name only: the order of one parameter's values can matter.

@@ -9,11 +9,14 @@ from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import path_and_query
 
 _ANCHOR_WEIGHT, _URL_WEIGHT, _PARENT_WEIGHT = 0.35, 0.35, 0.3
+_PASSING_MENTION = 0.2
+"""A page less relevant than this lends its links nothing, or they would all go before the site's hubs."""
 _TITLE_WEIGHT = 0.3
 _HALF_RELEVANT_DENSITY = 1 / 1000
 """Keywords per character at which a text counts as half relevant."""
 _SHORTEST_TEXT = 1000
 _LONGEST_TEXT = 200_000
+_PAGE_EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp)$")
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
 
 
@@ -33,8 +36,10 @@ class Focuser:
 
     def promise(self, url: str, anchor: str, parent_relevance: float) -> float:
         """From 0 to 1, by the link's words, its URL and the page that it is on."""
-        in_url = self._match(unquote(" ".join(path_and_query(url))))
-        return _ANCHOR_WEIGHT * self._match(anchor) + _URL_WEIGHT * in_url + _PARENT_WEIGHT * parent_relevance
+        path, query = path_and_query(url)
+        in_url = self._match(unquote(f"{_PAGE_EXTENSION.sub('', path)} {query}"))
+        inherited = parent_relevance if parent_relevance >= _PASSING_MENTION else 0.0
+        return _ANCHOR_WEIGHT * self._match(anchor) + _URL_WEIGHT * in_url + _PARENT_WEIGHT * inherited
 
     def _match(self, text: str) -> float:
         """0 for no keyword, 0.8 for one, and nearer to 1 with each further one."""

@@ -12,23 +12,7 @@ PAGES_TO_TRUST = 3
 """After this many wanted replies in a row, URLs of a pattern are fetched without asking first."""
 
 _PAGE_EXTENSIONS = frozenset(
-    {
-        "",
-        "html",
-        "htm",
-        "shtml",
-        "xhtml",
-        "php",
-        "asp",
-        "aspx",
-        "jsp",
-        "jspx",
-        "cfm",
-        "cgi",
-        "pl",
-        "do",
-        "action",
-    }
+    {"", "html", "htm", "shtml", "xhtml", "php", "asp", "aspx", "jsp", "cfm", "cgi", "pl", "do", "action"}
 )
 _MORE_TYPES = {
     "application/gzip": "gz tgz",
@@ -122,11 +106,15 @@ def _extension(path: str) -> str:
 
 
 def _pattern(url: str) -> str:
-    """What URLs that one handler serves have in common: the top folders, the extension and the parameters."""
+    """What the URLs of one handler have in common: the top folders, the extension and the parameters."""
     path, query = path_and_query(url)
-    segments = _DIGITS.sub("0", path).split("/")
-    # In /get/5 and /get/report the last segment is data; in /get.php?id=5 and /post/5/pdf it names the handler.
-    is_handler = query or len(segments) == 2 or _DOWNLOAD_LIKE.fullmatch(segments[-1])
-    names = sorted({pair.partition("=")[0] for pair in _DIGITS.sub("0", query).split("&")})
-    name = segments[-1] if is_handler and _extension(path) in _PAGE_EXTENSIONS else _extension(path)
-    return f"{host_of(url)} {segments[:-1][:3]} {len(segments)} {name} {names}"
+    *folders, name = _DIGITS.sub("0", path).split("/")
+    extension = _extension(path)
+    if extension not in _PAGE_EXTENSIONS:
+        # What follows the dot of /people/ann.lee is no extension, and differs from page to page.
+        name = extension if f".{extension}" in _PYTHON_TYPES or extension in _FILE_TYPES else "?"
+    elif not (query or len(folders) == 1 or _DOWNLOAD_LIKE.fullmatch(name)):
+        # The last segment of /get/report is data; that of /get.php?id=5 or /post/5/pdf names the handler.
+        name = extension
+    parameters = sorted({pair.partition("=")[0] for pair in _DIGITS.sub("0", query).split("&")})
+    return f"{host_of(url)} {folders[:3]} {len(folders)} {name} {parameters}"

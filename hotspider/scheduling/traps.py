@@ -1,7 +1,7 @@
 """Notices the parts of a site that make up URLs without end.
 
-Size is never a reason. URLs of a suspect shape are put in families, and a family is closed once its pages have
-long shown nothing new.
+Size is never a reason. URLs of a suspect shape are put in families, and a family is closed once its pages
+have long shown nothing new.
 """
 
 import re
@@ -20,8 +20,7 @@ from hotspider.scheduling.calendars import CALENDAR_WORD, calendar_place, withou
 CALENDAR, REPEATING_PATH, PARAMETERS = "endless calendar", "repeating path", "parameter explosion"
 
 PATIENCE = 100
-"""A family is closed when its pages with nothing new outweigh the others by this many."""
-WORTH_OF_NEW_PAGE = 10
+"""A family is closed after this many pages in a row with nothing new."""
 MAX_SEGMENTS = 30
 MAX_PARAMETERS = 30
 MAX_REPEATS = 4
@@ -33,9 +32,11 @@ _OLDEST_ARCHIVE = (1990, 1)
 _NESTED_ESCAPES = "%252525"
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]+")
+_NAME = re.compile(r"/(?!\d+(?:/|$))([^/]{2,})")  # numbers and single letters repeat in honest paths
 _PAGE_NUMBER = re.compile(r"/page[/_-]?\d")
 _NO_RESULTS = re.compile(
-    r"\b(?:no|0) (?:more )?(?:results|posts|items|entries|products)|nothing (?:found|here)|暂无|没有找到|没有更多",
+    r"\b(?:no|0) (?:more )?(?:results|posts|items|entries|products)|nothing (?:found|here)"
+    r"|暂无|没有找到|没有更多",
     re.IGNORECASE,
 )
 
@@ -62,7 +63,7 @@ class Traps:
     def refusal(self, url: str) -> str | None:
         """The kind of trap that a URL, not fetched before, belongs to."""
         path, query = path_and_query(url)
-        if path.count("/") > MAX_SEGMENTS or _repeats(path) > MAX_REPEATS:
+        if path.count("/") > MAX_SEGMENTS or _repeats(_NAME.findall(path)) > MAX_REPEATS:
             return REPEATING_PATH
         if query and _is_runaway(query):
             return PARAMETERS
@@ -83,9 +84,9 @@ class Traps:
             record = self._records.pop(family, None) or _Record()
             self._records[family] = record
             if self._shows_news(family, url, page):
-                record.barren, record.refused = max(0, record.barren - WORTH_OF_NEW_PAGE), 0
+                record.barren = record.refused = 0
             else:
-                record.barren = min(record.barren + 1, PATIENCE)
+                record.barren += 1
             if len(self._records) > MAX_FAMILIES:
                 del self._records[next(iter(self._records))]
         if query := path_and_query(url)[1]:
@@ -93,7 +94,7 @@ class Traps:
 
     def _families(self, url: str) -> Iterator[_Family]:
         path, query = path_and_query(url)
-        if _repeats(path) > 1:
+        if _repeats(path.strip("/").split("/")) > 1:
             yield _Family(REPEATING_PATH, host_of(url))
         if calendar := self._calendar(url):
             yield calendar
@@ -113,7 +114,7 @@ class Traps:
         future = _Family(CALENDAR, place, "future")
         if month is None or month > (today.year, today.month):
             return future
-        # The recent past is finite, and may be an archive. It is a calendar's if it says so or has a future too.
+        # The recent past is finite, and may be an archive. A calendar says so, or has a future too.
         has_future = future in self._records and self._records[future].barren >= PATIENCE // 4
         if has_future or month < _OLDEST_ARCHIVE or CALENDAR_WORD.search(place):
             return _Family(CALENDAR, place, "past")
@@ -127,13 +128,18 @@ class Traps:
             leads_on = self._remember(family, [frozenset(page.links)])
             return is_new or not leads_on or self._remember(family, _links_elsewhere(url, page))
         if family.reason == CALENDAR:
-            lines: Iterable[Hashable] = without_dates(text, url).splitlines()
+            lines: Iterable[Hashable] = (
+                "".join(line.split()) for line in without_dates(text, url).splitlines()
+            )
             links = [link for link in page.links if not calendar_place(link)]
         else:
             echoed = set(_WORD.findall(unquote_plus(url).lower()))
             if family.reason == REPEATING_PATH or url.count("&") < 2:
-                echoed = {word for word in echoed if not _DIGITS.search(word)}  # they may number real pages
-            lines = (frozenset(_WORD.findall(line)) - echoed for line in text.lower().splitlines())
+                echoed = {word for word in echoed if len(word) > 1 and word.isalpha()}  # the rest may be ids
+            lines = (
+                tuple(word for word in _WORD.findall(line) if word not in echoed)
+                for line in text.lower().splitlines()
+            )
             links = [] if family.reason == REPEATING_PATH else _links_elsewhere(url, page)
         return self._remember(family, [*lines, *links])
 
@@ -150,10 +156,9 @@ class Traps:
         return thing_hash in self._recent or thing_hash in self._older
 
 
-def _repeats(path: str) -> int:
-    """How often the commonest segment occurs. Numbers and single letters repeat in honest paths."""
-    names = [name for name in path.split("/") if len(name) > 1 and not name.isdigit()]
-    return 1 if len(set(names)) == len(names) else max(Counter(names).values())
+def _repeats(segments: list[str]) -> int:
+    """How often the commonest segment occurs."""
+    return 1 if len(set(segments)) == len(segments) else max(Counter(segments).values())
 
 
 def _is_runaway(query: str) -> bool:
@@ -168,7 +173,7 @@ def _handler(url: str) -> str:
 
 
 def _links_elsewhere(url: str, page: ParsedPage) -> list[str]:
-    """The pages that this one links to, but for its own variants and links that only carry its query along."""
+    """The other pages that this one links to, each by its path and numeric ids: the rest may be echoes."""
     handler, pairs = _handler(url), set(path_and_query(url)[1].split("&"))
     found = []
     for link in page.links:
