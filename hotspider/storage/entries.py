@@ -2,14 +2,19 @@
 
 import asyncio
 from collections.abc import Iterable
+from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
+from typing import Any
 
 from pymongo import IndexModel, UpdateMany
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import BulkWriteError
 
 from hotspider.storage.store import Document, Repository
+
+_BY_AGE = [("first_seen", -1), ("folded", -1)]
+NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
 
 _DUPLICATE_KEY = 11000
 _CHUNK = 2000
@@ -27,9 +32,36 @@ def day_number(moment: datetime) -> int:
     return int(moment.timestamp() // 86400)
 
 
+def of_sources(sources: list[str] | None) -> Document:
+    """A filter. None means all sources."""
+    return {} if sources is None else {"source": {"$in": sources}}
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredEntry:
+    """`title`, `url`, `heat` and `rank` are as last seen."""
+
+    id: str
+    source: str
+    key: str
+    title: str
+    url: str | None
+    heat: int | float | None
+    rank: int
+    best_rank: int
+    first_seen: datetime
+    last_seen: datetime
+    days: list[int]
+    event: str | None = None
+    folded: str | None = None
+
+
+_STORED_FIELDS = [name for name in StoredEntry.__slots__ if name != "id"]
+
+
 class Entries(Repository):
     # No index holds a field that changes with each snapshot, so seeing an entry again is cheap.
-    indexes = {"entries": [IndexModel("first_seen"), IndexModel("event", sparse=True)]}  # noqa: RUF012
+    indexes = {"entries": [IndexModel(_BY_AGE), IndexModel("event", sparse=True)]}
 
     async def absorb(self, snapshots: list[Document]) -> None:
         """Bring entries up to date with these snapshots. Neither order nor repetition changes the result."""
@@ -41,6 +73,48 @@ class Entries(Repository):
         """By the id of each entry that has been grouped, the id of its event."""
         cursor = self.db.entries.find({"_id": {"$in": list(ids)}, "event": {"$ne": None}}, ["event"])
         return {entry["_id"]: entry["event"] async for entry in cursor}
+
+    async def get(self, ids: Iterable[str]) -> dict[str, StoredEntry]:
+        return {entry.id: entry for entry in await self._find({"_id": {"$in": list(ids)}})}
+
+    async def of_events(self, ids: Iterable[str]) -> dict[str, list[StoredEntry]]:
+        members: dict[str, list[StoredEntry]] = {}
+        for entry in await self._find({"event": {"$in": list(ids)}}):
+            members.setdefault(str(entry.event), []).append(entry)
+        return members
+
+    async def matching(
+        self,
+        patterns: list[str],
+        since: datetime,
+        until: datetime,
+        *,
+        sources: list[str] | None,
+        offset: int,
+        limit: int,
+    ) -> list[StoredEntry]:
+        """Those whose `folded` title matches every regex and whose life overlaps the period, newest first."""
+        conditions: list[Document] = [{"folded": {"$regex": pattern}} for pattern in patterns]
+        conditions.append({"first_seen": {"$lt": until}, "last_seen": {"$gte": since}, **of_sources(sources)})
+        return await self._find({"$and": conditions}, skip=offset, limit=limit, **NEWEST_FIRST)
+
+    async def titles(
+        self, since: datetime, until: datetime, sources: list[str] | None, limit: int
+    ) -> list[str]:
+        """Those of the entries that first appeared in the period, newest first."""
+        query = {"first_seen": {"$gte": since, "$lt": until}, **of_sources(sources)}
+        cursor = self.db.entries.find(query, {"_id": False, "title": True}, limit=limit, **NEWEST_FIRST)
+        return [entry["title"] for entry in await cursor.to_list()]
+
+    async def last_seen_before(self, moment: datetime, limit: int) -> list[StoredEntry]:
+        return await self._find({"first_seen": {"$lt": moment}, "last_seen": {"$lt": moment}}, limit=limit)
+
+    async def delete(self, ids: list[str], last_seen_before: datetime) -> None:
+        await self.db.entries.delete_many({"_id": {"$in": ids}, "last_seen": {"$lt": last_seen_before}})
+
+    async def _find(self, query: Document, **options: Any) -> list[StoredEntry]:
+        cursor = self.db.entries.find(query, _STORED_FIELDS, **options)
+        return [StoredEntry(id=entry.pop("_id"), **entry) for entry in await cursor.to_list()]
 
     async def _merge(self, summaries: list[Document]) -> None:
         stored = set(

@@ -3,13 +3,14 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator
-from datetime import UTC, datetime
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
 
 import bson
 from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import Entry, Snapshot
-from hotspider.storage.entries import Entries
+from hotspider.storage.entries import Entries, entry_id, of_sources
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
@@ -18,16 +19,29 @@ logger = logging.getLogger(__name__)
 EARLIEST, LATEST = datetime(1970, 1, 1, tzinfo=UTC), datetime(9999, 1, 1, tzinfo=UTC)
 MAX_BYTES = 15_000_000
 _SLIM_TITLE = 1000
+BY_SOURCE = [("source", 1), ("taken_at", 1)]
+_IN_ORDER = [("taken_at", 1), ("source", 1)]
+_UNGROUPED = [("ungrouped", 1), *_IN_ORDER]
+
+
+@dataclass(slots=True)
+class Backlog:
+    """Snapshots that wait to be grouped into events."""
+
+    first: datetime
+    last: datetime
+    snapshot_ids: list[str]
+    entry_ids: set[str]
 
 
 class Snapshots(Repository):
-    indexes = {  # noqa: RUF012
+    indexes = {
         **Entries.indexes,
         "snapshots": [
-            IndexModel([("source", 1), ("taken_at", 1)]),
-            IndexModel([("taken_at", 1), ("source", 1)]),
+            IndexModel(BY_SOURCE),
+            IndexModel(_IN_ORDER),
             IndexModel("stored_at", sparse=True),
-            IndexModel([("ungrouped", 1), ("taken_at", 1)], partialFilterExpression={"ungrouped": True}),
+            IndexModel(_UNGROUPED, partialFilterExpression={"ungrouped": True}),
         ],
     }
 
@@ -49,26 +63,71 @@ class Snapshots(Repository):
         return (await self.db.snapshots.bulk_write(writes, ordered=False)).upserted_count
 
     async def latest(self, source: str) -> Snapshot | None:
-        document = await self.db.snapshots.find_one({"source": source}, sort=[("taken_at", -1)])
-        return _snapshot(document) if document else None
+        document = await self.db.snapshots.find_one(
+            {"source": source}, sort=[("taken_at", -1)], hint=BY_SOURCE
+        )
+        return as_snapshot(document) if document else None
 
     async def between(
         self, since: datetime | None = None, until: datetime | None = None, sources: list[str] | None = None
     ) -> AsyncIterator[Snapshot]:
         """Oldest first. `until` is exclusive."""
         query = {"taken_at": {"$gte": since or EARLIEST, "$lt": until or LATEST}, **of_sources(sources)}
-        async for document in self.db.snapshots.find(
-            query, sort=[("taken_at", 1), ("source", 1)], batch_size=200
-        ):
-            yield _snapshot(document)
+        async for document in self.db.snapshots.find(query, sort=_IN_ORDER, batch_size=200):
+            yield as_snapshot(document)
+
+    async def sources(self) -> list[str]:
+        return sorted(await self.db.snapshots.distinct("source"))
+
+    async def last_time(self) -> datetime | None:
+        return await self._time({}, -1)
+
+    async def last_ungrouped(self) -> datetime | None:
+        return await self._time({"ungrouped": True}, -1)
+
+    async def first_ungrouped(self, up_to: datetime) -> datetime | None:
+        return await self._time({"ungrouped": True, "taken_at": {"$lte": up_to}}, 1)
+
+    async def count_ungrouped(self) -> int:
+        return await self.db.snapshots.count_documents({"ungrouped": True})
+
+    async def backlog(self, up_to: datetime, span: timedelta, rows: int) -> Backlog | None:
+        """The oldest ungrouped snapshots: those within `span`, until they have about so many `rows`."""
+        if not (first := await self.first_ungrouped(up_to)):
+            return None
+        backlog = Backlog(first, first, [], set())
+        query = {"ungrouped": True, "taken_at": {"$lte": min(up_to, first + span)}}
+        fields = ["source", "taken_at", "entries.key"]
+        async with self.db.snapshots.find(
+            query, fields, sort=_IN_ORDER, hint=_UNGROUPED, batch_size=200
+        ) as cursor:
+            async for snapshot in cursor:
+                backlog.last = snapshot["taken_at"]
+                backlog.snapshot_ids.append(snapshot["_id"])
+                backlog.entry_ids.update(
+                    entry_id(snapshot["source"], row["key"]) for row in snapshot["entries"]
+                )
+                if len(backlog.entry_ids) >= rows:
+                    break
+        return backlog
+
+    async def mark_grouped(self, backlog: Backlog) -> None:
+        await self.db.snapshots.update_many(
+            {"_id": {"$in": backlog.snapshot_ids}}, {"$unset": {"ungrouped": ""}}
+        )
+
+    async def delete_before(self, moment: datetime) -> None:
+        await self.db.snapshots.delete_many({"taken_at": {"$lt": moment}})
+
+    async def _time(self, query: Document, direction: int) -> datetime | None:
+        hint = _UNGROUPED if query else _IN_ORDER
+        found = await self.db.snapshots.find_one(
+            query, ["taken_at"], sort=[("taken_at", direction)], hint=hint
+        )
+        return found["taken_at"] if found else None
 
 
-def of_sources(sources: list[str] | None) -> Document:
-    """A filter. None means all sources."""
-    return {} if sources is None else {"source": {"$in": sources}}
-
-
-def _snapshot(document: Document) -> Snapshot:
+def as_snapshot(document: Document) -> Snapshot:
     source, moment = document["source"], document["taken_at"]
     return Snapshot(
         source, moment, [Entry(source=source, fetched_at=moment, **row) for row in document["entries"]]

@@ -1,0 +1,141 @@
+"""`hotspider top` and `hotspider history`."""
+
+import asyncio
+from datetime import timedelta
+from typing import Annotated
+
+import typer
+from rich.table import Column
+from rich.text import Text
+
+from hotspider.cli import choices
+from hotspider.cli.charts import heat_line, rank_line, short_number, title_text
+from hotspider.cli.events import catch_up
+from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
+from hotspider.config.options import Options
+from hotspider.config.values import parse_duration
+from hotspider.errors import UsageError
+from hotspider.items import utc_now
+from hotspider.storage.store import open_store
+from hotspider.trends.boards import Board, BoardEntry, Movement, boards
+from hotspider.trends.history import EntryHistory, histories, search
+
+_ROWS_OF_MANY_BOARDS = 10
+_CHART_WIDTH = 48
+_MARKS = {
+    Movement.NEW: ("new", "bold yellow"),
+    Movement.BACK: ("back", "cyan"),
+    Movement.RISING: ("▲{}", "green"),
+    Movement.FALLING: ("▼{}", "red"),
+    Movement.STEADY: ("", ""),
+}
+
+
+def top(
+    names: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
+    source: choices.Sources = None,
+    tag: choices.Tags = None,
+    at: Annotated[
+        str | None, typer.Option(metavar="TIME", help="A past time: ISO 8601, or a duration ago such as 6h.")
+    ] = None,
+    compare: Annotated[
+        str | None,
+        typer.Option(metavar="DURATION", help="Show movement over this long, not since the last visit."),
+    ] = None,
+    limit: Annotated[
+        int | None,
+        typer.Option(
+            "--limit", "-n", min=1, max=10**6, help="Rows of each. Default: 10; all for one board or --json."
+        ),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the boards, and what is new, rising, falling or back. Example: hotspider top weibo --at 6h"""
+    options = Options.from_environment()
+    moment = choices.typed_time(at, options)
+    try:
+        earlier = timedelta(seconds=min(parse_duration(compare or 0), 10**9))
+    except ValueError as error:
+        raise UsageError(f"--compare: {error}.") from None
+
+    async def read() -> list[Board]:
+        async with open_store(options) as store:
+            chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
+            if as_json:  # only it shows each entry's event
+                await catch_up(store)
+            return await boards(store, chosen, at=moment, limit=limit, compare=earlier)
+
+    found = asyncio.run(read())
+    if as_json:
+        print_json(entry for board in found for entry in board.entries)
+        return
+    if not found:
+        print(
+            "No board is stored for that choice." if names or source or tag or at else choices.NOTHING_STORED
+        )
+    rows = limit or (_ROWS_OF_MANY_BOARDS if len(found) > 1 else None)
+    for board in found:
+        age = span(max(0, ((moment or utc_now()) - board.taken_at).total_seconds()))
+        when = f"  {choices.shown_time(board.taken_at, options)}, {age} {'earlier' if moment else 'ago'}"
+        console().print(Text.assemble((plain(board.source), "bold"), (when, "dim")))
+        _print_entries(board.entries[:rows])
+
+
+def history(
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words that the title must have.")],
+    source: choices.Sources = None,
+    tag: choices.Tags = None,
+    since: choices.Since = None,
+    until: choices.Until = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, max=10**6, help="The newest so many.")] = 50,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the rank and heat of a topic over time. Example: hotspider history 金价 --since 7d"""
+    options = Options.from_environment()
+    period = choices.typed_period(since, until, options)
+
+    async def read() -> tuple[list[EntryHistory], bool]:
+        async with open_store(options) as store:
+            chosen = await choices.chosen_sources(store, source, tag)
+            await catch_up(store)
+            matches = await search(store, " ".join(text), period, sources=chosen, limit=limit + 1)
+            ids = [entry.id for entry in reversed(matches[:limit])]
+            return await histories(store, ids, period), len(matches) > limit
+
+    found, has_more = asyncio.run(read())
+    if as_json:
+        print_json(found)
+    elif not found:
+        print("No stored title matches.")
+    for entry in [] if as_json else found:
+        _print_history(entry, options)
+    if has_more:
+        console(stderr=True).print(f"These are the newest {limit}. For more, raise --limit or set --until.")
+
+
+def _print_entries(entries: list[BoardEntry]) -> None:
+    numbers = [Column(name, justify="right", no_wrap=True) for name in ("#", "heat", "best", "age")]
+    rows = table(numbers[0], Column("", min_width=4), Column("title", overflow="fold"), *numbers[1:])
+    for entry in entries:
+        mark, style = _MARKS[entry.movement]
+        rows.add_row(
+            str(entry.rank),
+            Text(mark.format(abs(entry.rank - (entry.previous_rank or 0))), style),
+            title_text(entry.title),
+            short_number(entry.heat),
+            str(entry.best_rank),
+            span(age) if (age := (entry.taken_at - entry.first_seen).total_seconds()) else "",
+        )
+    console().print(rows, "")
+
+
+def _print_history(entry: EntryHistory, options: Options) -> None:
+    first, last = (choices.shown_time(moment, options) for moment in (entry.first_seen, entry.last_seen))
+    stay = f"{span(entry.seconds_on_board)} on the board" if entry.seconds_on_board else "seen briefly"
+    out = console()
+    out.print(title_text(entry.title, "bold"))
+    out.print(f"  {plain(entry.source)}, {first} to {last}, {stay}, {entry.movement}", style="dim")
+    out.print(f"  rank {rank_line(entry.points, _CHART_WIDTH)}  best {entry.best_rank}, last {entry.rank}")
+    if heat := heat_line(entry.points, _CHART_WIDTH):
+        out.print(f"  heat {heat}  peak {short_number(max(point.heat or 0 for point in entry.points))}")
+    out.print()

@@ -1,0 +1,152 @@
+"""`hotspider events` and `hotspider keywords`."""
+
+import asyncio
+from typing import Annotated
+
+import typer
+from rich.table import Column
+from rich.text import Text
+
+from hotspider.cli import choices
+from hotspider.cli.charts import rank_line, title_text
+from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
+from hotspider.config.options import Options
+from hotspider.errors import UsageError
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store, open_store
+from hotspider.trends.events import Event, Story, events_of, story
+from hotspider.trends.grouping import update_events
+from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.periods import ALL_TIME, Period, recent_period
+
+_EVENTS_SHOWN = 20
+_NOTICEABLE_BACKLOG = 300
+
+
+def events(
+    event_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Show this one event in full.")
+    ] = None,
+    since: choices.Since = None,
+    until: choices.Until = None,
+    source: choices.Sources = None,
+    tag: choices.Tags = None,
+    min_sources: Annotated[
+        int, typer.Option(min=1, max=10**4, help="Only events on at least so many sources.")
+    ] = 1,
+    limit: Annotated[
+        int | None,
+        typer.Option("--limit", "-n", min=1, help="The hottest so many. Default: 20, or all for --json."),
+    ] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show stories across sources, hottest first. Default: the last day. Example: hotspider events -s weibo"""
+    options = Options.from_environment()
+    if event_id:
+        one = asyncio.run(_read_story(options, event_id))
+        return print_json([one]) if as_json else _print_story(one, options)
+
+    async def read() -> tuple[Period, list[Event]]:
+        async with open_store(options) as store:
+            period = await _period(store, since, until)
+            chosen = await choices.chosen_sources(store, source, tag)
+            await catch_up(store)
+            most = limit or (None if as_json else _EVENTS_SHOWN)
+            return period, await events_of(store, period, sources=chosen, min_sources=min_sources, limit=most)
+
+    period, found = asyncio.run(read())
+    return print_json(found) if as_json else _print_events(found, period, options)
+
+
+def keywords(
+    since: choices.Since = None,
+    until: choices.Until = None,
+    source: choices.Sources = None,
+    tag: choices.Tags = None,
+    limit: Annotated[int, typer.Option("--limit", "-n", min=1, help="The hottest so many.")] = 20,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the words that burst against the week before. Example: hotspider keywords --since 6h"""
+    options = Options.from_environment()
+
+    async def read() -> tuple[Period, list[Keyword]]:
+        async with open_store(options) as store:
+            period = await _period(store, since, until)
+            chosen = await choices.chosen_sources(store, source, tag)
+            return period, await hot_keywords(store, period, sources=chosen, limit=limit)
+
+    period, found = asyncio.run(read())
+    if as_json:
+        return print_json(found)
+    numbers = (Column(name, justify="right") for name in ("titles", "usual"))
+    rows = table("keyword", *numbers, Column("for example", overflow="fold"))
+    for one in found:
+        rows.add_row(
+            title_text(one.keyword, "bold"), str(one.count), f"{one.expected:g}", title_text(one.example)
+        )
+    console().print(f"{'Hot' if found else 'No hot'} keywords {_shown(period, options)}")
+    return console().print(rows) if found else None
+
+
+async def catch_up(store: Store) -> None:
+    """Bring events up to date, with a progress bar if that will take a while."""
+    waiting = await (await store.open(Snapshots)).count_ungrouped()
+    if waiting < _NOTICEABLE_BACKLOG:
+        return await update_events(store, wait=True)
+
+    from rich.progress import Progress
+
+    errors = console(stderr=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        task = progress.add_task("Grouping events", total=waiting)
+        return await update_events(store, wait=True, progress=lambda done: progress.advance(task, done))
+
+
+async def _period(store: Store, since: str | None, until: str | None) -> Period:
+    return await recent_period(store, *(choices.typed_time(text, store.options) for text in (since, until)))
+
+
+async def _read_story(options: Options, event_id: str) -> Story:
+    async with open_store(options) as store:
+        await catch_up(store)
+        if found := await story(store, event_id):
+            return found
+    raise UsageError(f"There is no event `{event_id}`. To look for words, use `hotspider history TEXT`.")
+
+
+def _shown(period: Period, options: Options) -> str:
+    end = "" if period.until == ALL_TIME.until else f" until {choices.shown_time(period.until, options)}"
+    return f"since {choices.shown_time(period.since, options)}{end}"
+
+
+def _print_events(found: list[Event], period: Period, options: Options) -> None:
+    out = console()
+    out.print(f"{'Events' if found else 'No events'} {_shown(period, options)}")
+    rows = table(
+        Column("score", justify="right"), Column("story", overflow="fold"), Column("id", no_wrap=True)
+    )
+    for event in found:
+        route = f"\n{choices.shown_time(event.first_seen, options)[5:]} {plain(' → '.join(event.sources))}"
+        more = f" +{len(event.entries) - 1}" if len(event.entries) > 1 else ""
+        cell = Text.assemble(title_text(event.title, "bold"), (more + route, "dim"))
+        rows.add_row(f"{event.score:.0f}", cell, Text(event.id, "dim"))
+    if found:
+        out.print(rows)
+
+
+def _print_story(one: Story, options: Options) -> None:
+    out = console()
+    out.print(title_text(one.title, "bold"))
+    first, last = (choices.shown_time(moment, options) for moment in (one.first_seen, one.last_seen))
+    out.print(f"{first} to {last}, score {one.score:.0f}, id {one.id}\n", style="dim")
+    for arrival in one.spread:
+        delay = (arrival.first_seen - one.first_seen).total_seconds()
+        when = f"{span(delay)} later" if delay else "first"
+        chart = rank_line(one.ranks[arrival.source], 36)
+        out.print(
+            Text.assemble((plain(arrival.source), "bold"), f"  {when}  {chart}  best {arrival.best_rank}")
+        )
+        for entry in one.entries:
+            if entry.source == arrival.source:
+                seen = choices.shown_time(entry.first_seen, options)[5:]
+                out.print(Text.assemble((f"  {seen}  ", "dim"), title_text(entry.title)))

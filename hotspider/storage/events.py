@@ -1,0 +1,125 @@
+"""The `events` collection. An entry's `event` says where it belongs; an event sums up its entries."""
+
+from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from typing import NamedTuple
+
+from pymongo import DeleteMany, IndexModel, ReplaceOne, UpdateMany, UpdateOne
+
+from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
+from hotspider.storage.store import Document, Repository
+
+_HOTTEST = [("score", -1), ("_id", 1)]
+_DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredEvent:
+    id: str
+    title: str
+    score: float
+    first_seen: datetime
+    last_seen: datetime
+    first_source: str
+    sources: list[str]
+    size: int
+    days: list[int]
+
+
+class Candidate(NamedTuple):
+    """What grouping needs to know of an entry."""
+
+    first_seen: datetime
+    id: str
+    source: str
+    folded: str
+    url: str | None
+    event: str | None
+
+
+class Events(Repository):
+    indexes = {
+        **Entries.indexes,
+        "events": [
+            IndexModel([("days", 1), *_HOTTEST]),
+            IndexModel(_HOTTEST),
+            IndexModel("stale", sparse=True),
+        ],
+    }
+
+    async def get(self, event_id: str) -> StoredEvent | None:
+        """An event is named after an entry, so the id of a merged one leads on through that entry."""
+        document = await self.db.events.find_one({"_id": event_id})
+        if not document and (merged := await Entries(self.db).event_ids([event_id])):
+            document = await self.db.events.find_one({"_id": merged[event_id]})
+        return _event(document) if document else None
+
+    async def hottest(
+        self, since: datetime, until: datetime, *, sources: list[str] | None, min_sources: int, batch: int
+    ) -> AsyncGenerator[dict[str, float]]:
+        """Events that overlap the period, as batches of ids with their lifetime scores, highest first."""
+        query: Document = {"last_seen": {"$gte": since}, "first_seen": {"$lt": until}}
+        if sources is not None:
+            query["sources"] = {"$in": sources}
+        if min_sources > 1:
+            query[f"sources.{min_sources - 1}"] = {"$exists": True}
+        index = _HOTTEST
+        if len(days := range(day_number(since), day_number(until) + 1)) <= _DAYS_MERGED:
+            query["days"], index = {"$in": list(days)}, [("days", 1), *_HOTTEST]
+        async with self.db.events.find(
+            query, ["score"], sort=_HOTTEST, hint=index, batch_size=batch
+        ) as cursor:
+            while found := await cursor.to_list(batch):
+                yield {event["_id"]: event["score"] for event in found}
+
+    async def candidates(self, since: datetime, until: datetime, limit: int) -> list[Candidate]:
+        """The latest of the grouped entries that first appeared in this period."""
+        query = {"first_seen": {"$gte": since, "$lt": until}, "event": {"$exists": True}}
+        fields = ["first_seen", "source", "folded", "url", "event"]
+        found = await self.db.entries.find(query, fields, limit=limit, **NEWEST_FIRST).to_list()
+        return [
+            Candidate(one["first_seen"], one["_id"], one["source"], one["folded"], one["url"], one["event"])
+            for one in found
+        ]
+
+    async def sizes(self, ids: Iterable[str]) -> dict[str, int]:
+        cursor = self.db.events.find({"_id": {"$in": list(ids)}}, ["size"])
+        return {event["_id"]: event["size"] for event in await cursor.to_list()}
+
+    async def assign(self, entries: Collection[Candidate], merges: Mapping[str, str]) -> None:
+        """Give these entries their `event` and `folded`, and move the entries of merged events."""
+        await self.mark_stale([*merges, *merges.values()])
+        writes: list[UpdateOne | UpdateMany] = [
+            *(UpdateMany({"event": old}, {"$set": {"event": new}}) for old, new in merges.items()),
+            *(UpdateOne({"_id": e.id}, {"$set": {"event": e.event, "folded": e.folded}}) for e in entries),
+        ]
+        if writes:
+            await self.db.entries.bulk_write(writes)
+
+    async def mark_stale(self, ids: list[str]) -> None:
+        """Call this before taking entries out of events, so that even after a crash they are rewritten."""
+        if ids:
+            await self.db.events.update_many({"_id": {"$in": ids}}, {"$set": {"stale": True}})
+
+    async def stale(self) -> list[str]:
+        return [event["_id"] async for event in self.db.events.find({"stale": True}, ["_id"])]
+
+    async def replace(self, ids: Collection[str], events: Iterable[StoredEvent]) -> None:
+        """Store `events`, and delete those of `ids` that are not among them."""
+        stored = {
+            event["_id"]: event for event in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
+        }
+        writes: list[ReplaceOne[Document] | DeleteMany] = []
+        for document in map(_document, events):
+            if stored.pop(document["_id"], None) != document:
+                writes.append(ReplaceOne({"_id": document["_id"]}, document, upsert=True))
+        await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
+
+
+def _document(event: StoredEvent) -> Document:
+    return {"_id" if name == "id" else name: getattr(event, name) for name in StoredEvent.__slots__}
+
+
+def _event(document: Document) -> StoredEvent:
+    return StoredEvent(**{name: document["_id" if name == "id" else name] for name in StoredEvent.__slots__})

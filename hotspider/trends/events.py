@@ -1,0 +1,134 @@
+"""Reading events: those of a period, and one story in full."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Any, Self
+
+from hotspider.storage.boards import Boards
+from hotspider.storage.entries import Entries, StoredEntry, day_number
+from hotspider.storage.events import Events
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store
+from hotspider.trends.history import EntrySummary, Point, trace
+from hotspider.trends.periods import ALL_TIME, Period
+from hotspider.trends.summary import Arrival, in_order_of_arrival, representative_title, score, spread
+
+_CHART_POINTS = 100
+_LARGEST_BATCH = 2000
+
+
+@dataclass(slots=True, kw_only=True)
+class Event:
+    """Everything in it is drawn from its `entries`, which are in order of arrival."""
+
+    id: str
+    title: str
+    score: float
+    first_seen: datetime
+    last_seen: datetime
+    first_source: str
+    sources: list[str]
+    spread: list[Arrival]
+    entries: list[EntrySummary]
+
+    @classmethod
+    def of(cls, event_id: str, entries: Sequence[StoredEntry], **more: Any) -> Self:
+        arrivals = spread(entries)
+        return cls(
+            id=event_id,
+            title=representative_title(entries),
+            score=score(entries),
+            first_seen=arrivals[0].first_seen,
+            last_seen=max(arrival.last_seen for arrival in arrivals),
+            first_source=arrivals[0].source,
+            sources=[arrival.source for arrival in arrivals],
+            spread=arrivals,
+            entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
+            **more,
+        )
+
+
+@dataclass(slots=True, kw_only=True)
+class Story(Event):
+    ranks: dict[str, list[Point]]
+    """By source, the story's best rank over time."""
+
+
+async def events_of(
+    store: Store,
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    min_sources: int = 1,
+    offset: int = 0,
+    limit: int | None = None,
+) -> list[Event]:
+    """The hottest events first, each made of its entries that were on a board in the period.
+
+    With `sources`, only events that were on one of those; their entries on other sources stay.
+    """
+    if not (last := await (await store.open(Snapshots)).last_time()):
+        return []
+    wanted = None if limit is None else offset + limit
+    batches = (await store.open(Events)).hottest(
+        period.since,
+        min(period.until, last + timedelta(seconds=1)),
+        sources=sources,
+        min_sources=min_sources,
+        batch=min(_LARGEST_BATCH, wanted + 20) if wanted else _LARGEST_BATCH,
+    )
+    found: list[tuple[float, str, list[StoredEntry]]] = []
+    async with aclosing(batches):
+        async for ceilings in batches:
+            members = await _members_in(store, ceilings, period)
+            for event_id in ceilings:
+                on = {entry.source for entry in members[event_id]}
+                if len(on) >= max(1, min_sources) and (sources is None or not on.isdisjoint(sources)):
+                    found.append((score(members[event_id]), event_id, members[event_id]))
+            found.sort(key=lambda event: -event[0])
+            # A period's score is at most that of the whole life, so no later event can enter the page.
+            if wanted and len(found) >= wanted and found[wanted - 1][0] >= min(ceilings.values()):
+                break
+    return [Event.of(event_id, entries) for _, event_id, entries in found[offset:wanted]]
+
+
+async def story(store: Store, event_id: str) -> Story | None:
+    """The whole life of an event. If it was merged into another, that one, with its own `id`."""
+    event = await (await store.open(Events)).get(event_id)
+    if not event or not (entries := (await (await store.open(Entries)).of_events([event.id])).get(event.id)):
+        return None
+    by_source = _by_source(in_order_of_arrival(entries))
+    traces = await asyncio.gather(*(trace(store, own, ALL_TIME, _CHART_POINTS) for own in by_source.values()))
+    return Story.of(event.id, entries, ranks=dict(zip(by_source, traces, strict=True)))
+
+
+async def _members_in(
+    store: Store, ids: Iterable[str], period: Period
+) -> defaultdict[str, list[StoredEntry]]:
+    days = range(day_number(period.since), day_number(period.until) + 1)
+    present, doubtful = [], []
+    for entries in (await (await store.open(Entries)).of_events(ids)).values():
+        for entry in entries:
+            if entry.first_seen in period or entry.last_seen in period:
+                present.append(entry)
+            elif entry.first_seen < period.since < entry.last_seen and any(day in days for day in entry.days):
+                doubtful.append(entry)  # seen before and after, but perhaps off the board in between
+    stored = await store.open(Boards)
+    for source, entries in _by_source(doubtful).items():
+        seen = await stored.keys_seen(source, [entry.key for entry in entries], period.since, period.until)
+        present += [entry for entry in entries if entry.key in seen]
+    members = defaultdict(list)
+    for entry in present:
+        members[str(entry.event)].append(entry)
+    return members
+
+
+def _by_source(entries: Iterable[StoredEntry]) -> dict[str, list[StoredEntry]]:
+    by_source = defaultdict(list)
+    for entry in entries:
+        by_source[entry.source].append(entry)
+    return by_source

@@ -1,0 +1,125 @@
+"""Finding entries by their titles, and following them over time."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+from typing import Any, Self
+
+from hotspider.errors import UsageError
+from hotspider.storage.boards import Boards
+from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.store import Store
+from hotspider.trends.boards import Movement, boards
+from hotspider.trends.periods import ALL_TIME, Period
+from hotspider.trends.text import fold
+
+MAX_SEARCH = 200
+MAX_POINTS = 1000
+
+
+@dataclass(slots=True, kw_only=True)
+class EntrySummary:
+    """`title`, `url`, `rank` and `heat` are as last seen."""
+
+    id: str
+    source: str
+    title: str
+    url: str | None
+    rank: int
+    heat: int | float | None
+    best_rank: int
+    first_seen: datetime
+    last_seen: datetime
+    event: str | None
+
+    @classmethod
+    def of(cls, entry: StoredEntry, **more: Any) -> Self:
+        return cls(**{name: getattr(entry, name) for name in EntrySummary.__slots__}, **more)
+
+
+@dataclass(slots=True)
+class Point:
+    """One snapshot. `rank` is None while off the board."""
+
+    at: datetime
+    rank: int | None
+    heat: int | float | None
+
+
+@dataclass(slots=True, kw_only=True)
+class EntryHistory(EntrySummary):
+    movement: Movement
+    """On its source's latest board."""
+    seconds_on_board: float
+    points: list[Point]
+
+
+async def search(
+    store: Store,
+    text: str,
+    period: Period = ALL_TIME,
+    *,
+    sources: list[str] | None = None,
+    offset: int = 0,
+    limit: int = 20,
+) -> list[EntrySummary]:
+    """Grouped entries whose titles have every word of `text`, newest first."""
+    patterns = _patterns(text)
+    found = await (await store.open(Entries)).matching(
+        patterns, period.since, period.until, sources=sources, offset=offset, limit=limit
+    )
+    return [EntrySummary.of(entry) for entry in found]
+
+
+async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME) -> list[EntryHistory]:
+    """The history of each of these entries that exists, in their order. `period` narrows the points."""
+    found = await (await store.open(Entries)).get(ids)
+    entries = [found[one] for one in ids if one in found]
+    latest = await boards(store, sorted({entry.source for entry in entries}))
+    movements = {row.id: row.movement for board in latest for row in board.entries}
+    traces = [await trace(store, [entry], period, MAX_POINTS) for entry in entries]
+    return [
+        EntryHistory.of(
+            entry,
+            movement=movements.get(entry.id, Movement.GONE),
+            seconds_on_board=_seconds_on_board(points),
+            points=points,
+        )
+        for entry, points in zip(entries, traces, strict=True)
+    ]
+
+
+async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, most: int) -> list[Point]:
+    """The best placed of one source's `entries` in each of its snapshots, from their first to their last.
+
+    Of more than `most` snapshots, an even sample is read, and those in which an entry came or went.
+    """
+    stored, source = await store.open(Boards), entries[0].source
+    ends = {moment for entry in entries for moment in (entry.first_seen, entry.last_seen)}
+    times = await stored.times(source, max(min(ends), period.since), min(max(ends), period.until))
+    sample = {*times[:: len(times) // most + 1], *ends}
+    points = []
+    for moment, rows in await stored.rows(
+        source, [e.key for e in entries], [t for t in sample if t in period]
+    ):
+        best = min(rows, key=lambda row: row["rank"], default={})
+        points.append(Point(moment, best.get("rank"), best.get("heat")))
+    return points
+
+
+def _seconds_on_board(points: list[Point]) -> float:
+    return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
+
+
+def _patterns(text: str) -> list[str]:
+    """A Latin word must start a word, and a short one be all of it: `ai` is not in `said` or `air`."""
+    if not 0 < len(text.strip()) <= MAX_SEARCH or "\0" in text:
+        raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
+    return [
+        "(?<![a-z])" * bool(re.match("[a-z]", word))
+        + re.escape(word)
+        + "(?![a-z])" * bool(re.fullmatch("[a-z]{1,3}", word))
+        for word in fold(text).split()
+    ]

@@ -1,0 +1,157 @@
+"""The history file format: JSON Lines, with one snapshot on each line."""
+
+import json
+from collections.abc import Iterator
+from datetime import UTC, datetime, tzinfo
+from typing import Annotated, Any
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from hotspider.config.lists import MAX_ENTRIES, ListSource
+from hotspider.config.templates import Scope, names_in
+from hotspider.items import Entry, Snapshot, utc_now
+from hotspider.parsing.fields import FieldReader, as_text
+from hotspider.parsing.numbers import parse_number
+
+CSV_COLUMNS = ("source", "taken_at", "rank", "title", "url", "heat", "published", "id", "key", "extra")
+
+
+def _heat(value: Any) -> Any:
+    if value in (None, "") or type(value) is int or type(value) is float:
+        return None if value == "" else value
+    if (number := parse_number(value)) is None:
+        raise ValueError("expected a number")
+    return number
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 1990 <= moment.year < 2200:  # 20260131, read as a Unix time, is in 1970
+        raise ValueError("expected a time such as 2026-01-31T08:00:00Z")
+    return moment
+
+
+class _Row(BaseModel):
+    model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, allow_inf_nan=False)
+
+    title: str
+    rank: int | None = Field(None, ge=1, lt=2**31)
+    key: str | None = None
+    url: str | None = None
+    heat: Annotated[int | float | None, BeforeValidator(_heat)] = None
+    published: Annotated[datetime | None, BeforeValidator(lambda value: value or None)] = None
+    id: str | None = None
+    extra: dict[str, Any] | None = None
+
+
+class _Line(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
+
+    source: str = Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)
+    taken_at: Annotated[datetime, AfterValidator(_plausible)]
+    entries: list[_Row] = Field(max_length=MAX_ENTRIES)
+
+
+class LineReader:
+    """Turns lines into snapshots, and counts what it had to decide."""
+
+    def __init__(self, lists: dict[str, ListSource], zone: tzinfo) -> None:
+        self._lists, self._zone = lists, zone
+        self._rules: dict[str, _KeyRule] = {}
+        self.repeated_rows = 0
+        self.zoneless_times = 0
+
+    def read(self, text: bytes) -> Snapshot:
+        """Raises ValueError, which says what is wrong and where in the line."""
+        try:
+            line = _Line.model_validate_json(text)
+        except ValidationError as error:
+            raise ValueError(_explained(error)) from None
+        moment = self._in_utc(line.taken_at)
+        entries = [self._entry(line.source, moment, place, row) for place, row in enumerate(line.entries, 1)]
+        best: dict[str, Entry] = {}
+        for entry in sorted(entries, key=lambda entry: entry.rank):
+            best.setdefault(entry.key, entry)
+        self.repeated_rows += len(entries) - len(best)
+        return Snapshot(line.source, moment, list(best.values()))
+
+    def _entry(self, source: str, moment: datetime, place: int, row: _Row) -> Entry:
+        extra = {**(row.model_extra or {}), **(row.extra or {})}
+        if source in self._lists and source not in self._rules:
+            self._rules[source] = _KeyRule(self._lists[source])
+        return Entry(
+            source=source,
+            rank=row.rank or place,
+            key=row.key or (self._rules[source].key(row, extra) if source in self._rules else row.title),
+            title=row.title,
+            url=row.url or None,
+            heat=row.heat,
+            published=row.published and self._in_utc(row.published),
+            id=row.id or None,
+            fetched_at=moment,
+            extra=extra,
+        )
+
+    def _in_utc(self, moment: datetime) -> datetime:
+        self.zoneless_times += not moment.tzinfo
+        try:
+            return moment.replace(tzinfo=moment.tzinfo or self._zone).astimezone(UTC)
+        except OverflowError:
+            raise ValueError(f"{moment} is out of range") from None
+
+
+class _KeyRule:
+    """Gives a row the key that a crawl of its source would, so that imported and crawled history join."""
+
+    def __init__(self, source: ListSource) -> None:
+        self._names = list(dict.fromkeys([source.key or "id", "id", "url"]))
+        self._fields = FieldReader("json", "", Scope(source.params), utc_now(), UTC, source.ignore_params)
+        known = {"title", "params", *source.params}
+        self._from_title = {
+            name: [p for p in source.fields.get(name, []) if p.template and names_in(p.template) <= known]
+            for name in self._names
+        }
+
+    def key(self, row: _Row, extra: dict[str, Any]) -> str:
+        values = {**extra, "title": row.title, "id": row.id, "url": row.url}
+        for name in self._names:
+            value = self._fields.typed(values.get(name), name)
+            if value is None:
+                value = self._fields.first(self._from_title[name], None, values, name)
+            if value is not None:
+                return as_text(value)
+        return row.title
+
+
+def _explained(error: ValidationError) -> str:
+    problem = error.errors()[0]
+    if problem["type"] == "json_invalid":
+        return problem["msg"].replace("Invalid JSON", "not JSON in UTF-8").replace("line 1 column", "column")
+    if not problem["loc"]:
+        return "expected an object with `source`, `taken_at` and `entries`"
+    place = " ".join(f"#{part + 1}" if isinstance(part, int) else f"`{part}`" for part in problem["loc"][:3])
+    if problem["type"] == "missing":
+        return f"{place} is missing"
+    return f"{place} is {problem['input']!r:.40}: {problem['msg'].removeprefix('Value error, ')}"
+
+
+def as_line(snapshot: Snapshot) -> bytes:
+    rows = [
+        {name: value for name in CSV_COLUMNS[2:] if (value := getattr(entry, name)) not in (None, {})}
+        for entry in snapshot.entries
+    ]
+    line = {"source": snapshot.source, "taken_at": snapshot.taken_at, "entries": rows}
+    return json.dumps(line, ensure_ascii=False, default=_as_text).encode()
+
+
+def as_rows(snapshot: Snapshot, zone: tzinfo) -> Iterator[list[Any]]:
+    """The cells under `CSV_COLUMNS`, with times in `zone`."""
+    for entry in snapshot.entries:
+        cells = [snapshot.source, snapshot.taken_at, *(getattr(entry, name) for name in CSV_COLUMNS[2:])]
+        yield [
+            cell.astimezone(zone) if isinstance(cell, datetime) else None if cell == {} else cell
+            for cell in cells
+        ]
+
+
+def _as_text(value: Any) -> str:
+    return value.isoformat().replace("+00:00", "Z") if isinstance(value, datetime) else str(value)

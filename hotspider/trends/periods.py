@@ -1,0 +1,51 @@
+"""Times and periods, as people type them."""
+
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta, tzinfo
+
+from hotspider.config.values import parse_duration
+from hotspider.errors import UsageError
+from hotspider.items import utc_now
+from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
+from hotspider.storage.store import Store
+
+DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True, slots=True)
+class Period:
+    """`until` is exclusive. By default, all time."""
+
+    since: datetime = EARLIEST
+    until: datetime = LATEST
+
+    def __post_init__(self) -> None:
+        if self.since >= self.until:
+            raise UsageError("The period is empty: `since` must be earlier than `until`.")
+
+    def __contains__(self, moment: datetime) -> bool:
+        return self.since <= moment < self.until
+
+
+ALL_TIME = Period()
+
+
+def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime:
+    """A UTC time from ISO 8601, which is in `zone` unless it names one, or from a duration ago."""
+    with suppress(ValueError, OverflowError):
+        try:
+            moment = datetime.fromisoformat(text.strip())
+        except ValueError:
+            moment = (now or utc_now()) - timedelta(seconds=parse_duration(text))
+        return min(max(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC), EARLIEST), LATEST)
+    raise UsageError(
+        f"{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31T08:00 or "
+        "2026-01-31T08:00+08:00, or a duration ago such as 90m, 6h or 7d."
+    )
+
+
+async def recent_period(store: Store, since: datetime | None = None, until: datetime | None = None) -> Period:
+    """Without `since`, the 24 hours before `until`, or before the last snapshot if that is left out too."""
+    end = until or min(utc_now(), await (await store.open(Snapshots)).last_time() or LATEST)
+    return Period(since or end - DAY, until or LATEST)

@@ -1,0 +1,25 @@
+"""Deletes history that is older than HOTSPIDER_RETENTION."""
+
+from datetime import datetime
+
+from hotspider.storage.entries import Entries
+from hotspider.storage.events import Events
+from hotspider.storage.leases import Leases
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store
+from hotspider.trends.grouping import LEASE, sum_up
+
+_BATCH = 2000
+
+
+async def forget_before(store: Store, moment: datetime) -> bool:
+    """Delete older snapshots, entries not seen since, and events left empty. False if the lease is taken."""
+    entries, events = await store.open(Entries), await store.open(Events)
+    async with (await store.open(Leases)).hold(LEASE, store.options.lease) as held:
+        if held:
+            await (await store.open(Snapshots)).delete_before(moment)
+            while old := await entries.last_seen_before(moment, _BATCH):
+                await events.mark_stale([entry.event for entry in old if entry.event])
+                await entries.delete([entry.id for entry in old], moment)
+                await sum_up(store)
+        return held

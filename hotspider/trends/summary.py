@@ -1,0 +1,78 @@
+"""What an event's entries add up to: its title, its score and its spread."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import datetime
+from itertools import pairwise
+
+from hotspider.storage.entries import StoredEntry
+from hotspider.storage.events import StoredEvent
+from hotspider.trends.words import MAX_TITLE
+
+
+@dataclass(slots=True)
+class Arrival:
+    """A story's time on one source."""
+
+    source: str
+    first_seen: datetime
+    last_seen: datetime
+    best_rank: int
+
+
+def summarise(event_id: str, entries: Sequence[StoredEntry]) -> StoredEvent:
+    sources = [arrival.source for arrival in spread(entries)]
+    return StoredEvent(
+        id=event_id,
+        title=representative_title(entries),
+        score=score(entries),
+        first_seen=min(entry.first_seen for entry in entries),
+        last_seen=max(entry.last_seen for entry in entries),
+        first_source=sources[0],
+        sources=sources,
+        size=len(entries),
+        days=sorted({day for entry in entries for day in entry.days}),
+    )
+
+
+def score(entries: Sequence[StoredEntry]) -> float:
+    """Rank 1 is worth 100, rank 11 half of that. A source's second entry counts half, its third a quarter.
+
+    Leaving an entry out never raises the score. `trends.events` relies on that.
+    """
+    ranks = defaultdict(list)
+    for entry in entries:
+        ranks[entry.source].append(entry.best_rank)
+    points = (1000 / (9 + rank) * 0.5**n for own in ranks.values() for n, rank in enumerate(sorted(own)))
+    return round(sum(sorted(points)), 1)
+
+
+def spread(entries: Sequence[StoredEntry]) -> list[Arrival]:
+    """The sources, in the order in which the story reached them."""
+    arrivals: dict[str, Arrival] = {}
+    for entry in in_order_of_arrival(entries):
+        source, rank = entry.source, entry.best_rank
+        arrival = arrivals.setdefault(source, Arrival(source, entry.first_seen, entry.last_seen, rank))
+        arrival.last_seen = max(arrival.last_seen, entry.last_seen)
+        arrival.best_rank = min(arrival.best_rank, rank)
+    return list(arrivals.values())
+
+
+def in_order_of_arrival(entries: Sequence[StoredEntry]) -> list[StoredEntry]:
+    return sorted(entries, key=lambda entry: (entry.first_seen, entry.best_rank, entry.id))
+
+
+def representative_title(entries: Sequence[StoredEntry]) -> str:
+    """The title that says most of what the others say, and least besides. Among equals, the best ranked."""
+    if len(entries) == 1:
+        return entries[0].title
+    pairs = {entry.id: set(pairwise((entry.folded or entry.title)[:MAX_TITLE])) for entry in entries}
+    uses = Counter(pair for own in pairs.values() for pair in own)
+    usual_length = uses.total() / len(entries) + 1
+
+    def merit(entry: StoredEntry) -> tuple[float, int, str]:
+        own = pairs[entry.id]
+        return sum(uses[pair] - 1 for pair in own) / (len(own) + usual_length), -entry.best_rank, entry.id
+
+    return max(entries, key=merit).title

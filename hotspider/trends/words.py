@@ -1,0 +1,60 @@
+"""Cuts titles into words, and says how much each can tell about a story."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+MAX_TITLE = 200
+"""Characters of a title that are compared."""
+
+_HAN = "\u3400-\u9fff"
+_RUN = re.compile(rf"([{_HAN}]+)|[^\W_{_HAN}]+(?:(?:\.(?=\d)|['’])[^\W_{_HAN}]+)*")
+_CHINESE_GRAMMAR_TAGS = "cdefopruy"  # jieba's conjunctions, adverbs, prepositions, pronouns, particles...
+_ENGLISH_GRAMMAR = frozenset(
+    re.split(
+        r"\s+",
+        """a about after again against all an and any are as at be been before being between but by can could
+        did do does don't during for from had has have he her here his how i if in into is it its just may me
+        more most my no not now of off on one only or our out over she should so some than that the their them
+        then there these they this those through to too under up very via vs was we were what when where which
+        while who why will with without would you your""",
+    )
+)
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    is_chinese: bool
+    is_grammar: bool
+    """It joins other words, as `the` and `的` do."""
+
+
+def words(folded: str) -> Iterator[Word]:
+    """The words of a folded title. Plurals and possessives lose their `s`."""
+    for run in _RUN.finditer(folded, 0, MAX_TITLE):
+        if not run[1]:
+            text = run[0].replace("’", "'").removesuffix("'s")
+            yield Word(_singular(text), *run.span(), False, text in _ENGLISH_GRAMMAR)
+            continue
+        import rjieba
+
+        start = run.start()
+        for text, tag in rjieba.tag(run[1]):
+            yield Word(text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS)
+            start += len(text)
+
+
+@lru_cache(maxsize=50_000)
+def rarity(chinese_word: str) -> float:
+    """From 1 for a name or a new coinage, down to about 0.4 for the commonest words of the language."""
+    import rjieba
+
+    # For a word of its dictionary, jieba suggests the frequency that it has there.
+    return float((1 + rjieba.suggest_freq(chinese_word) / 1000) ** -0.15)
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
