@@ -3,9 +3,6 @@
 list_visited = object()
 """`visit: ListVisit`. The visit's entries have been through the item pipelines."""
 
-page_visited = object()
-"""`visit: PageVisit`. The visit's page has been through the item pipelines."""
-
 snapshots_stored = object()
 """`snapshots: list[Snapshot]`. They are in MongoDB. Imported history does not send this."""
 

@@ -12,7 +12,7 @@ def crawl(
         str, typer.Argument(help="A list, a site, or `trending` for every enabled list.")
     ] = "trending",
 ) -> None:
-    """Crawl, taking the options of `scrapy crawl`. Example: hotspider crawl trending -a mode=due -O out.csv"""
+    """Crawl, with the options of `scrapy crawl`, as in: hotspider crawl trending -a mode=due -O out.csv"""
     from scrapy.cmdline import execute
 
     os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "hotspider.settings")

@@ -36,7 +36,7 @@ class Options(BaseModel):
     data_dir: Folder = Field(
         alias="HOTSPIDER_DATA_DIR", default_factory=lambda: platformdirs.user_data_path("hotspider")
     )
-    """The private mongod's data, results that wait on disk, and failed responses. Default: your data folder."""
+    """The private mongod's data, results that wait, and failed responses. Default: your data folder."""
     mongo_uri: str | None = Field(None, alias="MONGO_URI", repr=False)
     """A MongoDB connection string. Default: the private mongod."""
     mongo_database: str = Field("hotspider", alias="MONGO_DATABASE")
@@ -80,6 +80,11 @@ class Options(BaseModel):
 
     def as_settings(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_none=True)
+
+    def output_path(self, path: Path) -> Path:
+        """A relative path starts at the working folder, or under Scrapyd at the data folder."""
+        is_scrapyd_job = "SCRAPYD_JOB" in os.environ or "SCRAPY_JOB" in os.environ
+        return (self.data_dir if is_scrapyd_job else Path.cwd()) / path.expanduser()
 
     @property
     def zone(self) -> tzinfo:

@@ -41,7 +41,7 @@ def to_request(call: Call, meta: dict[str, Any] | None = None, **keywords: Any) 
 
 
 def call_of(request: Request) -> Call:
-    """The fetch that a request is a hop of. Other code's requests, such as `scrapy shell`'s, get a plain one."""
+    """The fetch that a request is a hop of. A stranger, such as `scrapy shell`'s, gets a plain one."""
     call: Call = request.meta.get("call") or request.meta.setdefault("call", Call(url=request.url))
     return call
 

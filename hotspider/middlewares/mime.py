@@ -7,7 +7,7 @@ from hotspider.middlewares.calls import next_hop
 
 
 class HeadFirstMiddleware:
-    """The transport refuses a wrong type or size. Any other answer, a refusal of HEAD too, leads to the GET."""
+    """The transport refuses a wrong type or size. Any other answer, even a refusal, leads to the GET."""
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
         if request.method == "HEAD" and request.meta.get("head_first") and response.status != 429:

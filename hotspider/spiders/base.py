@@ -13,6 +13,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.services import Services, services_of
 from hotspider.spiders.reloading import catalogue_edits
+from hotspider.storage.store import StoreFailure
 
 logger = logging.getLogger(__name__)
 
@@ -48,11 +49,22 @@ class ConfiguredSpider(Spider):
     def services(self) -> Services:
         return services_of(self.crawler)
 
+    @property
+    def is_working(self) -> bool:
+        return bool(self._work and not self._work.done())
+
     async def work(self) -> None:
         """The whole crawl. It is cancelled when the crawl is told to stop."""
 
     def catalogue_reloaded(self) -> None:
         """Apply the new `catalogue`."""
+
+    def fail(self, error: Exception) -> None:
+        """End the crawl because of a fault in a task that `work` does not wait for."""
+        logger.error("The crawl cannot go on", exc_info=error)
+        self.fatal = HotspiderError(f"An unexpected {type(error).__name__} ended the crawl; see the log.")
+        if self._work:
+            self._work.cancel()
 
     def exit_status(self) -> int:
         return 1 if self.fatal else 0
@@ -62,10 +74,16 @@ class ConfiguredSpider(Spider):
         self._work = asyncio.create_task(self._work_and_reload())
         try:
             await self._work
+        except StoreFailure as error:
+            self.fatal = HotspiderError(self.services.store.explain(error))
         except HotspiderError as error:
             self.fatal = error
-            logger.error("%s", error)
-            raise CloseSpider("error") from None
+        except asyncio.CancelledError:
+            if not self.fatal:
+                raise
+        if self.fatal:
+            logger.error("%s", self.fatal)
+            raise CloseSpider("error")
         return
         yield  # Scrapy wants a generator; requests come from the fetcher and the frontier
 

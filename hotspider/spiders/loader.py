@@ -42,6 +42,11 @@ class SourceSpider(Spider):
         )
 
 
+def spider_named(name: str) -> type[Spider]:
+    """An unknown name is refused when the crawl starts, with the nearest known one."""
+    return type("SourceSpider", (SourceSpider,), {"name": name})
+
+
 class ConfigSpiderLoader:
     def __init__(self, settings: BaseSettings) -> None:
         self._settings = settings
@@ -51,8 +56,7 @@ class ConfigSpiderLoader:
         return cls(settings)
 
     def load(self, spider_name: str) -> type[Spider]:
-        """An unknown name is refused when the crawl starts, with the nearest known one."""
-        return type("SourceSpider", (SourceSpider,), {"name": spider_name})
+        return spider_named(spider_name)
 
     def list(self) -> list[str]:
         try:

@@ -37,7 +37,7 @@ class Leases(Repository):
     indexes = {"leases": [IndexModel("until", expireAfterSeconds=_FORGET_AFTER)]}
 
     async def take(self, name: str, owner: str, seconds: float, *, team: str | None = None) -> Grant | None:
-        """Take a lease that is free. If it is not, ask its holder for it, unless that is one of our `team`."""
+        """Take a lease if it is free. Else ask its holder for it, unless that is one of our `team`."""
         is_teammates = {"$and": [team is not None, {"$eq": ["$team", {"$literal": team}]}]}
         is_mine = {"$eq": ["$owner", owner]}
         is_free = {"$or": [{"$not": ["$owner"]}, {"$lte": ["$until", "$$NOW"]}]}

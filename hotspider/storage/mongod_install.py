@@ -12,7 +12,7 @@ from hotspider.errors import HotspiderError
 
 logger = logging.getLogger(__name__)
 
-# A data folder opens only under its own release series or the next: do not raise this without an upgrade step.
+# A data folder opens only under its own release series or the next, so raising this needs an upgrade step.
 SERIES = "8.0"
 
 

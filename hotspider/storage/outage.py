@@ -15,7 +15,7 @@ _RETRY_AFTER = 10
 
 
 class OptionalStore:
-    """Uses the store while it answers. After a failure it stops trying for a while, so nothing waits twice."""
+    """Uses the store while it answers. After a failure it stops trying for a while."""
 
     def __init__(self, store: Store) -> None:
         self._store = store

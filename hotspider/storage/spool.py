@@ -20,7 +20,7 @@ _JSON = json_util.RELAXED_JSON_OPTIONS.with_options(tz_aware=True, tzinfo=UTC)
 
 
 class Spool:
-    """A file for each batch, in MongoDB's extended JSON. It is kept by database name, as the URI may be the fault."""
+    """A file of extended JSON for each batch. They go by database name, as the URI may be at fault."""
 
     def __init__(self, options: Options) -> None:
         self.folder = options.data_dir / "waiting" / options.mongo_database

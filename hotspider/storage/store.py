@@ -9,7 +9,7 @@ from typing import Any, ClassVar, TypeVar, cast
 
 from pymongo import AsyncMongoClient, IndexModel, ReturnDocument
 from pymongo.asynchronous.database import AsyncDatabase
-from pymongo.errors import ConfigurationError, InvalidName, OperationFailure, PyMongoError
+from pymongo.errors import BulkWriteError, ConfigurationError, InvalidName, OperationFailure, PyMongoError
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
@@ -23,6 +23,7 @@ StoreFailure = PyMongoError
 
 _CLIENT_DEFAULTS = {"serverSelectionTimeoutMS": 3000, "socketTimeoutMS": 120_000}
 _AUTH_ERROR_CODES = {13, 18}
+_DUPLICATE_KEY = 11000
 
 
 class StoreError(HotspiderError, PyMongoError):
@@ -31,6 +32,12 @@ class StoreError(HotspiderError, PyMongoError):
 
 class NewerFormatError(StoreError):
     """A later release wrote this database."""
+
+
+def only_duplicates(error: BulkWriteError) -> bool:
+    """Whether a bulk write failed only in that some of its documents were already there."""
+    codes = {problem["code"] for problem in error.details["writeErrors"]}
+    return codes == {_DUPLICATE_KEY} and not error.details.get("writeConcernErrors")
 
 
 class Repository:
@@ -92,7 +99,7 @@ class Store:
         return f"MongoDB ({self}) is not available: {reason}."
 
     async def _connect_unless_just_failed(self) -> AsyncDatabase[Document]:
-        """Callers that queued behind a failed attempt share its result, and do not each wait for a timeout."""
+        """Callers that queued behind a failed attempt share its result, and wait no longer."""
         if self._failure and time.monotonic() - self._failure[0] < 1:
             raise self._failure[1]
         try:

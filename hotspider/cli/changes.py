@@ -1,0 +1,45 @@
+"""`hotspider changes`: how crawled pages have changed."""
+
+import asyncio
+from typing import Annotated
+
+import typer
+from rich.text import Text
+
+from hotspider.cli.output import JsonFlag, console, plain, print_json
+from hotspider.config.options import Options
+from hotspider.storage.pages import Pages
+from hotspider.storage.store import Document, open_store
+
+_LINE_STYLES = {"+": "green", "-": "red"}
+
+
+def changes(
+    text: Annotated[
+        str, typer.Argument(help="Only pages with these words in their URL, title or text.")
+    ] = "",
+    source: Annotated[str | None, typer.Option(help="Only this site.")] = None,
+    limit: Annotated[int, typer.Option(min=1, help="How many pages.")] = 10,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show the diffs of the pages that changed last. Example: hotspider changes pricing"""
+    options = Options.from_environment()
+    pages = asyncio.run(_read(options, text, source, limit))
+    if as_json:
+        print_json({name: page[name] for name in ("source", "url", "title", "changes")} for page in pages)
+        return
+    screen = console()
+    if not pages:
+        screen.print("No such page has changed since it was first stored.")
+    for page in pages:
+        screen.print(Text(plain(page["title"]), "bold"), plain(page["url"]))
+        for change in reversed(page["changes"]):
+            screen.print(f"{change['at'].astimezone(options.zone):%Y-%m-%d %H:%M}", style="dim")
+            for line in plain(change["diff"]).splitlines():
+                screen.print(f"  {line}", style=_LINE_STYLES.get(line[:1]))
+        screen.print()
+
+
+async def _read(options: Options, text: str, source: str | None, limit: int) -> list[Document]:
+    async with open_store(options) as store:
+        return await (await store.open(Pages)).search(text, source, changed=True, limit=limit)

@@ -1,0 +1,72 @@
+"""`hotspider status`: each source's health."""
+
+import asyncio
+from datetime import datetime
+from typing import Annotated
+
+import typer
+from rich.table import Column
+from rich.text import Text
+
+from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.options import Options
+from hotspider.items import utc_now
+from hotspider.scheduling.health import Health, source_health
+from hotspider.storage.store import open_store
+
+_STYLES = {"ok": "green", "failing": "red", "unchanged": "yellow", "new": "dim", "off": "dim"}
+
+
+def status(
+    names: Annotated[list[str] | None, typer.Argument(help="Sources. Default: all.")] = None,
+    as_json: JsonFlag = False,
+) -> None:
+    """Show each source's health, freshness and next visit. Example: hotspider status github"""
+    options = Options.from_environment()
+    catalogue = load_catalogue(options.config_dir)
+    for name in names or ():
+        catalogue.find(name)
+    rows = [row for row in asyncio.run(_read(options, catalogue)) if not names or row.source in names]
+    for problem in catalogue.problems:
+        console(stderr=True).print(plain(problem), soft_wrap=True)
+    if as_json:
+        print_json(rows)
+    else:
+        _show([row for row in rows if names or row.status != "off"])
+
+
+async def _read(options: Options, catalogue: Catalogue) -> list[Health]:
+    async with open_store(options) as store:
+        return await source_health(store, catalogue)
+
+
+def _show(rows: list[Health]) -> None:
+    numbers = (
+        Column(name, justify="right") for name in ("size", "fresh", "age", "interval", "next", "last success")
+    )
+    grid, screen = table("source", "status", *numbers), console()
+    for row in rows:
+        grid.add_row(
+            plain(row.source),
+            Text(row.status, _STYLES[row.status]),
+            "" if row.size is None else f"{row.size:,}",
+            "" if row.freshness is None else f"{row.freshness:.0%}",
+            "" if row.age is None else span(row.age),
+            "" if row.interval is None else span(row.interval),
+            _ahead(row.next_visit),
+            f"{span((utc_now() - row.last_success).total_seconds())} ago" if row.last_success else "never",
+        )
+    screen.print(grid if rows else "There is no enabled source. `hotspider new NAME URL` adds one.")
+    for row in rows:
+        if row.message:
+            streak = f" ({row.failures} times in a row)" if row.failures > 1 else ""
+            heading = Text(f"\n{plain(row.source)}{streak}: ", _STYLES[row.status])
+            screen.print(Text.assemble(heading, plain(f"{row.message} {row.advice or ''}")))
+
+
+def _ahead(moment: datetime | None) -> str:
+    if not moment:
+        return ""
+    seconds = (moment - utc_now()).total_seconds()
+    return f"in {span(seconds)}" if seconds > 0 else "now"

@@ -1,0 +1,35 @@
+"""Remembers which URLs have pointed elsewhere, by a redirect or a canonical link, to notice circles."""
+
+_MAX_REMEMBERED = 20_000
+_MAX_CIRCLE = 20
+
+
+class Aliases:
+    """URLs are given by their ids."""
+
+    def __init__(self) -> None:
+        self._points_to: dict[str, str] = {}
+        self._retried: set[str] = set()
+
+    def add(self, alias: str, target: str) -> None:
+        if len(self._points_to) >= _MAX_REMEMBERED:
+            self._points_to.clear()
+            self._retried.clear()
+        self._points_to[alias] = target
+
+    def forget(self, page: str) -> None:
+        self._points_to.pop(page, None)
+        self._retried.discard(page)
+
+    def leads(self, start: str, end: str) -> bool:
+        for _ in range(_MAX_CIRCLE):
+            start = self._points_to.get(start, "")
+            if start in (end, ""):
+                break
+        return start == end
+
+    def may_retry(self, alias: str) -> bool:
+        """True once: a cookie may have been set on the way round."""
+        is_first = alias not in self._retried
+        self._retried.add(alias)
+        return is_first

@@ -1,0 +1,117 @@
+"""How each source is doing: whether it works, and how fresh our copy is likely to be."""
+
+from dataclasses import dataclass, replace
+from datetime import datetime
+from statistics import fmean, median
+
+from hotspider.config.catalogue import Catalogue
+from hotspider.config.lists import ListSource
+from hotspider.config.sites import SiteSource
+from hotspider.items import utc_now
+from hotspider.scheduling import revisit
+from hotspider.scheduling.list_visits import due_at
+from hotspider.scheduling.page_visits import history_of, totals_of
+from hotspider.storage.frontier import Frontier
+from hotspider.storage.pages import Pages
+from hotspider.storage.site_records import SiteRecords
+from hotspider.storage.sources import SourceState, SourceStates
+from hotspider.storage.store import Store
+
+STILL_FOR = 2 * revisit.DAY
+"""A list is suspiciously unchanged after this long, or three of its longest intervals if that is more."""
+_SAMPLE = 500
+
+
+@dataclass(frozen=True, kw_only=True)
+class Health:
+    source: str
+    title: str
+    kind: str
+    enabled: bool
+    status: str
+    """`ok`, `failing`, `unchanged` (suspiciously so), `new` (never visited) or `off`."""
+    size: int | None = None
+    """A list's rows, or a site's stored pages."""
+    freshness: float | None = None
+    """The estimated share of the entries or pages that are still as we stored them."""
+    age: float | None = None
+    """The estimated mean time, in seconds, for which they have been out of date."""
+    interval: float | None = None
+    """In seconds. For a site, the median of its pages."""
+    next_visit: datetime | None = None
+    last_success: datetime | None = None
+    last_change: datetime | None = None
+    failures: int = 0
+    cause: str | None = None
+    message: str | None = None
+    advice: str | None = None
+
+
+async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
+    states, now = await (await store.open(SourceStates)).all(), utc_now()
+    rows = [
+        list_health(source, states.get(name, SourceState(name=name)), now)
+        for name, source in catalogue.lists.items()
+        if not source.queries_only
+    ]
+    for name, site in catalogue.sites.items():
+        rows.append(await _site_health(store, site, states.get(name, SourceState(name=name)), now))
+    return rows
+
+
+def list_health(source: ListSource, state: SourceState, now: datetime) -> Health:
+    health = replace(_basics(source, state), size=state.rows, interval=state.interval)
+    if source.enabled:
+        health = replace(health, next_visit=due_at(source, state) or now)
+    if not (state.last_success and state.last_change):
+        return health
+    still = (state.last_success - state.last_change).total_seconds()
+    if health.status == "ok" and still > max(STILL_FOR, 3 * source.revisit.max):
+        message = f"It has not changed for {still / revisit.DAY:.0f} days."
+        health = replace(
+            health, status="unchanged", message=message, advice="The site may have abandoned it."
+        )
+    rate = revisit.change_rate(revisit.History(**state.history), revisit.SiteTotals(), source.revisit)
+    since = (now - state.last_success).total_seconds()
+    return replace(health, freshness=revisit.freshness(rate, since), age=revisit.age(rate, since))
+
+
+async def _site_health(store: Store, source: SiteSource, state: SourceState, now: datetime) -> Health:
+    frontier, health = await store.open(Frontier), _basics(source, state)
+    sample = [page for page in await frontier.sample(source.name, _SAMPLE) if page.share]
+    if not sample:
+        return health
+    totals = totals_of((await (await store.open(SiteRecords)).get(source.name)).sums)
+    estimates = [
+        (
+            revisit.change_rate(history_of(page), totals, source.revisit),
+            (now - (page.visited_at or now)).total_seconds(),
+        )
+        for page in sample
+    ]
+    due = await frontier.next_due(source.name)
+    return replace(
+        health,
+        size=await (await store.open(Pages)).count(source.name),
+        freshness=fmean(revisit.freshness(*estimate) for estimate in estimates),
+        age=fmean(revisit.age(*estimate) for estimate in estimates),
+        interval=median(page.interval or 0 for page in sample),
+        next_visit=max(due, now) if due else None,
+    )
+
+
+def _basics(source: ListSource | SiteSource, state: SourceState) -> Health:
+    unvisited = "new" if source.enabled else "off"
+    return Health(
+        source=source.name,
+        title=source.title or source.name,
+        kind=source.kind,
+        enabled=source.enabled,
+        status="failing" if state.failures else "ok" if state.last_success else unvisited,
+        last_success=state.last_success,
+        last_change=state.last_change,
+        failures=state.failures,
+        cause=state.cause,
+        message=state.message,
+        advice=state.advice,
+    )

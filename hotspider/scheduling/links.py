@@ -1,0 +1,115 @@
+"""Turns the URLs that a site's pages and sitemaps mention into frontier links, each at most once."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator
+
+from hotspider.config.sites import SiteSource
+from hotspider.parsing.page import ParsedPage
+from hotspider.parsing.sitemaps import SitemapEntry
+from hotspider.parsing.urls import host_of, parent_urls, resolve, url_key
+from hotspider.scheduling.focus import Focuser
+from hotspider.scheduling.selection import Scope
+from hotspider.storage.frontier_records import Link, url_id
+
+_SITEMAP_ORDER, _START_ORDER = -2.0, -1.0
+_MAX_REMEMBERED = 100_000
+
+
+class LinkFinder:
+    def __init__(self, source: SiteSource, skipped: Counter[str]) -> None:
+        self._source, self._skipped = source, skipped
+        self.scope = Scope(source)
+        self._focuser = Focuser(source.focus.keywords) if source.focus else None
+        self.start_urls = _resolved(source.start_urls)
+        # The best depth and order offered for each URL. Most links are dropped here, before they cost anything.
+        self._offered: dict[str, tuple[int, float]] = {}
+
+    def id_of(self, url: str) -> str:
+        source = self._source
+        return url_id(source.name, url_key(url, source.ignore_params, keep_route=bool(source.render)))
+
+    def seeds(self) -> list[Link]:
+        starts = [self._link(url, 0, _START_ORDER) for url in self.start_urls]
+        named = self._source.sitemaps if isinstance(self._source.sitemaps, list) else []
+        sitemaps = filter(None, (resolve(url, self.start_urls[0]) for url in named))
+        return [*starts, *self._parents(self.start_urls, 0), *map(self.sitemap, sitemaps)]
+
+    def sitemap(self, url: str, hops: int = 0) -> Link:
+        name = url_id(self._source.name, f"sitemap {url}")
+        return Link(
+            id=name, host=host_of(url), url=url, depth=0, order=_SITEMAP_ORDER, is_sitemap=True, hops=hops
+        )
+
+    def on_page(self, page: ParsedPage, url: str, depth: int) -> list[Link]:
+        if not self._focuser:
+            links = self._at_depth(page.links, depth + 1)
+        else:
+            relevance = self._focuser.relevance(page)
+            orders = (
+                (link, self._order(link, depth + 1, anchor, relevance)) for link, anchor in page.links.items()
+            )
+            links = [link for found, order in orders if (link := self._offer(found, depth + 1, order))]
+        return [*links, *self._parents([url, *(link.url for link in links)], depth + 1)]
+
+    def again(self, urls: list[str], depth: int) -> list[Link]:
+        """A stored page's links. They are not remembered, since the caller may fail to store them."""
+        if self._source.max_depth is not None and depth > self._source.max_depth:
+            return []
+        return [
+            self._link(url, depth, self._order(url, depth)) for url in urls if not self.scope.refusal(url)
+        ]
+
+    def _at_depth(self, urls: Iterable[str], depth: int) -> list[Link]:
+        offered, unknown = self._offered.get, (depth + 1, 0.0)
+        news = [url for url in urls if offered(url, unknown)[0] > depth]
+        return [link for url in news if (link := self._offer(url, depth, self._order(url, depth)))]
+
+    def in_sitemap(self, entry: SitemapEntry) -> Iterator[Link]:
+        if reason := self.scope.refusal(entry.url):
+            self._skipped[reason] += 1
+            return
+        link = self._link(entry.url, 0, self._order(entry.url, 0, priority=entry.priority))
+        link.priority, link.changefreq, link.lastmod = entry.priority, entry.changefreq, entry.lastmod
+        yield link
+        yield from self._parents([entry.url], 0)
+
+    def instead_of(self, old: Link, url: str) -> Link:
+        """A redirect's or a canonical link's target takes the place of the URL that led to it."""
+        link = self._link(url, old.depth, old.order)
+        link.hops = old.hops + 1
+        return link
+
+    def _parents(self, urls: list[str], depth: int) -> list[Link]:
+        if not self._source.ascend:
+            return []
+        return self._at_depth({parent for url in urls for parent in parent_urls(url)}, depth)
+
+    def _offer(self, url: str, depth: int, order: float) -> Link | None:
+        best = self._offered.get(url)
+        if best and best[0] <= depth and best[1] <= order:
+            return None
+        if len(self._offered) >= _MAX_REMEMBERED:
+            self._offered.clear()
+        if reason := self.scope.refusal(url):
+            self._offered[url] = (0, _SITEMAP_ORDER)
+            self._skipped[reason] += 1
+            return None
+        self._offered[url] = (min(depth, best[0]), min(order, best[1])) if best else (depth, order)
+        if self._source.max_depth is not None and depth > self._source.max_depth:
+            self._skipped["beyond max_depth"] += not best
+            return None
+        return self._link(url, depth, order)
+
+    def _link(self, url: str, depth: int, order: float) -> Link:
+        return Link(id=self.id_of(url), host=host_of(url), url=url, depth=depth, order=order)
+
+    def _order(
+        self, url: str, depth: int, anchor: str = "", relevance: float = 0.0, priority: float | None = None
+    ) -> float:
+        """Shallow first, then by sitemap priority. A focus outweighs both."""
+        order = depth + 0.9 * (1 - (0.5 if priority is None else priority))
+        return 1 - self._focuser.promise(url, anchor, relevance) + order / 1e6 if self._focuser else order
+
+
+def _resolved(urls: list[str]) -> list[str]:
+    return list(filter(None, (resolve(url, url) for url in urls)))

@@ -1,0 +1,129 @@
+"""The life of a site crawl: what is queued when it starts, when it sleeps, and when it is over."""
+
+import asyncio
+import logging
+import uuid
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from datetime import timedelta
+from time import monotonic
+
+from hotspider.items import utc_now
+from hotspider.scheduling.host_queue import QueueClient
+from hotspider.scheduling.sharing import Share
+from hotspider.storage.frontier import Frontier
+from hotspider.storage.frontier_records import NEVER
+from hotspider.storage.leases import Leases
+from hotspider.storage.site_records import SiteRecords
+from hotspider.storage.store import Store, StoreError, StoreFailure
+
+logger = logging.getLogger(__name__)
+
+MAX_OUTAGE = 300.0
+"""How long a crawl that is not `forever` waits for MongoDB to come back."""
+_TICK = 0.5
+_SHORTEST_TICK = 0.02
+_LONGEST_SLEEP = 10.0  # another worker may die and leave its work
+
+
+class Rounds:
+    def __init__(self, client: QueueClient, store: Store, mode: str) -> None:
+        self._client, self._store, self._mode = client, store, mode
+        self._name = client.run.source.name
+        self._config_id: str | None = None
+        self._roused = asyncio.Event()
+        self.is_paused = False
+
+    def rouse(self) -> None:
+        self._roused.set()
+
+    async def run(self, share: Share, report: Callable[[], Awaitable[None]]) -> None:
+        """Until the frontier has no more work for any worker, or for ever."""
+        leases = await self._store.open(Leases)
+        await self._begin(leases)
+        async with leases.hold(f"{self._workers}{uuid.uuid4().hex}", self._store.options.lease):
+            last_good = monotonic()
+            while True:
+                self._roused.clear()
+                try:
+                    pause = await self._round(share, leases, report)
+                    last_good = monotonic()
+                except StoreFailure as error:
+                    if self._mode != "forever" and monotonic() - last_good > MAX_OUTAGE:
+                        raise StoreError(self._store.explain(error)) from None
+                    logger.warning("%s The crawl waits for it.", self._store.explain(error))
+                    pause = 2.0
+                if pause is None:
+                    return
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._roused.wait(), pause)
+
+    @property
+    def _workers(self) -> str:
+        return f"worker:{self._name}:"
+
+    async def _begin(self, leases: Leases) -> None:
+        frontier = await self._store.open(Frontier)
+        while True:
+            async with leases.hold(f"start:{self._name}", self._store.options.lease) as held:
+                if held:
+                    if self._mode == "due":
+                        await frontier.queue_due(self._name, utc_now())
+                    # What is still queued is a pass that was interrupted, or that others are working on.
+                    elif self._mode == "once" and not await frontier.busy_hosts(self._name):
+                        await frontier.queue_due(self._name, NEVER - timedelta(seconds=1))
+                    await self._apply_config(frontier)
+                    return
+            await asyncio.sleep(_TICK / 5)
+
+    async def _apply_config(self, frontier: Frontier) -> None:
+        """An edit can make any URL wanted, so all are looked at again."""
+        run, records = self._client.run, await self._store.open(SiteRecords)
+        record = await records.get(self._name)
+        run.timetable.load(record.sums)
+        if record.config_id != run.config_id:
+            await frontier.queue_due(self._name, NEVER)
+            await records.set_config(self._name, run.config_id)
+        await frontier.add(self._name, run.links.seeds())
+        self._config_id = run.config_id
+
+    async def _round(
+        self, share: Share, leases: Leases, report: Callable[[], Awaitable[None]]
+    ) -> float | None:
+        """How long to pause before the next round, or None when the crawl is over."""
+        frontier = await self._store.open(Frontier)
+        if self.is_paused:
+            share.leave()
+            return _LONGEST_SLEEP
+        if self._config_id != self._client.run.config_id:
+            await self._apply_config(frontier)
+        if self._mode == "forever":
+            await frontier.queue_due(self._name, utc_now())
+        deepened = await self._follow_shorter_paths(frontier)
+        busy_hosts = await frontier.busy_hosts(self._name)
+        await share.balance(busy_hosts, await leases.holders(self._workers))
+        await report()
+        if deepened:
+            return _SHORTEST_TICK
+        if busy_hosts or share.is_active:
+            return _TICK
+        if await self._follow_shorter_paths(frontier):
+            return _SHORTEST_TICK
+        if self._mode != "forever":
+            return None
+        due = await frontier.next_due(self._name)
+        return (
+            max(_SHORTEST_TICK, min((due - utc_now()).total_seconds(), _LONGEST_SLEEP))
+            if due
+            else _LONGEST_SLEEP
+        )
+
+    async def _follow_shorter_paths(self, frontier: Frontier) -> bool:
+        """A page that turns out to be nearer the start brings its links nearer too, without being fetched again."""
+        pages = await frontier.shallower(self._name)
+        if pages:
+            finder = self._client.run.links
+            links = [link for page, urls in pages for link in finder.again(urls, page.depth + 1)]
+            await frontier.add(self._name, links)
+            await frontier.settle_depths([page for page, _ in pages])
+        return bool(pages)

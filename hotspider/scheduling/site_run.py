@@ -1,0 +1,83 @@
+"""One worker's crawl of one site: the policies that its config gives, and the tally of what happened."""
+
+import hashlib
+from collections import Counter
+from functools import cached_property
+
+from hotspider.config.sites import SiteSource
+from hotspider.config.templates import render_headers
+from hotspider.errors import SourceError
+from hotspider.messages import Call, Validators
+from hotspider.parsing.sitemaps import MAX_SITEMAP_SIZE
+from hotspider.scheduling.links import LinkFinder
+from hotspider.scheduling.mime import MimePolicy
+from hotspider.scheduling.page_visits import CHANGED, NEW, OUTCOMES, UNCHANGED, Timetable
+from hotspider.scheduling.rendering import RenderAdvisor
+from hotspider.scheduling.traps import Traps
+from hotspider.storage.frontier_records import Target
+
+
+class Tally:
+    def __init__(self) -> None:
+        self.visited: Counter[str] = Counter()
+        """By outcome."""
+        self.skipped: Counter[str] = Counter()
+        """By reason."""
+        self.error: SourceError | None = None
+        """The latest that kept a page or a whole host from being read."""
+
+    @property
+    def pages_read(self) -> int:
+        return self.visited[NEW] + self.visited[CHANGED] + self.visited[UNCHANGED]
+
+    def count(self, outcome: str) -> None:
+        (self.visited if outcome in OUTCOMES else self.skipped)[outcome] += 1
+
+
+class SiteRun:
+    """A new one replaces it when the config is edited."""
+
+    def __init__(self, source: SiteSource, tally: Tally, timetable: Timetable) -> None:
+        self.source, self.tally, self.timetable = source, tally, timetable
+        timetable.limits = source.revisit
+        self.extraction_id = source.extraction_id
+        self.links = LinkFinder(source, tally.skipped)
+        self.mime = MimePolicy(source)
+        self.traps = Traps()
+        self.rendering = RenderAdvisor(source.render)
+        self._headers, self._secrets = render_headers(source)
+        if source.warc:  # so that the archive holds the very bytes that were sent
+            self._headers = {"Accept-Encoding": "identity", **self._headers}
+
+    @cached_property
+    def config_id(self) -> str:
+        """Changes with any edit that can change which URLs are wanted, or when."""
+        labels = {"title", "tags", "note", "enabled", "delay", "concurrency", "timeout", "warc"}
+        text = self.source.model_dump_json(exclude=labels, exclude_defaults=True)
+        return hashlib.sha256(text.encode()).hexdigest()[:16]
+
+    def refusal(self, target: Target) -> str | None:
+        """Asked just before the fetch, because the config may have changed since the URL was queued."""
+        if target.is_sitemap:
+            return None if self.source.sitemaps else "sitemaps are off"
+        if target.url in self.links.start_urls:
+            return None
+        if self.source.max_depth is not None and target.depth > self.source.max_depth:
+            return "beyond max_depth"
+        return self.links.scope.refusal(target.url) or (
+            None if target.is_stored else self.traps.refusal(target.url)
+        )
+
+    def call_for(self, target: Target, url: str, *, render: bool) -> Call:
+        is_current = target.extraction_id == self.extraction_id
+        return Call(
+            url=url,
+            source=self.source,
+            headers=self._headers if target.host in self.links.scope.hosts else {},
+            secrets=self._secrets,
+            validators=Validators(target.etag, target.last_modified) if is_current else None,
+            render=self.source.render if render else None,
+            follow_redirects=False,
+            accepts=None if target.is_sitemap else self.mime.accepts,
+            max_size=MAX_SITEMAP_SIZE if target.is_sitemap else None,
+        )

@@ -1,0 +1,199 @@
+"""Works out what a site's answer means for the URL that was asked for."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from hotspider.errors import Cause, SourceError
+from hotspider.items import Page, utc_now
+from hotspider.messages import Reply
+from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
+from hotspider.parsing.page import ParsedPage, parse_page
+from hotspider.parsing.urls import host_of, resolve
+from hotspider.scheduling.aliases import Aliases
+from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
+from hotspider.scheduling.site_run import SiteRun
+from hotspider.spiders.fetcher import Fetcher
+from hotspider.spiders.sitemap_reader import MAX_NESTING, queue_sitemap
+from hotspider.storage.frontier import Frontier
+from hotspider.storage.frontier_records import Target
+
+_SLOW_TO_PARSE = 1_000_000
+_MAX_REFRESH_TEXT = 500
+_SCRIPT_GATES = (403, 412)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One of the requests that a visit can take."""
+
+    target: Target
+    url: str
+    render: bool
+    bounces: int = 0
+    """How often the URL has redirected to itself."""
+    plain: ParsedPage | None = None
+    """What plain HTTP gave, when this is a second try in the browser."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    visit: PageVisit
+    parsed: ParsedPage | None = None
+    """The page whose links are to be followed."""
+
+
+class PageReader:
+    def __init__(self, run: SiteRun, fetcher: Fetcher) -> None:
+        self._run, self._fetcher = run, fetcher
+        self._aliases = Aliases()
+
+    async def read(self, attempt: Attempt, reply: Reply) -> Reading | Attempt:
+        """The visit's result, or the next request to make for it. Raises SourceError when it failed."""
+        target, status = attempt.target, reply.status
+        if status in REDIRECT_STATUSES and "location" in reply.headers:
+            return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
+        if status in (404, 410):
+            reading = self._absent(target, GONE if target.is_stored else "not found", status)
+            reading.visit.error = None if target.is_stored else _http_error(reply)
+            return reading
+        if status == 304 and target.visited_at:
+            return self._not_modified(target)
+        may_be_gate = status in _SCRIPT_GATES and self._run.source.render and not attempt.render
+        if not (200 <= status < 300 or may_be_gate):
+            raise _http_error(reply)
+        if target.is_sitemap:
+            return await self._sitemap(target, reply)
+        self._run.mime.learn(target.url, accepted=True)
+        parsed = await self._parse(reply)
+        if not attempt.render and self._run.rendering.should_try_browser(attempt.url, parsed):
+            return replace(attempt, render=True, plain=parsed)
+        if may_be_gate:
+            raise _http_error(reply)
+        if parsed.refresh and len(parsed.text) < _MAX_REFRESH_TEXT and not self._is(target, parsed.refresh):
+            return self._redirect(attempt, parsed.refresh, status)
+        if attempt.render:
+            target.rendered = not attempt.plain or self._run.rendering.learn(
+                attempt.url, attempt.plain, parsed
+            )
+        return await self._page(target, reply, parsed)
+
+    async def _parse(self, reply: Reply) -> ParsedPage:
+        source = self._run.source
+        if len(reply.body) > _SLOW_TO_PARSE or source.article or reply.body.startswith(b"%PDF-"):
+            return await asyncio.to_thread(parse_page, reply, source)
+        return parse_page(reply, source)
+
+    async def _page(self, target: Target, reply: Reply, parsed: ParsedPage) -> Reading:
+        run, now = self._run, utc_now()
+        run.traps.learn(target.url, parsed)
+        if parsed.noindex:
+            return Reading(self._absent(target, "noindex", reply.status).visit, parsed)
+        if parsed.canonical and self._defers_to(target, parsed.canonical):
+            visit = self._absent(target, "not canonical", reply.status).visit
+            visit.links.append(run.links.instead_of(target, parsed.canonical))
+            return Reading(visit, parsed)
+        self._aliases.forget(target.id)
+        comparable = target.is_stored and target.extraction_id == run.extraction_id
+        differs = comparable and parsed.fingerprint != target.fingerprint
+        outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
+        extra = {**parsed.extra, **await self._pdf_text(target, parsed)}
+        run.timetable.seen(target, outcome, now, comparable=comparable)
+        target.is_stored, target.fingerprint = True, parsed.fingerprint
+        self._keep_validators(target, reply)
+        page = Page(
+            source=run.source.name,
+            url=target.url,
+            title=parsed.title,
+            text=parsed.text,
+            depth=target.depth,
+            status=reply.status,
+            fetched_at=now,
+            extra=extra,
+        )
+        return Reading(PageVisit(target, now, page=page, compared_text=parsed.compared_text), parsed)
+
+    async def _pdf_text(self, target: Target, parsed: ParsedPage) -> dict[str, str]:
+        if not parsed.pdf_url:
+            return {}
+        from hotspider.parsing.pdf import pdf_pages
+
+        parsed.links.pop(parsed.pdf_url, None)
+        call = self._run.call_for(replace(target, host=host_of(parsed.pdf_url)), parsed.pdf_url, render=False)
+        try:
+            reply = await self._fetcher.fetch(replace(call, validators=None, follow_redirects=True))
+            if reply.status != 200:
+                raise _http_error(reply)
+            text = "\n".join(await asyncio.to_thread(pdf_pages, reply.body))
+        except SourceError as error:
+            return {"pdf_url": parsed.pdf_url, "pdf_error": error.message}
+        return {"pdf_url": parsed.pdf_url, "pdf_text": text}
+
+    async def _sitemap(self, target: Target, reply: Reply) -> Reading:
+        await queue_sitemap(self._run, await self._fetcher.store.open(Frontier), target, reply)
+        self._keep_validators(target, reply)
+        return self._not_modified(target)
+
+    def _not_modified(self, target: Target) -> Reading:
+        now = utc_now()
+        if target.is_sitemap:
+            self._run.timetable.sitemap_read(target, now)
+        else:
+            self._run.timetable.seen(target, UNCHANGED, now, comparable=True)
+        return Reading(PageVisit(target, now, 304))
+
+    def _absent(self, target: Target, outcome: str, status: int) -> Reading:
+        now = utc_now()
+        self._run.timetable.absent(target, outcome, now)
+        return Reading(PageVisit(target, now, status))
+
+    def _redirect(self, attempt: Attempt, url: str | None, status: int) -> Reading | Attempt:
+        """The new URL goes through the frontier like any link, so it is checked, paced and fetched only once."""
+        target, links = attempt.target, self._run.links
+        if not url:
+            raise SourceError(
+                Cause.REDIRECT, f"{target.url} redirects to something that is not an http(s) URL."
+            )
+        if target.hops + attempt.bounces >= (MAX_NESTING if target.is_sitemap else MAX_REDIRECTS):
+            raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop, or too many times.")
+        if target.is_sitemap:
+            reading = self._absent(target, "redirect", status)
+            reading.visit.links.append(links.sitemap(url, target.hops + 1))
+            return reading
+        if self._is(target, url):  # to set a cookie or a session parameter
+            return replace(attempt, url=url, bounces=attempt.bounces + 1)
+        if reason := links.scope.refusal(url):
+            reading = self._absent(target, f"redirect: {reason}", status)
+            reading.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
+            return reading
+        link = links.instead_of(target, url)
+        closes_circle = self._aliases.leads(link.id, target.id)
+        if closes_circle and not self._aliases.may_retry(link.id):
+            raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop.")
+        self._aliases.add(target.id, link.id)
+        reading = self._absent(target, "redirect", status)
+        reading.visit.links.append(link)
+        reading.visit.requeue = link.id if closes_circle else None
+        return reading
+
+    def _defers_to(self, target: Target, canonical: str) -> bool:
+        """Not when the canonical URL is one that we would not store, or when it points back here."""
+        links = self._run.links
+        other = links.id_of(canonical)
+        if other == target.id or links.scope.refusal(canonical) or self._aliases.leads(other, target.id):
+            return False
+        if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
+            return False
+        self._aliases.add(target.id, other)
+        return True
+
+    def _is(self, target: Target, url: str) -> bool:
+        return self._run.links.id_of(url) == target.id
+
+    def _keep_validators(self, target: Target, reply: Reply) -> None:
+        validators = reply.validators
+        target.etag, target.last_modified = validators.etag, validators.last_modified
+        target.extraction_id = self._run.extraction_id
+
+
+def _http_error(reply: Reply) -> SourceError:
+    return SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")

@@ -1,0 +1,209 @@
+"""The `frontier` collection: every URL of every site, queued or waiting for its next visit.
+
+URLs have no leases of their own. Only the worker that holds a host's lease reads that host's queue, and a URL
+stays queued until `finish` is called for it, so a crash loses nothing.
+"""
+
+import zlib
+from collections.abc import Collection, Iterable
+from datetime import datetime
+from re import escape
+
+from pymongo import IndexModel, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from hotspider.storage.frontier_records import NEVER, QUEUED, Link, Target, id_prefix
+from hotspider.storage.store import Document, Repository, only_duplicates
+
+_BY_QUEUE = [("source", 1), ("host", 1), ("due", 1), ("order", 1)]
+_COMPARED = dict.fromkeys(("depth", "order", "priority", "changefreq", "lastmod", "visited_at"), 1)
+_MOVE_BATCH = 5000
+
+
+class Frontier(Repository):
+    indexes = {
+        "frontier": [
+            IndexModel(_BY_QUEUE),
+            IndexModel([("admitted", 1), ("source", 1)], partialFilterExpression={"admitted": True}),
+            IndexModel([("shallower", 1), ("source", 1)], partialFilterExpression={"shallower": True}),
+        ]
+    }
+
+    async def add(self, source: str, links: Iterable[Link], *, trust_lastmod: bool = False) -> int:
+        """Queue the new links and count them. A known one keeps the better of its depths and orders."""
+        found = _merged(links)
+        if not found:
+            return 0
+        known = await self.db.frontier.find(
+            {"_id": {"$in": list(found)}}, _COMPARED, batch_size=len(found) + 1
+        ).to_list()
+        updates = [
+            UpdateOne({"_id": old["_id"], "host": link.host}, update)
+            for old in known
+            if (update := _improvement(link := found.pop(old["_id"]), old, trust_lastmod))
+        ]
+        if updates:
+            await self.db.frontier.bulk_write(updates, ordered=False)
+        if found:
+            try:
+                await self.db.frontier.insert_many(
+                    [_new(source, link) for link in found.values()], ordered=False
+                )
+            except BulkWriteError as error:
+                if not only_duplicates(error):
+                    raise
+                await self.add(source, found.values())  # another worker found some of them first
+        return len(found)
+
+    async def queued(self, source: str, host: str, limit: int, except_ids: Collection[str]) -> list[Target]:
+        query = {**_queue(source, host), "_id": {"$nin": list(except_ids)}}
+        found = self.db.frontier.find(
+            query, {"links": 0}, sort=[("order", 1)], limit=limit, batch_size=limit, hint=_BY_QUEUE
+        )
+        return [Target.from_document(document) for document in await found.to_list()]
+
+    async def finish(self, visited: Iterable[tuple[Target, list[str] | None]]) -> None:
+        """Record visits, each with its page's links where a later, shorter path may need them."""
+        updates = []
+        for target, links in visited:
+            update = target.visit_update()
+            if links is not None:
+                update["$set"]["links"] = zlib.compress("\n".join(links).encode(), 1)
+            # Only while it is queued: a worker that was frozen must not undo another's later visit.
+            updates.append(UpdateOne({"_id": target.id, "host": target.host, "due": QUEUED}, update))
+        if updates:
+            await self.db.frontier.bulk_write(updates, ordered=False)
+
+    async def busy_hosts(self, source: str) -> list[str]:
+        return await self.db.frontier.distinct("host", {"source": source, "due": QUEUED}, hint=_BY_QUEUE)
+
+    async def next_due(self, source: str) -> datetime | None:
+        earliest = await self.db.frontier.aggregate(
+            [
+                {"$match": {"source": source, "due": {"$lt": NEVER}}},
+                {"$sort": {"source": 1, "host": 1, "due": 1}},
+                {"$group": {"_id": "$host", "due": {"$first": "$due"}}},
+            ]
+        )
+        return min([host["due"] async for host in earliest], default=None)
+
+    async def queue_due(self, source: str, until: datetime) -> None:
+        """With NEVER, that includes what was left alone."""
+        await self._move({"source": source, "due": {"$gt": QUEUED, "$lte": until}}, {"due": QUEUED})
+
+    async def requeue(self, ids: list[str]) -> None:
+        if ids:
+            await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"due": QUEUED}})
+
+    async def postpone(self, source: str, host: str, origin: str, until: datetime) -> None:
+        await self._move({**_queue(source, host), "url": {"$regex": f"^{escape(origin)}/"}}, {"due": until})
+
+    async def leave_new(self, source: str, host: str, outcome: str, except_ids: Collection[str]) -> int:
+        """Take off the queue all that is not stored yet."""
+        query = {
+            **_queue(source, host),
+            "is_stored": None,
+            "is_sitemap": None,
+            "_id": {"$nin": list(except_ids)},
+        }
+        return await self._move(query, {"due": NEVER, "outcome": outcome})
+
+    async def admit(self, source: str, targets: list[Target], max_pages: int) -> tuple[list[Target], bool]:
+        """Those of `targets` that may become pages, and whether the store is full.
+
+        Each worker marks its own first and counts afterwards, so that together they cannot overshoot.
+        """
+        ids = [target.id for target in targets]
+        await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"admitted": True}})
+        promised = await self.db.frontier.count_documents({"admitted": True, "source": source})
+        stored = await self.db.pages.count_documents({"source": source}, limit=max_pages)
+        # A page that was stored just before a crash already has its place.
+        placed = set(await self.db.pages.distinct("_id", {"_id": {"$in": ids}}))
+        room = max(0, max_pages - stored - (promised - len(ids)))
+        refused = set([one for one in ids if one not in placed][room:])
+        await self.withdraw(source, {"_id": {"$in": list(refused)}})
+        return [target for target in targets if target.id not in refused], stored >= max_pages
+
+    async def withdraw(self, source: str, which: Document) -> None:
+        await self.db.frontier.update_many(
+            {"admitted": True, "source": source, **which}, {"$unset": {"admitted": ""}}
+        )
+
+    async def shallower(self, source: str) -> list[tuple[Target, list[str]]]:
+        """Visited pages to which a shorter path has since been found, with their links."""
+        query = {"shallower": True, "source": source, "due": {"$ne": QUEUED}}
+        return [
+            (
+                Target.from_document(one),
+                zlib.decompress(one["links"]).decode().split() if "links" in one else [],
+            )
+            async for one in self.db.frontier.find(query, limit=200)
+        ]
+
+    async def settle_depths(self, targets: list[Target]) -> None:
+        await self.db.pages.bulk_write(
+            [UpdateOne({"_id": t.id}, {"$min": {"depth": t.depth}}) for t in targets]
+        )
+        unflag = {"$unset": {"shallower": ""}}
+        await self.db.frontier.bulk_write(
+            [UpdateOne({"_id": t.id, "depth": t.depth}, unflag) for t in targets]
+        )
+
+    async def sample(self, source: str, size: int) -> list[Target]:
+        """A fair sample of the stored pages, because ids are hashes."""
+        ids = {"$gte": id_prefix(source), "$lt": id_prefix(source) + "g"}
+        query = {"_id": ids, "source": source, "is_stored": True}
+        found = self.db.frontier.find(query, {"links": 0}, limit=size, hint="_id_")
+        return [Target.from_document(document) async for document in found]
+
+    async def _move(self, query: Document, values: Document) -> int:
+        """In batches, so that no one operation outlasts the driver's timeout."""
+        moved = 0
+        while batch := await self.db.frontier.find(
+            query, {"_id": 1}, limit=_MOVE_BATCH, hint=_BY_QUEUE
+        ).to_list():
+            chosen = {**query, "_id": {"$in": [document["_id"] for document in batch]}}
+            update = {"$set": values, "$unset": {"admitted": ""}}
+            moved += (await self.db.frontier.update_many(chosen, update, hint="_id_")).modified_count
+        return moved
+
+
+def _queue(source: str, host: str) -> Document:
+    return {"source": source, "host": host, "due": QUEUED}
+
+
+def _merged(links: Iterable[Link]) -> dict[str, Link]:
+    merged: dict[str, Link] = {}
+    for link in links:
+        if (first := merged.setdefault(link.id, link)) is not link:
+            first.depth, first.order = min(first.depth, link.depth), min(first.order, link.order)
+    return merged
+
+
+def _new(source: str, link: Link) -> Document:
+    document = {
+        "_id": link.id,
+        **_queue(source, link.host),
+        "url": link.url,
+        "depth": link.depth,
+        "order": link.order,
+    }
+    if link.is_sitemap:
+        document["is_sitemap"] = True
+    if link.hops:
+        document["hops"] = link.hops
+    return document | link.hints()
+
+
+def _improvement(link: Link, old: Document, trust_lastmod: bool) -> Document | None:
+    changes = {name: value for name, value in link.hints().items() if value != old.get(name)}
+    order_may_rise = "priority" in changes  # only a sitemap can make a URL less urgent than it was
+    if link.depth < old["depth"]:
+        changes["shallower"] = True
+    if "lastmod" in changes and "visited_at" in old and link.lastmod > old.get("lastmod", old["visited_at"]):
+        changes |= {"claimed": True, "due": QUEUED} if trust_lastmod else {"claimed": True}
+    if not changes and link.order >= old["order"]:
+        return None
+    if order_may_rise:
+        return {"$set": {**changes, "order": link.order}, "$min": {"depth": link.depth}}
+    return {"$set": changes, "$min": {"depth": link.depth, "order": link.order}}

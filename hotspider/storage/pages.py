@@ -1,0 +1,172 @@
+"""The `pages` collection: the latest content of each page, and its last few changes."""
+
+import asyncio
+import logging
+import re
+from collections.abc import AsyncIterator, Collection
+from dataclasses import dataclass, fields
+from datetime import datetime
+
+import bson
+from pymongo import IndexModel, UpdateOne
+from pymongo.errors import BulkWriteError
+
+from hotspider.items import Page
+from hotspider.storage.frontier_records import Target
+from hotspider.storage.page_changes import diff
+from hotspider.storage.store import Document, Repository, only_duplicates
+from hotspider.storage.values import storable
+
+logger = logging.getLogger(__name__)
+
+_MAX_EXTRA_BYTES = 5_000_000
+_MAX_TITLE = 2000
+_SEARCH_MILLISECONDS = 10_000
+_PAGE_FIELDS = [one.name for one in fields(Page)]
+
+
+@dataclass(slots=True)
+class Content:
+    """A page as it was just read."""
+
+    target: Target
+    page: Page
+    compared_text: str
+
+
+class Pages(Repository):
+    indexes = {"pages": [IndexModel([("source", 1), ("stored_at", 1)]), IndexModel("changed_at")]}
+
+    async def save(self, contents: list[Content], keep_changes: int) -> list[Page]:
+        """Returns the pages that are new or changed. Saving the same content twice records nothing twice."""
+        if not contents:
+            return []
+        ids = {"_id": {"$in": [content.target.id for content in contents]}}
+        found = self.db.pages.find(ids, {"fingerprint": 1, "extraction_id": 1}, batch_size=len(contents) + 1)
+        stored = {document["_id"]: document for document in await found.to_list()}
+        writes, news = [], []
+        for content in contents:
+            target, page, old = content.target, content.page, stored.get(content.target.id)
+            update: Document = {"$set": _values(content), "$min": {"depth": page.depth}}
+            # A write goes through only if nothing has come in between, such as another worker's later visit.
+            unless_overtaken = {
+                "_id": target.id,
+                "host": target.host,
+                "fingerprint": old["fingerprint"] if old else None,
+                "fetched_at": {"$not": {"$gt": page.fetched_at}},
+            }
+            # After an edit of the extraction, a different fingerprint is not the page's doing.
+            differs = (
+                old
+                and old["extraction_id"] == target.extraction_id
+                and old["fingerprint"] != target.fingerprint
+            )
+            if differs or not old:
+                news.append(page)
+                update["$set"]["changed_at"] = page.fetched_at
+                update["$currentDate"] = {"stored_at": True}
+                update["$setOnInsert"] = {"first_seen": page.fetched_at}
+            if differs:
+                update["$push"] = {
+                    "changes": {"$each": [await self._change(content)], "$slice": -keep_changes}
+                }
+            writes.append(UpdateOne(unless_overtaken, update, upsert=not old))
+        try:
+            await self.db.pages.bulk_write(writes, ordered=False)
+        except BulkWriteError as error:
+            if not only_duplicates(error):
+                raise
+        return news
+
+    async def mark(self, checked: list[tuple[Target, datetime, int]]) -> None:
+        """Record visits that gave no content, by their status. Any but 304 means that the page is gone."""
+        writes = [
+            UpdateOne(
+                {"_id": target.id, "host": target.host, "fetched_at": {"$lte": at}},
+                {
+                    "$set": {
+                        "fetched_at": at,
+                        "gone": status != 304,
+                        "status": 200 if status == 304 else status,
+                    }
+                },
+            )
+            for target, at, status in checked
+        ]
+        if writes:
+            await self.db.pages.bulk_write(writes, ordered=False)
+
+    async def count(self, source: str) -> int:
+        return await self.db.pages.count_documents({"source": source})
+
+    async def current(self, source: str, except_ids: Collection[str]) -> AsyncIterator[Page]:
+        """Every page that is not gone."""
+        async for one in self.db.pages.find({"source": source, "gone": False}, _PAGE_FIELDS, batch_size=50):
+            if one.pop("_id") not in except_ids:
+                yield Page(**one)
+
+    async def get(self, page_id: str) -> Document | None:
+        """With its `changes`, oldest first, each with `at` and `diff`."""
+        return await self.db.pages.find_one({"_id": page_id}, {"compared_text": 0})
+
+    async def search(
+        self,
+        text: str = "",
+        source: str | None = None,
+        *,
+        changed: bool = False,
+        offset: int = 0,
+        limit: int = 50,
+    ) -> list[Document]:
+        """Pages that hold every word of `text`, or have it as their URL, most recently changed first."""
+        query: Document = {"source": source} if source else {}
+        if changed:
+            query["changes.0"] = {"$exists": True}
+        if words := text.replace("\0", " ").split():
+            patterns = [{"$regex": re.escape(word), "$options": "i"} for word in words]
+            query["$and"] = [{"$or": [{name: one} for name in ("title", "url", "text")]} for one in patterns]
+        newest = [("stored_at" if source else "changed_at", -1)]
+        found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, skip=offset, limit=limit)
+        return await found.max_time_ms(_SEARCH_MILLISECONDS).to_list()
+
+    async def _change(self, content: Content) -> Document:
+        old = (
+            await self.db.pages.find_one({"_id": content.target.id}, ["title", "text", "compared_text"]) or {}
+        )
+        before = old.get("compared_text")
+        if before is None:
+            before = _whole(old.get("title", ""), old.get("text", ""))
+        changed_lines = await asyncio.to_thread(diff, before, storable(content.compared_text))
+        return {"at": content.page.fetched_at, "diff": changed_lines}
+
+
+def _whole(title: str, text: str) -> str:
+    return "\n".join(filter(None, (title, text)))
+
+
+def _values(content: Content) -> Document:
+    target, page = content.target, content.page
+    extra = storable(page.extra)
+    if extra and len(bson.encode(extra)) > _MAX_EXTRA_BYTES:
+        logger.error(
+            "The fields of %s are over %d MB, so it is stored without them.",
+            page.url,
+            _MAX_EXTRA_BYTES // 10**6,
+        )
+        extra = {}
+    is_whole_page = content.compared_text == _whole(page.title, page.text)
+    return {
+        "source": page.source,
+        "url": page.url,
+        "title": storable(page.title[:_MAX_TITLE]),
+        "text": storable(page.text),
+        "extra": extra,
+        "status": page.status,
+        "gone": False,
+        "fetched_at": page.fetched_at,
+        "etag": target.etag,
+        "last_modified": target.last_modified,
+        "fingerprint": target.fingerprint,
+        "extraction_id": target.extraction_id,
+        "compared_text": None if is_whole_page else storable(content.compared_text),
+    }

@@ -1,0 +1,35 @@
+"""The `sites` collection: what all the workers of one site learn together."""
+
+from dataclasses import dataclass, field
+
+from pymongo import ReturnDocument
+
+from hotspider.storage.store import Document, Repository
+
+
+@dataclass(frozen=True)
+class SiteRecord:
+    config_id: str | None = None
+    sums: dict[str, float] = field(default_factory=dict)
+    """The revisit policy's totals, and how often the sitemaps' lastmod was claimed and confirmed."""
+
+
+class SiteRecords(Repository):
+    async def get(self, source: str) -> SiteRecord:
+        return _record(await self.db.sites.find_one({"_id": source}))
+
+    async def set_config(self, source: str, config_id: str) -> None:
+        await self.db.sites.update_one({"_id": source}, {"$set": {"config_id": config_id}}, upsert=True)
+
+    async def add(self, source: str, amounts: dict[str, float]) -> SiteRecord:
+        update = {"$inc": {f"sums.{name}": amount for name, amount in amounts.items()}}
+        after = ReturnDocument.AFTER
+        return _record(
+            await self.db.sites.find_one_and_update(
+                {"_id": source}, update, upsert=True, return_document=after
+            )
+        )
+
+
+def _record(document: Document | None) -> SiteRecord:
+    return SiteRecord(document.get("config_id"), document.get("sums", {})) if document else SiteRecord()
