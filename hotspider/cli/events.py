@@ -40,7 +40,7 @@ def events(
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show stories across sources, hottest first. Default: the last day. Example: hotspider events -s weibo"""
+    """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
     options = Options.from_environment()
     if event_id:
         one = asyncio.run(_read_story(options, event_id))

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.items import utc_now
-from hotspider.spiders.services import store_of
+from hotspider.services import store_of
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store, StoreFailure
 from hotspider.trends.grouping import update_events
