@@ -69,9 +69,7 @@ def compare(docs: Path, folder: Path, pages: int) -> None:
         wanted = chapter(docs, name)
         keys = {"max_pages": pages, "focus": {"keywords": keywords}}
         focused = len(wanted.intersection(crawl(docs, folder, Path(name).stem, keys)[:pages]))
-        print(
-            f"{', '.join(keywords):24} of {len(wanted)}: focus {focused:3}, breadth-first {len(wanted & plain):3}"
-        )
+        print(f"{name:14} of {len(wanted)}: focus {focused:3}, breadth-first {len(wanted & plain):3}")
         focused_total += focused
         plain_total += len(wanted & plain)
     print(f"In the first {pages} fetches of all topics: focus {focused_total}, breadth-first {plain_total}")

@@ -74,7 +74,7 @@ def compare_sitemaps(entries: int) -> None:
     tracemalloc.start()
     sum(1 for _ in read_sitemap(body, SITE))
     print(
-        f"sitemaps: {entries} entries in {ours:.2f} s, {tracemalloc.get_traced_memory()[1] / 1e6:.1f} MB at most;"
+        f"sitemaps: {entries} entries in {ours:.2f} s and {tracemalloc.get_traced_memory()[1] >> 10} KB;"
         f" Scrapy takes {peer / ours:.1f}x that, without resolving URLs or reading dates"
     )
     tracemalloc.stop()

@@ -115,6 +115,7 @@ def report_lists(path: Path) -> None:
     for name, policy in policies.items():
         outcome = at_equal_fetches(boards, policy, spacing)
         print(
-            f"  {name:13}{outcome.fetches / PHASES:5.0f} fetches  delay {outcome.delay / outcome.detected / 60:5.1f} min"
+            f"  {name:13}{outcome.fetches / PHASES:5.0f} fetches"
+            f"  delay {outcome.delay / outcome.detected / 60:5.1f} min"
             f"  missed {outcome.missed / (outcome.missed + outcome.detected):5.1%}"
         )

@@ -36,7 +36,7 @@ class Outcome:
     age: float = 0.0
 
     def hold_copy(self, changes: list[float], start: float, end: float) -> float | None:
-        """Count the cost of a copy made at `start` and kept until `end`. Returns the last change in between."""
+        """Count the cost of a copy kept from `start` to `end`. Returns the last change in between."""
         self.fetches += 1
         first = bisect_right(changes, start)
         if first == len(changes) or changes[first] > end:
@@ -95,7 +95,7 @@ def synthetic_traces(size: int) -> Iterator[Trace]:
 
 
 def replay_hotspider(trace: Trace, spacing: float) -> tuple[Outcome, Outcome]:
-    """The true outcome and the policy's own estimate of it. As in a crawl, the totals are summed now and then."""
+    """The true outcome, and the policy's estimate. As in a crawl, the totals are summed now and then."""
     size = len(trace.pages)
     # A short `initial` leaves the pace to the budget.
     limits = Revisit(initial=3600, min=3600, max=90 * DAY, budget=size * DAY / spacing)

@@ -43,8 +43,8 @@ _MORE_TYPES = {
     "font/otf": "otf",
 }
 _STANDARD_EXTENSIONS = (
-    "avi avif bin bmp css dll doc eps exe gif heic ico jpeg jpg mov mp3 mp4 mpeg mpg pdf png ppt ps svg swf tar"
-    " tif tiff wasm wav webm xls zip"
+    "avi avif bin bmp css dll doc eps exe gif heic ico jpeg jpg mov mp3 mp4 mpeg mpg pdf png ppt ps svg swf"
+    " tar tif tiff wasm wav webm xls zip"
 )
 # A new MimeTypes holds Python's own table, which unlike the module's does not vary with the machine.
 _PYTHON_TYPES = mimetypes.MimeTypes().types_map[True]

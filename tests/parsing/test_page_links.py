@@ -5,8 +5,9 @@ from tests.parsing.site_pages import SITE, parse, paths
 
 
 def test_links_are_absolute_and_listed_once():
-    page = parse("""<a href="a#1">a</a> <a href=" a ">a</a> <a href="#top"></a> <a href="?p=2"></a> <a name=x></a>
-        <a href="mailto:a@b"></a> <a href=/ad rel="external NoFollow"></a> <map><area href="../map"></map>
+    page = parse("""<a href="a#1">a</a> <a href=" a ">a</a> <a href="#top"></a> <a href="?p=2"></a>
+        <a name=x></a> <a href="mailto:a@b"></a>
+        <a href=/ad rel="external NoFollow"></a> <map><area href="../map"></map>
         <iframe src="/inner"></iframe> <link rel=next href=/2> <link rel=stylesheet href=/s> <img src=/i>""")
     assert paths(page) == ["/docs/a", "/docs/page.html?p=2", "/map", "/inner", "/2"]
     assert set(page.links.values()) == {""}

@@ -9,7 +9,8 @@ STORY = "The harbour reopened on Monday, after divers had cleared the last of th
 
 def test_visible_text_has_a_line_for_each_block():
     page = parse("""<title> A\n title </title><style>p {}</style><h1>Head</h1>loose<p>One <b>bo</b>ld
-        line&nbsp;here<br>two</p><script>x()</script><ul><li>a<li>b</ul><table><tr><td>1<td>2<tr><td>3</table>
+        line&nbsp;here<br>two</p><script>x()</script><ul><li>a<li>b</ul>
+        <table><tr><td>1<td>2<tr><td>3</table>
         <pre>x = 1\ny = <i>2</i></pre><div hidden><p>no<script>1</script></div><p style="display:none">no</p>
         <noscript>Turn on JavaScript</noscript><template>no</template><!-- no --><svg><title>no</title></svg>""")
     assert page.title == "A title"

@@ -13,7 +13,8 @@ FACTS = {
 }
 CITATION = """<meta name=citation_title content="Moss &amp;amp; stone"><meta name=citation_author content="A One">
     <meta name=citation_author content="B Two"><meta name=citation_doi content="10.5555/moss.1">
-    <meta name=citation_publication_date content="2026/3/4"><meta name=description content="Moss grows.">"""
+    <meta name=citation_publication_date content="2026/3/4">
+    <meta name=description content="Moss grows.">"""
 DUBLIN_CORE = """<meta name=DC.Title content="Moss & stone"><meta name=DC.Creator content="A One">
     <meta name=DC.Creator content="B Two"><meta name=DC.Identifier content=17>
     <meta name=DC.Identifier content="doi:10.5555/moss.1"><meta name=DCTERMS.issued content=2026-03-04>

@@ -24,8 +24,8 @@ def paths(body):
     return [entry.url.removeprefix(SITE) for entry in read(body)]
 
 
-ENTRY = """<url><image:image><image:loc>/a.png</image:loc></image:image><loc> /热 </loc><priority>0.8</priority>
-<lastmod>2026-01-02T20:00+08:00</lastmod><changefreq>Daily</changefreq></url>"""
+ENTRY = """<url><image:image><image:loc>/a.png</image:loc></image:image><loc> /热 </loc>
+<priority>0.8</priority><lastmod>2026-01-02T20:00+08:00</lastmod><changefreq>Daily</changefreq></url>"""
 PLAIN = urlset(ENTRY)
 
 
@@ -52,7 +52,8 @@ def test_an_index():
 @pytest.mark.parametrize(
     "body",
     [
-        b"<rss><channel><link>/</link><item><link>/a</link><pubDate>Fri, 02 Jan 2026 12:00:00 GMT</pubDate></item>",
+        b"<rss><channel><link>/</link><item><link>/a</link>"
+        b"<pubDate>Fri, 02 Jan 2026 12:00:00 GMT</pubDate></item>",
         b'<feed><link href="/"/><entry><link rel="edit" href="/e"/><link href="/a"/>'
         b"<updated>2026-01-02T12:00:00Z</updated></entry></feed>",
     ],

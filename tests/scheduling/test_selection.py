@@ -83,7 +83,8 @@ def test_the_oldest_patterns_are_forgotten(monkeypatch):
 @pytest.mark.parametrize(
     ("keyword", "anchor", "matches"),
     [("coroutines", "A Coroutine", True), ("event loop", "event_loop", True), ("AI", "ＡＩ芯片", True),
-     ("ai", "said the aide", False), ("sync", "asyncio", False), ("机器学习", "談機器學習", True), ("c++", "C++ 20", True)],
+     ("ai", "said the aide", False), ("sync", "asyncio", False),
+     ("机器学习", "談機器學習", True), ("c++", "C++ 20", True)],
 )  # fmt: skip
 def test_keywords_match_as_people_mean_them(keyword, anchor, matches):
     assert (Focuser([keyword]).promise(f"{SITE}/1", anchor, 0) > 0) == matches

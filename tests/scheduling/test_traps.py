@@ -107,8 +107,9 @@ def test_traps_stop_by_themselves(site, start, reason):
 
 @pytest.mark.parametrize(
     "form",
-    ["/item/{0}", "/?id={0}", "/?page={0}", "/blog/page/{0}/", "/t?id={0}&lang=en&v=2", "/f?board={1}&page={2}",
-     "/2019/03/post-{0}", "/grid/{1}/{2}/{1}", "/docs/en/docs/{0}", "/archive/{3:%Y/%m/%d}/", "/calendar/event/{0}"],
+    ["/item/{0}", "/?id={0}", "/?page={0}", "/blog/page/{0}/", "/t?id={0}&lang=en&v=2",
+     "/f?board={1}&page={2}", "/2019/03/post-{0}", "/grid/{1}/{2}/{1}", "/docs/en/docs/{0}",
+     "/archive/{3:%Y/%m/%d}/", "/calendar/event/{0}"],
 )  # fmt: skip
 def test_a_big_site_whose_pages_differ_only_by_numbers_is_never_cut_off(form):
     paths = [form.format(n, *divmod(n, 40), TODAY - timedelta(n)) for n in range(SIZE)]
