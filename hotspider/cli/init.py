@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.config.files import bundled_folder, config_files, default_name
+from hotspider.config.files import bundled_files, bundled_folder, config_files, default_name
 from hotspider.config.schema import SCHEMA_FILE
 from hotspider.errors import HotspiderError
 
@@ -55,8 +55,7 @@ def _files(folder: Path) -> Iterator[tuple[Path, str]]:
     yield config_dir / SCHEMA_FILE, (bundled_folder() / SCHEMA_FILE).read_text("utf-8")
     # The user may have moved a file to a subfolder, where a second one would repeat its name.
     present = {default_name(file): Path(str(file)) for file in config_files(config_dir)}
-    for file in config_files(bundled_folder()):
-        name = default_name(file)
+    for name, file in bundled_files().items():
         source = bundled.find(name)
         keys = [line for line in file.read_text("utf-8").splitlines() if "$schema" not in line]
         text = (

@@ -3,6 +3,7 @@
 import pkgutil
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
@@ -56,6 +57,11 @@ def default_name(file: Traversable) -> str:
     return re.sub(r"\.ya?ml(\.txt)?$", "", file.name, flags=re.IGNORECASE)
 
 
+@cache
+def bundled_files() -> dict[str, Traversable]:
+    return {default_name(file): file for file in config_files(bundled_folder())}
+
+
 def check_name(name: str) -> None:
     """Raise ValueError if a source cannot be called this."""
     if name.lower() in RESERVED_NAMES:
@@ -70,9 +76,11 @@ def parse_file(text: str, name: str, file: str) -> list[Described]:
     lines: dict[KeyPath, int] = {}
 
     def problem(path: KeyPath, message: str) -> Problem:
-        known = [path[:length] for length in range(len(path), 0, -1) if path[:length] in lines]
+        place: KeyPath = ()
+        for step in path:  # a step that the file lacks, such as the index of a lone item, is passed over
+            place = (*place, step) if (*place, step) in lines else place
         keys = ".".join(step for step in path if isinstance(step, str) and re.fullmatch(r"[^][()]+", step))
-        return Problem(file, lines[known[0]] if known else 1, name, f"{keys}: {message}" if keys else message)
+        return Problem(file, lines.get(place, 1), name, f"{keys}: {message}" if keys else message)
 
     sources, at = [], tuple[str | int, ...]()
     try:
@@ -109,7 +117,7 @@ def _inherit(keys: dict[str, Any]) -> dict[str, Any]:
     if "extends" not in keys:
         return keys
     parent = str(keys.pop("extends"))
-    bundled = {default_name(file): file for file in config_files(bundled_folder())}
+    bundled = bundled_files()
     if parent not in bundled:
         raise Mistake(f"there is no bundled file `{parent}`.{did_you_mean(parent, bundled)}", "extends")
     merged = _inherit(load_yaml(bundled[parent].read_text("utf-8"))[0])

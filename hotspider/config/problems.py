@@ -54,6 +54,8 @@ def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[Ke
     misspelt_in = {detail["loc"][:-1] for detail in details if detail["type"] == "extra_forbidden"}
     for detail in details:
         path, kind, given = detail["loc"], detail["type"], detail["input"]
+        if path[-1:] == ("bool",):  # of `true or a list`, what is wrong with the list says more
+            continue
         if kind == "extra_forbidden":
             yield path, _unknown_key(str(path[-1]), _keys_at(model, path[:-1]))
         elif kind == "missing":

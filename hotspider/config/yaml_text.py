@@ -29,7 +29,7 @@ _SLIPS_IN_VALUES = {
     r"(:|^ *-) +\{[{%]": f"YAML takes a value that starts with `{{{{` for a mapping. {_QUOTE_IT}",
     r"\"[^\"]*\\[^\"]*\"": "a backslash is special inside double quotes. Use single quotes.",
     r"[\[{].*\{\{": f"inside brackets, a template needs quotes. {_QUOTE_IT}",
-    r": +[@*&!%`\[>|]": f"the value starts with a character that is special to YAML. {_QUOTE_IT}",
+    r": +([@*&!%`>|]|\[[^]]*]\S)": f"the value starts with a character that is special to YAML. {_QUOTE_IT}",
     r": +[^'\"{\[].*: ": f"the value holds a colon and a space. {_QUOTE_IT}",
 }
 
@@ -108,7 +108,7 @@ class _Reader:
         size = 1
         if isinstance(event, yaml.AliasEvent):
             if event.anchor not in self._anchors:
-                raise self.slip([_line(event)], f"there is no anchor `&{event.anchor}`")
+                raise YamlError(_line(event), f"`*` refers to an anchor, and there is none. {_QUOTE_IT}")
             value, size = self._anchors[event.anchor]
         elif event.tag:
             raise YamlError(_line(event), f"the value starts with `!`, which is special to YAML. {_QUOTE_IT}")

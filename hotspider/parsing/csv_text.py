@@ -4,17 +4,27 @@ import csv
 import io
 import re
 from collections import Counter
+from collections.abc import Set
 
 from hotspider.errors import Cause, SourceError
 
+_TOP_ROWS = 20
 _EXCEL_HINT = re.compile(r'"?sep=(.)"?[\r\n]+')
 
 
-def parse_csv(text: str, delimiter: str | None = None) -> list[dict[str, str]]:
-    """The records under the header. A repeated column name gets a number: `a`, `a_2`."""
-    header, *rows = csv_rows(text, delimiter) or [[]]
+def parse_csv(
+    text: str, delimiter: str | None = None, wanted: Set[str] = frozenset()
+) -> list[dict[str, str]]:
+    """The records under the header. A repeated column name gets a number: `a`, `a_2`.
+
+    The header is the first row that names a `wanted` column, since a title may stand above it.
+    """
+    rows = csv_rows(text, delimiter) or [[]]
+    named = (index for index, cells in enumerate(rows[:_TOP_ROWS]) if wanted & set(map(str.strip, cells)))
+    start = next(named, 0)
+    header, *rows = rows[start:]
     columns = _distinct([name.strip() for name in header])
-    for number, cells in enumerate(rows, 2):
+    for number, cells in enumerate(rows, start + 2):
         if any(cell.strip() for cell in cells[len(columns) :]):
             message = f"Row {number} of the CSV has {len(cells)} cells, and the header has {len(columns)}."
             raise SourceError(Cause.UNREADABLE, message, "Check `delimiter`.")
@@ -28,8 +38,7 @@ def csv_rows(text: str, delimiter: str | None = None) -> list[list[str]]:
         raise SourceError(Cause.UNREADABLE, "Expected CSV, but the site sent a page.", "Check `url`.")
     if hint := _EXCEL_HINT.match(text):
         delimiter, text = delimiter or hint[1], text[hint.end() :]
-    first_line = re.split("[\r\n]", re.sub(r'"[^"]*"', "", text[:10_000]))[0]
-    delimiter = delimiter or max(",\t;|", key=first_line.count)
+    delimiter = delimiter or _delimiter(text)
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True
     )
@@ -39,6 +48,17 @@ def csv_rows(text: str, delimiter: str | None = None) -> list[list[str]]:
         raise SourceError(
             Cause.UNREADABLE, f"The CSV is not valid at line {reader.line_num}: {error}."
         ) from None
+
+
+def _delimiter(text: str) -> str:
+    """The mark that most of the top lines have equally often. Decimal commas lose a tie."""
+    lines = re.split("[\r\n]+", re.sub(r'"[^"]*"', "", text[:20_000]))[:_TOP_ROWS]
+
+    def agreeing_lines(mark: str) -> int:
+        return max(Counter(line.count(mark) for line in lines if mark in line).values(), default=0)
+
+    best = max("\t;,|", key=lambda mark: (agreeing_lines(mark), mark in lines[0]))
+    return best if agreeing_lines(best) * 2 >= len(list(filter(None, lines))) or best in lines[0] else ","
 
 
 def _distinct(names: list[str]) -> list[str]:

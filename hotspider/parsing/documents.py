@@ -56,10 +56,14 @@ def find_rows(source: ListSource, reply: Reply) -> Rows:
     if source.format == "pdf":
         return _pdf_rows(source, reply)
     if source.format == "csv":
-        records = parse_csv(decode(reply, source.encoding), source.delimiter)
+        columns = {pick.select for pick in source.picks() if pick.select}
+        records = parse_csv(decode(reply, source.encoding), source.delimiter, columns)
         return Rows(Document({}, "csv", reply.url), "csv", records)
     if source.format == "feed":
         items = parse_feed(decode(reply, source.encoding), source.namespaces)
+        for item in items:
+            if "enclosure" in item.fields:
+                item.fields["enclosure"] = resolve(item.fields["enclosure"], reply.url) or ""
         is_xml = items and isinstance(items[0].node, Element)
         root = items[0].node.getroottree().getroot() if is_xml else None
         document = Document(root, "xml" if is_xml else "json", reply.url)

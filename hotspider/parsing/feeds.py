@@ -18,6 +18,7 @@ SUMMARY_LENGTH = 500
 _UNTITLED_LENGTH = 120
 _PREFIXES = {
     "dc": "http://purl.org/dc/elements/1.1/",
+    "rdf": "http://www.w3.org/1999/02/22-rdf-syntax-ns#",
     "content": "http://purl.org/rss/1.0/modules/content/",
     "media": "http://search.yahoo.com/mrss/",
 }
@@ -42,8 +43,9 @@ def parse_feed(text: str, namespaces: Mapping[str, str] | None = None) -> list[F
     else:
         root = parse_xml(text, {**_PREFIXES, **(namespaces or {})})
         if local_name(root).lower() in ("rss", "rdf", "feed", "channel"):
-            elements = root.xpath("(. | *[local-name()='channel'] | */items)/*")
-            found = (element for element in elements if local_name(element) in ("item", "entry"))
+            # At any depth, since an unclosed tag in one item puts the rest inside it.
+            first = next((node for node in root.iter("*") if local_name(node) in ("item", "entry")), None)
+            found = () if first is None else root.iter(first.tag)
             return [_item(element, _xml_fields(element)) for element in found]
     message = "The response is not an RSS, Atom or JSON feed; it may be a login or block page."
     raise SourceError(Cause.UNREADABLE, message, "Check `url`.")

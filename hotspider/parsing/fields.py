@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
 
@@ -65,6 +65,8 @@ class FieldReader:
     now: datetime
     zone: tzinfo = UTC
     ignore_params: Sequence[str] = ()
+    unread: dict[str, str] = field(default_factory=dict)
+    """For each field, the first text that was found but is not of the field's type."""
 
     def read(
         self, fields: Fields, node: Any, values: dict[str, Any], order: Iterable[str] = ()
@@ -86,6 +88,12 @@ class FieldReader:
             for candidate in candidates:
                 if (value := self.typed(candidate, name, pick)) is not None:
                     return value
+                if (
+                    name not in self.unread
+                    and candidate is not None
+                    and (text := collapse(as_text(candidate)))
+                ):
+                    self.unread[name] = text[:60]
         return next(
             (self.typed(pick.default, name, pick) for pick in picks if pick.default is not None), None
         )

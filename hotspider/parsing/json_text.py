@@ -7,8 +7,8 @@ from typing import Any
 from hotspider.errors import Cause, SourceError
 
 _WRAPPER = re.compile(
-    r"""(?:\)]}',?|while ?\(1\);|for ?\(;;\);|/\*.{0,200}?\*/|try\s*\{|\s)*+
-    (?:[\w$][^(){}<>\n]{0,200}?[(=]\s*|\(\s*)?(?:JSON\.parse\(\s*)?(?=[{\["'])""".replace(" ?", r"\ ?"),
+    r"""(?:\)]}',?|while\s?\(1\);|for\s?\(;;\);|/\*.{0,200}?\*/|try\s*\{|\s)*+
+    (?:[\w$][^(){}<>\n]{0,200}?[(=]\s*|\(\s*)?(?:JSON\.parse\(\s*(?=["'])|(?=[{\[]))""",
     re.VERBOSE | re.DOTALL,
 )
 _STRING = re.compile(r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)

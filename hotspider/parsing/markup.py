@@ -57,7 +57,11 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
         root = None
     _refuse_if_over_limit(parser, "XML")
     if root is None:
-        raise SourceError(Cause.UNREADABLE, "The response is not XML.", "Check `format` and `url`.")
+        raise SourceError(
+            Cause.UNREADABLE,
+            "The response is not XML; it may be a login or block page.",
+            "Check `format` and `url`.",
+        )
     is_cut = any(error.type_name in _CUT_SHORT for error in parser.error_log)
     if is_cut and root.tag != "html" and not re.search(rf"</(\w+:)?{re.escape(local_name(root))}\s*>", text):
         raise SourceError(Cause.UNREADABLE, "The XML is cut short: it ends inside an element.")

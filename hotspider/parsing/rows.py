@@ -63,6 +63,7 @@ class Extractor:
         self._source, self._now, self._scope = source, now, scope or scope_of(source, now)
         self._result = Extraction()
         self._keys: set[str] = set()
+        self._unread: dict[str, str] = {}
         self._followed = set(source.follow.fields if source.follow else ())
         tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
         required = ["title", *source.required]
@@ -121,11 +122,17 @@ class Extractor:
         result.entries = [self._entry(rank, key, values) for rank, (key, values) in enumerate(kept, 1)]
         wanted = [*source.fields, *(source.follow.fields if source.follow else ())]
         result.missing.update(name for name in wanted for _, values in kept if name not in values)
+        for name, text in self._unread.items():
+            if name in result.missing or result.left_out[f"no `{name}`"]:
+                advice = " If the day and month could be swapped, set `time_format`." * (name == "published")
+                result.hints.append(f"`{name}` could not be read from “{text}”.{advice}")
         return result
 
     def _reader(self, language: Language, base_url: str) -> FieldReader:
         source = self._source
-        return FieldReader(language, base_url, self._scope, self._now, source.timezone, source.ignore_params)
+        return FieldReader(
+            language, base_url, self._scope, self._now, source.timezone, source.ignore_params, self._unread
+        )
 
     def _is_late(self, test: Condition) -> bool:
         return not self._followed.isdisjoint({test.field, *names_in(test.template or "")})

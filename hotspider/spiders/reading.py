@@ -196,6 +196,6 @@ class _Visit:
 
 
 def _is_quick(source: ListSource) -> bool:
-    if source.format == "pdf" or source.python.rows or source.follow or "published" in source.fields:
+    if source.format == "pdf" or source.python.rows or source.follow or "published" in source.field_names:
         return False
     return not any(pick.regex or pick.type == "time" for pick in source.picks())
