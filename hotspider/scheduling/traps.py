@@ -80,7 +80,11 @@ class Traps:
         """Note what a fetched page showed."""
         if page.looks_like_shell or not (page.text or page.links):
             return
-        for family in list(self._families(url)):
+        families = list(self._families(url))
+        # A revisit shows nothing new either, but says nothing about the family.
+        if not families or not self._remember("learnt", [url]):
+            return
+        for family in families:
             record = self._records.pop(family, None) or _Record()
             self._records[family] = record
             if self._shows_news(family, url, page):

@@ -12,7 +12,8 @@ def test_visible_text_has_a_line_for_each_block():
         line&nbsp;here<br>two</p><script>x()</script><ul><li>a<li>b</ul>
         <table><tr><td>1<td>2<tr><td>3</table>
         <pre>x = 1\ny = <i>2</i></pre><div hidden><p>no<script>1</script></div><p style="display:none">no</p>
-        <noscript>Turn on JavaScript</noscript><template>no</template><!-- no --><svg><title>no</title></svg>""")
+        <noscript>Turn on JavaScript</noscript><template>no</template><!-- no -->
+        <svg><title>no</title></svg>""")
     assert page.title == "A title"
     assert page.text == "Head\nloose\nOne bold line here\ntwo\na\nb\n1 2\n3\nx = 1\ny = 2"
 

@@ -11,7 +11,8 @@ FACTS = {
     "date": "2026-03-04",
     "abstract": "Moss grows.",
 }
-CITATION = """<meta name=citation_title content="Moss &amp;amp; stone"><meta name=citation_author content="A One">
+CITATION = """<meta name=citation_title content="Moss &amp;amp; stone">
+    <meta name=citation_author content="A One">
     <meta name=citation_author content="B Two"><meta name=citation_doi content="10.5555/moss.1">
     <meta name=citation_publication_date content="2026/3/4">
     <meta name=description content="Moss grows.">"""

@@ -144,6 +144,13 @@ def test_a_family_reopens_when_a_probe_finds_news():
     assert SIZE - 20 < len(fetched) < SIZE
 
 
+def test_revisits_do_not_close_a_family():
+    traps = Traps()
+    for _ in range(200):
+        traps.learn(f"{SITE}/docs/en/docs/a", ParsedPage(text="Same"))
+    assert traps.refusal(f"{SITE}/docs/en/docs/b") is None
+
+
 def test_memory_is_bounded(monkeypatch):
     monkeypatch.setattr(traps_module, "MAX_FAMILIES", 10)
     monkeypatch.setattr(traps_module, "MAX_REMEMBERED", 100)
