@@ -3,12 +3,15 @@
 import asyncio
 import errno
 import socket
+from functools import partial
 
 import uvicorn
-from fastapi import FastAPI
+from fastapi import FastAPI, Request
+from starlette.types import Message, Receive, Scope, Send
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError, UsageError
+from hotspider.web.refusals import refusal
 from hotspider.web.security import is_loopback
 
 SHORTEST_TOKEN = 12
@@ -46,7 +49,8 @@ def url_of(listener: socket.socket) -> str:
 async def serve_forever(app: FastAPI, listener: socket.socket) -> None:
     """When cancelled, gives the requests in hand a moment to finish."""
     config = uvicorn.Config(
-        app,
+        partial(_answer_even_if_stopped, app),
+        interface="asgi3",
         access_log=False,  # URLs hold tokens and API keys
         log_config=None,
         server_header=False,
@@ -61,3 +65,21 @@ async def serve_forever(app: FastAPI, listener: socket.socket) -> None:
     finally:
         server.should_exit = True
         await serving
+
+
+async def _answer_even_if_stopped(app: FastAPI, scope: Scope, receive: Receive, send: Send) -> None:
+    """uvicorn would log a traceback for each request that it cancels."""
+    has_begun = False
+
+    async def note_and_send(message: Message) -> None:
+        nonlocal has_begun
+        has_begun = True
+        await send(message)
+
+    try:
+        await app(scope, receive, note_and_send)
+    except asyncio.CancelledError:
+        if scope["type"] != "http":
+            raise
+        if not has_begun:
+            await refusal(Request(scope), 503, "The server is stopping.")(scope, receive, send)

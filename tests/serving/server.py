@@ -24,7 +24,9 @@ class Server:
     def get(self, path, headers=None, **parameters):
         with requests.Session() as session:
             session.trust_env = False
-            return session.get(self.url + path, params=parameters, headers=headers, allow_redirects=False, timeout=60)
+            return session.get(
+                self.url + path, params=parameters, headers=headers, allow_redirects=False, timeout=60
+            )
 
     def yql(self, statement, headers=None, **parameters):
         return self.get(YQL_PATH, headers, q=statement, **{"format": "json", **parameters})
@@ -40,7 +42,9 @@ def running_server(options, allow_private=False):
     @asynccontextmanager
     async def serving(listener):
         async with open_engine(options) as engine:
-            task = asyncio.create_task(serve_forever(create_app(engine, allow_private=allow_private), listener))
+            task = asyncio.create_task(
+                serve_forever(create_app(engine, allow_private=allow_private), listener)
+            )
             yield
             task.cancel()
             await asyncio.wait([task])

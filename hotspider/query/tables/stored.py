@@ -60,7 +60,7 @@ class StoredTable(Table):
 
 def _with_window(select: Select) -> tuple[Step, ...]:
     """Nothing is fetched, so `table(offset, count)` is just a LIMIT."""
-    return select.steps if select.window == Cut() else (*select.steps, select.window)
+    return select.steps if select.window == Cut() else (select.window, *select.steps)
 
 
 def _rows_needed(plan: Plan, max_rows: int) -> int | None:
@@ -107,7 +107,8 @@ STORED_TABLES = [
         schema={
             **dict.fromkeys(("source", "url", "title", "text"), TEXT),
             **dict.fromkeys(("depth", "status"), NUMBER),
-            **dict.fromkeys(("fetched_at", "changed_at"), TIME),
+            **dict.fromkeys(("first_seen", "fetched_at", "changed_at"), TIME),
+            "gone": ANY,
             "extra": ANY,
         },
     ),
