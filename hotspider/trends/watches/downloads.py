@@ -22,11 +22,9 @@ from hotspider.trends.watches.files import file_name, keep
 
 
 class Downloads:
-    def __init__(
-        self, fetcher: Fetcher, download: Download, source: ListSource | SiteSource | None, home: Path
-    ) -> None:
+    def __init__(self, fetcher: Fetcher, download: Download, source: ListSource | SiteSource | None) -> None:
         self._fetcher, self._download, self._source = fetcher, download, source
-        self._folder = home / download.to.expanduser()
+        self._folder = fetcher.options.output_path(download.to)
 
     async def links(self, alert: Alert) -> list[str]:
         """The URLs of the alert's files."""

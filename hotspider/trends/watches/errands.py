@@ -1,7 +1,6 @@
 """What a watch does about a match besides telling: download its files, then run the command."""
 
 import logging
-import os
 from pathlib import Path
 from time import monotonic
 
@@ -24,8 +23,7 @@ _HOPELESS = {Cause.ROBOTS, Cause.CRAWL_DELAY, Cause.TOO_LARGE, Cause.ADDRESS, Ca
 class Errands:
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
-        in_scrapyd = "SCRAPY_JOB" in os.environ or "SCRAPYD_JOB" in os.environ
-        self._home = fetcher.options.data_dir if in_scrapyd else Path.cwd()
+        self._home = fetcher.options.output_path(Path())
         self._retry_at: dict[str, float] = {}
 
     async def run(self, watch: Watch, catalogue: Catalogue) -> float | None:
@@ -44,7 +42,7 @@ class Errands:
         errors: list[Exception] = []
         if watch.download:
             source = catalogue.lists.get(alert.source) or catalogue.sites.get(alert.source)
-            downloads = Downloads(self._fetcher, watch.download, source, self._home)
+            downloads = Downloads(self._fetcher, watch.download, source)
             errors += await self._download(downloads, watch.download, alert, alerts)
         alert.attempts += 1
         if alert.attempts < MAX_ATTEMPTS and any(map(_may_pass, errors)):

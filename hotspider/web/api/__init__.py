@@ -2,4 +2,11 @@
 
 from fastapi import APIRouter
 
-router = APIRouter()
+from hotspider.web.api import feeds, records, status, trends
+from hotspider.web.api.upkeep import lifespan
+
+router = APIRouter(lifespan=lifespan)
+for module in (trends, records):
+    router.include_router(module.router, prefix="/api/v1")
+for module in (status, feeds):
+    router.include_router(module.router)

@@ -1,0 +1,57 @@
+"""The query parameters that choose sources and times."""
+
+from datetime import datetime
+from typing import Annotated
+
+from fastapi import Depends, HTTPException, Query
+
+from hotspider.config.values import did_you_mean
+from hotspider.storage.snapshots import Snapshots
+from hotspider.trends.periods import ALL_TIME, Period, parse_time, recent_period
+from hotspider.web.context import Context, CurrentContext
+
+_TIME = "ISO 8601, or a duration ago such as `6h`."
+
+Since = Annotated[str, Query(description=_TIME)]
+Until = Annotated[str, Query(description=f"{_TIME} Exclusive.")]
+At = Annotated[str, Query(description=f"{_TIME} Default: now.")]
+
+
+def time_of(text: str, context: Context) -> datetime | None:
+    # The + of an offset arrives as a space unless it was percent-encoded, as few people do.
+    head, space, tail = text.strip().rpartition(" ")
+    typed = f"{head}+{tail}" if space and ":" in head and tail[:1].isdigit() else text
+    return parse_time(typed, context.options.zone) if text.strip() else None
+
+
+async def check_source(name: str, context: Context) -> None:
+    """A source has a config file, or snapshots that were imported without one."""
+    if name not in context.catalogue.lists:
+        names = [*context.catalogue.lists, *await (await context.store.open(Snapshots)).sources()]
+        if name not in names:
+            raise HTTPException(404, f"There is no list `{name}`.{did_you_mean(name, names)}")
+
+
+async def _sources(
+    context: CurrentContext,
+    sources: Annotated[str, Query(description="Names of lists, with commas between. Default: all.")] = "",
+    tag: Annotated[str, Query(description="Also the lists that have this tag.")] = "",
+) -> list[str] | None:
+    named = [name for part in sources.split(",") if (name := part.strip())]
+    for name in dict.fromkeys(named):
+        await check_source(name, context)
+    tagged = [name for name, source in context.catalogue.lists.items() if tag in source.tags]
+    return list(dict.fromkeys(named + tagged)) if named or tag else None
+
+
+async def _recent_period(context: CurrentContext, since: Since = "", until: Until = "") -> Period:
+    return await recent_period(context.store, time_of(since, context), time_of(until, context))
+
+
+async def _any_period(context: CurrentContext, since: Since = "", until: Until = "") -> Period:
+    return Period(time_of(since, context) or ALL_TIME.since, time_of(until, context) or ALL_TIME.until)
+
+
+ChosenSources = Annotated[list[str] | None, Depends(_sources)]
+RecentPeriod = Annotated[Period, Depends(_recent_period)]
+AnyPeriod = Annotated[Period, Depends(_any_period)]

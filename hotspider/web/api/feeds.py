@@ -1,0 +1,127 @@
+"""Atom feeds of a board, a watch and the events."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from urllib.parse import quote
+
+from fastapi import APIRouter, HTTPException, Request, Response
+from lxml import etree
+from lxml.builder import ElementMaker
+
+from hotspider.items import utc_now
+from hotspider.parsing.urls import resolve
+from hotspider.storage.alerts import Alerts
+from hotspider.trends.boards import boards
+from hotspider.trends.events import events_of
+from hotspider.trends.periods import recent_period
+from hotspider.web.api.choices import ChosenSources, check_source
+from hotspider.web.api.paging import Limit
+from hotspider.web.api.trends import MinSources
+from hotspider.web.api.upkeep import FRESH_EVENTS
+from hotspider.web.context import CurrentContext
+from hotspider.web.envelope import _NOT_IN_XML
+
+_NAMESPACE = "http://www.w3.org/2005/Atom"
+_ATOM = ElementMaker(namespace=_NAMESPACE, nsmap={None: _NAMESPACE})
+
+
+class AtomResponse(Response):
+    media_type = "application/atom+xml"
+
+
+router = APIRouter(prefix="/feeds", tags=["feeds"], default_response_class=AtomResponse)
+
+
+@dataclass(slots=True)
+class _Item:
+    """`id` and `at` do not change as it moves on a board, so that a reader shows it once."""
+
+    id: str
+    at: datetime
+    title: str
+    url: str | None
+    text: str
+
+
+@router.get("/events.atom", dependencies=FRESH_EVENTS)
+async def events_feed(
+    request: Request,
+    context: CurrentContext,
+    sources: ChosenSources,
+    min_sources: MinSources = 1,
+    limit: Limit = 30,
+) -> Response:
+    """The hottest stories of the last 24 hours."""
+    period = await recent_period(context.store)
+    items = [
+        _Item(
+            f"event:{event.id}",
+            event.first_seen,
+            event.title,
+            f"{request.base_url}stories/{event.id}",
+            "\n".join(f"{entry.source} #{entry.best_rank}: {entry.title}" for entry in event.entries),
+        )
+        for event in await events_of(
+            context.store, period, sources=sources, min_sources=min_sources, limit=limit
+        )
+    ]
+    return _feed(request, "hotspider stories", "", items)
+
+
+@router.get("/boards/{source:path}.atom")
+async def board_feed(request: Request, context: CurrentContext, source: str, limit: Limit = 50) -> Response:
+    """The entries at the top of one board."""
+    await check_source(source, context)
+    items = [
+        _Item(f"entry:{entry.id}", entry.first_seen, entry.title, entry.url, f"{source} #{entry.rank}")
+        for board in await boards(context.store, [source], limit=limit)
+        for entry in board.entries
+    ]
+    config = context.catalogue.lists.get(source)
+    return _feed(request, (config and config.title) or source, f"boards/{quote(source)}", items)
+
+
+@router.get("/watches/{name}.atom")
+async def watch_feed(request: Request, context: CurrentContext, name: str, limit: Limit = 50) -> Response:
+    """One watch's latest alerts."""
+    watch = context.catalogue.watches.get(name)
+    alerts = await (await context.store.open(Alerts)).newest(name, limit=limit)
+    if not watch and not alerts:
+        raise HTTPException(404, f"There is no watch `{name}`.")
+    items = [
+        _Item(f"alert:{alert.id}", alert.seen_at, alert.title, alert.url, alert.excerpt or alert.source)
+        for alert in alerts
+    ]
+    return _feed(request, (watch and watch.title) or name, f"alerts?watch={quote(name)}", items)
+
+
+def _feed(request: Request, title: str, page: str, items: list[_Item]) -> Response:
+    feed = _ATOM.feed(
+        _ATOM.id(f"urn:hotspider:{quote(request.url.path.lstrip('/'))}"),
+        _ATOM.title(xml_text(title)),
+        _ATOM.updated(_stamp(max((item.at for item in items), default=utc_now()))),
+        _ATOM.author(_ATOM.name("hotspider")),
+        _ATOM.link(href=f"{request.base_url}{page}"),
+        *map(_entry, items),
+    )
+    return AtomResponse(etree.tostring(feed, encoding="utf-8", xml_declaration=True))
+
+
+def _entry(item: _Item) -> etree._Element:
+    entry = _ATOM.entry(
+        _ATOM.id(f"urn:hotspider:{item.id}"),
+        _ATOM.title(xml_text(item.title), type="text"),
+        _ATOM.updated(_stamp(item.at)),
+        _ATOM.content(xml_text(item.text), type="text"),
+    )
+    if url := item.url and resolve(item.url, item.url):
+        entry.append(_ATOM.link(href=url))
+    return entry
+
+
+def _stamp(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
+def xml_text(text: str) -> str:
+    return _NOT_IN_XML.sub("\ufffd", text)

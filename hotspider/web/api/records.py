@@ -1,0 +1,93 @@
+"""Crawled pages, and alerts."""
+
+from datetime import datetime
+from typing import Annotated, Any
+
+from fastapi import APIRouter, HTTPException, Query
+from pydantic import BaseModel
+
+from hotspider.storage.alerts import Alert, Alerts
+from hotspider.storage.pages import Pages
+from hotspider.storage.store import Document
+from hotspider.trends.history import MAX_SEARCH
+from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.web.context import CurrentContext
+
+router = APIRouter()
+
+_EXCERPT = 240
+
+PageWords = Annotated[str, Query(max_length=MAX_SEARCH, description="Words of the title, text or URL.")]
+
+
+class PageSummary(BaseModel):
+    id: str
+    source: str
+    url: str
+    title: str
+    excerpt: str
+    depth: int
+    gone: bool
+    has_changed: bool
+    fetched_at: datetime
+    changed_at: datetime
+
+
+class Change(BaseModel):
+    at: datetime
+    diff: str
+
+
+class WholePage(PageSummary):
+    text: str
+    extra: dict[str, Any]
+    changes: list[Change] = []
+
+
+@router.get("/pages", tags=["pages"])
+async def list_pages(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    q: PageWords = "",
+    source: Annotated[str, Query(description="A site's name. Default: all.")] = "",
+    changed: Annotated[
+        bool, Query(description="Only pages that have changed since their first visit.")
+    ] = False,
+) -> Slice[PageSummary]:
+    """Crawled pages, most recently new or changed first."""
+    pages = await context.store.open(Pages)
+    found = await pages.search(q, source, changed=changed, offset=paging.offset, limit=paging.probe)
+    return paging.slice([PageSummary(**_fields(page, q)) for page in found])
+
+
+@router.get("/pages/{id}", tags=["pages"])
+async def get_page(context: CurrentContext, id: str) -> WholePage:
+    """A page's text and its latest changes, oldest first, each with its diff."""
+    found = await (await context.store.open(Pages)).get(id)
+    if not found:
+        raise HTTPException(404, "There is no such page.")
+    return WholePage(**_fields(found))
+
+
+@router.get("/alerts", tags=["watches"])
+async def list_alerts(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    watch: Annotated[str, Query(description="A watch's name. Default: all.")] = "",
+) -> Slice[Alert]:
+    """What watches have found, newest first."""
+    alerts = await context.store.open(Alerts)
+    return paging.slice(await alerts.newest(watch, skip=paging.offset, limit=paging.probe))
+
+
+def _fields(page: Document, wanted: str = "") -> Document:
+    text = page["text"]
+    places = (text.lower().find(word) for word in wanted.lower().split())
+    start = max(0, min((place for place in places if place >= 0), default=0) - _EXCERPT // 6)
+    excerpt = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
+    return {
+        **page,
+        "id": page["_id"],
+        "has_changed": bool(page.get("changes")),
+        "excerpt": " ".join(excerpt.split()),
+    }

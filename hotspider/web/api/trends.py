@@ -1,0 +1,107 @@
+"""Boards, history, events and keywords."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, HTTPException, Query
+
+from hotspider.storage.snapshots import Snapshots
+from hotspider.trends import boards, events, history
+from hotspider.trends.boards import Board
+from hotspider.trends.events import Event, Story
+from hotspider.trends.history import EntryHistory, EntrySummary
+from hotspider.trends.keywords import Keyword
+from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
+from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.web.api.upkeep import FRESH_EVENTS, CurrentUpkeep
+from hotspider.web.context import CurrentContext
+
+router = APIRouter(tags=["trends"])
+
+MinSources = Annotated[int, Query(ge=1, le=1000, description="Only events on at least this many sources.")]
+
+
+@router.get("/boards")
+async def list_boards(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    sources: ChosenSources,
+    at: At = "",
+    top: Annotated[int, Query(ge=1, le=1000, description="The most entries of each board.")] = 10,
+) -> Slice[Board]:
+    """The top of each source's latest snapshot, with each entry's movement since the one before."""
+    stored = await (await context.store.open(Snapshots)).sources()
+    names = paging.slice_all([name for name in stored if sources is None or name in sources])
+    return Slice(
+        await boards.boards(context.store, names.items, at=time_of(at, context), limit=top), names.next
+    )
+
+
+@router.get("/boards/{source:path}")
+async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
+    """One source's whole board."""
+    found = await boards.boards(context.store, [source], at=time_of(at, context))
+    if not found:
+        await check_source(source, context)
+        raise HTTPException(404, f"No snapshot of `{source}` is stored for that time.")
+    return found[0]
+
+
+@router.get("/history", dependencies=FRESH_EVENTS)
+async def search_history(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    sources: ChosenSources,
+    period: AnyPeriod,
+    q: Annotated[str, Query(description="Words that the title must all have.")],
+) -> Slice[EntrySummary]:
+    """Entries by their titles, newest first."""
+    found = await history.search(
+        context.store, q, period, sources=sources, offset=paging.offset, limit=paging.probe
+    )
+    return paging.slice(found)
+
+
+@router.get("/history/{id}")
+async def get_history(context: CurrentContext, id: str, period: AnyPeriod) -> EntryHistory:
+    """One entry's rank and heat over time."""
+    found = await history.histories(context.store, [id], period)
+    if not found:
+        raise HTTPException(404, "There is no such entry.")
+    return found[0]
+
+
+@router.get("/events", dependencies=FRESH_EVENTS)
+async def list_events(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    sources: ChosenSources,
+    period: RecentPeriod,
+    min_sources: MinSources = 1,
+) -> Slice[Event]:
+    """Stories across sources, hottest first. By default, of the 24 hours up to the last snapshot."""
+    found = await events.events_of(
+        context.store,
+        period,
+        sources=sources,
+        min_sources=min_sources,
+        offset=paging.offset,
+        limit=paging.probe,
+    )
+    return paging.slice(found)
+
+
+@router.get("/events/{id}", dependencies=FRESH_EVENTS)
+async def get_event(context: CurrentContext, id: str) -> Story:
+    """One story's whole life, with its rank over time on each source. An entry's id leads to its story."""
+    found = await events.story(context.store, id)
+    if not found:
+        raise HTTPException(404, "There is no such story.")
+    return found
+
+
+@router.get("/keywords")
+async def list_keywords(
+    upkeep: CurrentUpkeep, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
+) -> Slice[Keyword]:
+    """Terms that burst against their own past."""
+    return paging.slice_all(await upkeep.keywords(period, sources))

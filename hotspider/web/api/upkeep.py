@@ -1,0 +1,93 @@
+"""The slow work behind events and keywords, done once for all visitors."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from time import monotonic
+from typing import Annotated
+
+from fastapi import Depends, FastAPI, Request
+
+from hotspider.query.sharing import SharedFetches
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store, StoreFailure
+from hotspider.trends.grouping import update_events
+from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.periods import Period
+
+logger = logging.getLogger(__name__)
+
+MAX_KEYWORDS = 50
+_PATIENCE_SECONDS = 3
+_BRIEF_SECONDS = 0.1
+_REST_PER_SECOND_OF_WORK = 10
+_LONGEST_REST = 60
+_KEYWORD_BYTES = 1000
+
+
+class Upkeep:
+    def __init__(self, store: Store) -> None:
+        self._store, self._keywords = store, SharedFetches()
+        self._grouping: asyncio.Task[None] | None = None
+        self._rest_until = 0.0
+
+    @property
+    def is_grouping(self) -> bool:
+        return bool(self._grouping and not self._grouping.done())
+
+    async def refresh_events(self) -> None:
+        """Group what a crawl has left ungrouped. Only the visitor who sets that off waits, and not for long."""
+        if self.is_grouping or monotonic() < self._rest_until:
+            return
+        if await (await self._store.open(Snapshots)).last_ungrouped() and not self.is_grouping:
+            self._grouping = asyncio.create_task(self._group())
+            await asyncio.wait([self._grouping], timeout=_PATIENCE_SECONDS)
+
+    async def keywords(self, period: Period, sources: list[str] | None) -> list[Keyword]:
+        """Kept for a minute. Periods that differ only by seconds count as one."""
+
+        async def find() -> tuple[list[Keyword], int]:
+            found = await hot_keywords(self._store, period, sources=sources, limit=MAX_KEYWORDS)
+            return found, len(found) * _KEYWORD_BYTES
+
+        minutes = (moment.timestamp() // 60 for moment in (period.since, period.until))
+        return (await self._keywords.get((*minutes, str(sources)), find))[0]
+
+    async def close(self) -> None:
+        if self._grouping:
+            self._grouping.cancel()
+            await asyncio.wait([self._grouping])
+
+    async def _group(self) -> None:
+        started = monotonic()
+        try:
+            await update_events(self._store)
+        except StoreFailure as error:
+            logger.warning("Events will be updated later. %s", self._store.explain(error))
+        finally:
+            if (spent := monotonic() - started) > _BRIEF_SECONDS:
+                self._rest_until = monotonic() + min(_LONGEST_REST, spent * _REST_PER_SECOND_OF_WORK)
+
+
+@asynccontextmanager
+async def lifespan(app: FastAPI) -> AsyncIterator[None]:
+    upkeep = app.state.upkeep = Upkeep(app.state.engine.store)
+    yield
+    await upkeep.close()
+
+
+async def _upkeep(request: Request) -> Upkeep:
+    upkeep: Upkeep = request.app.state.upkeep
+    return upkeep
+
+
+CurrentUpkeep = Annotated[Upkeep, Depends(_upkeep)]
+
+
+async def _refresh_events(upkeep: CurrentUpkeep) -> None:
+    await upkeep.refresh_events()
+
+
+FRESH_EVENTS = [Depends(_refresh_events)]
+"""The dependencies of a route that shows events, or searches titles."""

@@ -1,0 +1,56 @@
+"""The date picker's choice."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import Depends
+
+from hotspider.errors import UsageError
+from hotspider.storage.snapshots import Snapshots
+from hotspider.trends.periods import DAY, Period, recent_period
+from hotspider.web.dashboard.view import CurrentView
+
+_YEARS = range(1971, 3000)
+
+
+@dataclass(slots=True)
+class Day:
+    """A calendar day in the installation's zone or, if none is chosen, the 24 hours up to the last snapshot."""
+
+    date: dt.date
+    is_chosen: bool
+    period: Period
+    last_snapshot: dt.datetime | None
+
+    @property
+    def chosen(self) -> dt.date | None:
+        return self.date if self.is_chosen else None
+
+    @property
+    def before(self) -> dt.date:
+        return self.date - DAY
+
+    @property
+    def after(self) -> dt.date | None:
+        has_later = self.last_snapshot and self.last_snapshot >= self.period.until
+        return self.date + DAY if has_later else None
+
+    def percent(self, moment: dt.datetime) -> float:
+        """How far into the day's 24 hours the moment is."""
+        return round(min(100, max(0, 100 * (moment - self.period.since) / DAY)), 1)
+
+
+async def _day(view: CurrentView, date: dt.date | None = None) -> Day:
+    store = view.context.store
+    last = await (await store.open(Snapshots)).last_time()
+    if not date:
+        period = await recent_period(store)
+        return Day((period.since + DAY).astimezone(view.zone).date(), False, period, last)
+    if date.year not in _YEARS:
+        raise UsageError(f"Choose a date from {_YEARS[0]} to {_YEARS[-1]}.")
+    ends = (dt.datetime.combine(one, dt.time(), view.zone).astimezone(dt.UTC) for one in (date, date + DAY))
+    return Day(date, True, Period(*ends), last)
+
+
+ChosenDay = Annotated[Day, Depends(_day)]

@@ -1,0 +1,55 @@
+// Conveniences only: every page is complete without this.
+"use strict";
+
+const all = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+document.addEventListener("keydown", (event) => {
+  const withModifier = event.ctrlKey || event.metaKey;
+  if (event.key === "/" && !withModifier && !event.target.matches("input, textarea")) {
+    event.preventDefault();
+    document.getElementById("search").focus();
+  } else if (event.key === "Enter" && withModifier && event.target.matches("textarea")) {
+    event.target.form.requestSubmit();
+  }
+});
+
+// Keywords can take a second or two to find, which the stories should not wait for.
+all("[data-keywords]").forEach(async (cloud) => {
+  const response = await fetch(cloud.dataset.keywords);
+  const page = new DOMParser().parseFromString(await response.text(), "text/html");
+  cloud.append(...all("a.keyword", page).slice(0, 24));
+});
+
+// An example is put in the box and not run, since it may name a URL to replace.
+for (const link of all("[data-example]")) {
+  link.addEventListener("click", (event) => {
+    event.preventDefault();
+    const box = document.getElementById("statement");
+    box.value = link.dataset.example;
+    box.focus();
+  });
+}
+
+// Pointing at a source, or tabbing to it, singles out its line in the chart.
+const series = all("[data-series]");
+for (const one of series) {
+  for (const [type, isOn] of Object.entries({ pointerenter: true, focus: true, pointerleave: false, blur: false })) {
+    one.addEventListener(type, () => {
+      for (const other of series) other.classList.toggle("faded", isOn && other.dataset.series !== one.dataset.series);
+    });
+  }
+}
+
+// The API's forms: fill in the path, and leave out empty parameters.
+for (const form of all("[data-route]")) {
+  form.addEventListener("submit", (event) => {
+    event.preventDefault();
+    const query = new URLSearchParams([...new FormData(form)].filter(([, value]) => value));
+    const path = form.dataset.route.replace(/\{(\w+)\}/g, (_, name) => {
+      const value = query.get(name);
+      query.delete(name);
+      return encodeURIComponent(value);
+    });
+    location.assign(`${path}?${query}`);
+  });
+}

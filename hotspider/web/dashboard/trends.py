@@ -1,0 +1,70 @@
+"""The pages of stories, boards, keywords and search."""
+
+from fastapi import APIRouter, Response
+from fastapi.responses import RedirectResponse
+
+from hotspider.storage.sources import SourceStates
+from hotspider.trends.boards import boards
+from hotspider.trends.history import search
+from hotspider.trends.periods import ALL_TIME
+from hotspider.web.api import trends as api
+from hotspider.web.api.choices import ChosenSources, time_of
+from hotspider.web.api.paging import CurrentPaging
+from hotspider.web.api.upkeep import FRESH_EVENTS, CurrentUpkeep
+from hotspider.web.dashboard.chart import rank_chart
+from hotspider.web.dashboard.days import ChosenDay
+from hotspider.web.dashboard.errors import PageRoute
+from hotspider.web.dashboard.view import CurrentView
+
+router = APIRouter(route_class=PageRoute)
+
+_BOARD_TOP = 10
+
+
+@router.get("/", dependencies=FRESH_EVENTS)
+async def stories(
+    view: CurrentView, upkeep: CurrentUpkeep, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay
+) -> Response:
+    found = await api.list_events(view.context, paging, sources, day.period)
+    return view.render("stories", found=found, paging=paging, day=day, is_grouping=upkeep.is_grouping)
+
+
+@router.get("/stories/{id}", dependencies=FRESH_EVENTS)
+async def story(view: CurrentView, id: str) -> Response:
+    found = await api.get_event(view.context, id)
+    if found.id != id:
+        return RedirectResponse(f"/stories/{found.id}")
+    return view.render("story", story=found, chart=rank_chart(found.ranks, view.zone))
+
+
+@router.get("/keywords")
+async def keywords(
+    view: CurrentView, upkeep: CurrentUpkeep, sources: ChosenSources, day: ChosenDay
+) -> Response:
+    return view.render("keywords", keywords=await upkeep.keywords(day.period, sources), day=day)
+
+
+@router.get("/boards")
+async def all_boards(view: CurrentView, sources: ChosenSources, at: str = "") -> Response:
+    store, moment = view.context.store, time_of(at, view.context)
+    found = await boards(store, sources, at=moment, limit=_BOARD_TOP)
+    return view.render("boards", boards=found, at=moment, states=await (await store.open(SourceStates)).all())
+
+
+@router.get("/boards/{source:path}")
+async def board(view: CurrentView, source: str, at: str = "") -> Response:
+    found = await api.get_board(view.context, source, at)
+    states = await (await view.context.store.open(SourceStates)).all()
+    return view.render("board", board=found, at=time_of(at, view.context), states=states)
+
+
+@router.get("/search", dependencies=FRESH_EVENTS)
+async def search_titles(
+    view: CurrentView, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay, q: str = ""
+) -> Response:
+    period, found = day.period if day.is_chosen else ALL_TIME, []
+    if q.strip():
+        found = await search(
+            view.context.store, q, period, sources=sources, offset=paging.offset, limit=paging.probe
+        )
+    return view.render("search", found=paging.slice(found), paging=paging, day=day, q=q.strip())

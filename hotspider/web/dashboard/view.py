@@ -1,0 +1,119 @@
+"""One visitor's view: their language, theme and time zone, and the rendering of pages in them."""
+
+import re
+from datetime import datetime
+from functools import cache
+from typing import Annotated, Any
+from urllib.parse import quote, urlencode
+
+from fastapi import Depends, Request
+from fastapi.responses import HTMLResponse
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from hotspider.items import utc_now
+from hotspider.web.context import Context, CurrentContext
+from hotspider.web.dashboard.assets import asset_url
+from hotspider.web.dashboard.chinese import CHINESE
+
+_CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
+_COOKIE_SECONDS = 365 * 86400
+_UNITS = (("{n}d", 86400), ("{n}h", 3600), ("{n}m", 60), ("{n}s", 1))
+_MAGNITUDES = {"en": (("B", 1e9), ("M", 1e6), ("k", 1e3)), "zh": (("亿", 1e8), ("万", 1e4))}
+
+
+@cache
+def _templates() -> Environment:
+    templates = Environment(
+        loader=PackageLoader("hotspider.web.dashboard"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    templates.globals["asset_url"] = asset_url
+    templates.tests["web_url"] = lambda url: (
+        isinstance(url, str) and url.lower().startswith(("http://", "https://"))
+    )
+    return templates
+
+
+class View:
+    def __init__(self, request: Request, context: Context) -> None:
+        self.request, self.context = request, context
+        self.zone, self.now = context.options.zone, utc_now()
+        prefers_chinese = request.headers.get("accept-language", "").lower().startswith("zh")
+        self.lang = self._choice("lang") or ("zh" if prefers_chinese else "en")
+        self.theme = self._choice("theme") or "auto"
+
+    def render(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
+        page = _templates().get_template(f"{template}.html").render(view=self, _=self.say, **values)
+        response = HTMLResponse(page, status, {"Vary": "Accept-Language, Cookie"})
+        for name, choices in _CHOICES.items():
+            if (chosen := self.param(name)) in choices:
+                response.set_cookie(f"hotspider_{name}", chosen, _COOKIE_SECONDS, httponly=True)
+        return response
+
+    def say(self, english: str, **values: Any) -> str:
+        """`english` in the visitor's language. `{n} site|{n} sites` gives the form that suits `n`."""
+        forms = (CHINESE.get(english, english) if self.lang == "zh" else english).split("|")
+        return forms[0 if values.get("n") == 1 else -1].format(**values)
+
+    def param(self, name: str) -> str:
+        return self.request.query_params.get(name, "")
+
+    def url(self, path: str, **params: object) -> str:
+        query = urlencode({name: value for name, value in params.items() if value})
+        return quote(path) + (f"?{query}" if query else "")
+
+    def here(self, **changes: object) -> str:
+        """This page with some parameters changed, from its first slice."""
+        kept = {name: value for name, value in self.request.query_params.items() if name not in _CHOICES}
+        params = {name: value for name, value in (kept | {"offset": 0} | changes).items() if value}
+        return f"?{urlencode(params)}"
+
+    def title_of(self, source: str) -> str:
+        catalogue = self.context.catalogue
+        config = catalogue.lists.get(source) or catalogue.sites.get(source) or catalogue.watches.get(source)
+        return (config and config.title) or source
+
+    def tags(self) -> list[str]:
+        return sorted(
+            {tag for one in self.context.catalogue.lists.values() if one.enabled for tag in one.tags}
+        )
+
+    def time(self, moment: datetime, pattern: str = "") -> str:
+        local, today = moment.astimezone(self.zone), self.now.astimezone(self.zone)
+        return local.strftime(pattern or ("%m-%d %H:%M" if local.year == today.year else "%Y-%m-%d %H:%M"))
+
+    def span(self, seconds: float) -> str:
+        unit, size = next((unit for unit in _UNITS if seconds >= 2 * unit[1]), _UNITS[-1])
+        return self.say(unit, n=round(seconds / size))
+
+    def ago(self, moment: datetime) -> str:
+        seconds = (self.now - moment).total_seconds()
+        return self.say("{span} ago" if seconds >= 0 else "in {span}", span=self.span(abs(seconds)))
+
+    def amount(self, number: float) -> str:
+        for unit, size in _MAGNITUDES[self.lang]:
+            if abs(number) >= size:
+                return f"{number / size:.{abs(number) < 100 * size:d}f}".removesuffix(".0") + unit
+        return f"{number:g}"
+
+    def marked(self, text: str, words: str) -> list[tuple[str, bool]]:
+        """`text` in pieces, each with whether it is one of the words."""
+        pattern = "|".join(map(re.escape, words.split()))
+        pieces = re.split(f"({pattern})", text, flags=re.IGNORECASE) if pattern else [text]
+        return [(piece, bool(index % 2)) for index, piece in enumerate(pieces)]
+
+    def _choice(self, name: str) -> str | None:
+        given = (self.param(name), self.request.cookies.get(f"hotspider_{name}"))
+        return next((value for value in given if value in _CHOICES[name]), None)
+
+
+async def _view(request: Request, context: CurrentContext) -> View:
+    view = request.state.view = View(request, context)
+    return view
+
+
+CurrentView = Annotated[View, Depends(_view)]
