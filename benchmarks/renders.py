@@ -24,6 +24,7 @@ from hotspider.storage.mongod import PrivateMongod
 ROWS = 50
 FAILS_EVERY = 25
 ALLOWED_GROWTH = 0.2
+KEYS = "rows: li\nfields: {title: .}\ndelay: 0\nconcurrency: 4\nrender: {wait_for: li}"
 PAGE = """<!doctype html><ul></ul><img src="/logo.png"><script>
 window.ballast = new Array(500000).fill(Math.random());
 document.cookie = `seen=${location.search.slice(1)}`;
@@ -64,8 +65,7 @@ async def render_all(fetcher: Fetcher, source: ListSource, numbers: range) -> No
 
 
 async def measure(options: Options, site: LocalSite, renders: int) -> bool:
-    keys = f"url: {site.url}/\nrows: li\nfields: {{title: .}}\ndelay: 0\nconcurrency: 4\nrender: {{wait_for: li}}"
-    source = parse_source(keys, "board")
+    source = parse_source(f"url: {site.url}/\n{KEYS}", "board")
     assert isinstance(source, ListSource)
     totals, step, started = [], renders // 5, time.monotonic()
     print("renders  crawler MB  browser MB  total MB")

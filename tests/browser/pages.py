@@ -9,7 +9,7 @@ def page(script, body=""):
     """A page with an empty list. Its script can `add(titles)`, and `load(url)` them as JSON."""
     return f"""<!doctype html><title>Board</title><ul></ul>{body}<script>
     const add = titles => titles.forEach(title =>
-        document.querySelector("ul").append(Object.assign(document.createElement("li"), {{textContent: title}})));
+        document.querySelector("ul").appendChild(document.createElement("li")).append(title));
     const load = (url, options) => fetch(url, options).then(reply => reply.json()).then(add);
     {script}</script>"""
 

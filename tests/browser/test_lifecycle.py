@@ -6,7 +6,7 @@ import pytest
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call
-from hotspider.middlewares.browser import handler
+from hotspider.middlewares.browser import chromium, handler
 from hotspider.spiders import runtime
 from tests.browser.conftest import browser_processes, items_of, open_browser
 from tests.browser.pages import endless, page
@@ -28,10 +28,11 @@ def driver():
 
 
 @pytest.mark.parametrize("victim", [lambda: driver().children()[0], driver], ids=["chromium", "driver"])
-def test_a_render_survives_a_killed_browser(browser, serve, victim):
+def test_a_render_survives_a_killed_browser(browser, serve, victim, monkeypatch):
+    monkeypatch.setattr(chromium, "_ANSWER_SECONDS", 1)
     answers = iter([page("fetch('/poll')"), "<li>again</li>"])
     site = serve({"/": lambda hit: next(answers), "/poll": endless()})
-    rendering = browser.start(site.url)
+    rendering = browser.start(site.url, wait_for="li")
     wait_until(lambda: "/poll" in site.targets())
     old = browser_processes()
     victim().kill()
@@ -64,12 +65,16 @@ def test_only_so_many_pages_are_open_at_once(browser, serve):
     assert 1 < max(open_pages) <= handler.MOST_PAGES
 
 
-def test_an_idle_browser_is_stopped(browser, serve, monkeypatch):
+def test_a_worn_browser_is_replaced_and_an_idle_one_stopped(browser, serve, monkeypatch):
+    site = serve({"/": Answer.json([])})
+    browser.render(site.url)
+    worn = browser_processes()
+    monkeypatch.setattr(handler, "PAGES_PER_BROWSER", 1)
     monkeypatch.setattr(handler, "IDLE_SECONDS", 0.5)
-    browser.render(serve({"/": "<li>up</li>"}).url)
-    processes = browser_processes()
-    assert processes
-    wait_until(lambda: have_ended(processes))
+    browser.render(site.url)
+    fresh = browser_processes() - worn
+    assert fresh
+    wait_until(lambda: have_ended(worn | fresh))
 
 
 def test_the_browser_starts_when_needed_and_ends_with_the_crawl(mongo_uri, serve):

@@ -46,7 +46,7 @@ def test_nothing_in_a_page_reaches_a_disallowed_url(browser, serve, caplog):
 
 def test_a_disallowed_ajax_call_is_given_as_the_cause(browser, serve):
     site = serve({**ROBOTS, "/": page("load('/private/hot')")})
-    with pytest.raises(SourceError, match="forbids .*/private/hot") as raised:
+    with pytest.raises(SourceError, match=r"forbids .*/private/hot") as raised:
         browser.render(site.url, capture="hot")
     assert raised.value.cause is Cause.ROBOTS
 

@@ -31,9 +31,11 @@ _CLOSING_SECONDS = 10
 _ANSWER_SECONDS = 5
 _FEATURES_OFF = (
     # Each context is a window. Without these it takes half the CPU time.
-    "WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled LensOverlay SpareRendererForSitePerProcess RenderDocument "
+    "WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled LensOverlay SpareRendererForSitePerProcess "
+    "RenderDocument "
     # Playwright relies on these being off, and our flag replaces its own.
-    "HttpsUpgrades HttpsFirstBalancedModeAutoEnable AvoidCorsURLLoaderRestartOnRedirect PaintHolding MediaRouter "
+    "HttpsUpgrades HttpsFirstBalancedModeAutoEnable AvoidCorsURLLoaderRestartOnRedirect PaintHolding "
+    "MediaRouter "
     "AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose ThirdPartyStoragePartitioning"
 )
 _FLAGS = [
@@ -106,9 +108,11 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
             "accept_downloads": False,
         }
         self._started = asyncio.ensure_future(self._maybe_launch_in_thread())
+        self.pages_lent = 0
         self._closing: set[asyncio.Task[None]] = set()
 
     async def lend_page(self, url: str, use: Callable[[Page], Awaitable[Reply]]) -> Reply:
+        self.pages_lent += 1
         await asyncio.shield(self._started)
         meta = {
             "playwright_context": uuid.uuid4().hex,

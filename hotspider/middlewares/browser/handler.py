@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import defaultdict
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
 from playwright.async_api import Page
@@ -22,6 +22,7 @@ from hotspider.services import services_of
 
 MOST_PAGES = 4
 IDLE_SECONDS = 120.0
+PAGES_PER_BROWSER = 1000
 
 
 class BrowserHandler:
@@ -33,6 +34,7 @@ class BrowserHandler:
         self._chromium: Chromium | None = None
         self._pages = asyncio.Semaphore(MOST_PAGES)
         self._renders = 0
+        self._renewing = asyncio.Lock()
         self._idle: asyncio.TimerHandle | None = None
         self._stopping: set[asyncio.Task[None]] = set()
         self._jars: defaultdict[str, CookieJar] = defaultdict(CookieJar)
@@ -43,6 +45,7 @@ class BrowserHandler:
         if self._idle:
             self._idle.cancel()
         try:
+            await self._renew_worn_browser()
             async with self._pages:
                 reply = await self._render_or_relaunch(replace(call_of(request), url=request.url))
         finally:
@@ -60,6 +63,14 @@ class BrowserHandler:
             self._idle.cancel()
         self._stop_browser()
         await asyncio.gather(*self._stopping)
+
+    async def _renew_worn_browser(self) -> None:
+        """Chromium's main process grows a little with every page, and a long crawl never leaves it idle."""
+        async with self._renewing, AsyncExitStack() as all_pages:
+            if self._chromium and self._chromium.pages_lent >= PAGES_PER_BROWSER:
+                for _ in range(MOST_PAGES):
+                    await all_pages.enter_async_context(self._pages)
+                self._stop_browser()
 
     def _stop_browser(self) -> None:
         if self._chromium:

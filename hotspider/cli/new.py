@@ -1,0 +1,215 @@
+"""`hotspider new` and `hotspider repair`: write a config from what a page's structure shows."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.text import Text
+
+from hotspider.cli.output import console, plain
+from hotspider.cli.trial import print_entries, saved_reply, with_fetcher
+from hotspider.config.catalogue import load_catalogue, parse_source
+from hotspider.config.files import RESERVED_NAMES, check_name, default_name, parse_file
+from hotspider.config.lists import MAX_ENTRIES, ListSource
+from hotspider.config.options import Options
+from hotspider.config.schema import SCHEMA_FILE
+from hotspider.config.yaml_text import decode_file
+from hotspider.errors import Cause, HotspiderError, SourceError, UsageError
+from hotspider.items import Entry, utc_now
+from hotspider.messages import Reply
+from hotspider.parsing.discovery.evidence import FEWEST_ROWS, Examples
+from hotspider.parsing.discovery.repair import is_healthy, repaired
+from hotspider.parsing.discovery.search import Finding, find_list
+from hotspider.parsing.discovery.writing import as_template, config_text
+from hotspider.parsing.rows import extract
+from hotspider.parsing.urls import resolve
+from hotspider.spiders import runtime
+from hotspider.spiders.list_calls import ListCalls
+from hotspider.spiders.reading import read_list
+from hotspider.spiders.survey import Survey
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import open_store
+
+_ROWS_SHOWN = 8
+_MOST_MIN_ROWS = 10
+
+File = Annotated[Path | None, typer.Option(help="Read this saved response instead of the site.")]
+Example = Annotated[
+    list[str] | None, typer.Option(help="A title that you can see in the list, or a part of one. Repeatable.")
+]
+
+
+def new(
+    name: Annotated[str, typer.Argument(help="The source's name, and so its file's.")],
+    url: Annotated[str, typer.Argument(help="The page, API or feed that has the list.")],
+    file: File = None,
+    example: Example = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as gbk, if the site declares none.")] = None,
+) -> None:
+    """Write a working config for a list. Example: hotspider new news https://example.org/hot"""
+    options = Options.from_environment()
+    path, address = _free_path(name, options), _address(url)
+    keys: dict[str, Any] = {"url": as_template(address), **({"encoding": encoding} if encoding else {})}
+    draft = parse_source(config_text({**keys, "format": "feed"}), name)
+    assert isinstance(draft, ListSource)
+    finding, _ = _find(draft, file, Examples(example or ()), options, may_move=True)
+    keys = {"title": finding.heading[:60].strip() or name, **keys, **finding.keys}
+    if len(finding.entries) >= MAX_ENTRIES:
+        keys["limit"] = MAX_ENTRIES
+    # Low enough for a quiet day, and high enough that a wall's few links are not taken for the list.
+    keys["min_rows"] = max(1, min(_MOST_MIN_ROWS, len(finding.entries) // 3))
+    text = config_text(keys)
+    source = parse_source(text, name)
+    assert isinstance(source, ListSource)
+    schema = (
+        f"# yaml-language-server: $schema={SCHEMA_FILE}\n" if (path.parent / SCHEMA_FILE).is_file() else ""
+    )
+    _write(path, (schema + text).encode(), "xb")
+    _say(text)
+    _show(finding.entries, source, options)
+    _say(f"Wrote {path}. Next: hotspider try {name}, or hotspider crawl {name}")
+
+
+def repair(
+    name: Annotated[str, typer.Argument(help="A list that has stopped matching.")],
+    file: File = None,
+    example: Example = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Accept the change without asking.")] = False,
+) -> None:
+    """Propose new selectors for a list whose site has changed. Example: hotspider repair github"""
+    options = Options.from_environment()
+    catalogue = load_catalogue(_config_dir(options))
+    source, path = catalogue.find(name), Path(str(catalogue.files[name]))
+    if not isinstance(source, ListSource) or source.python.rows or source.format == "pdf":
+        raise UsageError(f"{name} cannot be repaired: only a list that is read with selectors can.")
+    examples = Examples(example or ())
+    original = path.read_bytes()
+    text = re.sub("\r\n?", "\n", decode_file(original).lstrip("\ufeff"))
+
+    def trial(text: str, reply: Reply) -> list[Entry]:
+        try:
+            edited = {each.name: each for each in parse_file(text, default_name(path), str(path))}[name]
+            assert isinstance(edited, ListSource)
+            return extract(edited, reply, utc_now()).entries
+        except (UsageError, SourceError):
+            return []
+
+    if is_healthy(source, entries := _entries_now(source, file, options), examples):
+        _say(f"{name} gives {len(entries)} entries: nothing to repair. If they are wrong, add --example.")
+        return
+    last_titles = runtime.run(_last_titles(name, options))
+    examples = examples if example else Examples(last_titles, certain=False)
+    finding, reply = _find(source, file, examples, options, may_move=False)
+    proposed = repaired(text, source, finding, lambda text: trial(text, reply))
+    entries = trial(proposed, reply)
+    if proposed == text or len(entries) < max(1, 1 if source.paging else source.min_rows):
+        raise HotspiderError(
+            f"The page has a list of {len(finding.entries)}, but new selectors alone do not mend {name}. "
+            f"Check its `min_rows`, filters and other keys against these:\n{plain(config_text(finding.keys))}"
+        )
+    _show_diff(text, proposed, path)
+    _show(entries, source, options)
+    known = len({entry.title for entry in entries}.intersection(last_titles))
+    _say(
+        f"{known} of these titles were in the last good list."
+        if known
+        else "None of these titles is in a list stored before, so check that this is the right one."
+    )
+    if not (yes or typer.confirm(f"Change {path}?")):
+        raise HotspiderError("Nothing was changed.")
+    if path.read_bytes() != original:
+        raise HotspiderError(f"{path} was edited meanwhile, so nothing was changed.")
+    _write(path, (proposed.replace("\n", "\r\n") if b"\r" in original else proposed).encode(), "wb")
+    _say(f"Changed {path}.")
+
+
+def _config_dir(options: Options) -> Path:
+    if not options.config_dir:
+        raise UsageError(
+            "There is no config folder here. Make one with `hotspider init DIR`, and work in DIR."
+        )
+    return options.config_dir
+
+
+def _free_path(name: str, options: Options) -> Path:
+    try:
+        check_name(name)
+    except ValueError:
+        raise UsageError(
+            f"A source cannot be called `{name}`. A name holds letters, digits, `_`, `-` and `.`, "
+            f"and is none of: {', '.join(sorted(RESERVED_NAMES))}."
+        ) from None
+    path, catalogue = _config_dir(options) / f"{name}.yaml", load_catalogue(options.config_dir)
+    taken = {problem.name: problem.file for problem in catalogue.problems} | catalogue.files
+    if name in taken or path.exists():
+        raise UsageError(
+            f"{taken.get(name, path)} exists. Choose another name, or run `hotspider repair {name}`."
+        )
+    return path
+
+
+def _address(url: str) -> str:
+    whole = url.strip() if "://" in url else f"https://{url.strip()}"
+    if not (address := resolve(whole, whole)):
+        raise UsageError(f"Expected an http or https URL, not `{url}`.")
+    return address
+
+
+def _entries_now(source: ListSource, file: Path | None, options: Options) -> list[Entry]:
+    try:
+        if file:
+            return extract(source, saved_reply(file, "http://localhost/"), utc_now()).entries
+        return with_fetcher(options, lambda fetcher: read_list(source, fetcher)).entries
+    except SourceError as error:
+        if error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE, Cause.HTTP) or (source.render and not file):
+            return []
+        raise
+
+
+async def _last_titles(name: str, options: Options) -> list[str]:
+    async with open_store(options) as store:
+        snapshot = await (await store.open(Snapshots)).latest(name)
+    return [entry.title for entry in snapshot.entries] if snapshot else []
+
+
+def _find(
+    source: ListSource, file: Path | None, examples: Examples, options: Options, *, may_move: bool
+) -> tuple[Finding, Reply]:
+    if file:
+        reply = saved_reply(file, ListCalls(source, utc_now(), {}, public_only=False).page(0).url)
+        finding = find_list(reply, examples, source.encoding)
+        found = (finding, reply) if finding else None
+    else:
+        found = with_fetcher(options, lambda fetcher: Survey(source, fetcher, examples, may_move).run())
+    if not found:
+        wanted = "that has every --example" if examples.are_binding else f"of {FEWEST_ROWS} or more titles"
+        advice = "" if examples.are_binding else ' If you can see one, add --example "one of its titles".'
+        raise HotspiderError(
+            f"Found no list {wanted} in {file or source.url}. It may be empty, or a login page.{advice}"
+        )
+    return found
+
+
+def _write(path: Path, data: bytes, mode: str) -> None:
+    try:
+        with path.open(mode) as file:
+            file.write(data)
+    except OSError as error:
+        raise HotspiderError(f"Cannot write {path}: {error.strerror}.") from None
+
+
+def _say(text: str, style: str = "") -> None:
+    console().print(Text(plain(text), style), soft_wrap=True)
+
+
+def _show(entries: list[Entry], source: ListSource, options: Options) -> None:
+    print_entries(entries[:_ROWS_SHOWN], source, options)
+    _say(f"{len(entries)} entries in all.")
+
+
+def _show_diff(old: str, new: str, path: Path) -> None:
+    for line in difflib.unified_diff(old.splitlines(), new.splitlines(), path.name, path.name, lineterm=""):
+        _say(line, {"+": "green", "-": "red"}.get(line[0], ""))
+    _say("")

@@ -1,0 +1,75 @@
+"""Brings a config in line with a list that was found, changing as little of it as will do."""
+
+from collections.abc import Callable
+from typing import Any
+
+from hotspider.config.lists import ListSource
+from hotspider.config.source import Render
+from hotspider.config.yaml_text import load_yaml
+from hotspider.items import Entry
+from hotspider.parsing.discovery.evidence import Examples
+from hotspider.parsing.discovery.search import Finding
+from hotspider.parsing.discovery.writing import with_key, without_key
+
+Trial = Callable[[str], list[Entry]]
+"""The entries that a config's text gives: none if it is invalid."""
+
+
+def is_healthy(source: ListSource, entries: list[Entry], examples: Examples) -> bool:
+    """Whether there are enough entries, the right ones, and no field of the three has gone from all."""
+    configured = (name for name in ("url", "heat") if name in source.fields)
+    is_whole = all(any(getattr(entry, name) is not None for entry in entries) for name in configured)
+    return (
+        len(entries) >= max(1, source.min_rows)
+        and is_whole
+        and examples.allow(entry.title for entry in entries)
+    )
+
+
+def repaired(text: str, source: ListSource, finding: Finding, trial: Trial) -> str:
+    found = finding.keys
+    format = found.get("format", "html")
+    if format != source.format:
+        # The old selectors are in another language.
+        text = with_key(text, ("format",), format)
+        for name in ("fields", "keep", "drop"):
+            text = _unset(text, name) if getattr(source, name) else text
+    for name in ("embedded", "rows"):
+        if name not in found:
+            text = _unset(text, name) if getattr(source, name) else text
+        elif load_yaml(text)[0].get(name) != found[name]:
+            text = with_key(text, (name,), found[name])
+    if "render" in found:
+        text = _with_render(text, source.render, found["render"], found.get("rows"))
+    titles = {entry.title for entry in finding.entries}
+    for name, selector in found.get("fields", {}).items():
+        entries = trial(text)
+        if name == "title":
+            still_works = sum(entry.title in titles for entry in entries) > 0.9 * max(1, len(entries))
+        else:
+            is_unwanted = name not in source.fields
+            still_works = (
+                is_unwanted or sum(getattr(entry, name) is not None for entry in entries) > len(entries) / 2
+            )
+        if not still_works:
+            text = with_key(text, ("fields", name), selector)
+    return text
+
+
+def _with_render(text: str, old: Render | None, found: Any, rows: str | None) -> str:
+    """Keep the clicks and scrolling, and replace what pointed at the old list."""
+    if not old or (isinstance(found, dict) and not isinstance(load_yaml(text)[0].get("render"), dict)):
+        return with_key(text, ("render",), found)
+    if isinstance(found, dict):
+        text = with_key(text, ("render", "capture"), found["capture"])
+    elif old.capture:
+        text = with_key(text, ("render", "capture"), None)
+    if old.wait_for:
+        in_markup = load_yaml(text)[0].get("format", "html") == "html"
+        text = with_key(text, ("render", "wait_for"), rows if in_markup else None)
+    return text
+
+
+def _unset(text: str, name: str) -> str:
+    inherits = "extends" in load_yaml(text)[0]
+    return with_key(text, (name,), None) if inherits else without_key(text, name)
