@@ -43,8 +43,8 @@ def init(folder: Annotated[Path, typer.Argument(help="The folder to make or comp
     except OSError as error:
         raise HotspiderError(f"Cannot write {error.filename or folder}: {error.strerror}.") from None
     print(
-        f"Wrote {written} files in {folder.absolute()}"
-        + (f", and left {kept} as they were." if kept else ".")
+        f"Wrote {written} of {written + kept} files in {folder.absolute()}"
+        + ("; the rest were there." if kept else ".")
     )
     print(f"Next: cd {shlex.quote(str(folder))} && scrapy crawl trending")
 

@@ -63,7 +63,7 @@ def _try_list(
         entries, explanation = _read_saved(source, file, options)
     else:
         try:
-            reading = _with_fetcher(options, lambda fetcher: read_list(source, fetcher, params=params))
+            reading = with_fetcher(options, lambda fetcher: read_list(source, fetcher, params=params))
         except ReadingError as error:
             raise HotspiderError(plain(f"{error}\n{_keep(error.reply, source, options)}")) from None
         entries, explanation = reading.entries, reading.explanation
@@ -72,7 +72,7 @@ def _try_list(
     if as_json:
         print_json(entries)
     else:
-        _print_entries(entries, source, options)
+        print_entries(entries, source, options)
     console(stderr=as_json).print(plain("\n".join(explanation)), soft_wrap=True)
 
 
@@ -83,7 +83,7 @@ def _read_saved(source: ListSource, file: Path, options: Options) -> tuple[list[
         url = scope.mask(scope.render_url(source.url, {"page": source.paging and source.paging.start}))
     # The kept response also knows its charset and final URL.
     is_kept = file.absolute() == failure_path(options, source.name)
-    reply = (is_kept and last_failure(options, source.name)) or _saved(file, url)
+    reply = (is_kept and last_failure(options, source.name)) or saved_reply(file, url)
     extraction = extract(source, reply, utc_now())
     if source.follow:
         extraction.hints.append("A file holds no answers to `follow`, so those fields are missing.")
@@ -100,7 +100,7 @@ def _keep(reply: Reply, source: ListSource, options: Options) -> str:
     return f"The response is kept. After an edit: hotspider try {source.name} --file {shlex.quote(str(path))}"
 
 
-def _print_entries(entries: list[Entry], source: ListSource, options: Options) -> None:
+def print_entries(entries: list[Entry], source: ListSource, options: Options) -> None:
     rows = [
         {
             "title": entry.title,
@@ -132,12 +132,12 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
 
     url = source.start_urls[0]
     if file:
-        reply = _saved(file, url)
+        reply = saved_reply(file, url)
     else:
         headers, secrets = render_headers(source)
         render = None if source.render and source.render.auto else source.render
         call = Call(url=url, headers=headers, secrets=secrets, source=source, render=render)
-        reply = _with_fetcher(options, lambda fetcher: fetcher.fetch(call))
+        reply = with_fetcher(options, lambda fetcher: fetcher.fetch(call))
         check_status(reply)
     page = parse_page(reply, source)
     shown = {
@@ -168,14 +168,14 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
         print("The page is little but scripts: it needs `render: true` or `render: auto`.")
 
 
-def _saved(file: Path, url: str) -> Reply:
+def saved_reply(file: Path, url: str) -> Reply:
     try:
         return Reply(url=url, body=file.expanduser().read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def _with_fetcher(options: Options, work: Callable[[Fetches], Awaitable[T]]) -> T:
+def with_fetcher(options: Options, work: Callable[[Fetches], Awaitable[T]]) -> T:
     from hotspider.spiders.fetcher import open_fetcher
     from hotspider.spiders.runtime import run
 

@@ -74,6 +74,8 @@ class Pick(Selection):
     """`html` removes tags and entities from text; `list` keeps every match instead of the first."""
     time_format: str | None = None
     """How a time is written, such as `%d/%m/%Y`, where that is ambiguous."""
+    decimal: Literal[".", ","] | None = None
+    """A number's decimal mark, where that is ambiguous, as in `1.200`."""
     default: str | None = None
     """The value when nothing else gives one."""
 

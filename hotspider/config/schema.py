@@ -9,6 +9,7 @@ from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue, models_jso
 from hotspider.config.files import MODELS
 
 SCHEMA_FILE = "schema.json"
+_NULL = {"type": "null"}
 _EXTENDS = {
     "type": "string",
     "description": "The bundled file to start from. This file's keys override its own.",
@@ -26,16 +27,21 @@ class _AsTyped(GenerateJsonSchema):
     def str_schema(self, schema: Any) -> JsonSchemaValue:
         return {**super().str_schema(schema), "type": ["string", "number", "boolean"], "title": "text"}
 
+    def dict_schema(self, schema: Any) -> JsonSchemaValue:
+        described = super().dict_schema(schema)
+        if isinstance(values := described.get("additionalProperties"), dict):
+            described["additionalProperties"] = _removable(values)
+        return described
+
     def field_title_should_be_set(self, schema: Any) -> bool:
         return False
 
-    def model_schema(self, schema: Any) -> JsonSchemaValue:
-        """A model with a `before` validator takes a short form, so any other value is left to `check`."""
-        described = super().model_schema(schema)
-        validators = schema["cls"].__pydantic_decorators__.model_validators.values()
-        if any(validator.info.mode == "before" for validator in validators):
-            del described["type"]
-        return described
+
+def _removable(schema: dict[str, Any]) -> dict[str, Any]:
+    """In a file that extends another, null removes a key."""
+    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    choices = [choice for choice in schema.get("anyOf", [schema]) if choice != _NULL]
+    return {**notes, "anyOf": [*choices, _NULL]}
 
 
 def json_schema() -> dict[str, Any]:
@@ -43,9 +49,11 @@ def json_schema() -> dict[str, Any]:
     _, schema = models_json_schema(
         [(model, "validation") for model in models.values()], schema_generator=_AsTyped
     )
+    del schema["$defs"]["Revisit"]["required"]  # the kind's default completes it
     rules = []
     for kind, model in models.items():
         described = schema["$defs"][model.__name__]
+        described["properties"] = {key: _removable(one) for key, one in described["properties"].items()}
         described["properties"] |= {"extends": _EXTENDS} | ({"boards": _BOARDS} if kind == "list" else {})
         if required := [key for key in described.pop("required") if key != "name"]:
             described |= {"if": {"required": ["extends"]}, "else": {"required": required}}

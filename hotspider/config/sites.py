@@ -66,7 +66,7 @@ class SiteSource(Source):
     warc: Path | None = None
     """A folder for WARC archives of the responses."""
     changes: Changes = Changes()
-    """What counts as a change of a page."""
+    """Which differences between two visits of a page count as a change."""
     revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
 

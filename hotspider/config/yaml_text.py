@@ -23,6 +23,8 @@ _SLIPS = {
     r"^ *\t": "the line is indented with a tab. YAML needs spaces.",
     r"^ *[\u3000\xa0]": "the line is indented with full-width or no-break spaces. YAML needs ordinary ones.",
     r"^[ -]*[\w-]+ *：": "the colon is a full-width `：`. YAML needs `:` and a space.",
+    r"^[ -]*[\w-]+:[\u3000\xa0]": "the colon is followed by a full-width or no-break space. Use a plain one.",
+    r"^```": "the line is a Markdown fence. Remove it.",
     r"^ *(?!https?:)[\w-]+:[^ \t:]": "a space is missing after the colon.",
 }
 _SLIPS_IN_VALUES = {

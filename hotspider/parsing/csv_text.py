@@ -17,13 +17,16 @@ def parse_csv(
 ) -> list[dict[str, str]]:
     """The records under the header. A repeated column name gets a number: `a`, `a_2`.
 
-    The header is the first row that names a `wanted` column, since a title may stand above it.
+    The header is the first row that names a `wanted` column in any letter case, since a title may stand above it.
     """
     rows = csv_rows(text, delimiter) or [[]]
-    named = (index for index, cells in enumerate(rows[:_TOP_ROWS]) if wanted & set(map(str.strip, cells)))
-    start = next(named, 0)
+    spellings = {name.casefold(): name for name in wanted}
+    top = ({cell.strip().casefold() for cell in cells} for cells in rows[:_TOP_ROWS])
+    start = next((index for index, cells in enumerate(top) if cells & spellings.keys()), 0)
     header, *rows = rows[start:]
-    columns = _distinct([name.strip() for name in header])
+    columns = _distinct(
+        [name if name in wanted else spellings.get(name.casefold(), name) for name in map(str.strip, header)]
+    )
     for number, cells in enumerate(rows, start + 2):
         if any(cell.strip() for cell in cells[len(columns) :]):
             message = f"Row {number} of the CSV has {len(cells)} cells, and the header has {len(columns)}."

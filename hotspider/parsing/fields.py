@@ -12,7 +12,7 @@ from hotspider.config.templates import MissingValue, Scope
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import Element, parse_html, strip_tags, text_of
-from hotspider.parsing.numbers import parse_number
+from hotspider.parsing.numbers import parse_marked_number, parse_number
 from hotspider.parsing.text import collapse
 from hotspider.parsing.times import parse_time
 from hotspider.parsing.urls import resolve, url_key
@@ -109,19 +109,19 @@ class FieldReader:
             value = text_of(value)
         for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
             if kind and kind != "list" and value is not None:
-                value = self._convert(value, kind, pick and pick.time_format)
+                value = self._convert(value, kind, pick)
         return (collapse(value) or None) if isinstance(value, str) else value
 
-    def _convert(self, value: Any, kind: str, time_format: Any) -> Any:
+    def _convert(self, value: Any, kind: str, pick: Pick | None) -> Any:
         if isinstance(value, list):
-            converted = (self._convert(item, kind, time_format) for item in value if item is not None)
+            converted = (self._convert(item, kind, pick) for item in value if item is not None)
             return next((item for item in converted if item not in (None, "")), None)
         if isinstance(value, dict):
             return None
         if kind == "number":
-            return parse_number(value)
+            return parse_marked_number(value, pick.decimal if pick else None)
         if kind == "time":
-            return parse_time(value, self.now, self.zone, time_format)
+            return parse_time(value, self.now, self.zone, pick.time_format if pick else None)
         if kind == "url":
             return self._link(as_text(value))
         return strip_tags(as_text(value)) if kind == "html" else as_text(value)

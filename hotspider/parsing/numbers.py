@@ -29,6 +29,7 @@ _NUMBER = re.compile(
     (?:\+?\ ?(?P<unit>[百千]?[万萬亿億]{1,2}|千|(?:thousand|million|billion|[kwmb])(?![a-z])))?""",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
 )
+_POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _LARGEST_INTEGER = 2**63 - 1
 _LONGEST_TEXT = 2000
 
@@ -46,12 +47,23 @@ def parse_number(value: object) -> int | float | None:
     if len(value) < 19 and value.isascii() and value.isdigit():
         return int(value)
     text = unicodedata.normalize("NFKC", value[:_LONGEST_TEXT])
-    if not (first := _NUMBER.search(text)):
+    if text == "#DIV/0!" or not (first := _NUMBER.search(text)):
         return None
     total, last = _magnitude(first), first
     while _has_chinese_unit(last) and (part := _NUMBER.match(text, last.end())) and _has_chinese_unit(part):
         total, last = total + _magnitude(part), part  # 1亿2000万
     return _tidy(-total if first["minus"] else total)
+
+
+def parse_marked_number(value: object, decimal: str | None) -> int | float | None:
+    """As `parse_number`, but a text such as 1.200, which may be 1.2 or 1200, needs its decimal mark."""
+    if isinstance(value, str) and decimal == ",":
+        value = value.replace(".", "").replace(",", ".")
+    elif isinstance(value, str) and not decimal and "." in value:
+        found = _NUMBER.search(value[:_LONGEST_TEXT])
+        if found and not found["unit"] and _POINT_OR_THOUSANDS.fullmatch(found["plain"] or ""):
+            return None
+    return parse_number(value)
 
 
 def _has_chinese_unit(match: re.Match[str]) -> bool:

@@ -124,7 +124,7 @@ class Extractor:
         result.missing.update(name for name in wanted for _, values in kept if name not in values)
         for name, text in self._unread.items():
             if name in result.missing or result.left_out[f"no `{name}`"]:
-                advice = " If the day and month could be swapped, set `time_format`." * (name == "published")
+                advice = " If it is ambiguous, set `decimal` or `time_format`." * any(map(str.isdigit, text))
                 result.hints.append(f"`{name}` could not be read from “{text}”.{advice}")
         return result
 

@@ -69,6 +69,8 @@ MISTAKES = {
     "full-width colon nested": (GOOD.replace("title: ", "title："), 4, "full-width `：`"),
     "full-width comma": (GOOD + "tags: [新闻，科技]", 5, "full-width comma"),
     "curly quotes": (GOOD.replace("rows: li", "rows: “li”"), 2, "curly"),
+    "no-break space": (GOOD.replace("rows: ", "rows:\xa0"), 2, "no-break space"),
+    "pasted fence": (f"```yaml\n{GOOD}```", 1, "Markdown fence"),
     "no space": (GOOD.replace("rows: ", "rows:"), 2, "space is missing"),
     "id selector": (GOOD.replace("rows: li", "rows: #hot li"), 2, "takes `#hot li` for a comment"),
     "id inside selector": (GOOD.replace("rows: li", "rows: div #hot li"), 2, "for a comment"),
@@ -84,7 +86,8 @@ MISTAKES = {
     # Limits
     "alias bomb": (BOMB, 6, "more than 50,000 values"),
     "alias loop": ("a: &a [*a]", 1, "anchor"),
-    "nesting": ("a: " + "[" * 100_000, 1, "more than 30 levels"),
+    "nesting": ("a: " + "[" * 40 + "]" * 40, 1, "more than 30 levels"),
+    "endless nesting": ("a: " + "[" * 100_000, 1, "nest"),
 }
 
 

@@ -10,7 +10,8 @@ from tests.lists.support import entries, extraction, titles
 FEED = "format: feed\n"
 FEEDS = {
     "rss": """<rss xmlns:d="http://purl.org/dc/elements/1.1/"><channel><title>Feed</title><item>
-        <title>A &amp;amp; B</title><link>/a</link><guid isPermaLink="false">1</guid><d:creator>Desk</d:creator>
+        <title>A &amp;amp; B</title><link>/a</link><guid isPermaLink="false">1</guid>
+        <d:creator>Desk</d:creator>
         <pubDate>Thu, 01 Jan 2026 08:00:00 +0800</pubDate><description><![CDATA[<p>Text</p>]]></description>
         <enclosure url="http://example.test/a.mp3"/></item></channel></rss>""",
     "rdf": """<r:RDF xmlns:r="http://www.w3.org/1999/02/22-rdf-syntax-ns#" xmlns="http://purl.org/rss/1.0/"
@@ -22,7 +23,8 @@ FEEDS = {
         <a:link href="a"/><a:updated>2026-01-01T00:00:00Z</a:updated><a:summary>Text</a:summary>
         <a:author><a:name>Desk</a:name><a:uri>/desk</a:uri></a:author></a:entry></a:feed>""",
     "json": """{"items": [{"id": 1, "title": "A & B", "url": "/a", "date_published": "2026-01-01T00:00:00Z",
-        "content_html": "<p>Text</p>", "authors": [{"name": "Desk"}], "attachments": [{"url": "/a.mp3"}]}]}""",
+        "content_html": "<p>Text</p>", "authors": [{"name": "Desk"}],
+        "attachments": [{"url": "/a.mp3"}]}]}""",
 }
 
 

@@ -75,6 +75,15 @@ def test_built_in_fields_are_typed():
     assert (entry.published, entry.extra) == (datetime(2026, 1, 1, tzinfo=UTC), {"raw": {"k": [0]}})
 
 
+@pytest.mark.parametrize(
+    ("heat", "value"), [("n", None), ("{json: n, decimal: ','}", 1200), ("{json: n, decimal: .}", 1.2)]
+)
+def test_an_ambiguous_number_needs_its_decimal_mark(heat, value):
+    found = extraction(f"format: json\nfields: {{title: n, heat: {heat}}}", [{"n": "1.200 Stimmen"}])
+    assert found.entries[0].heat == value
+    assert ("set `decimal`" in found.explanation[-1]) == (value is None)
+
+
 def test_links_respect_base_and_only_lead_to_the_web():
     hrefs = ["x", "//b.test/", "javascript:go()", "file:///etc/passwd", "#"]
     page = '<base href="/base/">' + "".join(f'<a href="{href}">{href}</a>' for href in hrefs)

@@ -100,8 +100,8 @@ def test_xml_reads_no_external_entity(tmp_path):
         '名称,n\n"甲, 乙","1,200"\n',
         '\ufeff\r\n名称 , n\r\n\r\n"甲, 乙", 1200\r\n,\r\n',
         "名称;n\r甲, 乙;1200;\r",
-        "本周, 排行\n\n名称;n\n甲, 乙;1200",
-        "sep=|\n名称|n\n甲, 乙|1200",
+        "本周排行\n\n名称;n\n甲, 乙;1200",
+        "sep=|\n名称|N\n甲, 乙|1200",
         '名称\tn\tn\n"甲,\n乙"\t1200\t5'.encode("utf-16"),
     ],
 )

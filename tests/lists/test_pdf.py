@@ -22,7 +22,8 @@ def make_pdf(*pages):
     for number, content in enumerate(objects, 1):
         table += f"{len(text):010} 00000 n \n"
         text += f"{number} 0 obj\n{content}\nendobj\n"
-    return f"{text}{table}trailer\n<</Root 1 0 R/Size {len(objects) + 1}>>\nstartxref\n{len(text)}\n%%EOF".encode()
+    trailer = f"trailer\n<</Root 1 0 R/Size {len(objects) + 1}>>\nstartxref\n{len(text)}\n%%EOF"
+    return (text + table + trailer).encode()
 
 
 REPORT = make_pdf(["Ranking", "1. Tea 300"], ["2. Rice 200"])

@@ -16,7 +16,7 @@ from tests.lists.support import source_of
 
 ITEMS = "rows: li\nfields: {title: ., url: 'a::attr(href)'}\n"
 SECRET = "headers: {X-Key: '{{ env.HOT_KEY }}'}\n"
-SHELL = "<ul></ul><script>document.querySelector('ul').append(Object.assign(document.createElement('li'), {innerText: 'a'}))</script>"
+SHELL = "<ul id=list></ul><script>list.innerHTML = '<' + 'li>a'</script>"
 
 
 @pytest.fixture

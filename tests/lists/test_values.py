@@ -43,6 +43,7 @@ NUMBERS = {
     "0": 0,
     "": None,
     "热": None,
+    "#DIV/0!": None,
     "9" * 400: None,
 }
 TIMES = {

@@ -1,0 +1,142 @@
+"""Files made from the models and the catalogue. Rewrite them with: python -m tests.config.generated"""
+
+import json
+import pkgutil
+import re
+from pathlib import PurePath
+from urllib.parse import urlsplit
+
+from hotspider.config.catalogue import load_catalogue
+from hotspider.config.files import BOARD_KEYS, MODELS, RESERVED_NAMES
+from hotspider.config.schema import json_schema, schema_text
+from tests.lists.samples import CAPTURES
+from tests.project import ROOT
+
+NOTICE = "<!-- Generated: python -m tests.config.generated -->\n"
+CONFIG_INTRODUCTION = f"""\
+# Config reference
+
+Every key of a source or watch file. [Adding a source](adding-a-source.md) shows them in use, and
+`hotspider check` validates a folder.
+
+- Files end in `.yaml` or `.yml` and are UTF-8, or UTF-16 with a BOM. Subfolders are only for tidiness.
+  Files whose names start with `.`, `~` or `#` are ignored.
+- A name holds letters, digits, `_`, `-` and `.`. These are taken: {", ".join(sorted(RESERVED_NAMES))}.
+- Values are read as typed: `996`, `no` and `3.10` are text wherever text is wanted.
+- A duration is seconds, or such as `500ms`, `90s`, `10m`, `2h`, `7d` or `2w`.
+- "One or more" takes a single value or a list.
+- `extends` merges mappings one level deep, and `null` removes a key. `boards` are inherited too.
+- Beside its params, a board may set {", ".join(f"`{key}`" for key in BOARD_KEYS)}.
+- A `revisit` mapping takes what it leaves out from the default.
+- For completion in an editor, start a file with `# yaml-language-server: $schema=schema.json`.
+  `hotspider schema` prints that file, and `hotspider init` writes it.
+"""
+SOURCES_INTRODUCTION = """\
+# Bundled sources
+
+{lists} lists, {enabled} of them run by `scrapy crawl trending`. **None was checked against the live site.**
+
+- *Capture*, with its date: the config reads a real saved response ({captures} lists). The site may have
+  changed since, and the request itself was not tried.
+- *Description*: it was written from the site's documentation or from what other open-source projects
+  record about the endpoint (chiefly newsnow, DailyHotApi, OpenCLI, 60s and RSSHub), and is tested only
+  on a made-up response.
+
+A source is off where robots.txt is known to forbid it. For many hosts that is not known, and robots.txt is
+read at each run whatever this page says. hotspider signs no requests, borrows no cookies and gives its
+own name as the User-Agent, so a site may refuse it: `hotspider status` says which do.
+
+To change a source, see [Adding a source](adding-a-source.md#change-a-bundled-source).
+"""
+TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
+
+
+def table(header, rows):
+    lines = [header, ["---"] * len(header), *rows]
+    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
+
+def heading(model_name):
+    return re.sub("(?<=[a-z])(?=[A-Z])", " ", model_name.removesuffix("Source")).capitalize()
+
+
+def type_in_words(schema, linked):
+    if "$ref" in schema:
+        linked.append(name := schema["$ref"].rpartition("/")[2])
+        return f"[{heading(name).lower()}](#{heading(name).lower().replace(' ', '-')})"
+    if "anyOf" in schema:
+        choices = [choice for choice in schema["anyOf"] if choice.get("type") != "null"]
+        if choices[-1].get("items") == choices[0]:
+            return f"one or more: {type_in_words(choices[0], linked)}"
+        return " or ".join(type_in_words(choice, linked) for choice in choices)
+    if "enum" in schema or "const" in schema:
+        return ", ".join(
+            f"`{json.dumps(word).strip(chr(34))}`" for word in schema.get("enum") or [schema["const"]]
+        )
+    kind = schema.get("type", "value")
+    kind = kind[0] if isinstance(kind, list) else kind
+    if kind == "object" and schema.get("additionalProperties", True) is not True:
+        return f"mapping to {type_in_words(schema['additionalProperties'], linked)}"
+    if kind == "array":
+        return "list"
+    return "regex" if schema.get("format") == "regex" else schema.get("title", TYPE_WORDS.get(kind, kind))
+
+
+def default_in_words(key, schema, required):
+    value = schema.get("default")
+    if isinstance(value, dict):
+        value = {name: item for name, item in value.items() if item} if key == "revisit" else None
+    if key in required:
+        return "required"
+    written = re.sub(r'\.0\b|"', "", json.dumps(value, ensure_ascii=False))
+    return "" if value in (None, []) else f"`{written}`"
+
+
+def config_reference():
+    definitions, text = json_schema()["$defs"], NOTICE + CONFIG_INTRODUCTION
+    linked, done = [pkgutil.resolve_name(model).__name__ for model in MODELS.values()], set()
+    for name in linked:  # it grows as the tables link to more models
+        if name not in done:
+            done.add(name)
+            model = definitions[name]
+            required = model.get("else", model).get("required", [])
+            rows = [
+                [
+                    f"`{key}`",
+                    type_in_words(one, linked),
+                    default_in_words(key, one, required),
+                    one.get("description", ""),
+                ]
+                for key, one in model["properties"].items()
+            ]
+            text += f"\n## {heading(name)}\n\n{model['description']}\n\n"
+            text += table(["Key", "Value", "Default", "Meaning"], rows)
+    return text
+
+
+def source_table():
+    catalogue = load_catalogue(None)
+    lists, rows = catalogue.lists.values(), []
+    for source in [*lists, *catalogue.sites.values()]:
+        host = urlsplit(source.url if source.kind == "list" else source.start_urls[0]).hostname
+        basis = (
+            f"capture, {PurePath(CAPTURES[source.name]).stem}" if source.name in CAPTURES else "description"
+        )
+        state = " ".join(filter(None, [not source.enabled and "**Off.**", source.note]))
+        rows.append([f"`{source.name}`", source.title, host, ", ".join(source.tags), basis, state])
+    enabled = sum(source.enabled and not source.queries_only for source in lists)
+    introduction = SOURCES_INTRODUCTION.format(lists=len(lists), enabled=enabled, captures=len(CAPTURES))
+    return (
+        f"{NOTICE}{introduction}\n{table(['Name', 'Title', 'Host', 'Tags', 'Checked against', 'Note'], rows)}"
+    )
+
+
+GENERATED = {
+    "docs/config.md": config_reference,
+    "docs/sources.md": source_table,
+    "spiders_config/schema.json": schema_text,
+}
+
+if __name__ == "__main__":
+    for path, generate in GENERATED.items():
+        (ROOT / path).write_text(generate(), encoding="utf-8")
