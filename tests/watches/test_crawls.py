@@ -17,7 +17,7 @@ def forum_source(project, forum, more=""):
     )
 
 
-def test_the_basketball_fan(project, serve, webhook, mailbox):
+def test_the_basketball_fan(project, serve, webhook, mailbox, monkeypatch):
     recording = bytes(range(256)) * 4096
     page = '<a href="/rules">版规</a> <a class="video" href="/files/马刺.mp4">下载</a>'
     forum = serve(
@@ -45,7 +45,8 @@ def test_the_basketball_fan(project, serve, webhook, mailbox):
     crawl.wait(20)
 
     forum.routes["/"] = index(*reversed(posts))
-    project.crawl()
+    monkeypatch.chdir(project.folder)
+    project.crawl_here()
     assert file.read_bytes() == recording and list(file.parent.iterdir()) == [file]
     assert [one["message"] for one in webhook.messages] == [f"{posts[0][1]}\nforum #1\n{forum.url}/post/3"]
     assert [posts[0][1] in mail.get_content() for mail in mailbox.messages] == [True]
@@ -60,7 +61,7 @@ def test_a_wall_brings_no_alert_but_an_outage_brings_one(project, serve, webhook
     project.write("health", f"kind: watch\nfailures: 2\nnotify: {other_webhook.url}")
     counts = []
     for _ in range(3):
-        project.crawl(status=1)
+        project.crawl_here()
         counts.append(other_webhook.times("forum keeps failing"))
     assert (counts, webhook.messages) == ([0, 1, 1], [])
 
@@ -71,9 +72,9 @@ def test_new_and_changed_pages_alert(project, serve, webhook):
     )
     project.write("news", f"kind: site\nstart_urls: {site.url}/\ndelay: 0")
     project.write("spurs", f"kind: watch\nmatch: 马刺\nnotify: {webhook.url}")
-    project.crawl("news")
+    project.crawl_here("news")
     site.routes["/b"] = "<p>别的事。马刺又赢了。</p>"
-    project.crawl("news")
+    project.crawl_here("news")
     assert [webhook.times(text) for text in ("马刺赢了。", "马刺又赢了。", "别的事")] == [1, 1, 0]
 
 

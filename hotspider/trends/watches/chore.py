@@ -38,9 +38,10 @@ class Chore:
             self._task.cancel()
         await self._run()
 
-    async def cancel(self) -> None:
+    def cancel(self) -> asyncio.Task[None]:
+        """Returns the task, which ends once it has cleaned up."""
         self._task.cancel()
-        await asyncio.wait([self._task])
+        return self._task
 
     async def _repeat(self) -> None:
         pause = None

@@ -2,7 +2,6 @@
 
 import asyncio
 from contextlib import suppress
-from time import monotonic
 from typing import TYPE_CHECKING, Any, Self
 
 from scrapy import signals as scrapy_signals
@@ -23,12 +22,14 @@ class WatchExtension:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._watcher: Watcher | None = None
+        self._finishing: asyncio.Task[None] | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         extension = cls(crawler)
         crawler.signals.connect(extension._opened, scrapy_signals.spider_opened)
         crawler.signals.connect(extension._closed, scrapy_signals.spider_closed)
+        crawler.signals.connect(extension._stop, scrapy_signals.engine_stopped)
         crawler.signals.connect(extension._follow, signals.catalogue_changed)
         for signal in (signals.snapshots_stored, signals.pages_stored, signals.sources_failed):
             crawler.signals.connect(extension._wake, signal)
@@ -53,18 +54,15 @@ class WatchExtension:
             self._watcher.wake()
 
     async def _closed(self, reason: str) -> None:
-        """A crawl that ran to its end waits for its downloads, unless it is told to stop meanwhile."""
-        if not self._watcher:
-            return
-        ran_to_end = reason == "finished"
-        finishing = asyncio.create_task(self._watcher.finish(errands=ran_to_end))
-        deadline = monotonic() + STOP_SECONDS
-        try:
-            while not finishing.done() and monotonic() < deadline:
-                await asyncio.wait([finishing], timeout=0.25)
-                if ran_to_end and self._crawler.crawling:  # Scrapy sends no signal for a stop this late
-                    deadline = monotonic() + STOP_SECONDS
-        finally:
-            finishing.cancel()
-            await asyncio.wait([finishing])
-            await self._watcher.cancel()
+        """A crawl that ran to its end waits for its downloads."""
+        if self._watcher:
+            ran_to_end = reason == "finished"
+            self._finishing = asyncio.create_task(self._watcher.finish(errands=ran_to_end))
+            await asyncio.wait([self._finishing], timeout=None if ran_to_end else STOP_SECONDS)
+            await self._stop()
+
+    async def _stop(self) -> None:
+        """An engine that is told to stop while it closes does not wait for `_closed`, and drops its connections."""
+        if self._watcher and self._finishing:
+            self._finishing.cancel()
+            await asyncio.wait([self._finishing, *self._watcher.cancel()])

@@ -31,8 +31,8 @@ class Watcher:
     async def follow(self, catalogue: Catalogue) -> None:
         """Begin, or go on with a config folder that was edited. Work under way is not disturbed."""
         self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
-        await self._keep(self._couriers, dict(self._courier_steps()))
-        await self._keep(self._runners, dict(self._runner_steps()))
+        self._keep(self._couriers, dict(self._courier_steps()))
+        self._keep(self._runners, dict(self._runner_steps()))
         self.wake()
         states, watches = await self._store.open(WatchStates), catalogue.watches.values()
         # Turned on again, a watch starts from the present rather than report all that it missed.
@@ -48,9 +48,9 @@ class Watcher:
         chores = [*self._couriers.values(), *(self._runners.values() if errands else ())]
         await asyncio.gather(*(chore.finish() for chore in chores))
 
-    async def cancel(self) -> None:
+    def cancel(self) -> list[asyncio.Task[None]]:
         chores = [self._finding, *self._couriers.values(), *self._runners.values()]
-        await asyncio.gather(*(chore.cancel() for chore in chores))
+        return [chore.cancel() for chore in chores]
 
     @property
     def _has_results(self) -> bool:
@@ -83,8 +83,8 @@ class Watcher:
             if watch.enabled and (watch.download or watch.run):
                 yield f"watch {watch.name}", partial(step, watch.name)
 
-    async def _keep(self, chores: dict[str, Chore], steps: dict[str, Step]) -> None:
+    def _keep(self, chores: dict[str, Chore], steps: dict[str, Step]) -> None:
         for name in chores.keys() - steps.keys():
-            await chores.pop(name).cancel()
+            chores.pop(name).cancel()
         for name in steps.keys() - chores.keys():
             chores[name] = Chore(self._store, name, steps[name])

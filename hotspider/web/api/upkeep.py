@@ -37,7 +37,7 @@ class Upkeep:
         return bool(self._grouping and not self._grouping.done())
 
     async def refresh_events(self) -> None:
-        """Group what a crawl has left ungrouped. Only the visitor who sets that off waits, and not for long."""
+        """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
         if self.is_grouping or monotonic() < self._rest_until:
             return
         if await (await self._store.open(Snapshots)).last_ungrouped() and not self.is_grouping:

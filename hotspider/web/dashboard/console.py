@@ -18,7 +18,7 @@ router = APIRouter(route_class=PageRoute)
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 200, 30, 500
 EXAMPLES = {
     "The hottest stories": "select title, score, sources from events order by score desc limit 10",
-    "What reached first place": "select source, title, url from entries where best_rank = 1 order by first_seen desc limit 20",
+    "What reached first place": "select source, title from entries where best_rank = 1 limit 20",
     "Entries by source": "select source, count(*) from entries group by source",
     "The links of any page": "select href, content from html where url='https://example.org/' and css='a'",
     "Every table": "show tables",

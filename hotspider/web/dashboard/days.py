@@ -16,7 +16,7 @@ _YEARS = range(1971, 3000)
 
 @dataclass(slots=True)
 class Day:
-    """A calendar day in the installation's zone or, if none is chosen, the 24 hours up to the last snapshot."""
+    """A local calendar day or, if none is chosen, the 24 hours up to the last snapshot."""
 
     date: dt.date
     is_chosen: bool
