@@ -32,7 +32,14 @@ def query(
         if statement is None and sys.stdin.isatty():
             converse(asker)
         else:
-            asker.ask(sys.stdin.read() if statement is None else statement)
+            asker.ask(_read_statement() if statement is None else statement)
+
+
+def _read_statement() -> str:
+    try:
+        return sys.stdin.buffer.read().decode()
+    except UnicodeDecodeError:
+        raise UsageError("The statement is not in UTF-8. Save its file as that.") from None
 
 
 def _variables(pairs: list[str]) -> dict[str, str]:

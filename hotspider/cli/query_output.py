@@ -13,6 +13,7 @@ from hotspider.parsing.spreadsheet import write_csv
 from hotspider.query.answers import Answer
 from hotspider.query.values import CONTENT, as_text, lookup
 
+_MOST_ROWS = 1000
 _LONGEST_CELL = 300
 _NARROWEST_COLUMN = 14
 
@@ -32,10 +33,10 @@ def show_table(answer: Answer) -> None:
     """Rows side by side where they fit, else one field a line."""
     out, zone = console(), Options.from_environment().zone
     names = [plain(".".join(path)) for path in answer.columns]
-    rows = [[_cell(lookup(row.fields, path), zone) for path in answer.columns] for row in answer.rows]
-    is_nested = len(rows) == 1 and any(isinstance(value, dict) for value in answer.rows[0].fields.values())
+    rows, total = answer.rows[:_MOST_ROWS], len(answer.rows)
+    is_nested = total == 1 and any(isinstance(value, dict) for value in rows[0].fields.values())
     if is_nested or len(names) * _NARROWEST_COLUMN > out.width:
-        for row in answer.rows:
+        for row in rows:
             grid = table(Column(style="bold", overflow="fold"), Column(overflow="fold"))
             grid.show_header = False
             for name, value in _flattened(row.fields):
@@ -43,10 +44,12 @@ def show_table(answer: Answer) -> None:
             out.print(grid, "")
     elif rows:
         grid = table(*(Column(name, overflow="fold") for name in names))
-        for cells in rows:
-            grid.add_row(*cells)
+        for row in rows:
+            grid.add_row(*(_cell(lookup(row.fields, path), zone) for path in answer.columns))
         out.print(grid)
-    count = f"{len(rows):,} row{'s' * (len(rows) != 1)} in {answer.seconds:.2f} s"
+    count = f"{total:,} row{'s' * (total != 1)} in {answer.seconds:.2f} s"
+    if total > _MOST_ROWS:
+        count += f". These are the first {_MOST_ROWS:,}: --csv or --json prints them all."
     console(stderr=True).print(count, style="dim")
 
 

@@ -52,4 +52,8 @@ def _value(element: etree._Element, depth: int) -> Any:
 
 
 def too_deep() -> SourceError:
-    return SourceError(Cause.TOO_LARGE, f"The document nests deeper than {MAX_DOCUMENT_NESTING} levels.")
+    return SourceError(
+        Cause.TOO_LARGE,
+        f"A row nests deeper than {MAX_DOCUMENT_NESTING} levels.",
+        "Select something inside it.",
+    )

@@ -17,7 +17,7 @@ class QueryError(UsageError):
         """The statement's faulty line with a caret under the place, or nothing."""
         from rich.cells import cell_len
 
-        if self.at is None:
+        if self.at is None or not statement.strip():
             return ""
         before = statement[: self.at].rpartition("\n")[2][-60:].replace("\t", " ")
         after = statement[self.at :].partition("\n")[0][:40]

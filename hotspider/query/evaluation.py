@@ -1,12 +1,12 @@
 """Carries out a plan on rows in memory."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from itertools import islice
 from typing import Any
 
 from hotspider.query.conditions import compile_condition
-from hotspider.query.errors import LimitError
+from hotspider.query.errors import LimitError, QueryError
 from hotspider.query.plan import REPEAT_COUNT, Kind, Plan
 from hotspider.query.syntax import (
     Column,
@@ -21,7 +21,7 @@ from hotspider.query.syntax import (
     Tail,
     Unique,
 )
-from hotspider.query.values import Row, as_number, identity, leaves, lookup, sort_key
+from hotspider.query.values import Row, as_number, as_text, identity, leaves, lookup, sort_key
 
 GROUP_ROW = "row"
 
@@ -41,10 +41,10 @@ def evaluate(plan: Plan, rows: Iterable[Row], max_rows: int) -> list[Row]:
     return [_projected(row, plan.columns) for row in answer] if plan.columns else answer
 
 
-def passing(condition: Condition, rows: list[Row]) -> list[int]:
-    """The positions of the rows that pass."""
+def passing(condition: Condition, records: list[dict[str, Any]]) -> list[int]:
+    """The positions of the records that pass."""
     passes = compile_condition(condition)
-    return [n for n, row in enumerate(rows) if passes(row.fields)]
+    return [n for n, record in enumerate(records) if passes(record)]
 
 
 def _apply(plan: Plan, step: Step, rows: Iterable[Row]) -> Iterable[Row]:
@@ -84,11 +84,12 @@ def _partition(fields: Iterable[Field], rows: Iterable[Row]) -> list[list[Row]]:
     return list(groups.values())
 
 
-def _unique(field: Field, rows: Iterable[Row], *, counted: bool) -> Iterator[Row]:
-    for group in _partition([field], rows):
-        if counted:
+def _unique(field: Field, rows: Iterable[Row], *, counted: bool) -> list[Row]:
+    groups = _partition([field], rows)
+    if counted:
+        for group in groups:
             group[0].fields[REPEAT_COUNT] = len(group)
-        yield group[0]
+    return [group[0] for group in groups]
 
 
 def _grouped(plan: Plan, rows: Iterable[Row]) -> list[Row]:
@@ -110,11 +111,19 @@ def _aggregate(plan: Plan, field: Field, rows: list[Row]) -> Any:
     if field.function in ("min", "max"):
         key = sort_key(values, is_text=plan.kind_of(field) is Kind.TEXT)
         return (min if field.function == "min" else max)(filter(key, values), key=key, default=None)
-    numbers = [number for number in map(as_number, values) if number is not None]
+    numbers = [_addend(value, field) for value in values if value != ""]
     total = sum(numbers) if all(isinstance(number, int) for number in numbers) else math.fsum(numbers)
     if field.function == "sum":
         return total
     return total / len(numbers) if numbers else None
+
+
+def _addend(value: Any, field: Field) -> int | float:
+    if (number := as_number(value)) is None:
+        raise QueryError(
+            f"{field} met '{as_text(value)[:40]}', which is not a number. Filter it out.", field.at
+        )
+    return number
 
 
 def _projected(row: Row, columns: tuple[Column, ...]) -> Row:

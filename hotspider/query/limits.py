@@ -6,8 +6,8 @@ MAX_LENGTH = 10_000
 """Characters of a statement, and of a variable."""
 MAX_NESTING = 20
 """Parentheses inside each other, those of sub-selects included."""
-MAX_DOCUMENT_NESTING = 200
-"""Levels of a fetched JSON, XML or HTML document."""
+MAX_DOCUMENT_NESTING = 100
+"""Levels of a row from a JSON, XML or HTML document, and names in a dotted path."""
 PATTERN_SECONDS = 1.0
 """For one MATCHES on one value."""
 

@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from enum import StrEnum
 
-from hotspider.query.errors import QueryError, suggestion
+from hotspider.query.errors import LimitError, QueryError, suggestion
+from hotspider.query.limits import MAX_DOCUMENT_NESTING
 from hotspider.query.syntax import (
     ALWAYS,
     Column,
@@ -101,6 +102,8 @@ class _Names:
             raise QueryError(
                 f"{field} cannot be used here. Filter groups with GROUP BY ... HAVING.", field.at
             )
+        if len(field.path) > MAX_DOCUMENT_NESTING:
+            raise LimitError(f"The path has more names than the limit of {MAX_DOCUMENT_NESTING}.", field.at)
         name = field.path[0]
         if self._schema is not None and name not in self._schema:
             hint = suggestion(name, self._schema) or f" It has {', '.join(self._schema)}."

@@ -30,7 +30,7 @@ def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple
             totals={str(field): _total(field, stored_names) for field in plan.aggregates},
             columns=[str(field) for field in (*plan.groups, *plan.aggregates)],
         )
-        is_one_row = not plan.groups
+        is_one_row = not plan.groups  # MongoDB leaves it out if nothing matches, so the steps stay here
         plan = replace(plan, where=plan.having, groups=(), aggregates=(), having=ALWAYS)
         if is_one_row:
             return selection, plan
@@ -65,6 +65,8 @@ def _is_typed(plan: Plan, field: Field) -> bool:
 
 
 def _can_group(plan: Plan) -> bool:
+    if plan.having != ALWAYS and not plan.groups:
+        return False
     return all(_is_typed(plan, field) for field in plan.groups) and all(
         plan.kind_of(field) is Kind.NUMBER if field.function in ("sum", "avg") else _is_typed(plan, field)
         for field in plan.aggregates

@@ -13,7 +13,9 @@ from hotspider.query.syntax import Path
 CONTENT = "content"
 """YQL's name for an element's own text."""
 
-_NUMBER = re.compile(r"[-+]?(?:[0-9]{1,100}(\.[0-9]*)?|(\.[0-9]+))([eE][-+]?[0-9]{1,2})?")
+_NUMBER = re.compile(
+    r"[-+]?(?:(?:[1-9]\d{0,2}(?:,\d{3}){1,30}|\d{1,100})(\.\d*)?|(\.\d+))([eE][-+]?\d{1,2})?"
+)
 _FEED_TIME = re.compile(r"(?:[A-Za-z]{3}, )?\d\d? [A-Za-z]{3} \d{4} \d\d:\d\d")
 
 
@@ -82,7 +84,7 @@ def _is_spelt_as_json(value: Any) -> bool:
 def as_number(value: Any) -> int | float | None:
     if isinstance(value, str):
         match = _NUMBER.fullmatch(value.strip())
-        return match and (float(value) if any(match.groups()) else int(value))
+        return match and (float if any(match.groups()) else int)(match[0].replace(",", ""))
     return value if isinstance(value, int | float) and not isinstance(value, bool) else None
 
 

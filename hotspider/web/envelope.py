@@ -154,17 +154,22 @@ def _row_element(row: Row) -> etree._Element:
 
 def _fill(element: etree._Element, value: Any) -> None:
     if not isinstance(value, dict | list):
-        element.text = None if value is None else _NOT_IN_XML.sub("\ufffd", as_text(value))
+        element.text = None if value is None else xml_text(as_text(value))
         return
     for name, inner in (value if isinstance(value, dict) else {"json": value}).items():
         if isinstance(inner, OwnText):
             _fill(element, inner)
         elif isinstance(inner, Attribute):
             if name != "xmlns":
-                element.set(_xml_name(name), _NOT_IN_XML.sub("\ufffd", inner))
+                element.set(_xml_name(name), xml_text(inner))
         else:
             for each in inner if isinstance(inner, list) else [inner]:
                 _fill(etree.SubElement(element, _xml_name(name)), each)
+
+
+def xml_text(text: str) -> str:
+    """With U+FFFD for each character that XML cannot hold, even escaped."""
+    return _NOT_IN_XML.sub("\ufffd", text)
 
 
 def _xml_name(name: str) -> str:

@@ -3,6 +3,8 @@
 from datetime import datetime
 from zoneinfo import ZoneInfo
 
+from hypothesis import strategies as st
+
 from hotspider.query.evaluation import evaluate
 from hotspider.query.parser import parse
 from hotspider.query.plan import make_plan
@@ -24,3 +26,13 @@ def passing(condition, values, **variables):
     """The values of `a` that pass."""
     rows = select(f"select * from t where {condition}", [{"a": value} for value in values], **variables)
     return [row["a"] for row in rows]
+
+
+def conditions_of(tests):
+    """A strategy that joins these tests with NOT, AND and OR."""
+
+    def joined(inner):
+        pairs = st.builds("{} {} ({})".format, inner, st.sampled_from(["and", "or"]), inner)
+        return st.builds("not ({})".format, inner) | pairs
+
+    return st.recursive(tests, joined, max_leaves=4)

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from hotspider.query import QueryError
 from hotspider.query.errors import LimitError
 from hotspider.query.plan import Kind
-from tests.query.rows import passing, select
+from tests.query.rows import conditions_of, passing, select
 
 MARCH = datetime(2026, 3, 1, tzinfo=UTC)
 OLD_ITEM, NEW_ITEM = "Wed, 31 Dec 2025 10:00:00 GMT", "Fri, 02 Jan 2026 10:00:00 +0800"
@@ -23,6 +23,7 @@ OLD_ITEM, NEW_ITEM = "Wed, 31 Dec 2025 10:00:00 GMT", "Fri, 02 Jan 2026 10:00:00
         ("a = '007'", ["007", "7", 7], ["007", 7]),
         ("a = 9007199254740993", ["9007199254740992", "9007199254740993"], ["9007199254740993"]),
         ("a > '9'", ["10", "9", "x", 10], ["10", 10]),
+        ("a > 9", ["1,200", "１２", " 1e2 ", "12,5", "12%"], ["1,200", "１２", " 1e2 "]),
         ("a >= 'b'", ["a", "b", "c", 5], ["b", "c"]),
         ("a = true", [True, "true", False, 1], [True, "true"]),
         ("a != 'x'", ["x", "y", None, ["x", "y"]], ["y"]),
@@ -95,6 +96,8 @@ def test_aggregates_read_numbers_in_text_and_are_named_after_their_field():
     assert select(statement, rows) == [
         {"g": {"k": "x"}, "count": 4, "count_n": 2, "sum_n": 28, "max_n": "10"}
     ]
+    with pytest.raises(QueryError, match="'12,5', which is not a number"):
+        select("select sum(n) from t", [{"n": "1"}, {"n": ""}, {"n": "12,5"}])
     assert select("select count(*), avg(n) from t", []) == [{"count": 0, "avg_n": None}]
     assert select("select distinct n from t", rows) == [{"n": None}, {"n": "9"}, {"n": "10"}]
 
@@ -127,14 +130,7 @@ TESTS = st.one_of(
     st.builds("n {} (0, 1)".format, st.sampled_from(["in", "not in"])),
     st.sampled_from(["s is null", "n is not null"]),
 )
-CONDITIONS = st.recursive(
-    TESTS,
-    lambda inner: (
-        st.builds("not ({})".format, inner)
-        | st.builds("{} {} ({})".format, inner, st.sampled_from(["and", "or"]), inner)
-    ),
-    max_leaves=5,
-)
+CONDITIONS = conditions_of(TESTS)
 SHAPES = [
     "select s, n from t where {} order by n desc, s limit 4 offset 1",
     "select s, count(*) as c, min(n) as lo, avg(n) as av from t where {} group by s having c < 3 order by s",

@@ -137,3 +137,9 @@ def test_any_text_is_answered_or_refused_in_words(start, data):
         assert isinstance(select(statement, [{"a": "1"}], a="x"), list)
     except QueryError as error:
         assert 0 <= error.at <= len(statement)
+
+
+def test_a_long_path_is_refused_and_many_pipes_do_not_recurse():
+    with pytest.raises(LimitError, match="limit of 100"):
+        select(f"select {'a.' * 100}a from t", [{}])
+    assert select("select a from t" + "|unique('a')|tail(1)" * 490, [{"a": 1}]) == [{"a": 1}]

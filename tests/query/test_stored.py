@@ -15,7 +15,7 @@ from hotspider.query.pushdown import split
 from hotspider.query.syntax import ALWAYS
 from hotspider.spiders import runtime
 from hotspider.storage.snapshots import Snapshots
-from tests.query.rows import parsed, select
+from tests.query.rows import conditions_of, parsed, select
 
 SCHEMA = BUILT_IN_TABLES["entries"].schema
 DAY = datetime(2026, 1, 1, tzinfo=UTC)
@@ -73,14 +73,7 @@ TESTS = st.one_of(
     ),
     st.sampled_from(["url is null", "heat is not null", "heat not in (1, 0)", "title matches '.*s'"]),
 )
-CONDITIONS = st.recursive(
-    TESTS,
-    lambda inner: (
-        st.builds("not ({})".format, inner)
-        | st.builds("{} {} ({})".format, inner, st.sampled_from(["and", "or"]), inner)
-    ),
-    max_leaves=3,
-)
+CONDITIONS = conditions_of(TESTS)
 SHAPES = [
     "select * from entries where {}",
     "select title, heat from entries where {} order by heat desc, url limit 9 offset 2",
@@ -88,6 +81,7 @@ SHAPES = [
     "select title from entries where {} order by extra.n desc limit 4",
     "select count(*), count(url), count(distinct heat), sum(rank) from entries where {}",
     "select avg(rank), max(title) from entries where {}",
+    "select count(*) from entries where {} having count < 9",
     "select url, source, count(*), min(heat), max(last_seen) from entries where {} group by url, source",
     "select title, count(*) as n from entries where {} group by title having n > 1 order by n desc limit 3",
     "select extra.n, sum(rank) from entries where {} group by extra.n",

@@ -8,6 +8,7 @@ import requests
 from lxml import etree
 
 from hotspider.demo.server import Answer
+from hotspider.query.limits import MAX_DOCUMENT_NESTING
 from hotspider.web.yql import MAX_FORM_BYTES
 from tests.serving.server import running_server
 
@@ -146,3 +147,15 @@ def test_the_envelope_has_the_shape_of_yahoos_recordings(reference, server, serv
     assert shape(server.yql(statement, url=serve({"/": body}).url, diagnostics=diagnostics).json()) == shape(
         recorded
     )
+
+
+def test_the_deepest_row_allowed_fits_every_format(server, serve):
+    def nested(depth):
+        return serve({"/": "<main>" + "<div>a</div><div>" * depth + "x"}).url
+
+    deepest = nested(MAX_DOCUMENT_NESTING)
+    assert server.query(LINKS, url=deepest, css="main")["count"] == 1
+    response = server.yql(LINKS.replace("*", "div"), url=deepest, css="main", format="xml")
+    assert len(etree.fromstring(response.content).findall(".//div")) == 2 * MAX_DOCUMENT_NESTING
+    query = server.query(LINKS, url=nested(MAX_DOCUMENT_NESTING + 1), css="main")
+    assert query["diagnostics"]["url"]["cause"] == "too_large"

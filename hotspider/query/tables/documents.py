@@ -45,7 +45,8 @@ class DocumentTable(RemoteTable):
             return replace(reply, ajax=()), len(reply.body)
 
         reply = await session.share((call.url, call.render), download)
-        return Batch(partial(self.read, reply, keys), reply.url, {"url": keys["url"].text})
+        base = call.url if call.secrets else reply.url  # that one is masked
+        return Batch(partial(self.read, reply, keys), base, {"url": keys["url"].text})
 
 
 def _call(keys: Keys) -> Call:

@@ -41,18 +41,18 @@ class StoredTable(Table):
         """The selection's rows, less those that `rest` would filter out or never reach."""
         name = GROUP_ROW if selection.totals or selection.groups else self.row_name
         needed = _rows_needed(rest, session.limits.rows)
+        if needed is not None and rest.where == ALWAYS and selection.limit is None:
+            selection = replace(selection, limit=needed + 1)
         tables = await session.store.open(Tables)
         rows: list[Row] = []
         async with aclosing(tables.read(selection, session.limits.seconds + 1)) as batches:
             async for documents, size in batches:
-                batch = [
-                    Row(name, {c: each.get(stored) for c, stored in columns.items()}) for each in documents
-                ]
-                if rest.where != ALWAYS and len(batch) > 1:
+                batch = [{c: each.get(stored) for c, stored in columns.items()} for each in documents]
+                if rest.where != ALWAYS and batch:
                     kept = await compute(partial(passing, rest.where, batch), session.limits)
                     size, batch = size * len(kept) // len(batch), [batch[n] for n in kept]
                 session.spend_bytes(size)
-                rows += batch
+                rows += (Row(name, fields) for fields in batch)
                 if needed is not None and len(rows) > needed:
                     break
         return rows

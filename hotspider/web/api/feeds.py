@@ -19,7 +19,7 @@ from hotspider.web.api.paging import Limit
 from hotspider.web.api.trends import MinSources
 from hotspider.web.api.upkeep import FRESH_EVENTS
 from hotspider.web.context import CurrentContext
-from hotspider.web.envelope import _NOT_IN_XML
+from hotspider.web.envelope import xml_text
 
 _NAMESPACE = "http://www.w3.org/2005/Atom"
 _ATOM = ElementMaker(namespace=_NAMESPACE, nsmap={None: _NAMESPACE})
@@ -121,7 +121,3 @@ def _entry(item: _Item) -> etree._Element:
 
 def _stamp(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds")
-
-
-def xml_text(text: str) -> str:
-    return _NOT_IN_XML.sub("\ufffd", text)
