@@ -1,5 +1,6 @@
 """A user's working folder, and the commands that they would type in it."""
 
+import asyncio
 import json
 import os
 import subprocess
@@ -9,6 +10,9 @@ import time
 from pathlib import Path
 
 from hotspider.config.options import Options
+from hotspider.spiders import runtime
+from hotspider.spiders.fetcher import running
+from hotspider.spiders.loader import spider_named
 
 ROOT = Path(__file__).parent.parent
 BIN = Path(sys.executable).parent
@@ -71,6 +75,20 @@ class Project:
 
     def crawl(self, spider="trending", *arguments, **keywords):
         return self.run("scrapy", "crawl", spider, *arguments, **keywords)
+
+    def crawl_here(self, spider="trending", until=None, **arguments):
+        """Crawl in this process, which is quicker. `until` says when to stop a crawl early."""
+
+        async def crawl():
+            async with (
+                running(spider_named(spider), self.options, **arguments) as crawler,
+                asyncio.timeout(90),
+            ):
+                while crawler.crawling and not (until and await asyncio.to_thread(until)):
+                    await asyncio.sleep(0.02)
+            return crawler.spider
+
+        return runtime.run(crawl())
 
     def start(self, program, *arguments):
         """Run a command in the background. Its output goes to the file `process.log`."""

@@ -1,6 +1,7 @@
 """A small HTTP server on loopback that keeps a log of what it was asked."""
 
 import json
+import socket
 import threading
 import time
 from collections.abc import Callable, Iterable
@@ -65,6 +66,7 @@ class LocalSite(ThreadingHTTPServer):
 
     def server_bind(self) -> None:
         # HTTPServer's own would look the address up in DNS.
+        self.socket.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
         self.socket.bind(self.server_address)
         self.server_port = self.socket.getsockname()[1]
 

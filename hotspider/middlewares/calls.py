@@ -49,7 +49,8 @@ def call_of(request: Request) -> Call:
 def next_hop(request: Request, **changes: Any) -> Request:
     """A copy for a redirect or a retry, without what the middlewares add to each hop."""
     meta = {key: value for key, value in request.meta.items() if "proxy" not in key and key != "turn"}
-    return request.replace(headers=None, meta=meta, **changes)
+    hop: Request = request.replace(headers=None, meta=meta, **changes)
+    return hop
 
 
 def to_reply(response: Response, request: Request) -> Reply:

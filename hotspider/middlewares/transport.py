@@ -66,7 +66,8 @@ class Transport:
         proxy = None if call.public_only else request.meta.get("proxy")
         if proxy and credentials and request.url.startswith("http:"):
             headers["Proxy-Authorization"] = credentials
-        async with self._session(call.public_only).request(
+        session = self._session(call.public_only)
+        async with session.request(
             request.method,
             URL(request.url, encoded=True),
             headers=headers,
@@ -76,6 +77,8 @@ class Transport:
             proxy_headers={"Proxy-Authorization": credentials} if proxy and credentials else None,
         ) as answer:
             body = await self._body(request, call, answer)
+        if session.closed:  # closing it ends a body of unstated length as if that were whole
+            raise aiohttp.ClientConnectionError("the crawl stopped")
         self._crawler.stats.inc_value(f"downloader/response_status_count/{answer.status}")
         self._crawler.stats.inc_value("downloader/response_bytes", len(body))
         received = Headers(answer.raw_headers)

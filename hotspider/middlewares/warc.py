@@ -22,7 +22,7 @@ _PRIVATE_HEADERS = ("Authorization", "Proxy-Authorization", "Cookie")
 
 
 class WarcMiddleware:
-    """As in Heritrix, each record is gzipped by itself, and a file's name ends in `.open` while it is written."""
+    """As in Heritrix, each record is gzipped by itself, and a file is named `.open` while it is written."""
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler

@@ -239,11 +239,13 @@ class HostQueue:
         run = self._client.run
         permission = self._robots.known(url) or await self._robots.load(url, Call(url=url, source=run.source))
         is_ours = run.source.sitemaps is True and self.host.name in run.links.scope.hosts
-        if is_ours and not isinstance(permission.rules, SourceError):
-            if await self._frontier.add(self._name, map(run.links.sitemap, permission.rules.sitemaps)):
-                self._buffer.clear()
-                await self._withdraw_admissions()
-                self.look_again()
+        sitemaps = (
+            permission.rules.sitemaps if is_ours and not isinstance(permission.rules, SourceError) else []
+        )
+        if await self._frontier.add(self._name, map(run.links.sitemap, sitemaps)):
+            self._buffer.clear()
+            await self._withdraw_admissions()
+            self.look_again()
         self._surveyed.add(origin_of(url))
         self._to_survey = None
 

@@ -21,7 +21,7 @@ class LinkFinder:
         self.scope = Scope(source)
         self._focuser = Focuser(source.focus.keywords) if source.focus else None
         self.start_urls = _resolved(source.start_urls)
-        # The best depth and order offered for each URL. Most links are dropped here, before they cost anything.
+        # The best depth and order offered for each URL. Most links stop here, before they cost anything.
         self._offered: dict[str, tuple[int, float]] = {}
 
     def id_of(self, url: str) -> str:
@@ -31,8 +31,7 @@ class LinkFinder:
     def seeds(self) -> list[Link]:
         starts = [self._link(url, 0, _START_ORDER) for url in self.start_urls]
         named = self._source.sitemaps if isinstance(self._source.sitemaps, list) else []
-        sitemaps = filter(None, (resolve(url, self.start_urls[0]) for url in named))
-        return [*starts, *self._parents(self.start_urls, 0), *map(self.sitemap, sitemaps)]
+        return [*starts, *self._parents(self.start_urls, 0), *map(self.sitemap, _resolved(named))]
 
     def sitemap(self, url: str, hops: int = 0) -> Link:
         name = url_id(self._source.name, f"sitemap {url}")

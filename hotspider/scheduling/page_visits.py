@@ -84,7 +84,7 @@ class Timetable:
         )
 
     def retry_time(self, now: datetime, wait: float, failures: int = 1) -> datetime:
-        """What fails once is due in the next run. A run queues what is due only at its start, so cannot loop."""
+        """What fails once is due in the next run: a run queues what is due only at its start."""
         return now if failures == 1 and not self._runs_forever else now + timedelta(seconds=wait)
 
     def absent(self, target: Target, outcome: str, now: datetime) -> None:

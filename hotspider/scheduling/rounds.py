@@ -119,7 +119,7 @@ class Rounds:
         )
 
     async def _follow_shorter_paths(self, frontier: Frontier) -> bool:
-        """A page that turns out to be nearer the start brings its links nearer too, without being fetched again."""
+        """A page that proves nearer to the start brings its links nearer too, with no new fetch."""
         pages = await frontier.shallower(self._name)
         if pages:
             finder = self._client.run.links

@@ -24,7 +24,11 @@ class SourceSpider(Spider):
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Any:
         from hotspider.spiders.lists import ListSpider
 
-        name = arguments.pop("name", None) if cls.name == "source" else cls.name
+        name = cls.name
+        if (
+            name == "source"
+        ):  # Scrapyd's queue cannot carry an argument called `name`, hence the second spelling
+            name = arguments.pop("name", None) or arguments.pop("source", None)
         if not name:
             raise UsageError("Say which source: scrapy crawl source -a name=NAME")
         catalogue = load_catalogue(read_options(crawler.settings).config_dir)

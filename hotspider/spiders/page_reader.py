@@ -147,7 +147,7 @@ class PageReader:
         return Reading(PageVisit(target, now, status))
 
     def _redirect(self, attempt: Attempt, url: str | None, status: int) -> Reading | Attempt:
-        """The new URL goes through the frontier like any link, so it is checked, paced and fetched only once."""
+        """The new URL goes through the frontier like any link, so it is checked and fetched only once."""
         target, links = attempt.target, self._run.links
         if not url:
             raise SourceError(

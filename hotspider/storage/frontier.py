@@ -200,7 +200,7 @@ def _improvement(link: Link, old: Document, trust_lastmod: bool) -> Document | N
     order_may_rise = "priority" in changes  # only a sitemap can make a URL less urgent than it was
     if link.depth < old["depth"]:
         changes["shallower"] = True
-    if "lastmod" in changes and "visited_at" in old and link.lastmod > old.get("lastmod", old["visited_at"]):
+    if link.lastmod and "visited_at" in old and link.lastmod > old.get("lastmod", old["visited_at"]):
         changes |= {"claimed": True, "due": QUEUED} if trust_lastmod else {"claimed": True}
     if not changes and link.order >= old["order"]:
         return None

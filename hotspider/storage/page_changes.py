@@ -1,8 +1,8 @@
 """A readable record of how a page changed."""
 
 import difflib
-from itertools import islice
-from os.path import commonprefix
+from itertools import islice, takewhile
+from operator import eq
 
 MAX_DIFF = 8000
 """Characters kept of one diff."""
@@ -14,7 +14,8 @@ _MAX_LINE = 500
 def diff(before: str, after: str) -> str:
     """Removed lines start with `-`, added ones with `+`, and a line of context stands around them."""
     old, new = before.splitlines(), after.splitlines()
-    start = max(len(commonprefix([old, new])) - 1, 0)
+    same = sum(1 for _ in takewhile(bool, map(eq, old, new)))
+    start = max(same - 1, 0)
     old, new = old[start : start + _MAX_LINES], new[start : start + _MAX_LINES]
     lines = islice(difflib.unified_diff(old, new, lineterm="", n=1), 3, None)
     text = "\n".join("…" if line.startswith("@@") else _shortened(line) for line in lines)

@@ -24,6 +24,7 @@ StoreFailure = PyMongoError
 _CLIENT_DEFAULTS = {"serverSelectionTimeoutMS": 3000, "socketTimeoutMS": 120_000}
 _AUTH_ERROR_CODES = {13, 18}
 _DUPLICATE_KEY = 11000
+_UNESCAPED_PASSWORD = re.compile(r"[^/]*//[^/?@]*(?:@[^?]*@|:[^/?@]*[/?][^=]*@)")
 
 
 class StoreError(HotspiderError, PyMongoError):
@@ -115,6 +116,8 @@ class Store:
             raise StoreError(str(error)) from None
         defaults: dict[str, Any] = {k: v for k, v in _CLIENT_DEFAULTS.items() if k.lower() not in uri.lower()}
         try:
+            if _UNESCAPED_PASSWORD.match(uri):  # the driver would take a piece of it for a host's name
+                raise ValueError
             client = AsyncMongoClient[Document](uri, tz_aware=True, appname="hotspider", **defaults)
             db = client[self.options.mongo_database]
         except (ConfigurationError, InvalidName, ValueError):

@@ -1,0 +1,53 @@
+PYTHON ?= python3
+BIN := .venv/bin
+PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+
+.PHONY: run demo test lint install browser scrapyd deploy
+
+run: install  ## Crawl the live sources
+	@$(BIN)/scrapy crawl trending
+
+demo: install  ## Crawl a made-up local web, with no internet
+	@$(BIN)/hotspider demo
+
+test: .venv/.dev browser tests/clients/node_modules
+	$(BIN)/pytest -q -n 3 --dist worksteal
+
+lint: .venv/.dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+install: .venv/.installed
+
+browser: install  ## Chromium, for sources with `render`
+	@scripts/need chromium || $(BIN)/playwright install chromium
+
+scrapyd: .venv/.scrapyd  ## A local Scrapyd. It runs elsewhere, or it would use this checkout and not the egg
+	@folder="$${TMPDIR:-/tmp}/hotspider-scrapyd-$$(id -u)"; mkdir -p -m 700 "$$folder" && cd "$$folder" && \
+		echo "Scrapyd keeps its eggs and logs in $$folder" && exec "$(CURDIR)/$(BIN)/scrapyd"
+
+deploy: .venv/.scrapyd  ## Ship an egg, configs included, to every target in scrapy.cfg
+	$(BIN)/scrapyd-deploy --deploy-all-targets
+
+.venv/.installed: requirements.txt pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hotspider needs Python 3.11 or later: make PYTHON=python3.12")'
+	@echo "Installing into .venv. This takes a minute, once."
+	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	@$(PIP) -r requirements.txt
+	@$(PIP) --no-deps --editable .
+	@touch $@
+
+.venv/.scrapyd: .venv/.installed requirements-scrapyd.txt
+	@$(PIP) -r requirements-scrapyd.txt
+	@touch $@
+
+.venv/.dev: .venv/.scrapyd requirements-dev.txt
+	@$(PIP) -r requirements-dev.txt
+	@touch $@
+
+tests/clients/node_modules: tests/clients/package.json
+	@scripts/need npm
+	npm install --prefix tests/clients --no-package-lock --no-audit --no-fund --ignore-scripts --silent
+	@touch $@

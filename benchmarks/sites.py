@@ -1,0 +1,110 @@
+"""Whole-site crawls from nginx, beside Scrapy's CrawlSpider and Crawlee; then what a second crawl transfers.
+
+Needs nginx and Debian's python3.11-doc. For Crawlee, give the Python of an environment with crawlee[parsel].
+"""
+
+import argparse
+import json
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from statistics import median
+
+from benchmarks.crawls import Installation
+from benchmarks.farm import free_port, generated_page
+from benchmarks.workspace import workspace
+
+DOCS = Path("/usr/share/doc/python3.11/html")
+CONCURRENCY = 32
+NGINX = """
+daemon off; master_process off; pid {folder}/nginx.pid;
+events {{}}
+http {{
+  types {{ text/html html; text/plain txt py; }}
+  log_format sizes '$request_method $request_uri $status $bytes_sent';
+  access_log {folder}/access.log sizes;
+  keepalive_requests 100000;
+  server {{ listen 127.0.0.1:{port}; root {root}; }}
+}}
+"""
+
+
+@contextmanager
+def nginx(root: Path, folder: Path) -> Iterator[str]:
+    port = free_port()
+    (folder / "nginx.conf").write_text(NGINX.format(folder=folder, port=port, root=root))
+    server = subprocess.Popen(["nginx", "-c", folder / "nginx.conf", "-e", folder / "error.log"])
+    try:
+        while server.poll() is None:
+            with suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+                break
+            time.sleep(0.05)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.terminate()
+        server.wait()
+
+
+def take_log(folder: Path) -> list[list[str]]:
+    lines = (folder / "access.log").read_text().splitlines()
+    (folder / "access.log").write_text("")
+    return [line.split() for line in lines]
+
+
+def pages_in(log: list[list[str]]) -> list[str]:
+    return [path for method, path, status, _ in log if (method, status) == ("GET", "200") and ".html" in path]
+
+
+def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> None:
+    folder, runs = options.data_dir, []
+    with nginx(root, folder) as url:
+        for _ in range(arguments.runs):
+            ours = Installation(options)
+            source = {"kind": "site", "start_urls": url + start, "delay": 0, "concurrency": CONCURRENCY}
+            ours.write("site", json.dumps(source))
+            runs.append(ours.crawl("site", "-s", f"CONCURRENT_REQUESTS={CONCURRENCY}"))
+            log = take_log(folder)
+        seconds, fetched = median(run.seconds for run in runs), pages_in(log)
+        print(
+            f"  hotspider   {seconds:5.1f} s ({runs[-1].cpu_seconds:.1f} s of CPU, {runs[-1].megabytes:.0f} MB): "
+            f"{ours.db.pages.count_documents({})} pages stored, {len(fetched) - len(set(fetched))} requested twice"
+        )
+        ours.crawl("site")
+        first, second = (sum(int(line[3]) for line in lines) for lines in (log, take_log(folder)))
+        print(f"  a second crawl transfers {second / first:.2%} of the bytes of the first")
+        peers = {
+            "CrawlSpider": (sys.executable, "scrapy_site.py"),
+            "Crawlee": (arguments.crawlee, "crawlee_site.py"),
+        }
+        for name, (python, script) in peers.items():
+            if python and not arguments.alone:
+                theirs = ours.peer(python, script, url + start, CONCURRENCY).seconds
+                same = "the same" if set(pages_in(take_log(folder))) == set(fetched) else "other"
+                print(
+                    f"  {name:11} {theirs:5.1f} s, {same} pages: hotspider is {theirs / seconds:.1f}x as fast"
+                )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--pages", type=int, default=5000)
+    parser.add_argument("--runs", type=int, default=3)
+    parser.add_argument("--crawlee", metavar="PYTHON")
+    parser.add_argument("--alone", action="store_true", help="skip the peers")
+    arguments = parser.parse_args()
+    with workspace() as options:
+        print("Python 3.11 docs:")
+        compare(options, DOCS, "/index.html", arguments)
+        (pages := options.data_dir / "generated" / "p").mkdir(parents=True)
+        for number in range(arguments.pages):
+            (pages / f"{number}.html").write_text(generated_page(number, arguments.pages))
+        print(f"{arguments.pages} generated pages of 18 KB and 60 links:")
+        compare(options, pages.parent, "/p/0.html", arguments)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,64 @@
+"""Four made-up hot lists. What they show is a function of the time, so they have a past and keep moving."""
+
+import math
+import random
+from collections.abc import Iterator
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from functools import cache
+from importlib.resources import files
+
+import yaml
+
+from hotspider.items import Entry, Snapshot
+
+BOARDS = ("demo_search", "demo_forum", "demo_news", "demo_links")
+_CYCLE_HOURS = 72
+_ROWS = 10
+
+
+@dataclass(frozen=True)
+class Row:
+    story: int
+    title: str
+    heat: int
+
+
+@cache
+def stories() -> list[list[str]]:
+    titles: list[list[str]] = yaml.safe_load((files("hotspider.demo") / "stories.yaml").read_text("utf-8"))
+    return titles
+
+
+def board_at(board: str, moment: datetime) -> list[Row]:
+    """Each story flares up once in a cycle, a little earlier or later on each site, and fades."""
+    rows, column, hour = [], BOARDS.index(board), moment.timestamp() / 3600
+    for story, titles in enumerate(stories()):
+        chance = random.Random(f"{board} {story}")
+        began = story * _CYCLE_HOURS / len(stories()) + chance.uniform(0, 3)
+        age = (hour - began) % _CYCLE_HOURS
+        ripple = 1 + 0.15 * math.sin(hour * chance.uniform(1, 3) + story)
+        heat = chance.uniform(0.3, 1) * (1 - math.exp(-age / 2)) * math.exp(-age / 12) * ripple
+        if chance.random() < 0.8:
+            rows.append(Row(story, titles[column], round(heat * 10 ** (7 - column * 1.3))))
+    return sorted(rows, key=lambda row: -row.heat)[:_ROWS]
+
+
+def past_snapshots(url: str, now: datetime) -> Iterator[Snapshot]:
+    """Two days of them, on the half hour, so that the demo can run again without adding any twice."""
+    latest = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
+    for moment in (latest - timedelta(minutes=30 * step) for step in range(96, 0, -1)):
+        for board in BOARDS:
+            entries = [
+                Entry(
+                    source=board,
+                    rank=rank,
+                    key=row.title,
+                    title=row.title,
+                    url=f"{url}/story/{row.story}",
+                    heat=None if board == "demo_news" else row.heat,
+                    fetched_at=moment,
+                )
+                for rank, row in enumerate(board_at(board, moment), 1)
+            ]
+            yield Snapshot(board, moment, entries)

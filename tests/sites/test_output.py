@@ -1,0 +1,46 @@
+import subprocess
+
+from warcio.archiveiterator import ArchiveIterator
+
+from hotspider.demo.server import Answer
+from tests.project import BIN
+from tests.sites.pages import configure, page, stored
+
+
+def test_a_warc_archive_passes_its_check_and_holds_no_secret(serve, project, monkeypatch):
+    monkeypatch.setenv("SITE_KEY", "hunter2")
+    site = serve({"/": page("/streamed", "/missing"), "/streamed": Answer([b"<p>one", b" two"])})
+    configure(project, site, warc=project.folder / "warc", headers="{X-Key: '{{ env.SITE_KEY }}'}")
+    project.crawl_here("site")
+    (archive,) = (project.folder / "warc").iterdir()
+    assert archive.name.endswith(".warc.gz")
+    assert subprocess.run([BIN / "warcio", "check", archive]).returncode == 0
+    with archive.open("rb") as file:
+        records = [
+            (one.rec_type, str(one.http_headers), one.content_stream().read())
+            for one in ArchiveIterator(file)
+        ]
+    assert [kind for kind, _, _ in records] == ["warcinfo", *["response", "request"] * 4]
+    assert b"<p>one two" in [body for _, _, body in records]
+    assert site.hits[-1].headers["x-key"] == "hunter2"
+    assert "hunter2" not in str(records)
+
+
+def test_a_huge_page_is_cut_and_a_broken_one_harms_no_other(serve, project):
+    broken = Answer(b"%PDF-1.4 not really", type="application/pdf")
+    site = serve(
+        {
+            "/": page("/huge", "/broken.pdf", "/ok"),
+            "/huge": page(text="热" * 6_000_000),
+            "/broken.pdf": broken,
+            "/ok": page(),
+        }
+    )
+    configure(project, site, mime_types="[text/html, application/pdf]")
+    spider = project.crawl_here("site")
+    assert {path: len(text) for path, text in stored(project, "text").items()} == {
+        "/": 14,
+        "/huge": 1_000_000,
+        "/ok": 0,
+    }
+    assert (spider.tally.visited["failed"], spider.exit_status()) == (1, 0)
