@@ -28,8 +28,8 @@ def check(
     else:
         for problem in problems:
             print(plain(problem))
-        kinds = {"list": catalogue.lists, "site": catalogue.sites, "watch": catalogue.watches}
-        counts = [_count(len(found.keys() & set(names or found)), kind) for kind, found in kinds.items()]
+        kinds = {"list": {*catalogue.lists}, "site": {*catalogue.sites}, "watch": {*catalogue.watches}}
+        counts = [_count(len(found.intersection(names or found)), kind) for kind, found in kinds.items()]
         print(f"{catalogue.location}: {', '.join(counts)}; {_count(len(problems), 'problem')}.")
     if problems:
         raise typer.Exit(UsageError.exit_status)

@@ -93,6 +93,8 @@ def parse_file(text: str, name: str, file: str) -> list[Described]:
             check_name(sources[-1].name)
     except YamlError as error:
         raise BadFile([Problem(file, error.line, name, str(error))]) from None
+    except RecursionError:
+        raise BadFile([problem((), "a template, selector or regex is nested too deeply")]) from None
     except Mistake as error:
         raise BadFile([problem((*at, *error.path), str(error))]) from None
     except ValidationError as error:

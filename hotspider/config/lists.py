@@ -133,7 +133,7 @@ class ListSource(Source):
     namespaces: dict[str, str] = {}
     """Prefixes for XML namespaces, by URI. Default: as the document spells them."""
     delimiter: str | None = Field(None, min_length=1, max_length=1)
-    """What separates CSV columns. Default: the comma, semicolon, tab or bar that the header uses."""
+    """What separates CSV columns. Default: the comma, semicolon, tab or bar that the first lines use."""
     rows: Selections = []
     """Selects the rows; of several, the first that matches. For a PDF: `lines` (default) or `pages`."""
     fields: dict[str, Picks] = {}

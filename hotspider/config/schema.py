@@ -39,7 +39,7 @@ class _AsTyped(GenerateJsonSchema):
 
 def _removable(schema: dict[str, Any]) -> dict[str, Any]:
     """In a file that extends another, null removes a key."""
-    notes = {key: schema.pop(key) for key in ("description", "default") if key in schema}
+    notes: dict[str, Any] = {key: schema.pop(key) for key in ("description", "default") if key in schema}
     choices = [choice for choice in schema.get("anyOf", [schema]) if choice != _NULL]
     return {**notes, "anyOf": [*choices, _NULL]}
 

@@ -17,7 +17,7 @@ def parse_csv(
 ) -> list[dict[str, str]]:
     """The records under the header. A repeated column name gets a number: `a`, `a_2`.
 
-    The header is the first row that names a `wanted` column in any letter case, since a title may stand above it.
+    A title may stand above the header, so that is the first row to name a `wanted` column, in any case.
     """
     rows = csv_rows(text, delimiter) or [[]]
     spellings = {name.casefold(): name for name in wanted}

@@ -13,7 +13,7 @@ from hotspider.parsing.csv_text import parse_csv
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.fields import as_text, regex_matches, select
 from hotspider.parsing.json_text import parse_json
-from hotspider.parsing.markup import Element, parse_html, parse_xml
+from hotspider.parsing.markup import is_element, parse_html, parse_xml
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
@@ -64,7 +64,7 @@ def find_rows(source: ListSource, reply: Reply) -> Rows:
         for item in items:
             if "enclosure" in item.fields:
                 item.fields["enclosure"] = resolve(item.fields["enclosure"], reply.url) or ""
-        is_xml = items and isinstance(items[0].node, Element)
+        is_xml = items and is_element(items[0].node)
         root = items[0].node.getroottree().getroot() if is_xml else None
         document = Document(root, "xml" if is_xml else "json", reply.url)
         return Rows(
@@ -82,7 +82,7 @@ def _select_rows(selections: Sequence[Selection], document: Document) -> Rows:
         nodes = select(selection, document.root, document.language, in_row=False)
         if language == "json":
             nodes = [row for value in nodes for row in _json_rows(value)]
-        elif not all(isinstance(node, Element) and isinstance(node.tag, str) for node in nodes):
+        elif not all(is_element(node) and isinstance(node.tag, str) for node in nodes):
             message = f"`rows` ({selection}) selects text or attributes."
             raise SourceError(Cause.CONFIG, message, "It must select elements.")
         if nodes:

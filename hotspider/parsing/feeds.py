@@ -22,7 +22,7 @@ _PREFIXES = {
     "content": "http://purl.org/rss/1.0/modules/content/",
     "media": "http://search.yahoo.com/mrss/",
 }
-_HAS_TAGS = re.compile(r"</[a-z]\w*>|<(br|img)\b[^>]*>", re.IGNORECASE)
+_HAS_TAGS = re.compile(r"</[a-z]\w*>|<(br|img)\b[^<>]*>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 
 

@@ -11,7 +11,7 @@ from hotspider.config.selectors import Language, compile_regex
 from hotspider.config.templates import MissingValue, Scope
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.json_text import parse_json
-from hotspider.parsing.markup import Element, parse_html, strip_tags, text_of
+from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
 from hotspider.parsing.numbers import parse_marked_number, parse_number
 from hotspider.parsing.text import collapse
 from hotspider.parsing.times import parse_time
@@ -48,7 +48,7 @@ def _reread(value: Any, language: Language) -> Any:
 def as_text(value: Any) -> str:
     if isinstance(value, str):
         return value
-    if isinstance(value, Element):
+    if is_element(value):
         return text_of(value)
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
@@ -105,7 +105,7 @@ class FieldReader:
 
     def typed(self, value: Any, name: str = "", pick: Pick | None = None) -> Any:
         """Convert to the pick's type, then to the type that the field's name implies."""
-        if isinstance(value, Element):
+        if is_element(value):
             value = text_of(value)
         for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
             if kind and kind != "list" and value is not None:
@@ -182,7 +182,7 @@ def _is_met(condition: Condition, found: Any) -> bool:
     if condition.equals and collapse(as_text(found)) not in condition.equals:
         return False
     if condition.min is None and condition.max is None:
-        is_something = isinstance(found, Element) or found not in ("False", "false", "0", "", 0, [], {})
+        is_something = is_element(found) or found not in ("False", "false", "0", "", 0, [], {})
         return bool(condition.equals) or is_something
     number = parse_number(as_text(found))
     return number is not None and all(

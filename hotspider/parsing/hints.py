@@ -6,7 +6,7 @@ from typing import Any
 
 from hotspider.config.lists import ListSource
 from hotspider.parsing.documents import Rows
-from hotspider.parsing.markup import Element, text_of
+from hotspider.parsing.markup import Element, is_element, text_of
 
 _SHELL_TEXT_LENGTH = 200
 _ARRAY_SEARCH_DEPTH = 8
@@ -53,7 +53,7 @@ def _arrays(value: Any, path: str, depth: int) -> Iterator[str]:
 
 
 def _describe(value: Any) -> str:
-    if isinstance(value, Element):
+    if is_element(value):
         tags = dict.fromkeys(
             ".".join([child.tag, *child.get("class", "").split()[:1]])
             for child in islice(value.iterdescendants("*"), 50)

@@ -2,8 +2,9 @@
 
 import html
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from html.entities import html5
+from itertools import count
 from typing import Any, TypeAlias
 
 from lxml import etree
@@ -12,6 +13,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.parsing.text import collapse
 
 Element: TypeAlias = etree._Element
+is_element: Callable[[object], bool] = etree.iselement
 
 _BREAKS = frozenset(
     {"article", "aside", "blockquote", "br", "dd", "div", "dl", "dt", "figcaption", "footer", "header", "hr"}
@@ -19,11 +21,12 @@ _BREAKS = frozenset(
     | {"address", "table", "td", "th", "tr", "ul"}
 )
 _INVISIBLE = ("script", "style")
-_XML_DECLARATION = re.compile(r"<\?xml\s[^>]*>")
+_XML_DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
 _XML_SLIPS = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?|<(?=[\s\d=])",
     re.DOTALL,
 )
+_MAX_SLIPS = 200_000
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
@@ -45,9 +48,13 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     text = text[max(text.find("<"), 0) :]
     declared = set(re.findall(r"<!ENTITY\s+(\w+)", text))
 
+    slips = count()
+
     def mend(slip: re.Match[str]) -> str:
         if slip[0].startswith("<!") or (slip[1] or "")[:-1] in declared:
             return slip[0]
+        if next(slips) == _MAX_SLIPS:
+            raise SourceError(Cause.TOO_LARGE, f"The XML has more than {_MAX_SLIPS:,} stray `&` or `<`.")
         return html.escape(html5.get(slip[1] or "", slip[0]))
 
     parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities="internal", no_network=True)

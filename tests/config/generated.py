@@ -78,7 +78,7 @@ def type_in_words(schema, linked):
     if kind == "object" and schema.get("additionalProperties", True) is not True:
         return f"mapping to {type_in_words(schema['additionalProperties'], linked)}"
     if kind == "array":
-        return "list"
+        return "a list"
     return "regex" if schema.get("format") == "regex" else schema.get("title", TYPE_WORDS.get(kind, kind))
 
 

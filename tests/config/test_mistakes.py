@@ -1,8 +1,12 @@
 """A mistake gives the file, the line and what was expected."""
 
+import pkgutil
+import re
+
 import pytest
 
 from hotspider.config.catalogue import parse_source
+from hotspider.config.files import MODELS
 from hotspider.config.problems import BadFile
 
 GOOD = "url: http://example.test/\nrows: li\nfields:\n  title: a\n"
@@ -111,3 +115,35 @@ def test_a_value_that_may_be_secret_is_not_quoted(text):
     with pytest.raises(BadFile) as raised:
         parse_source(text, "hot")
     assert "hunter2" not in str(raised.value)
+
+
+ODD_VALUES = [
+    "",
+    "null",
+    "x",
+    "-1",
+    "[]",
+    "[[x]]",
+    "[null]",
+    "{}",
+    "{a: b}",
+    "{a: {b: c}}",
+    "{a: null}",
+    "Asia",
+    "''",
+]
+ODD_VALUES += [f"'{{{{ {'(' * 2000} }}}}'", f"'{':not(' * 2000}'", "'\\ud800'"]
+
+
+@pytest.mark.parametrize("kind", MODELS)
+def test_no_value_of_any_key_gives_anything_but_a_source_or_a_problem(kind):
+    base = {"list": GOOD, "site": SITE, "watch": "kind: watch\n"}[kind]
+    model = pkgutil.resolve_name(MODELS[kind])
+    for key in ["extends", "boards", *(field.alias or name for name, field in model.model_fields.items())]:
+        others = re.sub(rf"(?m)^{key}:.*\n( .*\n)*", "", base)
+        for value in ODD_VALUES:
+            for text in (value, f"{{title: {value} }}", f"{{a: {{regex: {value} }}}}"):
+                try:
+                    assert parse_source(f"{others}{key}: {text}", "hot").name
+                except BadFile as error:
+                    assert error.problems

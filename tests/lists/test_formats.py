@@ -123,6 +123,8 @@ def test_csv_as_spreadsheets_save_it(body):
         (XML, "Forbidden", Cause.UNREADABLE, "not XML"),
         (XML, "<row>" * 300 + "</row>" * 300, Cause.TOO_LARGE, "nested too deeply"),
         (XML, LAUGHS + "]><r><row>&e9;</row></r>", Cause.TOO_LARGE, "expands too much"),
+        (XML, f"<r>{'&' * 200_001}</r>", Cause.TOO_LARGE, "stray"),
+        (CSV, "名称\n" + "a" * 131_073, Cause.UNREADABLE, "field limit"),
         (HTML, "<div>" * 3000 + "<li>a", Cause.TOO_LARGE, "nested too deeply"),
         (CSV, "名称,n\n甲, 乙,1200", Cause.UNREADABLE, "Row 2 of the CSV has 3 cells"),
         (CSV, '名称,n\n"甲,1\n乙,2', Cause.UNREADABLE, "not valid at line"),

@@ -2,6 +2,7 @@
 
 import json
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 
 import pytest
@@ -252,3 +253,22 @@ def test_python_functions_change_the_request_and_give_the_rows(serve, read):
     site.routes["/"] = "{}"
     with pytest.raises(ReadingError, match="resolve_references failed: KeyError"):
         read(site.url + "/", config)
+
+
+parsing_began, other_source_read = threading.Event(), threading.Event()
+
+
+def parse_slowly(reply):
+    parsing_began.set()
+    assert other_source_read.wait(30)
+    return [{"title": "slow"}]
+
+
+def test_slow_parsing_stalls_no_other_source(serve, read):
+    site = serve({"/": "<li>a"})
+    with ThreadPoolExecutor() as threads:
+        slow = threads.submit(read, site.url, f"python: {{rows: '{__name__}:parse_slowly'}}")
+        assert parsing_began.wait(30)
+        assert titles(read(site.url, ITEMS)) == "a"
+        other_source_read.set()
+        assert titles(slow.result()) == "slow"
