@@ -1,10 +1,12 @@
 """`hotspider try`: show what a source gives, and store nothing."""
 
+import re
 import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, TypeVar
+from urllib.parse import unquote
 
 import typer
 from rich.table import Column
@@ -27,6 +29,7 @@ from hotspider.storage.failures import failure_path, keep_failure, last_failure
 T = TypeVar("T")
 
 _TEXT_SHOWN = 400
+_NON_ASCII_ESCAPES = re.compile(r"(%[C-F][0-9A-F](%[89AB][0-9A-F])+)+")
 
 
 def try_source(
@@ -105,7 +108,7 @@ def print_entries(entries: list[Entry], source: ListSource, options: Options) ->
         {
             "title": entry.title,
             "heat": None if entry.heat is None else f"{entry.heat:,}",
-            "url": entry.url,
+            "url": entry.url and _NON_ASCII_ESCAPES.sub(lambda escapes: unquote(escapes[0]), entry.url),
             "published": entry.published and f"{entry.published.astimezone(options.zone):%Y-%m-%d %H:%M}",
             "id": None if entry.id == entry.url else entry.id,
             **entry.extra,

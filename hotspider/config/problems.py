@@ -11,6 +11,8 @@ from hotspider.errors import UsageError
 
 FILE_KEYS = ("extends", "boards")
 _MAY_HOLD_SECRETS = ("headers", "notify", "query", "form", "json", "body")
+# A value that fits neither choice of a union fails twice. The other choice's error says more.
+_LESSER_CHOICES = ((("bool",), "bool"), (("list[any]",), "list"))
 _EXPECTED = {
     "string_type": "a single value",
     "dict_type": "a mapping of `key: value` lines",
@@ -54,7 +56,7 @@ def explain(error: ValidationError, model: type[BaseModel]) -> Iterator[tuple[Ke
     misspelt_in = {detail["loc"][:-1] for detail in details if detail["type"] == "extra_forbidden"}
     for detail in details:
         path, kind, given = detail["loc"], detail["type"], detail["input"]
-        if path[-1:] == ("bool",):  # of `true or a list`, what is wrong with the list says more
+        if (path[-1:], kind.partition("_")[0]) in _LESSER_CHOICES:
             continue
         if kind == "extra_forbidden":
             yield path, _unknown_key(str(path[-1]), _keys_at(model, path[:-1]))
