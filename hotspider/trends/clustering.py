@@ -1,6 +1,7 @@
 """Decides which event each new entry joins, and which events it shows to be one."""
 
 import heapq
+from collections import Counter
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -11,6 +12,7 @@ from hotspider.trends.similarity import Indices, Similarity, Values
 _THRESHOLD = 0.095
 # 1 would be average linkage. A little less lets the many wordings of a big story come together.
 _SIZE_POWER = 0.75
+_MAX_WAITS = 5
 
 
 def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]:
@@ -28,12 +30,15 @@ def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]
     )
     changed = {numbers[entry.id] for entry in entries if not entry.event}
     queue = sorted((-groups.nearest(group)[0], group) for group in changed)
+    waits: Counter[int] = Counter()
     while queue and -queue[0][0] >= _THRESHOLD:
         promised, group = heapq.heappop(queue)
         if not groups.members[group]:
             continue
         linkage, other = groups.nearest(group)
-        if linkage >= -promised:  # otherwise its partner has changed since, and it must queue again
+        # If its partner has changed since, it queues again, but not each time: a thousand copies all would.
+        waits[group] += 1
+        if linkage >= (-promised if waits[group] <= _MAX_WAITS else _THRESHOLD):
             group = groups.join(group, other)
             linkage, _ = groups.nearest(group)
         heapq.heappush(queue, (-linkage, group))

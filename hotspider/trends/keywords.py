@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -93,8 +94,8 @@ def _phrases(title: str) -> Iterator[str]:
     for run in _runs(words(folded), folded):
         for start, first in enumerate(run):
             for last in [] if first.is_grammar else run[start : start + _PHRASE_WORDS]:
-                phrase = folded[first.start : last.end]
-                if not last.is_grammar and len(phrase) > 1 and not phrase.replace(".", "").isdigit():
+                phrase = folded[first.start : last.start] + last.text
+                if not last.is_grammar and len(phrase) > 1 and not (first.is_number and last.is_number):
                     yield phrase
 
 
@@ -110,7 +111,9 @@ def _runs(found: Iterable[Word], folded: str) -> list[list[Word]]:
 
 
 def _as_written(phrase: str, title: str) -> str:
-    """With the capitals and traditional characters of the title, where folding kept its length."""
+    """With the title's plural, and its capitals and traditional characters if folding kept its length."""
     folded = fold(title)
-    start = folded.find(phrase)
-    return title[start : start + len(phrase)] if start >= 0 and len(folded) == len(title) else phrase
+    match = re.search(re.escape(phrase) + r"s?", folded)
+    if not match:
+        return phrase
+    return title[match.start() : match.end()] if len(folded) == len(title) else match[0]

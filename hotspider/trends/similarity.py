@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotspider.storage.events import Candidate
-from hotspider.trends.words import rarity, words
+from hotspider.trends.words import has_chinese, rarity, words
 
 Indices = NDArray[np.intp]
 Values = NDArray[np.float64]
@@ -18,6 +18,7 @@ _IDF_POWER = 1.2
 _LENGTH_POWER = 0.75  # under 1, so that a long title is not punished in full for its details
 _BEST_WORD_DISCOUNT = 0.8
 _SAME_SOURCE = 0.6
+_NO_CHINESE = 0.7  # without a dictionary of their frequencies, everyday words pass for rare ones
 _FADING_HOURS = 40
 
 _SMALLEST_CORPUS = 1000  # among ten titles, a word that three share is no common word
@@ -72,12 +73,14 @@ class Similarity:
         self._posting_owner, self._posting_weight = owner[order], self._weight[order]
         self._hours = np.array([entry.first_seen.timestamp() / 3600 for entry in entries])
         self._source = np.array([hash(entry.source) for entry in entries])
+        self._is_chinese = np.array([has_chinese(entry.folded) for entry in entries])
         self._copies = _copies(entries)
 
     def neighbours(self, entry: int) -> tuple[Indices, Values]:
         """The entries most like this one, and how much, from 0 to about 1. An entry may be named twice."""
         others, likeness = self._by_words(entry)
         likeness = likeness * np.where(self._source[others] == self._source[entry], _SAME_SOURCE, 1)
+        likeness = likeness * np.where(self._is_chinese[others] | self._is_chinese[entry], 1, _NO_CHINESE)
         if copies := self._copies.get(entry):
             others, likeness = np.append(others, copies), np.append(likeness, [0.5] * len(copies))
         likeness = likeness * np.exp(-abs(self._hours[others] - self._hours[entry]) / _FADING_HOURS)

@@ -9,7 +9,12 @@ MAX_TITLE = 200
 """Characters of a title that are compared."""
 
 _HAN = "\u3400-\u9fff"
-_RUN = re.compile(rf"([{_HAN}]+)|[^\W_{_HAN}]+(?:(?:\.(?=\d)|['’])[^\W_{_HAN}]+)*")
+_LETTERS = rf"[^\W_{_HAN}]+"
+_RUN = re.compile(
+    rf"([{_HAN}]+)"
+    r"|[a-z]{3,}(?=\d)|\d+(?=[a-z]{3})"  # iphone17pro is written with spaces too
+    rf"|{_LETTERS}(?:(?:\.(?=\d)|['’]){_LETTERS})*"
+)
 _CHINESE_GRAMMAR_TAGS = "cdefopruy"  # jieba's conjunctions, adverbs, prepositions, pronouns, particles...
 _ENGLISH_GRAMMAR = frozenset(
     re.split(
@@ -30,6 +35,8 @@ class Word(NamedTuple):
     is_chinese: bool
     is_grammar: bool
     """It joins other words, as `the` and `的` do."""
+    is_number: bool
+    """Or a unit."""
 
 
 def words(folded: str) -> Iterator[Word]:
@@ -37,14 +44,20 @@ def words(folded: str) -> Iterator[Word]:
     for run in _RUN.finditer(folded, 0, MAX_TITLE):
         if not run[1]:
             text = run[0].replace("’", "'").removesuffix("'s")
-            yield Word(_singular(text), *run.span(), False, text in _ENGLISH_GRAMMAR)
+            yield Word(
+                _singular(text), *run.span(), False, text in _ENGLISH_GRAMMAR, text.replace(".", "").isdigit()
+            )
             continue
         import rjieba
 
         start = run.start()
         for text, tag in rjieba.tag(run[1]):
-            yield Word(text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS)
+            yield Word(text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS, tag[0] in "mq")
             start += len(text)
+
+
+def has_chinese(text: str) -> bool:
+    return bool(re.search(f"[{_HAN}]", text))
 
 
 @lru_cache(maxsize=50_000)

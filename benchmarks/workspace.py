@@ -1,0 +1,49 @@
+"""A scratch installation in which benchmarks run `hotspider` commands."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from hotspider.config.options import Options
+from hotspider.storage.mongod import PrivateMongod
+
+REFERENCE = Path(__file__).parents[2] / "shared" / "data"
+CHINESE_WEEK = REFERENCE / "history" / "chinese-boards-2025-12.jsonl.gz"
+
+
+@dataclass
+class Run:
+    seconds: float
+    megabytes: float
+    output: bytes
+
+
+@contextmanager
+def workspace() -> Iterator[Options]:
+    """The bundled sources, which are never crawled here, and a mongod of its own."""
+    with tempfile.TemporaryDirectory() as folder:
+        mongod = PrivateMongod(Options(data_dir=Path(folder)))
+        try:
+            yield Options(config_dir=None, data_dir=Path(folder), mongo_uri=mongod.join())
+        finally:
+            mongod.stop()
+
+
+def hotspider(options: Options, *arguments: object) -> Run:
+    inherited = {name: value for name, value in os.environ.items() if name not in Options.setting_names()}
+    environment = inherited | {name: str(value) for name, value in options.as_settings().items()}
+    command = [sys.executable, "-m", "hotspider", *map(str, arguments)]
+    started = time.monotonic()
+    process = subprocess.Popen(command, cwd=options.data_dir, env=environment, stdout=subprocess.PIPE)
+    assert process.stdout
+    output = process.stdout.read()
+    _, status, usage = os.wait4(process.pid, 0)
+    assert status == 0, command
+    megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+    return Run(time.monotonic() - started, megabytes, output)
