@@ -41,6 +41,7 @@ class Alert:
     refusals: dict[str, int] = field(default_factory=dict)
     task: Task | None = None
     attempts: int = 0
+    retry_at: datetime | None = None
     error: str | None = None
     files: list[dict[str, str]] = field(default_factory=list)
 
@@ -104,7 +105,7 @@ class Alerts(Repository):
         return [alert async for alert in self._find({"task": "waiting", "watch": watch})]
 
     async def save_task(self, alert: Alert) -> None:
-        progress = {name: getattr(alert, name) for name in ("task", "attempts", "error", "files")}
+        progress = {name: getattr(alert, name) for name in ("task", "attempts", "retry_at", "error", "files")}
         await self.db.alerts.update_one({"_id": alert.id}, {"$set": storable(progress)})
 
     async def has_file(self, watch: str, url: str) -> bool:

@@ -62,7 +62,7 @@ def test_a_wall_brings_no_alert_but_an_outage_brings_one(project, serve, webhook
     counts = []
     for _ in range(3):
         project.crawl_here()
-        counts.append(other_webhook.times("forum keeps failing"))
+        counts.append(other_webhook.times("forum is failing"))
     assert (counts, webhook.messages) == ([0, 1, 1], [])
 
 

@@ -87,7 +87,10 @@ def test_retries_come_to_an_end(bench, serve):
     bench.watch(download="saved")
     bench.crawl(bench.board("forum", ("录像", f"{serve().url}/gone.mp4")))
     assert (
-        bench.db.alerts.find_one_and_update({}, {"$set": {"attempts": MAX_ATTEMPTS - 1}})["task"] == "waiting"
+        bench.db.alerts.find_one_and_update({}, {"$set": {"attempts": MAX_ATTEMPTS - 1, "retry_at": None}})[
+            "task"
+        ]
+        == "waiting"
     )
     bench.crawl()
     assert bench.db.alerts.find_one()["task"] == "failed"

@@ -1,12 +1,13 @@
 """What a watch does about a match besides telling: download its files, then run the command."""
 
 import logging
+from datetime import timedelta
 from pathlib import Path
-from time import monotonic
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Download, Watch
 from hotspider.errors import Cause, SourceError
+from hotspider.items import utc_now
 from hotspider.spiders.fetcher import Fetcher
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.trends.watches.downloads import Downloads
@@ -16,6 +17,7 @@ logger = logging.getLogger(__name__)
 
 MAX_ATTEMPTS = 12
 FIRST_RETRY, LAST_RETRY = 5, 3600
+_EAGER_ATTEMPTS = 3  # a new crawl makes these without waiting, as someone who runs it again expects
 # A missing file or link is not among these: people often post first and upload later.
 _HOPELESS = {Cause.ROBOTS, Cause.CRAWL_DELAY, Cause.TOO_LARGE, Cause.ADDRESS, Cause.REDIRECT}
 
@@ -24,19 +26,19 @@ class Errands:
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
         self._home = fetcher.options.output_path(Path())
-        self._retry_at: dict[str, float] = {}
+        self._has_run: set[str] = set()
 
     async def run(self, watch: Watch, catalogue: Catalogue) -> float | None:
         """Do those that wait, one by one, and return the seconds until one is to be tried again."""
         alerts = await self._fetcher.store.open(Alerts)
-        retries = []
-        for alert in await alerts.waiting_tasks(watch.name):
-            if self._retry_at.get(alert.id, 0) <= monotonic():
-                self._retry_at.pop(alert.id, None)
+        waiting = await alerts.waiting_tasks(watch.name)
+        for alert in waiting:
+            is_eager = alert.attempts < _EAGER_ATTEMPTS and watch.name not in self._has_run
+            if is_eager or not alert.retry_at or alert.retry_at <= utc_now():
                 await self._attempt(watch, catalogue, alert, alerts)
-            if alert.task == "waiting":
-                retries.append(self._retry_at[alert.id])
-        return max(0, min(retries) - monotonic()) if retries else None
+        self._has_run.add(watch.name)
+        retries = [(alert.retry_at - utc_now()).total_seconds() for alert in waiting if alert.retry_at]
+        return max(0, min(retries)) if retries else None
 
     async def _attempt(self, watch: Watch, catalogue: Catalogue, alert: Alert, alerts: Alerts) -> None:
         errors: list[Exception] = []
@@ -46,11 +48,13 @@ class Errands:
             errors += await self._download(downloads, watch.download, alert, alerts)
         alert.attempts += 1
         if alert.attempts < MAX_ATTEMPTS and any(map(_may_pass, errors)):
-            self._retry_at[alert.id] = monotonic() + min(LAST_RETRY, FIRST_RETRY * 3 ** (alert.attempts - 1))
+            pause = min(LAST_RETRY, FIRST_RETRY * 3 ** (alert.attempts - 1))
+            alert.retry_at = utc_now() + timedelta(seconds=pause)
             outcome = "It will be tried again."
         else:
             errors += await self._run_hooks(watch, alert)
-            alert.task, outcome = "failed" if errors else "done", "It will not be tried again."
+            alert.task, alert.retry_at = "failed" if errors else "done", None
+            outcome = "It will not be tried again."
         alert.error = " ".join(dict.fromkeys(map(str, errors))) or None
         await alerts.save_task(alert)
         if errors:

@@ -62,7 +62,7 @@ class WatchExtension:
             await self._stop()
 
     async def _stop(self) -> None:
-        """An engine that is told to stop while it closes does not wait for `_closed`, and drops its connections."""
+        """An engine that is stopped as it closes drops its connections, without waiting for `_closed`."""
         if self._watcher and self._finishing:
             self._finishing.cancel()
             await asyncio.wait([self._finishing, *self._watcher.cancel()])

@@ -57,7 +57,7 @@ class Finder:
                 watch=self.watch.name,
                 kind="failure",
                 source=name,
-                title=f"{name} keeps failing ({state.failures} in a row)",
+                title=f"{name} is failing ({state.failures} in a row)",
                 excerpt=f"{state.message} {state.advice or ''}".strip(),
             )
             for name, state in states.items()

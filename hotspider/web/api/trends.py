@@ -91,9 +91,12 @@ async def list_events(
 
 
 @router.get("/events/{id}", dependencies=FRESH_EVENTS)
-async def get_event(context: CurrentContext, id: str) -> Story:
+async def get_event(context: CurrentContext, upkeep: CurrentUpkeep, id: str) -> Story:
     """One story's whole life, with its rank over time on each source. An entry's id leads to its story."""
     found = await events.story(context.store, id)
+    if not found:  # perhaps an entry that has only just reached its board
+        await upkeep.refresh_events(urgent=True)
+        found = await events.story(context.store, id)
     if not found:
         raise HTTPException(404, "There is no such story.")
     return found

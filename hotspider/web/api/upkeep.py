@@ -30,18 +30,20 @@ class Upkeep:
     def __init__(self, store: Store) -> None:
         self._store, self._keywords = store, SharedFetches()
         self._grouping: asyncio.Task[None] | None = None
-        self._rest_until = 0.0
+        self._started = self._rest_until = 0.0
 
     @property
-    def is_grouping(self) -> bool:
-        return bool(self._grouping and not self._grouping.done())
+    def is_behind(self) -> bool:
+        """Grouping is taking longer than visitors wait for."""
+        return self._is_grouping and monotonic() - self._started > _PATIENCE_SECONDS
 
-    async def refresh_events(self) -> None:
+    async def refresh_events(self, *, urgent: bool = False) -> None:
         """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
-        if self.is_grouping or monotonic() < self._rest_until:
+        if not urgent and (self._is_grouping or monotonic() < self._rest_until):
             return
-        if await (await self._store.open(Snapshots)).last_ungrouped() and not self.is_grouping:
-            self._grouping = asyncio.create_task(self._group())
+        if await (await self._store.open(Snapshots)).last_ungrouped():
+            if not (self._grouping and self._is_grouping):
+                self._grouping, self._started = asyncio.create_task(self._group()), monotonic()
             await asyncio.wait([self._grouping], timeout=_PATIENCE_SECONDS)
 
     async def keywords(self, period: Period, sources: list[str] | None) -> list[Keyword]:
@@ -59,14 +61,17 @@ class Upkeep:
             self._grouping.cancel()
             await asyncio.wait([self._grouping])
 
+    @property
+    def _is_grouping(self) -> bool:
+        return bool(self._grouping and not self._grouping.done())
+
     async def _group(self) -> None:
-        started = monotonic()
         try:
-            await update_events(self._store)
+            await update_events(self._store, wait=True)
         except StoreFailure as error:
             logger.warning("Events will be updated later. %s", self._store.explain(error))
         finally:
-            if (spent := monotonic() - started) > _BRIEF_SECONDS:
+            if (spent := monotonic() - self._started) > _BRIEF_SECONDS:
                 self._rest_until = monotonic() + min(_LONGEST_REST, spent * _REST_PER_SECOND_OF_WORK)
 
 

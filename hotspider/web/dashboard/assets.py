@@ -29,3 +29,9 @@ async def asset(name: str) -> Response:
     return Response(
         _content(name), media_type=_TYPES[name], headers={"Cache-Control": "max-age=31536000, immutable"}
     )
+
+
+@router.get("/favicon.ico")
+async def favicon() -> Response:
+    """Browsers ask for it beside JSON and feeds, which cannot name an icon."""
+    return await asset("icon.svg")

@@ -122,7 +122,7 @@ CHINESE = {
     "working": "正常",
     "failing": "失败",
     "unchanged": "久未更新",
-    "not visited yet": "尚未抓取",
+    "unvisited": "尚未抓取",
     "off": "已停用",
     "due": "已到期",
     "Fresh is the estimated share of our copy that is still current, "

@@ -50,5 +50,7 @@ def _table(view: View, answer: Answer) -> dict[str, Any]:
 def _cell(view: View, value: Any) -> str:
     if isinstance(value, datetime) and 1 < value.year < 9999:
         return view.time(value, "%Y-%m-%d %H:%M:%S")
+    if isinstance(value, list) and all(isinstance(one, str) for one in value):
+        value = ", ".join(value)
     text = "" if value is None else as_text(value)
     return text if len(text) <= MAX_CELL else text[:MAX_CELL] + "…"

@@ -26,12 +26,12 @@ async def stories(
     view: CurrentView, upkeep: CurrentUpkeep, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay
 ) -> Response:
     found = await api.list_events(view.context, paging, sources, day.period)
-    return view.render("stories", found=found, paging=paging, day=day, is_grouping=upkeep.is_grouping)
+    return view.render("stories", found=found, paging=paging, day=day, is_behind=upkeep.is_behind)
 
 
 @router.get("/stories/{id}", dependencies=FRESH_EVENTS)
-async def story(view: CurrentView, id: str) -> Response:
-    found = await api.get_event(view.context, id)
+async def story(view: CurrentView, upkeep: CurrentUpkeep, id: str) -> Response:
+    found = await api.get_event(view.context, upkeep, id)
     if found.id != id:
         return RedirectResponse(f"/stories/{found.id}")
     return view.render("story", story=found, chart=rank_chart(found.ranks, view.zone))

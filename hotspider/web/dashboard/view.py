@@ -17,7 +17,8 @@ from hotspider.web.dashboard.chinese import CHINESE
 
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
 _COOKIE_SECONDS = 365 * 86400
-_UNITS = (("{n}d", 86400), ("{n}h", 3600), ("{n}m", 60), ("{n}s", 1))
+# Each unit's size, and the shortest time that is told in it.
+_UNITS = (("{n}d", 86400, 2 * 86400), ("{n}h", 3600, 5400), ("{n}m", 60, 60), ("{n}s", 1, 0))
 _MAGNITUDES = {"en": (("B", 1e9), ("M", 1e6), ("k", 1e3)), "zh": (("亿", 1e8), ("万", 1e4))}
 
 
@@ -87,7 +88,7 @@ class View:
         return local.strftime(pattern or ("%m-%d %H:%M" if local.year == today.year else "%Y-%m-%d %H:%M"))
 
     def span(self, seconds: float) -> str:
-        unit, size = next((unit for unit in _UNITS if seconds >= 2 * unit[1]), _UNITS[-1])
+        unit, size = next((unit, size) for unit, size, least in _UNITS if abs(seconds) >= least)
         return self.say(unit, n=round(seconds / size))
 
     def ago(self, moment: datetime) -> str:
