@@ -46,7 +46,7 @@ def new(
     url: Annotated[str, typer.Argument(help="The page, API or feed that has the list.")],
     file: File = None,
     example: Example = None,
-    encoding: Annotated[str | None, typer.Option(help="Such as gbk, if the site declares none.")] = None,
+    encoding: Annotated[str | None, typer.Option(help="Such as gbk, if the titles are garbled.")] = None,
 ) -> None:
     """Write a working config for a list. Example: hotspider new news https://example.org/hot"""
     options = Options.from_environment()

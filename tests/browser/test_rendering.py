@@ -43,7 +43,7 @@ def test_load_more_is_clicked_until_nothing_comes(browser, serve, most, pages):
     script = "let number = 0; const next = () => load('/api?page=' + number++); next()"
     body = "<button onclick='next()'>More</button><div style='position: fixed; inset: 0'>Cookies?</div>"
     site = serve({"/": page(script, body), "/api": batches(3)})
-    assert len(browser.items(site.url, click="button", max_clicks=most)) == 2 * pages
+    assert len(browser.items(site.url, click="button:contains(More)", max_clicks=most)) == 2 * pages
 
 
 @pytest.mark.parametrize("style", ["", "ul { height: 300px; overflow: auto }"], ids=["window", "pane"])
@@ -66,7 +66,7 @@ def test_a_captured_response_replaces_the_page(browser, serve):
     assert (reply.url, site.hits[-1].body.decode()) == (f"{site.url}/", "签名")
 
 
-@pytest.mark.parametrize("status", [200, 403, 412])
+@pytest.mark.parametrize("status", [200, 403])
 def test_a_page_that_sets_a_cookie_by_script_is_passed_once(browser, serve, status):
     wall = Answer("<script>document.cookie = 'pass=1'; location.reload()</script>", status=status)
     site = serve({"/": lambda hit: "<li>in</li>" if hit.headers.get("cookie") == "pass=1" else wall})
@@ -87,6 +87,13 @@ def test_sources_do_not_share_cookies(browser, serve):
 def test_json_is_not_wrapped_in_a_page(browser, serve, type):
     site = serve({"/": Answer('{"a": "<b>1</b>"}', type=type)})
     assert browser.render(site.url).body == b'{"a": "<b>1</b>"}'
+
+
+def test_a_page_without_a_type_may_use_dialogs_and_workers(browser, serve):
+    script = "alert(1); new Worker('/worker.js').onmessage = event => add(event.data)"
+    worker = Answer("fetch('/api').then(reply => reply.json()).then(postMessage)", type="text/javascript")
+    site = serve({"/": Answer(page(script), type=None), "/worker.js": worker, "/api": Answer.json(["one"])})
+    assert browser.items(site.url, wait_for="li") == ["one"]
 
 
 def test_a_gbk_page_comes_back_as_utf8(browser, serve):

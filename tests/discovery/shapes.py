@@ -58,6 +58,11 @@ SHAPES = {
         TITLES,
         "url",
     ),
+    "ranks in the titles": (
+        site("<ul>" + each("<li><a href=/story/{id}><h3>{rank}. {title}</h3></a>") + "</ul>"),
+        TITLES,
+        "url",
+    ),
     "blocks": (
         site(
             "".join(
@@ -341,6 +346,7 @@ SHAPES = {
 NO_LISTS = {
     "empty": "",
     "furniture": site("<main><p>Nothing is trending.</p></main>"),
+    "shell with a long footer": f"<div id=app></div><div class=footer><ul>{links(ASIDES + TITLES)}</ul></div>",
     "login": old_site(
         "<form><label>Name<input></label><label>Password<input></label><label>Code<input></label></form>"
     ).replace(links(ASIDES[:5]), ""),

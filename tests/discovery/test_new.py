@@ -122,8 +122,8 @@ def test_without_a_config_folder_it_says_to_make_one(hotspider, saved, monkeypat
         hotspider("new", "board", "http://localhost/", *saved(CARDS))
 
 
-def test_an_undeclared_encoding_is_asked_for_and_kept(hotspider, project, saved):
-    arguments = ("board", "http://localhost/", *saved(SHAPES["forum"][0], "gbk"))
+def test_the_encoding_of_a_mislabelled_page_is_asked_for_and_kept(hotspider, project, saved):
+    arguments = ("board", "http://localhost/", *saved("<meta charset=utf-8>" + SHAPES["forum"][0], "gbk"))
     with pytest.raises(HotspiderError, match="--encoding"):
         hotspider("new", *arguments)
     assert CHINESE[0] in hotspider("new", *arguments, "--encoding", "gbk")

@@ -99,6 +99,12 @@ def test_a_windows_file_that_extends_a_bundled_source_is_repaired(hotspider, pro
     assert [entry["title"] for entry in entries] == TITLES
 
 
+def test_a_selector_that_now_finds_the_wrong_link_is_replaced(hotspider, project, serve):
+    path = project.write("board", CONFIG.format(url=serve({"/": SHAPES["table without classes"][0]}).url))
+    hotspider("repair", "board", "--yes")
+    assert "url: td:nth-of-type(3) a::attr(href)" in path.read_text()
+
+
 def test_a_wall_repairs_nothing(hotspider, project, serve):
     before = CONFIG.format(url=serve({"/": NO_LISTS["furniture"]}).url)
     path = project.write("board", before)

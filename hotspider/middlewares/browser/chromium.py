@@ -38,6 +38,7 @@ _FEATURES_OFF = (
     "MediaRouter "
     "AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose ThirdPartyStoragePartitioning"
 )
+_CONTEXT = {"service_workers": "block", "accept_downloads": False}
 _FLAGS = [
     # No name or address resolves, so what is not intercepted (WebSockets, popups, updates) goes nowhere.
     "--host-resolver-rules=MAP * ~NOTFOUND",
@@ -98,14 +99,10 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         self.config.max_pages_per_context = 1
         self.config.launch_options = {
             "executable_path": next(filter(None, map(shutil.which, names)), program),
-            "args": _FLAGS,
+            # As a context's option, the name would make Playwright invent a platform to go with it.
+            "args": [*_FLAGS, f"--user-agent={crawler.settings['USER_AGENT']}"],
             "chromium_sandbox": not (hasattr(os, "geteuid") and os.geteuid() == 0),
             "handle_sigint": False,  # on Ctrl-C, Scrapy first finishes what it is doing
-        }
-        self._context = {
-            "user_agent": crawler.settings["USER_AGENT"],
-            "service_workers": "block",
-            "accept_downloads": False,
         }
         self._started = asyncio.ensure_future(self._maybe_launch_in_thread())
         self.pages_lent = 0
@@ -116,7 +113,7 @@ class Chromium(ScrapyPlaywrightDownloadHandler):  # type: ignore[misc]
         await asyncio.shield(self._started)
         meta = {
             "playwright_context": uuid.uuid4().hex,
-            "playwright_context_kwargs": self._context,
+            "playwright_context_kwargs": _CONTEXT,
             "use": use,
         }
         reply: Reply = await self.download_request(Request(url, meta={"playwright": True, **meta}))

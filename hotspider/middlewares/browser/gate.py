@@ -18,7 +18,7 @@ from hotspider.messages import Call, Reply
 from hotspider.middlewares.browser.memory import AssetCache
 from hotspider.middlewares.headers import is_own_host
 from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
-from hotspider.parsing.urls import host_of, origin_of, resolve
+from hotspider.parsing.urls import host_of, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
 
 logger = logging.getLogger(__name__)
@@ -131,7 +131,8 @@ class Gate:
                 return await self._send(paused, reply)
         elif _is_html(reply):
             self.document = reply
-            return await self._send(paused, reply)
+            typed = {"content-type": "text/html", **reply.headers}
+            return await self._send(paused, replace(reply, headers=typed))
         # There is nothing to render, but the browser should have the cookies.
         await self._send(paused, replace(reply, status=204, body=b""))
         return self.end(reply)
@@ -141,6 +142,8 @@ class Gate:
 
     async def _part(self, paused: Paused) -> Reply | None:
         kind, call = paused["resourceType"], self._call_for(paused)
+        if kind == "Other" and path_and_query(call.url)[0].endswith((".js", ".mjs")):
+            kind = "Script"  # a worker's
         is_speculative = "sec-purpose" in call.headers
         if kind not in {*_AJAX, *_ASSETS, "Preflight"} or is_speculative or not resolve(call.url, call.url):
             return None

@@ -5,7 +5,7 @@ from collections import defaultdict
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 
-from playwright.async_api import Page
+from playwright.async_api import Error, Page
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
@@ -99,7 +99,8 @@ class BrowserHandler:
         assert call.render
         jar = self._jars[call.source.name] if call.source else CookieJar()
         if cookies := jar.all():
-            await page.context.add_cookies(cookies)
+            with suppress(Error):  # one that Chromium will not take back must not fail every later render
+                await page.context.add_cookies(cookies)
         pace = services_of(self._crawler).hosts[host_of(call.url)].pace
         reply = await Visit(call, call.render, page, Gate(call, self._fetch, self._assets, pace)).run()
         with suppress(TimeoutError):

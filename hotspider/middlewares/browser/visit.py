@@ -9,6 +9,7 @@ from dataclasses import replace
 from importlib.resources import files
 from typing import Any
 
+from parsel import css2xpath
 from playwright.async_api import Error, Locator, Page
 
 from hotspider.config.selectors import is_xpath
@@ -155,7 +156,8 @@ class Visit:
             raise
 
     def _locate(self, selector: str) -> Locator:
-        return self._page.locator(f"{'xpath' if is_xpath(selector) else 'css'}={selector}")
+        """As XPath, so that CSS means what it does in `rows`, `:contains()` included."""
+        return self._page.locator(f"xpath={selector if is_xpath(selector) else css2xpath(selector)}")
 
     async def _observe(self, method: str, argument: int | None = None) -> Any:
         """Call a method of observer.js. None if the page is being replaced."""

@@ -33,7 +33,7 @@ _HEAT_WORDS = (
     (re.compile(r"\b(?:hot|heat|trending|popularity|today|traffic)|热|熱|指数"), 3.0),
     (
         re.compile(
-            r"\b(?:score|points?|(?:up)?votes?|ups|views?|reads?|plays?|hits)\b|阅读|浏览|播放|点击|票"
+            r"\b(?:score|points?|(?:up)?vot\w+|ups|views?|reads?|plays?|hits)\b|阅读|浏览|播放|点击|票"
         ),
         2.2,
     ),

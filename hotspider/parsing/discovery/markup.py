@@ -33,6 +33,7 @@ _SIDE_NAMES = re.compile(
     r"sidebar|\b(?:side|aside|related|recommend\w*|widget|complementary|authors|tags|ads?|references|footnotes?|toc)\b"
 )
 _LIST_NAMES = re.compile(r"\b(?:hot|rank|trend|popular|board)")
+_LAYOUT_NAMES = re.compile(r"\b(?:has|with|no|open|fixed|layout|page|content|main)\b")
 _HIDDEN = re.compile(r"display:\s*none")
 _GROUPS_GLANCED_AT = 500
 _GROUPS_EXAMINED = 25
@@ -138,6 +139,7 @@ class _Page:
             return 0.5
         factor = 0.25 if _FURNITURE_NAMES.search(name) else 0.55 if _SIDE_NAMES.search(name) else 1
         # <div class="with-sidebar"> around most of a long page is no sidebar.
-        if factor < 1 and not len(text_of(element)) > max(500, 0.7 * self._length):
+        may_be_layout = element.tag in ("html", "body") or _LAYOUT_NAMES.search(name)
+        if factor < 1 and not (may_be_layout and len(text_of(element)) > max(500, 0.7 * self._length)):
             return factor
         return 1.15 if element.tag == "main" or _LIST_NAMES.search(name) else 1

@@ -41,19 +41,22 @@ def repaired(text: str, source: ListSource, finding: Finding, trial: Trial) -> s
             text = with_key(text, (name,), found[name])
     if "render" in found:
         text = _with_render(text, source.render, found["render"], found.get("rows"))
-    titles = {entry.title for entry in finding.entries}
     for name, selector in found.get("fields", {}).items():
-        entries = trial(text)
-        if name == "title":
-            still_works = sum(entry.title in titles for entry in entries) > 0.9 * max(1, len(entries))
-        else:
-            is_unwanted = name not in source.fields
-            still_works = (
-                is_unwanted or sum(getattr(entry, name) is not None for entry in entries) > len(entries) / 2
-            )
-        if not still_works:
+        if not _still_works(name, source, trial(text), finding.entries):
             text = with_key(text, ("fields", name), selector)
     return text
+
+
+def _still_works(name: str, source: ListSource, entries: list[Entry], found: list[Entry]) -> bool:
+    """A title or a link must be the one that was found. A heat or a template is the user's own choice."""
+    if name != "title" and name not in source.fields:
+        return True
+    values = [getattr(entry, name) for entry in entries]
+    is_built = any(pick.template or pick.regex for pick in source.fields.get(name, ()))
+    if name == "heat" or (name == "url" and is_built):
+        return sum(value is not None for value in values) > len(values) / 2
+    right = {getattr(entry, name) for entry in found} - {None}
+    return sum(value in right for value in values) > 0.8 * max(1, len(values))
 
 
 def _with_render(text: str, old: Render | None, found: Any, rows: str | None) -> str:

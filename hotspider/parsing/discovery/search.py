@@ -32,6 +32,7 @@ _LEAST_IN_PAGE = 0.34
 _LEAST_IN_DATA = 0.1
 _FEED_SCORE = 2.0
 _MOST_CHECKED = 8
+_AFTER_RANK = r"^\s*(?:\d+[.、)\s])?\s*(.+)"
 _XML = re.compile(r"(?:<!--.*?-->\s*)?<(?:\?xml|rss|feed|rdf:RDF)\b", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
 
@@ -118,11 +119,21 @@ def _likely(proposals: Iterable[Proposal], least: float) -> list[Proposal]:
 
 
 def _confirm(keys: dict[str, Any], reply: Reply, encoding: str | None) -> tuple[dict[str, Any], list[Entry]]:
-    """What the keys really extract, with `key: title` added where URLs would not identify the entries."""
-    by_url, by_title = (_extract({**keys, **key}, reply, encoding) for key in ({}, {"key": "title"}))
+    """What the keys really extract, once amended so that an entry stays itself when its rank changes."""
+    by_title = _extract({**keys, "key": "title"}, reply, encoding)
+    if isinstance(title := keys.get("fields", {}).get("title"), str) and _start_with_ranks(by_title):
+        keys = {**keys, "fields": {**keys["fields"], "title": {"select": title, "regex": _AFTER_RANK}}}
+        by_title = _extract({**keys, "key": "title"}, reply, encoding)
+    by_url = _extract(keys, reply, encoding)
     if len(by_url) < 0.9 * len(by_title) or _have_restless_urls(by_url):
         return {**keys, "key": "title"}, by_title
     return keys, by_url
+
+
+def _start_with_ranks(entries: list[Entry]) -> bool:
+    return sum(bool(re.match(rf"0?{entry.rank}[.、)\s]", entry.title)) for entry in entries) > 0.8 * len(
+        entries
+    )
 
 
 def _have_restless_urls(entries: list[Entry]) -> bool:
