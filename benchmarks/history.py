@@ -68,8 +68,8 @@ def main() -> None:
         small = measure(options, week, 1)
         large = measure(options.model_copy(update={"mongo_database": "large"}), week, arguments.weeks)
     print(
-        f"With {arguments.weeks} times the history, the import takes {large[0] / small[0]:.1f} times as long, "
-        f"and a new snapshot {large[1] / small[1]:.1f} times."
+        f"With {arguments.weeks} times the history, the import takes {large[0] / small[0]:.1f} times "
+        f"as long, and a new snapshot {large[1] / small[1]:.1f} times."
     )
 
 

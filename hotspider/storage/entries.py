@@ -1,12 +1,13 @@
 """The `entries` collection: one document for each source and key, summing up its snapshots."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any
 
+import bson
 from pymongo import IndexModel, UpdateMany
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import BulkWriteError
@@ -18,7 +19,7 @@ NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
 
 _DUPLICATE_KEY = 11000
 _CHUNK = 2000
-_PER_UPDATE = 50
+_PER_UPDATE, _UPDATE_BYTES = 64, 8_000_000
 _OPTIONAL_FIELDS: Document = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
 
 
@@ -124,9 +125,7 @@ class Entries(Repository):
         # If another worker inserted one of them first, update them all: that is harmless.
         if await _insert_all(self.db.entries, new):
             summaries = [summary for summary in summaries if summary["_id"] in stored]
-        if updates := [
-            _update(summaries[at : at + _PER_UPDATE]) for at in range(0, len(summaries), _PER_UPDATE)
-        ]:
+        if updates := list(_updates(summaries)):
             await self.db.entries.bulk_write(updates, ordered=False)
 
 
@@ -163,6 +162,15 @@ def _summarise(snapshots: Iterable[Document]) -> list[Document]:
             if summary["days"][-1] != day:
                 summary["days"].append(day)
     return list(summaries.values())
+
+
+def _updates(summaries: list[Document]) -> Iterator[UpdateMany]:
+    half = len(summaries) // 2
+    if len(summaries) > _PER_UPDATE or (half and len(bson.encode({"": summaries})) > _UPDATE_BYTES):
+        yield from _updates(summaries[:half])
+        yield from _updates(summaries[half:])
+    elif summaries:
+        yield _update(summaries)
 
 
 def _update(summaries: list[Document]) -> UpdateMany:

@@ -104,7 +104,8 @@ class _KeyRule:
 
     def __init__(self, source: ListSource) -> None:
         self._names = list(dict.fromkeys([source.key or "id", "id", "url"]))
-        self._fields = FieldReader("json", "", Scope(source.params), utc_now(), UTC, source.ignore_params)
+        base = "http://localhost/"  # any will do, since links in a history file are absolute
+        self._fields = FieldReader("json", base, Scope(source.params), utc_now(), UTC, source.ignore_params)
         known = {"title", "params", *source.params}
         self._from_title = {
             name: [p for p in source.fields.get(name, []) if p.template and names_in(p.template) <= known]

@@ -1,0 +1,165 @@
+import random
+from datetime import UTC, datetime, timedelta
+from zoneinfo import ZoneInfo
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from hotspider.errors import UsageError
+from hotspider.trends.boards import boards
+from hotspider.trends.events import events_of, story
+from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
+from hotspider.trends.keywords import bursts, hot_keywords
+from hotspider.trends.periods import ALL_TIME, Period, parse_time
+from hotspider.trends.text import fold
+from tests.trends.samples import ALONE, BRIDGE, START, at, news, snapshot
+
+MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]
+
+
+def movements(found):
+    return {entry.title: entry.movement for board in found for entry in board.entries}
+
+
+def test_movement_now_earlier_and_over_a_longer_time(db):
+    db.add(*MOVES)
+    assert movements(db.call(boards)) == {
+        "a": "steady",
+        "c": "rising",
+        "b": "falling",
+        "d": "back",
+        "e": "new",
+    }
+    assert movements(db.call(boards, at=at(1))) == dict.fromkeys("abc", "steady")
+    assert movements(db.call(boards, at=at(0.5), limit=2)) == {"a": "new", "b": "new"}
+    assert movements(db.call(boards, compare=timedelta(minutes=90)))["d"] == "steady"
+    assert db.call(boards, at=at(-1)) == db.call(boards, ["other"]) == []
+
+
+def test_time_off_the_board_is_not_counted(db):
+    db.add(*MOVES, snapshot("s", 5, "d", heat=9), snapshot("s", 6, "a"))
+    (entry,) = db.call(histories, [one.id for one in db.call(search, "d")])
+    assert [(point.rank, point.heat) for point in entry.points] == [
+        (4, None),
+        (None, None),
+        (4, None),
+        (1, 9),
+    ]
+    assert (entry.seconds_on_board, entry.best_rank, entry.movement) == (3 * 3600, 1, "gone")
+
+
+def test_a_long_history_is_sampled_and_keeps_its_ends(db):
+    db.add(*(snapshot("s", n / 60, "a") for n in range(MAX_POINTS + 2)))
+    (entry,) = db.call(histories, [db.call(search, "a")[0].id])
+    assert len(entry.points) <= MAX_POINTS
+    assert entry.seconds_on_board == (MAX_POINTS + 1) * 60
+
+
+def test_search_ignores_case_width_and_script_and_takes_text_literally(db):
+    titles = ["馬刺大勝", "ＡＩ芯片", "He said the air is fine", "C++ (and .*) rockets"]
+    db.add(snapshot("s", 0, *titles))
+    for text, expected in {
+        "马刺": [0],
+        "ai": [1],
+        "芯片 AI": [1],
+        ".*": [3],
+        "c++ Rocket": [3],
+        "马 air": [],
+    }.items():
+        assert [one.title for one in db.call(search, text)] == [titles[n] for n in expected], text
+    for text in (" ", "x" * (MAX_SEARCH + 1)):
+        with pytest.raises(UsageError, match="at most 200"):
+            db.call(search, text)
+
+
+def test_search_follows_a_changed_title(db):
+    renamed = snapshot("s", 1, "before")
+    renamed.entries[0].title = "after"
+    db.add(snapshot("s", 0, "before"))
+    db.add(renamed)
+    assert [one.first_seen for one in db.call(search, "after")] == [at(0)]
+
+
+def test_an_event_tells_how_it_spread(db):
+    db.add(*news())
+    hottest = db.call(events_of, ALL_TIME, limit=1)[0]
+    assert hottest.title in BRIDGE
+    assert (hottest.first_source, hottest.score) == ("north", round(100 + 100 + 1000 / 12, 1))
+    assert [(one.source, one.first_seen) for one in hottest.spread] == [
+        ("north", at(0)),
+        ("south", at(2)),
+        ("west", at(9)),
+    ]
+    ranks = db.call(story, hottest.id).ranks
+    assert {source: [point.rank for point in ranks[source]] for source in ranks} == {
+        "north": [1, 2],
+        "south": [1],
+        "west": [3],
+    }
+    assert db.call(story, "nothing") is None
+    assert len(db.call(events_of, ALL_TIME, min_sources=2)) == 3
+    assert len(db.call(events_of, ALL_TIME, sources=["west"], min_sources=2)) == 2
+
+
+def test_a_period_holds_only_entries_that_were_on_a_board_in_it(db):
+    db.add(*MOVES)
+    events = db.call(events_of, Period(at(1), at(2)))
+    assert [entry.title for event in events for entry in event.entries] == ["a", "b", "c"]
+
+
+def test_pages_agree_with_the_whole_list_when_old_fame_has_faded(db):
+    chance, titles = (
+        random.Random(3),
+        [f"topic{'abcdefghij'[n // 10]}{'klmnopqrst'[n % 10]}" for n in range(90)],
+    )
+    db.add(*(snapshot(f"s{n}", hours, *chance.sample(titles, 30)) for n in range(4) for hours in (0, 20, 30)))
+    period = Period(at(25), at(40))
+    whole = db.call(events_of, period)
+    assert [event.score for event in whole] == sorted((event.score for event in whole), reverse=True)
+    assert [
+        e for offset in range(0, 90, 7) for e in db.call(events_of, period, offset=offset, limit=7)
+    ] == whole
+
+
+def test_keywords_burst_against_their_own_past(db):
+    past = [f"天气预报：第{n}场雨" for n in range(20)]
+    today = [f"天气预报：第{n}场雪" for n in "一二三四五六"] + BRIDGE + ALONE
+    db.add(snapshot("s", -48, *past), snapshot("s", 0, *today))
+    found = db.call(hot_keywords, Period(at(0), at(1)))
+    assert any("青川大桥" in one.keyword for one in found)
+    assert not any("天气" in one.keyword for one in found)
+
+
+def test_a_keyword_is_a_whole_name_as_it_is_written():
+    titles = ["The Blue Comets win the cup", "Fans cheer for the Blue Comets", "Who are the Blue Comets?"]
+    assert [(one.keyword, one.count) for one in bursts(titles, [], 10)] == [("Blue Comets", 3)]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("2025-03-01", at(-8)),
+        ("2025-03-01 08:00", at(0)),
+        ("2025-03-01T01:00Z", at(1)),
+        ("2025-03-01T00:00-02:00", at(2)),
+        ("90m", at(-1.5)),
+        ("9999w", datetime(1970, 1, 1, tzinfo=UTC)),
+    ],
+)
+def test_typed_times(text, expected):
+    assert parse_time(text, ZoneInfo("Asia/Shanghai"), START) == expected
+
+
+@given(st.text() | st.from_regex(r"\d{1,30}[smhdw]?", fullmatch=True) | st.datetimes().map(str))
+def test_any_text_is_a_time_or_a_usage_error(text):
+    try:
+        assert parse_time(text, ZoneInfo("Asia/Shanghai"), START).tzinfo == UTC
+    except UsageError as error:
+        assert "is not a time" in str(error)
+
+
+@given(st.lists(st.text(st.characters(), max_size=20), max_size=3))
+def test_any_title_can_be_folded_and_cut(titles):
+    assert all(one.count >= 3 for one in bursts(titles * 3, titles, 5))
+    assert fold("馬刺 ＡＩ") == "马刺 ai"
