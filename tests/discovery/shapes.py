@@ -363,5 +363,4 @@ NO_LISTS = {
     "json of ids": dump(list(range(40_000_000, 40_000_100))),
     "empty feed": "<rss><channel><title>Trends</title></channel></rss>",
     "text": "Too many requests.\nSlow down.\nOr else.\nGoodbye.",
-    "binary": "\x89PNG\r\n\x1a\n\0\0" + "\x01,\x02\n" * 9,
 }

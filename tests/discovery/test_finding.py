@@ -73,6 +73,16 @@ def test_entries_are_known_by_title_if_their_links_hold_their_rank():
     assert [entry.key for entry in find(page).entries] == TITLES
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [(SHAPES["json"][0][:-9], "not valid JSON"), ("a,b\n1,2,3", "not HTML, XML or JSON.*CSV")],
+    ids=["json", "csv"],
+)
+def test_malformed_data_is_named(text, cause):
+    with pytest.raises(SourceError, match=cause):
+        find(text)
+
+
 def test_a_huge_response_is_refused():
     with pytest.raises(SourceError) as raised:
         find(b" " * (search.MAX_BYTES + 1))

@@ -9,6 +9,8 @@ from itertools import islice, pairwise
 from statistics import median
 from typing import Any, TypeVar
 
+from hotspider.parsing.numbers import parse_number
+
 T = TypeVar("T")
 
 FEWEST_ROWS = 3
@@ -27,8 +29,7 @@ _TIME = re.compile(
     r"|\d\s*(?:[smhd]|mins?|minutes?|hours?|days?)\b"
     r"|\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? \d"
 )
-_NUMBER = re.compile(r"(\d[\d,]*(?:\.\d+)?)\s*([万萬亿億]|[kKwWM]\b)?")
-_UNITS = {"万": 1e4, "萬": 1e4, "w": 1e4, "亿": 1e8, "億": 1e8, "k": 1e3, "m": 1e6}
+_NUMBER = re.compile(r"\d+(?:[,.]\d+|\s\d{3}\b)*")
 _HEAT_WORDS = (
     (re.compile(r"\b(?:hot|heat|trending|popularity|today|traffic)|热|熱|指数"), 3.0),
     (
@@ -137,7 +138,5 @@ def heat_score(name: str, texts: Sequence[str]) -> float:
 
 
 def _count_in(text: str) -> float | None:
-    if len(text) > 30 or _TIME.search(text) or "/" in text or len(found := _NUMBER.findall(text)) != 1:
-        return None
-    digits, unit = found[0]
-    return float(digits.replace(",", "")) * _UNITS.get(unit.lower(), 1)
+    is_count = len(text) <= 30 and "/" not in text and len(_NUMBER.findall(text)) == 1
+    return parse_number(text) if is_count and not _TIME.search(text) else None

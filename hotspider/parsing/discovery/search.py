@@ -48,7 +48,7 @@ class Finding:
 
 
 def find_list(reply: Reply, examples: Examples, encoding: str | None = None) -> Finding | None:
-    """The response's main list. Raises SourceError if it is garbled, or too large or deep to search."""
+    """The response's main list. Raises SourceError if it is malformed, or too large to search."""
     if len(reply.body) > MAX_BYTES:
         raise SourceError(
             Cause.TOO_LARGE, f"A response over {MAX_BYTES >> 20} MB is not searched for a list."
@@ -75,15 +75,24 @@ def _propose(text: str, examples: Examples) -> tuple[str, list[Proposal]]:
             if local_name(root).lower() != "html":
                 return "", _likely(propose_xml(root, examples), _LEAST_IN_DATA)
     elif not text.startswith("<"):
-        with suppress(SourceError):
+        is_page = _HTML.search(text)
+        try:
             if isinstance(data := parse_json(text), dict | list):
                 return "", _propose_for_json(data, text, examples)
-        if not _HTML.search(text):
-            with suppress(SourceError):
-                rows = parse_csv(text)
-                if rows and len(rows[0]) > 1:  # any text is a CSV file of one column
-                    return "", _likely(propose_csv(rows, examples), _LEAST_IN_DATA)
+        except SourceError:
+            if text.startswith(("{", "[")) and not is_page:
+                raise
+        # Any text is a table of one column.
+        if not is_page and (rows := _as_table(text)) and len(rows[0]) > 1:
+            return "", _likely(propose_csv(rows, examples), _LEAST_IN_DATA)
     return _propose_for_page(text, examples)
+
+
+def _as_table(text: str) -> list[dict[str, str]]:
+    try:
+        return parse_csv(text)
+    except SourceError as error:
+        raise SourceError(error.cause, f"The response is not HTML, XML or JSON. {error.message}") from None
 
 
 def _propose_for_json(data: Any, text: str, examples: Examples) -> list[Proposal]:
