@@ -17,7 +17,7 @@ from hotspider.trends.grouping import update_events
 from hotspider.trends.history_format import LineReader
 
 LIVE_SNAPSHOTS = 40
-COMMANDS = (["top"], ["history", "人民币"], ["events"], ["events", "--json"], ["keywords"])
+COMMANDS = (["top"], ["history", "金价"], ["events"], ["events", "--json"], ["keywords"])
 
 
 def shifted(line: bytes, weeks: int) -> bytes:
@@ -47,10 +47,12 @@ def measure(options: Options, week: list[bytes], weeks: int) -> tuple[float, flo
         file.writelines(shifted(line, -back) for back in range(weeks) for line in week)
     run = hotspider(options, "import", path)
     counts = run.output.decode().split(": ")[-1].strip()
-    print(f"{counts} Imported in {run.seconds:.1f} s and {run.megabytes:.0f} MB.")
+    print(
+        f"{counts} Imported in {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU) and {run.megabytes:.0f} MB."
+    )
     for command in COMMANDS:
-        seconds = statistics.median(hotspider(options, *command).seconds for _ in range(3))
-        print(f"  hotspider {' '.join(command)}: {seconds:.2f} s")
+        middle = sorted((hotspider(options, *command) for _ in range(3)), key=lambda one: one.seconds)[1]
+        print(f"  hotspider {' '.join(command)}: {middle.seconds:.2f} s ({middle.cpu_seconds:.2f} s of CPU)")
     cost = asyncio.run(seconds_per_snapshot(options, [shifted(line, 1) for line in week[:LIVE_SNAPSHOTS]]))
     print(f"  a new snapshot, stored and grouped: {cost * 1000:.0f} ms")
     return run.seconds, cost

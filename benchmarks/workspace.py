@@ -20,6 +20,8 @@ CHINESE_WEEK = REFERENCE / "history" / "chinese-boards-2025-12.jsonl.gz"
 @dataclass
 class Run:
     seconds: float
+    cpu_seconds: float
+    """Without mongod's."""
     megabytes: float
     output: bytes
 
@@ -40,10 +42,13 @@ def hotspider(options: Options, *arguments: object) -> Run:
     environment = inherited | {name: str(value) for name, value in options.as_settings().items()}
     command = [sys.executable, "-m", "hotspider", *map(str, arguments)]
     started = time.monotonic()
-    process = subprocess.Popen(command, cwd=options.data_dir, env=environment, stdout=subprocess.PIPE)
-    assert process.stdout
-    output = process.stdout.read()
-    _, status, usage = os.wait4(process.pid, 0)
-    assert status == 0, command
+    with (options.data_dir / "stderr.log").open("w") as log:
+        process = subprocess.Popen(
+            command, cwd=options.data_dir, env=environment, stdout=subprocess.PIPE, stderr=log
+        )
+        assert process.stdout
+        output = process.stdout.read()
+        _, status, usage = os.wait4(process.pid, 0)
+        assert status == 0, Path(log.name).read_text()
     megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
-    return Run(time.monotonic() - started, megabytes, output)
+    return Run(time.monotonic() - started, usage.ru_utime + usage.ru_stime, megabytes, output)

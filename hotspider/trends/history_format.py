@@ -12,6 +12,7 @@ from hotspider.config.templates import Scope, names_in
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.parsing.fields import FieldReader, as_text
 from hotspider.parsing.numbers import parse_number
+from hotspider.parsing.text import collapse
 
 CSV_COLUMNS = ("source", "taken_at", "rank", "title", "url", "heat", "published", "id", "key", "extra")
 
@@ -81,7 +82,8 @@ class LineReader:
         return Entry(
             source=source,
             rank=row.rank or place,
-            key=row.key or (self._rules[source].key(row, extra) if source in self._rules else row.title),
+            key=row.key
+            or (self._rules[source].key(row, extra) if source in self._rules else collapse(row.title)),
             title=row.title,
             url=row.url or None,
             heat=row.heat,
@@ -120,7 +122,7 @@ class _KeyRule:
                 value = self._fields.first(self._from_title[name], None, values, name)
             if value is not None:
                 return as_text(value)
-        return row.title
+        return collapse(row.title)
 
 
 def _explained(error: ValidationError) -> str:

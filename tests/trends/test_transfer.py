@@ -47,7 +47,7 @@ def test_rows_join_by_their_sources_rule_else_by_title(load, project):
     project.write("links", common + "fields: {title: a, url: a::attr(href)}")
     project.write("terms", common + 'fields: {title: a, url: {template: "https://t.example/?q={{ title }}"}}')
     row = {"title": "a b", "url": "https://a.example/1?utm_source=x"}
-    load(line("links", 0, row) + line("terms", 0, "a b") + line("unknown", 0, row))
+    load(line("links", 0, row) + line("terms", 0, "a b") + line("unknown", 0, row | {"title": " a\xa0b"}))
     assert {entry["source"]: entry["key"] for entry in project.db.entries.find()} == {
         "links": "https://a.example/1",
         "terms": "https://t.example/?q=a%20b",
