@@ -47,12 +47,12 @@ def measure(options: Options, week: list[bytes], weeks: int) -> tuple[float, flo
         file.writelines(shifted(line, -back) for back in range(weeks) for line in week)
     run = hotspider(options, "import", path)
     counts = run.output.decode().split(": ")[-1].strip()
-    print(
-        f"{counts} Imported in {run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU) and {run.megabytes:.0f} MB."
-    )
+    times = f"{run.seconds:.1f} s ({run.cpu_seconds:.1f} s of CPU)"
+    print(f"{counts} Imported in {times} and {run.megabytes:.0f} MB.")
     for command in COMMANDS:
         middle = sorted((hotspider(options, *command) for _ in range(3)), key=lambda one: one.seconds)[1]
-        print(f"  hotspider {' '.join(command)}: {middle.seconds:.2f} s ({middle.cpu_seconds:.2f} s of CPU)")
+        times = f"{middle.seconds:.2f} s ({middle.cpu_seconds:.2f} s of CPU)"
+        print(f"  hotspider {' '.join(command)}: {times}")
     cost = asyncio.run(seconds_per_snapshot(options, [shifted(line, 1) for line in week[:LIVE_SNAPSHOTS]]))
     print(f"  a new snapshot, stored and grouped: {cost * 1000:.0f} ms")
     return run.seconds, cost
