@@ -38,7 +38,7 @@ def fill(installation: Installation, sources: list[str], entries: int) -> None:
 
 
 def _one_day(sources: list[str]):
-    """Each visit brings each board two titles of its own. A few stories reach up to 12 boards, and stay longer."""
+    """A visit brings each board two titles of its own. Stories reach up to 12 boards, and stay longer."""
     chance, now = random.Random(1), datetime.now(UTC)
 
     def words(count: int) -> str:

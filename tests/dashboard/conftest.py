@@ -43,7 +43,7 @@ async def store_history(options):
 
 @pytest.fixture(scope="package")
 def server(tmp_path_factory, mongo_uri):
-    page = "<title>手册 &lt;script&gt;</title><p>大桥的长度是{}米。</p><p>&lt;script&gt;alert(1)&lt;/script&gt;</p>"
+    page = "<title>手册 &lt;script&gt;</title><p>大桥的长度是{}米。</p><p>&lt;script&gt;alert(1)</p>"
     site = LocalSite(
         {"/a": board(SCRIPT, STORY), "/b": board(STORY), "/wall": "[]", "/manual": page.format(900)}
     )

@@ -100,3 +100,21 @@ def test_the_test_message_reports_each_channel(project, webhook):
     result = project.hotspider("watch", "spurs", "--test", status=1)
     assert len(webhook.messages) == 1
     assert "does not accept this URL" in result.stdout and "s3cret" not in result.stdout + result.stderr
+
+
+def test_a_forever_crawl_takes_up_a_new_watch_and_sends_its_digest_on_time(project, serve, webhook):
+    forum = serve({"/": index((1, "马刺 第一场"))})
+    forum_source(project, forum, "revisit: 0.2s")
+
+    def script():
+        wait_until(lambda: project.db.snapshots.find_one())
+        project.write("spurs", f"kind: watch\nnotify: {webhook.url}\ndigest: 4s")
+        wait_until(lambda: webhook.messages)
+        forum.routes["/"] = index((2, "马刺 第二场"))
+        wait_until(lambda: project.db.alerts.count_documents({}) == 2)
+        forum.routes["/"] = Answer(status=404)  # no more snapshots, so only its timer can send the digest
+        return wait_until(lambda: webhook.times("第二场"))
+
+    project.crawl_here(mode="forever", until=script)
+    assert [webhook.times(title) for title in ("第一场", "第二场")] == [1, 1]
+    assert len(webhook.messages) == 2

@@ -1,6 +1,7 @@
 """The slow work behind events and keywords, done once for all visitors."""
 
 import asyncio
+import gc
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -78,6 +79,7 @@ class Upkeep:
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     upkeep = app.state.upkeep = Upkeep(app.state.engine.store)
+    gc.freeze()  # or every few pages would pause while the collector walks all the imported modules
     yield
     await upkeep.close()
 

@@ -84,7 +84,7 @@ CHINESE = {
     # Pages
     "Search": "搜索",
     "Search the text": "搜索正文",
-    "Changed only": "只看有改动的",
+    "Changed": "有改动",
     "changed": "有改动",
     "gone": "已失效",
     "No page matches": "没有符合条件的网页",
