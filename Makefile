@@ -37,6 +37,7 @@ deploy: .venv/.scrapyd  ## Ship an egg, configs included, to every target in scr
 	@test -x $(BIN)/python || $(PYTHON) -m venv .venv
 	@$(PIP) -r requirements.txt
 	@$(PIP) --no-deps --editable .
+	@$(BIN)/python -m compileall -q hotspider
 	@touch $@
 
 .venv/.scrapyd: .venv/.installed requirements-scrapyd.txt

@@ -51,8 +51,13 @@ class Farm:
         rows = map(str.split, self.log.read_text().splitlines())
         return [(float(row[0]), row[1], row[2]) for row in rows if len(row) == 3]
 
+    def change_every_page(self) -> None:
+        self.log.with_suffix(".changed").touch()
+
     def _body(self, host: str, path: str) -> str | None:
-        version = int(time.time() / self.turnover) if self.turnover else 0
+        version = int(
+            time.time() / self.turnover if self.turnover else self.log.with_suffix(".changed").exists()
+        )
         if path == "/robots.txt":
             sitemaps = "".join(f"Sitemap: /map/{first}\n" for first in range(0, self.sitemap_urls, 50_000))
             return f"User-agent: *\nDisallow: /private\nCrawl-delay: {self.crawl_delay}\n{sitemaps}"
@@ -65,7 +70,8 @@ class Farm:
             return f"<ul>{''.join(rows)}</ul>"
         if path.startswith("/map/"):
             numbers = range(int(path[5:]), min(int(path[5:]) + 50_000, self.sitemap_urls))
-            return f"<urlset>{''.join(f'<url><loc>http://{host}/p/{n}.html</loc></url>' for n in numbers)}</urlset>"
+            urls = "".join(f"<url><loc>http://{host}/p/{number}.html</loc></url>" for number in numbers)
+            return f"<urlset>{urls}</urlset>"
         if path.startswith("/p/"):
             number = int(path[3:-5])
             if self.sitemap_urls:

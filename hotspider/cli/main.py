@@ -1,5 +1,6 @@
 """The entry point. Only the module of the command that was asked for is imported, to start quickly."""
 
+import io
 import logging
 import sys
 from importlib import import_module
@@ -50,6 +51,9 @@ def build_app(names: list[str]) -> typer.Typer:
 
 
 def main() -> None:
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):  # a locale may not have the characters of a title
+            stream.reconfigure(errors="replace")
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
     if asked == "--version":
         print(f"hotspider {__version__}")

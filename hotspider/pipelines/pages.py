@@ -19,6 +19,8 @@ from hotspider.storage.store import StoreFailure
 if TYPE_CHECKING:
     from hotspider.spiders.sites import SiteSpider
 
+_SLOW_WRITE = 0.5
+
 
 class PagePipeline:
     """Stores a page with its visit, unless an earlier pipeline dropped it."""
@@ -50,7 +52,9 @@ class PagePipeline:
         await self._batches.drain()
 
     async def _write_until_done(self, visits: list[PageVisit]) -> None:
-        """Each step can be repeated. While it fails no more URLs are handed out, so nothing piles up."""
+        """Each step of a write can be repeated."""
+        # What is fetched while nothing can be stored may have to be fetched again by another worker.
+        brake = asyncio.get_running_loop().call_later(_SLOW_WRITE, self._spider.scheduler.hold)
         try:
             while not self._crawler.stats.get_value("pages/unsaved"):
                 try:
@@ -63,8 +67,10 @@ class PagePipeline:
                     break
         except Exception as error:
             self._spider.fail(error)
+        brake.cancel()
         for visit in visits:
             self._spider.settle(visit.target)
+        self._spider.scheduler.resume()
 
     async def _write(self, visits: list[PageVisit]) -> None:
         frontier, pages = await self._store.open(Frontier), await self._store.open(Pages)

@@ -59,6 +59,7 @@ class HostQueue:
         self.size = 32
         """How many URLs to read at a time."""
         self.is_leaving = False
+        self.has_progressed = False
         self._buffer: deque[Target] = deque()
         self._again: deque[Request] = deque()
         self._out: set[str] = set()
@@ -142,6 +143,7 @@ class HostQueue:
     def settle(self, target: Target) -> None:
         """Its visit is stored, or was given up."""
         self._out.discard(target.id)
+        self.has_progressed = True
         if target.id == self._sitemap_out:
             self._sitemap_out = None
         self.look_again()

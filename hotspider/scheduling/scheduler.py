@@ -21,6 +21,7 @@ class FrontierScheduler(BaseScheduler):
         """By host, the one served longest ago first."""
         self.concurrency = 1
         self._released: deque[Request] = deque()
+        self._is_held = False
         self._alarm: asyncio.TimerHandle | None = None
 
     @classmethod
@@ -47,7 +48,16 @@ class FrontierScheduler(BaseScheduler):
         if not self._released and not engine.needs_backout() and (request := self._take()):
             engine.crawl(request)
 
+    def hold(self) -> None:
+        self._is_held = True
+
+    def resume(self) -> None:
+        self._is_held = False
+        self.wake()
+
     def _take(self) -> Request | None:
+        if self._is_held:
+            return None
         # No host may fill every slot while others have work, however slowly it answers.
         concurrency = int(min(self.concurrency, max(1, self._slots / max(len(self.queues), 1))))
         now, soonest = monotonic(), math.inf

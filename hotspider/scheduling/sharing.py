@@ -87,7 +87,8 @@ class Share:
         if not (host.pace.in_flight or host.waiting):
             await self._hosts.release([host])
         self._left_at[host.name] = monotonic()
-        asyncio.get_running_loop().call_soon(self._on_change)
+        if queue.has_progressed:  # else it would be opened and closed again without pause
+            asyncio.get_running_loop().call_soon(self._on_change)
 
     def _remove_finished(self) -> None:
         for name, task in list(self._tasks.items()):

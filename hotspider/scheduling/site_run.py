@@ -16,6 +16,8 @@ from hotspider.scheduling.rendering import RenderAdvisor
 from hotspider.scheduling.traps import Traps
 from hotspider.storage.frontier_records import Target
 
+_CONTENT_KEYS = {"fields", "changes", "article", "scholarly", "encoding", "timezone", "render", "headers"}
+
 
 class Tally:
     def __init__(self) -> None:
@@ -41,6 +43,9 @@ class SiteRun:
         self.source, self.tally, self.timetable = source, tally, timetable
         timetable.limits = source.revisit
         self.extraction_id = source.extraction_id
+        """Validators hold only under it: a page must be read again for the links that an edit now allows."""
+        self.content_id = _digest(source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True))
+        """Fingerprints can be compared only under it."""
         self.links = LinkFinder(source, tally.skipped)
         self.mime = MimePolicy(source)
         self.traps = Traps()
@@ -53,8 +58,7 @@ class SiteRun:
     def config_id(self) -> str:
         """Changes with any edit that can change which URLs are wanted, or when."""
         labels = {"title", "tags", "note", "enabled", "delay", "concurrency", "timeout", "warc"}
-        text = self.source.model_dump_json(exclude=labels, exclude_defaults=True)
-        return hashlib.sha256(text.encode()).hexdigest()[:16]
+        return _digest(self.source.model_dump_json(exclude=labels, exclude_defaults=True))
 
     def refusal(self, target: Target) -> str | None:
         """Asked just before the fetch, because the config may have changed since the URL was queued."""
@@ -81,3 +85,7 @@ class SiteRun:
             accepts=None if target.is_sitemap else self.mime.accepts,
             max_size=MAX_SITEMAP_SIZE if target.is_sitemap else None,
         )
+
+
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:16]

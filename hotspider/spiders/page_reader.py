@@ -85,7 +85,8 @@ class PageReader:
 
     async def _page(self, target: Target, reply: Reply, parsed: ParsedPage) -> Reading:
         run, now = self._run, utc_now()
-        run.traps.learn(target.url, parsed)
+        if not target.visited_at:
+            run.traps.learn(target.url, parsed)
         if parsed.noindex:
             return Reading(self._absent(target, "noindex", reply.status).visit, parsed)
         if parsed.canonical and self._defers_to(target, parsed.canonical):
@@ -93,12 +94,12 @@ class PageReader:
             visit.links.append(run.links.instead_of(target, parsed.canonical))
             return Reading(visit, parsed)
         self._aliases.forget(target.id)
-        comparable = target.is_stored and target.extraction_id == run.extraction_id
+        comparable = target.is_stored and target.content_id == run.content_id
         differs = comparable and parsed.fingerprint != target.fingerprint
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
         extra = {**parsed.extra, **await self._pdf_text(target, parsed)}
         run.timetable.seen(target, outcome, now, comparable=comparable)
-        target.is_stored, target.fingerprint = True, parsed.fingerprint
+        target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
         self._keep_validators(target, reply)
         page = Page(
             source=run.source.name,

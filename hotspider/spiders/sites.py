@@ -55,7 +55,7 @@ class SiteSpider(ConfiguredSpider):
         robots = cast(RobotsMiddleware, crawler.get_downloader_middleware(RobotsMiddleware))
         frontier = await services.store.open(Frontier)
         await services.store.open(Pages)
-        share = Share(self, self._scheduler, services.hosts, frontier, robots, self._rounds.rouse)
+        share = Share(self, self.scheduler, services.hosts, frontier, robots, self._rounds.rouse)
         try:
             await self._rounds.run(share, self._status.report_now_and_then)
         finally:
@@ -108,13 +108,13 @@ class SiteSpider(ConfiguredSpider):
 
     def links_stored(self, hosts: set[str]) -> None:
         for host in hosts:
-            if queue := self._scheduler.queues.get(host):
+            if queue := self.scheduler.queues.get(host):
                 queue.look_again()
             else:
                 self._rounds.rouse()
 
     def settle(self, target: Target) -> None:
-        if queue := self._scheduler.queues.get(target.host):
+        if queue := self.scheduler.queues.get(target.host):
             queue.settle(target)
 
     def _request(self, attempt: Attempt) -> Request:
@@ -188,11 +188,11 @@ class SiteSpider(ConfiguredSpider):
         is_start = target.depth == 0 and not target.is_sitemap
         if visit.error and (is_start or target.failures):
             self.tally.error = visit.error
-        queue = self._scheduler.queues.get(target.host)
+        queue = self.scheduler.queues.get(target.host)
         self._pipeline.record(visit, hurry=not queue or queue.is_hungry)
 
     def _note_answer(self, attempt: Attempt, error: SourceError | None) -> None:
-        if queue := self._scheduler.queues.get(attempt.target.host):
+        if queue := self.scheduler.queues.get(attempt.target.host):
             queue.note_answer(attempt.url, error)
 
     @cached_property
@@ -200,7 +200,7 @@ class SiteSpider(ConfiguredSpider):
         return self.mode == "once" and bool(self.settings.getdict("FEEDS"))
 
     @cached_property
-    def _scheduler(self) -> FrontierScheduler:
+    def scheduler(self) -> FrontierScheduler:
         return cast(FrontierScheduler, self.crawler.engine.scheduler)
 
     @cached_property

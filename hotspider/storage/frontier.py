@@ -4,9 +4,11 @@ URLs have no leases of their own. Only the worker that holds a host's lease read
 stays queued until `finish` is called for it, so a crash loses nothing.
 """
 
+import asyncio
 import zlib
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import cached_property
 from re import escape
 
 from pymongo import IndexModel, UpdateOne
@@ -28,6 +30,10 @@ class Frontier(Repository):
             IndexModel([("shallower", 1), ("source", 1)], partialFilterExpression={"shallower": True}),
         ]
     }
+
+    @cached_property
+    def _admitting(self) -> asyncio.Lock:
+        return asyncio.Lock()
 
     async def add(self, source: str, links: Iterable[Link], *, trust_lastmod: bool = False) -> int:
         """Queue the new links and count them. A known one keeps the better of its depths and orders."""
@@ -113,15 +119,16 @@ class Frontier(Repository):
 
         Each worker marks its own first and counts afterwards, so that together they cannot overshoot.
         """
-        ids = [target.id for target in targets]
-        await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"admitted": True}})
-        promised = await self.db.frontier.count_documents({"admitted": True, "source": source})
-        stored = await self.db.pages.count_documents({"source": source}, limit=max_pages)
-        # A page that was stored just before a crash already has its place.
-        placed = set(await self.db.pages.distinct("_id", {"_id": {"$in": ids}}))
-        room = max(0, max_pages - stored - (promised - len(ids)))
-        refused = set([one for one in ids if one not in placed][room:])
-        await self.withdraw(source, {"_id": {"$in": list(refused)}})
+        async with self._admitting:  # hosts that all marked at once would each find no room, again and again
+            ids = [target.id for target in targets]
+            await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"admitted": True}})
+            promised = await self.db.frontier.count_documents({"admitted": True, "source": source})
+            stored = await self.db.pages.count_documents({"source": source}, limit=max_pages)
+            # A page that was stored just before a crash already has its place.
+            placed = set(await self.db.pages.distinct("_id", {"_id": {"$in": ids}}))
+            room = max(0, max_pages - stored - (promised - len(ids)))
+            refused = set([one for one in ids if one not in placed][room:])
+            await self.withdraw(source, {"_id": {"$in": list(refused)}})
         return [target for target in targets if target.id not in refused], stored >= max_pages
 
     async def withdraw(self, source: str, which: Document) -> None:

@@ -60,6 +60,7 @@ class Target(Link):
     is_stored: bool = False
     fingerprint: str | None = None
     extraction_id: str | None = None
+    content_id: str | None = None
     etag: str | None = None
     last_modified: str | None = None
     rendered: bool = False

@@ -42,7 +42,7 @@ class Pages(Repository):
         if not contents:
             return []
         ids = {"_id": {"$in": [content.target.id for content in contents]}}
-        found = self.db.pages.find(ids, {"fingerprint": 1, "extraction_id": 1}, batch_size=len(contents) + 1)
+        found = self.db.pages.find(ids, {"fingerprint": 1, "content_id": 1}, batch_size=len(contents) + 1)
         stored = {document["_id"]: document for document in await found.to_list()}
         writes, news = [], []
         for content in contents:
@@ -57,9 +57,7 @@ class Pages(Repository):
             }
             # After an edit of the extraction, a different fingerprint is not the page's doing.
             differs = (
-                old
-                and old["extraction_id"] == target.extraction_id
-                and old["fingerprint"] != target.fingerprint
+                old and old["content_id"] == target.content_id and old["fingerprint"] != target.fingerprint
             )
             if differs or not old:
                 news.append(page)
@@ -167,6 +165,6 @@ def _values(content: Content) -> Document:
         "etag": target.etag,
         "last_modified": target.last_modified,
         "fingerprint": target.fingerprint,
-        "extraction_id": target.extraction_id,
+        "content_id": target.content_id,
         "compared_text": None if is_whole_page else storable(content.compared_text),
     }

@@ -75,6 +75,16 @@ def test_editing_the_extraction_discards_validators_and_is_no_change(serve, proj
     assert (stored(project, "changed_at"), stored(project, "changes")) == (before, {"/": None})
 
 
+def test_an_edit_of_the_scope_finds_the_new_links_and_hides_no_change(serve, project):
+    site = serve(
+        {"/": tagged(page("/a", "/b")), "/a": in_turn(page(text="old"), page(text="new")), "/b": page()}
+    )
+    configure(project, site, deny="/b")
+    project.crawl_here("site")
+    configure(project, site)
+    assert project.crawl_here("site", mode="due").tally.visited == {"unchanged": 1, "changed": 1, "new": 1}
+
+
 def test_a_page_that_is_gone_keeps_its_content_and_can_come_back(serve, project):
     site = serve({"/": in_turn(page(text="Last words"), Answer(status=410), page(text="Last words"))})
     configure(project, site)
