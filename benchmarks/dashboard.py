@@ -48,7 +48,8 @@ async def paths_to_try(
             await asyncio.sleep(0.1)
     days = sorted({moment.date() for moment in installation.db.snapshots.distinct("taken_at")})
     return {
-        f"boards page, all {len(sources)}": lambda: "/boards",
+        "boards page (30 boards)": lambda: "/boards",
+        f"boards page, limit={len(sources)}": lambda: f"/boards?limit={len(sources)}",
         "one board's page": lambda: f"/boards/{random.choice(sources)}",
         "stories page, latest": lambda: "/",
         "stories page, any day": lambda: f"/?date={random.choice(days)}",

@@ -30,7 +30,7 @@ async def list_boards(
 ) -> Slice[Board]:
     """The top of each source's latest snapshot, with each entry's movement since the one before."""
     stored = await (await context.store.open(Snapshots)).sources()
-    names = paging.slice_all([name for name in stored if sources is None or name in sources])
+    names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored])
     return Slice(
         await boards.boards(context.store, names.items, at=time_of(at, context), limit=top), names.next
     )

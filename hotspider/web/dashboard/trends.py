@@ -4,7 +4,6 @@ from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from hotspider.storage.sources import SourceStates
-from hotspider.trends.boards import boards
 from hotspider.trends.history import search
 from hotspider.trends.periods import ALL_TIME
 from hotspider.web.api import trends as api
@@ -17,8 +16,6 @@ from hotspider.web.dashboard.errors import PageRoute
 from hotspider.web.dashboard.view import CurrentView
 
 router = APIRouter(route_class=PageRoute)
-
-_BOARD_TOP = 10
 
 
 @router.get("/", dependencies=FRESH_EVENTS)
@@ -45,10 +42,12 @@ async def keywords(
 
 
 @router.get("/boards")
-async def all_boards(view: CurrentView, sources: ChosenSources, at: str = "") -> Response:
-    store, moment = view.context.store, time_of(at, view.context)
-    found = await boards(store, sources, at=moment, limit=_BOARD_TOP)
-    return view.render("boards", boards=found, at=moment, states=await (await store.open(SourceStates)).all())
+async def all_boards(
+    view: CurrentView, paging: CurrentPaging, sources: ChosenSources, at: str = ""
+) -> Response:
+    found = await api.list_boards(view.context, paging, sources, at)
+    states = await (await view.context.store.open(SourceStates)).all()
+    return view.render("boards", found=found, paging=paging, at=time_of(at, view.context), states=states)
 
 
 @router.get("/boards/{source:path}")
