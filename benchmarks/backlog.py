@@ -24,9 +24,8 @@ def rate_with(options, waiting: int) -> float:
         round_trips = operations(ours) - before
         times = [at for at, _, path in farm.hits() if path.startswith("/p/")][:PAGES]
     rate = len(times) / (times[-1] - times[0])
-    print(
-        f"{waiting:,} waiting: queued in {times[0] - began:.0f} s, then {rate:.0f} pages a second, {run.megabytes:.0f} MB"
-    )
+    print(f"{waiting:,} waiting, queued in {times[0] - began:.0f} s:")
+    print(f"  {rate:.0f} pages a second, at most {run.megabytes:.0f} MB")
     ours.db.client.admin.command("fsync")
     for name in ("frontier", "pages"):
         size = ours.db.command("collStats", name)

@@ -22,8 +22,9 @@ def compare(options, farm: Farm, peer_urls: list[str], runs: int) -> None:
         assert installation.db.entries.count_documents({}) == 50 * farm.hosts
         assert peer.db.entries.count_documents({}) == 50 * len(peer_urls)
     our_time, their_time = (median(run.seconds for run in side) for side in (ours, theirs))
+    megabytes = max(run.megabytes for run in ours)
     print(
-        f"  hotspider {our_time:.2f} s, {max(run.megabytes for run in ours):.0f} MB; Scrapy {their_time:.2f} s: "
+        f"  hotspider {our_time:.2f} s, {megabytes:.0f} MB; Scrapy {their_time:.2f} s: "
         f"{our_time / their_time:.2f} of its time, {our_time - their_time:+.2f} s"
     )
 

@@ -69,10 +69,9 @@ def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> N
             runs.append(ours.crawl("site", "-s", f"CONCURRENT_REQUESTS={CONCURRENCY}"))
             log = take_log(folder)
         seconds, fetched = median(run.seconds for run in runs), pages_in(log)
-        print(
-            f"  hotspider   {seconds:5.1f} s ({runs[-1].cpu_seconds:.1f} s of CPU, {runs[-1].megabytes:.0f} MB): "
-            f"{ours.db.pages.count_documents({})} pages stored, {len(fetched) - len(set(fetched))} requested twice"
-        )
+        stored, twice, last = ours.db.pages.count_documents({}), len(fetched) - len(set(fetched)), runs[-1]
+        print(f"  hotspider   {seconds:5.1f} s, {last.cpu_seconds:.1f} s of CPU, {last.megabytes:.0f} MB")
+        print(f"  {stored} pages stored, {twice} requested twice")
         ours.crawl("site")
         first, second = (sum(int(line[3]) for line in lines) for lines in (log, take_log(folder)))
         print(f"  a second crawl transfers {second / first:.2%} of the bytes of the first")

@@ -45,9 +45,9 @@ def board_at(board: str, moment: datetime) -> list[Row]:
 
 
 def past_snapshots(url: str, now: datetime) -> Iterator[Snapshot]:
-    """Two days of them, on the half hour, so that the demo can run again without adding any twice."""
+    """Two days of them, until two hours ago. They fall on the half hour, so a second demo repeats none."""
     latest = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
-    for moment in (latest - timedelta(minutes=30 * step) for step in range(96, 0, -1)):
+    for moment in (latest - timedelta(minutes=30 * step) for step in range(100, 4, -1)):
         for board in BOARDS:
             entries = [
                 Entry(

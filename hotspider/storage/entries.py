@@ -12,12 +12,11 @@ from pymongo import IndexModel, UpdateMany
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.errors import BulkWriteError
 
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, only_duplicates
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
 NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
 
-_DUPLICATE_KEY = 11000
 _CHUNK = 2000
 _PER_UPDATE, _UPDATE_BYTES = 64, 8_000_000
 _OPTIONAL_FIELDS: Document = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
@@ -135,8 +134,7 @@ async def _insert_all(collection: AsyncCollection[Document], documents: list[Doc
         if documents:
             await collection.insert_many(documents, ordered=False)
     except BulkWriteError as error:
-        refusals = error.details["writeErrors"]
-        if error.details["writeConcernErrors"] or any(one["code"] != _DUPLICATE_KEY for one in refusals):
+        if not only_duplicates(error):
             raise
         return False
     return True
