@@ -3,7 +3,6 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
@@ -11,8 +10,6 @@ from hotspider.parsing.document import Document
 from hotspider.parsing.text import collapse
 from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
 
-MAX_LINKS = 50_000
-"""As many as one sitemap may hold."""
 MAX_ANCHOR_LENGTH = 200
 
 _LONGEST_CACHED_HREF = 200
@@ -66,7 +63,7 @@ def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -
             continue
         if url := resolver.resolve(href):
             links[url] = _with_words(links[url], anchor) if url in links else anchor
-    return links if len(links) <= MAX_LINKS else dict(islice(links.items(), MAX_LINKS))
+    return links
 
 
 def _anchor(node: LexborNode) -> str:

@@ -1,22 +1,33 @@
 """What a crawl keeps of one page of a site, and where the page leads."""
 
+import asyncio
 import hashlib
+import logging
 import re
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import Any
 
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, resolve_encoding
 
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
+from hotspider.parsing.confinement import confined
 from hotspider.parsing.document import Document, is_child_of
+from hotspider.parsing.hazards import is_hazardous
 from hotspider.parsing.links import LinkResolver, find_links
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
-AGENT = "hotspider"
+logger = logging.getLogger(__name__)
 
+AGENT = "hotspider"
+MAX_LINKS = 50_000
+"""As many as one sitemap may hold."""
+MAX_SECONDS = 20
+
+_SLOW_TO_PARSE = 1_000_000
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -46,11 +57,43 @@ class ParsedPage:
     """Scripts would make the content: there is little to read without a browser."""
 
 
+async def read_page(reply: Reply, source: SiteSource) -> ParsedPage:
+    """`parse_page`, in a thread if it could hold up the event loop."""
+    is_slow = len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply)
+    if is_slow or _needs_confinement(reply, source):
+        return await asyncio.to_thread(parse_page, reply, source)
+    return _with_links_limited(_parse(reply, source), reply.url)
+
+
 def parse_page(reply: Reply, source: SiteSource) -> ParsedPage:
-    """Read a reply of any media type. Raises SourceError for a PDF that cannot be read."""
+    """Read a reply of any media type. Raises SourceError if it is damaged or too costly."""
+    if _needs_confinement(reply, source):
+        page = confined(f"{__name__}:_parse", reply, source, what="page", timeout=MAX_SECONDS)
+    else:
+        page = _parse(reply, source)
+    return _with_links_limited(page, reply.url)
+
+
+def _is_pdf(reply: Reply) -> bool:
+    return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
+
+
+def _needs_confinement(reply: Reply, source: SiteSource) -> bool:
+    is_html = reply.media_type in _HTML_TYPES and not _is_pdf(reply)
+    return is_html and is_hazardous(decode(reply, source.encoding))
+
+
+def _with_links_limited(page: ParsedPage, url: str) -> ParsedPage:
+    if (count := len(page.links)) > MAX_LINKS:
+        logger.warning("%s has %d links. Only the first %d are followed.", url, count, MAX_LINKS)
+        page.links = dict(islice(page.links.items(), MAX_LINKS))
+    return page
+
+
+def _parse(reply: Reply, source: SiteSource) -> ParsedPage:
     directives = _header_directives(reply)
     media_type, is_opaque = reply.media_type, False
-    if reply.body.startswith(b"%PDF-") or media_type == "application/pdf":
+    if _is_pdf(reply):
         from hotspider.parsing.pdf import pdf_pages
 
         page = ParsedPage(text="\n".join(pdf_pages(reply.body)))

@@ -1,6 +1,6 @@
 import pytest
 
-from hotspider.parsing.links import MAX_LINKS
+from hotspider.parsing.page import MAX_LINKS
 from tests.parsing.site_pages import SITE, parse, paths
 
 
@@ -81,7 +81,8 @@ def test_a_refresh_for_readers_without_scripts_is_not_followed():
     assert parse('<noscript><meta http-equiv=refresh content="0;url=/no-js"></noscript>').refresh is None
 
 
-def test_the_limit_on_links():
+def test_links_past_the_limit_are_left_out_with_a_warning(caplog):
     assert (
         len(parse("".join(f"<a href=/{number}></a>" for number in range(MAX_LINKS + 1))).links) == MAX_LINKS
     )
+    assert "has 50001 links" in caplog.text
