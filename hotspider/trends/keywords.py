@@ -12,7 +12,7 @@ from hotspider.storage.entries import Entries
 from hotspider.storage.store import Store
 from hotspider.trends.periods import Period
 from hotspider.trends.text import fold
-from hotspider.trends.words import MAX_TITLE, Word, words
+from hotspider.trends.words import MAX_TITLE, Word, has_chinese, rarity, words
 
 PAST = timedelta(days=7)
 MAX_TITLES = 10_000
@@ -53,7 +53,10 @@ def bursts(titles: list[str], past: list[str], limit: int) -> list[Keyword]:
     frequent = {phrase: indices for phrase, indices in holders.items() if len(indices) >= _MIN_TITLES}
     before = Counter(phrase for title in past for phrase in frequent.keys() & _phrases(title))
     usual = {phrase: before[phrase] * len(titles) / max(1, len(past)) for phrase in frequent}
-    scores = {phrase: _surprise(len(indices), usual[phrase]) for phrase, indices in frequent.items()}
+    scores = {
+        phrase: _surprise(len(indices), usual[phrase]) * _distinctness(phrase)
+        for phrase, indices in frequent.items()
+    }
 
     chosen: list[Keyword] = []
     explained: set[int] = set()
@@ -80,6 +83,11 @@ def _surprise(count: int, usual: float) -> float:
     """The Poisson log-likelihood ratio of `count`, or 0 unless that is twice what is usual."""
     expected = usual + 0.5  # so that a word without a past is not infinitely surprising
     return count * math.log(count / expected) - count + expected if count >= 2 * expected else 0
+
+
+def _distinctness(phrase: str) -> float:
+    """An everyday word such as 开展 bursts by chance, and names no topic."""
+    return rarity(phrase) ** 3 if has_chinese(phrase) else 1
 
 
 def _completed(phrase: str, holders: dict[str, set[int]]) -> str:

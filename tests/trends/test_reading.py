@@ -131,6 +131,11 @@ def test_keywords_burst_against_their_own_past(db):
     assert not any("天气" in one.keyword for one in found)
 
 
+def test_a_name_outranks_an_everyday_word():
+    titles = ["工作，甲", "工作，乙", "工作，丙", "工作，丁", "雾港，子", "雾港，丑", "雾港，寅"]
+    assert [one.keyword for one in bursts(titles, [], 10)] == ["雾港", "工作"]
+
+
 def test_a_keyword_is_a_whole_name_as_it_is_written():
     titles = ["The Blue Comets win the cup", "Fans cheer for the Blue Comets", "Who are the Blue Comets?"]
     assert [(one.keyword, one.count) for one in bursts(titles, [], 10)] == [("Blue Comets", 3)]
