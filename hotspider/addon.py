@@ -40,7 +40,11 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "hotspider.middlewares.headers.CookiesMiddleware": 700,
         "hotspider.middlewares.pacing.PacingMiddleware": 950,
     },
-    "FEED_EXPORTERS": {"csv": "hotspider.pipelines.csv_feed.WideCsvExporter"},
+    "FEED_EXPORTERS": {
+        "csv": "hotspider.pipelines.csv_feed.WideCsvExporter",
+        "marshal": "hotspider.pipelines.plain_feeds.MarshalExporter",
+        "xml": "hotspider.pipelines.plain_feeds.XmlExporter",
+    },
 }
 
 # Scrapy's components whose work ours do. Loading them would cost time at start-up and on every request.

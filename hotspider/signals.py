@@ -1,5 +1,8 @@
 """Scrapy signals that hotspider's components send to each other."""
 
+downloader_closed = object()
+"""The last notice before the item pipelines close. Scrapy's own `spider_closed` comes after that."""
+
 list_visited = object()
 """`visit: ListVisit`. The visit's entries have been through the item pipelines."""
 

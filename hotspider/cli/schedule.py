@@ -64,7 +64,7 @@ async def _schedule(name: str, target: dict[str, str], job: dict[str, str]) -> b
             timeout=aiohttp.ClientTimeout(60),
         ) as response:
             answer = await response.json() if response.ok else {"message": f"HTTP {response.status}"}
-    except (aiohttp.ClientError, TimeoutError) as error:
+    except (aiohttp.ClientError, TimeoutError, ValueError) as error:
         answer = {"message": str(error) or "no answer"}
     print(
         f"{name}: job {answer['jobid']}" if "jobid" in answer else f"{name}: failed: {answer.get('message')}"

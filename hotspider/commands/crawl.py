@@ -2,7 +2,9 @@
 
 import argparse
 import asyncio
+import os
 import sys
+from pathlib import Path
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
@@ -29,6 +31,10 @@ class Command(crawl.Command):
         if len(args) != 1:
             raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
         assert self.crawler_process
+        assert self.settings is not None
+        for uri in map(str, self.settings.getdict("FEEDS")):
+            if not (":" in uri or "%" in uri or _is_writable(Path(uri).absolute())):
+                raise UsageError(f"Cannot write to {uri}.", print_help=False)
         crawler = self.crawler_process.create_crawler(args[0])
         crawl = self.crawler_process.crawl(crawler, **opts.spargs)
         assert isinstance(crawl, asyncio.Task), "hotspider needs the asyncio reactor"
@@ -40,5 +46,13 @@ class Command(crawl.Command):
             print(error, file=sys.stderr)
             self.exitcode = error.exit_status
             return
-        ended_well = crawler.stats.get_value("finish_reason") not in (None, "start_error")
+        stats = crawler.stats.get_stats()
+        export_failed = any(name.startswith("feedexport/failed_count") for name in stats)
+        ended_well = stats.get("finish_reason") not in (None, "start_error") and not export_failed
         self.exitcode = getattr(crawler.spider, "exit_status", int)() if ended_well else 1
+
+
+def _is_writable(file: Path) -> bool:
+    """Scrapy would find out at each item, and still end with status 0."""
+    nearest = next(path for path in (file, *file.parents) if os.access(path, os.F_OK))
+    return nearest.is_dir() == (nearest != file) and os.access(nearest, os.W_OK)

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 MASK = "***"
 BUILT_IN_NAMES = frozenset({"params", "env", "now"})
-_SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
+SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)+)\}\}", re.DOTALL)
 
 
@@ -172,7 +172,7 @@ class Scope:
             return {self.mask(key): self.mask(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.mask(item) for item in value]
-        for secret in (secret for secret in self.secrets if len(secret) >= _SHORTEST_MASKED):
+        for secret in (secret for secret in self.secrets if len(secret) >= SHORTEST_MASKED):
             if isinstance(value, str):
                 value = value.replace(secret, MASK)
             elif isinstance(value, bytes):

@@ -7,6 +7,7 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from hotspider.config.templates import MASK, SHORTEST_MASKED
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call, Reply
 from hotspider.parsing.urls import resolve
@@ -17,9 +18,9 @@ if TYPE_CHECKING:
 
 def mask(text: str, call: Call) -> str:
     """`text` without the call's secrets, in any of the forms that they take in a URL."""
-    for secret in filter(None, call.secrets):
+    for secret in (secret for secret in call.secrets if len(secret) >= SHORTEST_MASKED):
         for form in (secret, quote(secret, safe=""), quote(secret), quote_plus(secret)):
-            text = text.replace(form, "***")
+            text = text.replace(form, MASK)
     return text
 
 
@@ -42,7 +43,10 @@ def to_request(call: Call, meta: dict[str, Any] | None = None, **keywords: Any) 
 
 def call_of(request: Request) -> Call:
     """The fetch that a request is a hop of. A stranger, such as `scrapy shell`'s, gets a plain one."""
-    call: Call = request.meta.get("call") or request.meta.setdefault("call", Call(url=request.url))
+    meta = request.meta
+    if "call" not in meta:  # `--no-redirect` shows as handle_httpstatus_all
+        meta["call"] = Call(url=request.url, follow_redirects=not meta.get("handle_httpstatus_all"))
+    call: Call = meta["call"]
     return call
 
 

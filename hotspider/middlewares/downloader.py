@@ -1,6 +1,8 @@
 """Scrapy's downloader without its per-domain queues: `scheduling.hosts` does that job, for a whole fleet."""
 
 import asyncio
+from collections.abc import Coroutine
+from typing import Any, TypeVar
 
 from scrapy import Request, Spider
 from scrapy.core.downloader import Downloader as ScrapyDownloader
@@ -9,13 +11,18 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
+from hotspider import signals
+
+T = TypeVar("T")
+
 
 class Downloader(ScrapyDownloader):
     """`active` holds only the scheduler's requests, so one that waits for its host starves nobody."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._tasks: set[asyncio.Task[Response | Request]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._is_aborted = False
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
@@ -32,18 +39,32 @@ class Downloader(ScrapyDownloader):
                 turn.end()
 
     def abort(self) -> None:
-        """Give up the scheduler's requests. A closing engine would wait for them, however stuck."""
+        """Give up all that is `abortable`. A closing engine would wait for it, however stuck."""
+        self._is_aborted = True
         for task in self._tasks:
             task.cancel()
 
-    async def _download_for_engine(self, request: Request) -> Response | Request:
+    async def abortable(self, fetching: Coroutine[Any, Any, T]) -> T:
+        """Raises IgnoreRequest at `abort`, or after it."""
+        if self._is_aborted:
+            fetching.close()
+            raise IgnoreRequest("the crawl is stopping")
         task = asyncio.current_task()
         assert task
         self._tasks.add(task)
         try:
-            return await self.download(request)
+            return await fetching
         except asyncio.CancelledError:
             raise IgnoreRequest("the crawl is stopping") from None
         finally:
             self._tasks.discard(task)
+
+    def close(self) -> None:
+        super().close()
+        self.signals.send_catch_log(signals.downloader_closed)
+
+    async def _download_for_engine(self, request: Request) -> Response | Request:
+        try:
+            return await self.abortable(self.download(request))
+        finally:
             self.active.discard(request)

@@ -48,7 +48,9 @@ class CookiesMiddleware:
         if jar := self._jar(request):
             configured = request.headers.pop("Cookie", [])
             jar.add_cookie_header(request)
-            if cookies := configured + request.headers.getlist("Cookie"):
+            kept = (request.headers.pop("Cookie", None) or [b""])[0].split(b"; ")
+            # A control code in one cookie would make every later request unsendable.
+            if cookies := configured + [one for one in kept if one and one.decode().isprintable()]:
                 request.headers["Cookie"] = b"; ".join(cookies)
 
     def process_response(self, request: Request, response: Response) -> Response:

@@ -10,7 +10,10 @@ class RevisitMiddleware:
         call = call_of(request)
         # A shell's validators say nothing of what its scripts fetch.
         if call.validators and request.method == "GET" and not call.render:
-            if call.validators.etag:
-                request.headers["If-None-Match"] = call.validators.etag.partition("\n")[0]
-            if call.validators.last_modified:
-                request.headers["If-Modified-Since"] = call.validators.last_modified.partition("\n")[0]
+            known = {
+                "If-None-Match": call.validators.etag,
+                "If-Modified-Since": call.validators.last_modified,
+            }
+            for name, values in known.items():
+                if values and (value := values.partition("\n")[0]).isprintable():
+                    request.headers[name] = value

@@ -1,8 +1,10 @@
 """The download handler: HTTP under size and time limits, or the browser when a call asks for it."""
 
 import asyncio
+import string
 from collections.abc import AsyncIterator
 from typing import TYPE_CHECKING, Self
+from urllib.parse import quote
 
 import aiohttp
 from scrapy import Request
@@ -73,6 +75,8 @@ class Transport:
             headers=headers,
             data=request.body or None,
             allow_redirects=False,
+            # What we never retry gets aiohttp's own retry, in case a kept-alive connection just closed.
+            middlewares=() if call.subresource or request.meta.get("dont_retry") else (_send_once,),
             proxy=proxy,
             proxy_headers={"Proxy-Authorization": credentials} if proxy and credentials else None,
         ) as answer:
@@ -83,6 +87,9 @@ class Transport:
         self._crawler.stats.inc_value("downloader/response_bytes", len(body))
         received = Headers(answer.raw_headers)
         received.pop(b"Content-Encoding", None)
+        if answer.status >= 300 and (locations := received.getlist(b"Location")):
+            # As browsers do: its bytes need not be UTF-8, and go back as they came.
+            received[b"Location"] = quote(locations[0], safe=string.printable)
         kind = Response if isinstance(request, CallRequest) else responsetypes.from_args(received, body=body)
         return kind(request.url, status=answer.status, headers=received, body=body)
 
@@ -126,6 +133,18 @@ class Transport:
 
             self._browser = BrowserHandler(self._crawler)
         return self._browser
+
+
+async def _send_once(
+    request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
+) -> aiohttp.ClientResponse:
+    """After these errors aiohttp would send the request again at once, whatever the host's pace."""
+    try:
+        return await send(request)
+    except aiohttp.ClientConnectorError:
+        raise
+    except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
+        raise aiohttp.ClientConnectionError("it closed the connection without an answer") from None
 
 
 async def _chunks(answer: aiohttp.ClientResponse, limit: int) -> AsyncIterator[bytes]:

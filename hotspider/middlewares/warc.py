@@ -12,6 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from hotspider import __version__
+from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
 from hotspider.middlewares.calls import call_of, mask
 from hotspider.parsing.urls import host_of, origin_of
@@ -39,9 +40,14 @@ class WarcMiddleware:
         folder = getattr(call.source, "warc", None)
         # A render's own requests pass through here too; the DOM that it gives is nothing that a server sent.
         if folder and call.source and not call.render and request.method == "GET":
-            if not self._file:
-                self._open_file(folder, call.source.name)
-            self._write(request, response)
+            try:
+                if not self._file:
+                    self._open_file(folder, call.source.name)
+                self._write(request, response)
+            except OSError as error:
+                raise HotspiderError(
+                    f"The WARC archive cannot be written in {folder}: {error.strerror}."
+                ) from None
         return response
 
     def _write(self, request: Request, response: Response) -> None:

@@ -1,6 +1,8 @@
 """Pages into `pages`, and their links and visits into the frontier, in the order that survives a crash."""
 
 import asyncio
+import logging
+from time import monotonic
 from typing import TYPE_CHECKING, Any, Self, cast
 from weakref import WeakValueDictionary
 
@@ -10,6 +12,7 @@ from hotspider import signals
 from hotspider.items import Page
 from hotspider.pipelines.batches import Batches
 from hotspider.scheduling.page_visits import PageVisit
+from hotspider.scheduling.rounds import MAX_OUTAGE
 from hotspider.services import store_of
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.pages import Content, Pages
@@ -18,6 +21,8 @@ from hotspider.storage.store import StoreFailure
 
 if TYPE_CHECKING:
     from hotspider.spiders.sites import SiteSpider
+
+logger = logging.getLogger(__name__)
 
 _SLOW_WRITE = 0.5
 
@@ -56,21 +61,29 @@ class PagePipeline:
         # What is fetched while nothing can be stored may have to be fetched again by another worker.
         brake = asyncio.get_running_loop().call_later(_SLOW_WRITE, self._spider.scheduler.hold)
         try:
-            while not self._crawler.stats.get_value("pages/unsaved"):
-                try:
-                    await self._write(visits)
-                except StoreFailure:
-                    if self._is_closing:  # they are still queued, and the next run fetches them again
-                        self._crawler.stats.inc_value("pages/unsaved", len(visits))
-                    await asyncio.sleep(0.5)
-                else:
-                    break
+            await self._keep_trying(visits)
         except Exception as error:
             self._spider.fail(error)
         brake.cancel()
         for visit in visits:
             self._spider.settle(visit.target)
         self._spider.scheduler.resume()
+
+    async def _keep_trying(self, visits: list[PageVisit]) -> None:
+        began, has_warned = monotonic(), False
+        while not self._crawler.stats.get_value("pages/unsaved"):
+            try:
+                await self._write(visits)
+                return
+            except StoreFailure as error:
+                if self._is_closing or (self._spider.mode != "forever" and monotonic() - began > MAX_OUTAGE):
+                    # They are still queued, and the next run fetches them again.
+                    self._crawler.stats.inc_value("pages/unsaved", len(visits))
+                    raise
+                if not has_warned:
+                    logger.warning("%s Pages wait to be stored.", self._store.explain(error))
+                    has_warned = True
+                await asyncio.sleep(0.5)
 
     async def _write(self, visits: list[PageVisit]) -> None:
         frontier, pages = await self._store.open(Frontier), await self._store.open(Pages)
@@ -81,7 +94,7 @@ class PagePipeline:
         news = await pages.save(contents, run.source.changes.keep)
         await pages.mark([(v.target, v.at, v.status) for v in visits if v.status and v.target.is_stored])
         await frontier.finish((visit.target, visit.all_links) for visit in visits)
-        await frontier.requeue([visit.requeue for visit in visits if visit.requeue])
+        await frontier.requeue([one for visit in visits for one in visit.requeue])
         if amounts := run.timetable.take_unsaved():
             run.timetable.load(
                 (await (await self._store.open(SiteRecords)).add(run.source.name, amounts)).sums

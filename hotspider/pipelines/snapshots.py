@@ -29,7 +29,7 @@ class SnapshotPipeline:
         self._store = services.optional_store
         self._spool = Spool(services.options)
         self._gathered: defaultdict[str, list[Entry]] = defaultdict(list)
-        self._batches = Batches(self._write, size=50, linger=0.02)
+        self._batches = Batches(self._write_or_count_lost, size=50, linger=0.02)
         self._may_have_backlog = True
         crawler.signals.connect(self._visit_ended, signals.list_visited)
 
@@ -54,6 +54,13 @@ class SnapshotPipeline:
         if not visit.by_another_run:
             snapshot = replace(visit.snapshot, entries=entries) if visit.snapshot and entries else None
             await self._batches.add(replace(visit, snapshot=snapshot)).wait()
+
+    async def _write_or_count_lost(self, visits: list[ListVisit]) -> None:
+        try:
+            await self._write(visits)
+        except Exception:
+            self._crawler.stats.inc_value("snapshots/lost", len(visits))
+            raise
 
     async def _write(self, visits: list[ListVisit]) -> None:
         await self._store_backlog()

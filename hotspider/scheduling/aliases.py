@@ -1,4 +1,4 @@
-"""Remembers which URLs have pointed elsewhere, by a redirect or a canonical link, to notice circles."""
+"""Remembers which URLs have redirected, and where, to notice circles."""
 
 _MAX_REMEMBERED = 20_000
 _MAX_CIRCLE = 20

@@ -183,7 +183,9 @@ class HostQueue:
             if self._to_postpone:
                 wait = max(self.host.rests_for(), 5 * ASK_AGAIN)
                 until = self._client.run.timetable.retry_time(utc_now(), wait)
-                await self._frontier.postpone(self._name, self.host.name, self._to_postpone.pop(), until)
+                await self._frontier.postpone(
+                    self._name, self.host.name, self._to_postpone.pop(), until, self._out
+                )
             elif self._to_survey:
                 await self._survey(self._to_survey)
             elif self._may_have_more and (count := self._wanted()):

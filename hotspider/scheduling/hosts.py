@@ -10,7 +10,7 @@ from time import monotonic
 
 from hotspider.errors import Cause, SourceError
 from hotspider.scheduling.pace import MAX_BACKOFF, Pace
-from hotspider.storage.leases import Leases
+from hotspider.storage.leases import Grant, Leases
 from hotspider.storage.outage import OptionalStore
 from hotspider.storage.store import Store, StoreFailure
 
@@ -113,7 +113,8 @@ class Hosts:
                     if wait > 0:
                         host.turn_ended.clear()
                         with suppress(TimeoutError):
-                            await asyncio.wait_for(host.turn_ended.wait(), None if wait == math.inf else wait)
+                            async with asyncio.timeout(None if wait == math.inf else wait):
+                                await host.turn_ended.wait()
                         continue
                     await self._slots.acquire()
                     if host.pace.ready_at(delay, concurrency) <= monotonic() and (
@@ -134,6 +135,7 @@ class Hosts:
             return False
         pace, now = host.pace, monotonic()
         pace.last_active = max(pace.last_active, now - grant.idle)
+        pace.last_delay = max(pace.last_delay, grant.gap)
         pace.rest_until = max(pace.rest_until, now + grant.rest)
         pace.backoff = max(pace.backoff, grant.backoff) if grant.idle < 2 * MAX_BACKOFF else 0.0
         host.trust(asked_at, self._seconds * _TRUSTED_SHARE)
@@ -150,16 +152,12 @@ class Hosts:
         leaving = [host for host in hosts if host in self._held]
         if not leaving:
             return
-        now = monotonic()
-        idle = {
-            host.lease_name: 0 if host.pace.in_flight else now - host.pace.last_active for host in leaving
-        }
-        backoff = {host.lease_name: host.pace.backoff for host in leaving}
+        left = {host.lease_name: _left_behind(host) for host in leaving}
         for host in leaving:
             host.distrust()
             self._held.discard(host)
         async with self._releasing:
-            await self._optional.attempt(Leases, lambda leases: leases.release(self._owner, idle, backoff))
+            await self._optional.attempt(Leases, lambda leases: leases.release(self._owner, left))
 
     async def close(self) -> None:
         if self._keeper:
@@ -208,6 +206,12 @@ class Hosts:
             is_idle = host not in self._held and _can_go(host) and host.pace.gap_ends_at(60) < now
             if is_idle and not host.pace.crawl_delay:
                 del self._hosts[name]
+
+
+def _left_behind(host: Host) -> Grant:
+    pace = host.pace
+    idle = 0 if pace.in_flight else monotonic() - pace.last_active
+    return Grant(idle, host.rests_for(), pace.backoff, gap=max(pace.last_delay, pace.crawl_delay))
 
 
 def _can_go(host: Host) -> bool:

@@ -28,6 +28,10 @@ class LinkFinder:
         source = self._source
         return url_id(source.name, url_key(url, source.ignore_params, keep_route=bool(source.render)))
 
+    def is_start(self, link: Link) -> bool:
+        """A start URL, or where one has led. Sitemap entries have depth 0 too."""
+        return not link.is_sitemap and (link.url in self.start_urls or link.order == _START_ORDER)
+
     def seeds(self) -> list[Link]:
         starts = [self._link(url, 0, _START_ORDER) for url in self.start_urls]
         named = self._source.sitemaps if isinstance(self._source.sitemaps, list) else []

@@ -41,7 +41,7 @@ class Pace:
 
     def overloaded(self, now: float, retry_after: float | None) -> float:
         """After a 429 or a 503. Returns how long the host rests."""
-        if retry_after is None:
+        if not retry_after:  # 0, or a date that has passed, says no more than no header
             if now >= self.rest_until:  # replies that were in flight together count once
                 usual = max(self.backoff, self.last_delay, self.crawl_delay, 0.5)
                 self.backoff = min(2 * usual, MAX_BACKOFF)
@@ -63,7 +63,7 @@ def parse_retry_after(value: str | None, now: datetime) -> float | None:
     except ValueError:
         try:
             when = parsedate_to_datetime(value)
-        except ValueError:
+        except (ValueError, OverflowError):
             return None
         seconds = (when.replace(tzinfo=when.tzinfo or UTC) - now).total_seconds()
     return None if math.isnan(seconds) else max(seconds, 0.0)

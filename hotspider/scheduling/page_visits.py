@@ -30,8 +30,8 @@ class PageVisit:
     compared_text: str = ""
     links: list[Link] = field(default_factory=list)
     all_links: list[str] | None = None
-    requeue: str | None = None
-    """The id of a URL that is to be fetched again."""
+    requeue: list[str] = field(default_factory=list)
+    """The ids of URLs that are to be fetched again."""
     error: SourceError | None = None
 
 

@@ -56,7 +56,8 @@ class Rounds:
                 if pause is None:
                     return
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._roused.wait(), pause)
+                    async with asyncio.timeout(pause):  # in Python 3.11, wait_for can swallow a cancellation
+                        await self._roused.wait()
 
     @property
     def _workers(self) -> str:

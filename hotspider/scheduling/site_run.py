@@ -9,6 +9,8 @@ from hotspider.config.templates import render_headers
 from hotspider.errors import SourceError
 from hotspider.messages import Call, Validators
 from hotspider.parsing.sitemaps import MAX_SITEMAP_SIZE
+from hotspider.parsing.urls import host_of
+from hotspider.scheduling.canonicals import Canonicals
 from hotspider.scheduling.links import LinkFinder
 from hotspider.scheduling.mime import MimePolicy
 from hotspider.scheduling.page_visits import CHANGED, NEW, OUTCOMES, UNCHANGED, Timetable
@@ -49,8 +51,9 @@ class SiteRun:
         self.links = LinkFinder(source, tally.skipped)
         self.mime = MimePolicy(source)
         self.traps = Traps()
+        self.canonicals = Canonicals()
         self.rendering = RenderAdvisor(source.render)
-        self._headers, self._secrets = render_headers(source)
+        self._headers, self.secrets = render_headers(source)
         if source.warc:  # so that the archive holds the very bytes that were sent
             self._headers = {"Accept-Encoding": "identity", **self._headers}
 
@@ -72,18 +75,31 @@ class SiteRun:
             None if target.is_stored else self.traps.refusal(target.url)
         )
 
+    def validators(self, target: Target) -> Validators | None:
+        if target.extraction_id == self.extraction_id and (target.etag or target.last_modified):
+            return Validators(target.etag, target.last_modified)
+        return None
+
     def call_for(self, target: Target, url: str, *, render: bool) -> Call:
-        is_current = target.extraction_id == self.extraction_id
         return Call(
             url=url,
             source=self.source,
-            headers=self._headers if target.host in self.links.scope.hosts else {},
-            secrets=self._secrets,
-            validators=Validators(target.etag, target.last_modified) if is_current else None,
+            headers=self._headers if self._headers and self._may_have_headers(url) else {},
+            secrets=self.secrets,
+            validators=self.validators(target),
             render=self.source.render if render else None,
             follow_redirects=False,
             accepts=None if target.is_sitemap else self.mime.accepts,
             max_size=MAX_SITEMAP_SIZE if target.is_sitemap else None,
+        )
+
+    def _may_have_headers(self, url: str) -> bool:
+        """On the site's own hosts, and in clear only where a start URL is."""
+        host = host_of(url).removeprefix("www.")
+        return any(
+            host_of(start).removeprefix("www.") == host
+            and (url.startswith("https:") or start.startswith("http:"))
+            for start in self.links.start_urls
         )
 
 

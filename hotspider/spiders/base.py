@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Coroutine
 from typing import Any, ClassVar
 
 from scrapy import Spider
@@ -20,6 +20,8 @@ logger = logging.getLogger(__name__)
 MODES = ("once", "due", "forever")
 SHOWN = {"shown": True}
 """Marks a log record whose content the terminal display shows in its own way."""
+
+_CLEAN_UP_SECONDS = 5
 
 EXTENSIONS = {
     "hotspider.trends.extension.TrendsExtension": 0,
@@ -43,15 +45,12 @@ class ConfiguredSpider(Spider):
         self.catalogue = catalogue
         self.mode = mode
         self.fatal: HotspiderError | None = None
-        self._work: asyncio.Task[None] | None = None
+        self.is_working = False
+        self._tasks: set[asyncio.Task[None]] = set()
 
     @property
     def services(self) -> Services:
         return services_of(self.crawler)
-
-    @property
-    def is_working(self) -> bool:
-        return bool(self._work and not self._work.done())
 
     async def work(self) -> None:
         """The whole crawl. It is cancelled when the crawl is told to stop."""
@@ -59,50 +58,74 @@ class ConfiguredSpider(Spider):
     def catalogue_reloaded(self) -> None:
         """Apply the new `catalogue`."""
 
-    def fail(self, error: Exception) -> None:
-        """End the crawl because of a fault in a task that `work` does not wait for."""
-        logger.error("The crawl cannot go on", exc_info=error)
-        self.fatal = HotspiderError(f"An unexpected {type(error).__name__} ended the crawl; see the log.")
-        if self._work:
-            self._work.cancel()
+    def spawn(self, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        """A task that ends with the crawl, and whose fault ends the crawl."""
+        task = asyncio.create_task(job)
+        self._tasks.add(task)
+        task.add_done_callback(self._task_ended)
+        return task
+
+    def fail(self, error: BaseException) -> None:
+        """End the crawl with exit status 1."""
+        if self.fatal:
+            return
+        if isinstance(error, StoreFailure):
+            self.fatal = HotspiderError(self.services.store.explain(error))
+        elif isinstance(error, HotspiderError):
+            self.fatal = error
+        else:
+            self.fatal = HotspiderError(f"An unexpected {type(error).__name__} ended the crawl.")
+        is_explained = isinstance(error, StoreFailure | HotspiderError)
+        logger.error("%s", self.fatal, exc_info=None if is_explained else error)
+        self._stop()
 
     def exit_status(self) -> int:
         return 1 if self.fatal else 0
 
     async def start(self) -> AsyncIterator[Any]:
         logger.info("Configs: %s. Database: %s.", self.catalogue.location, self.services.store)
-        self._work = asyncio.create_task(self._work_and_reload())
+        # CLOSESPIDER_* closes the pipelines without cancelling this generator.
+        self.crawler.signals.connect(self._stop, signals.downloader_closed)
+        self.is_working = True
+        work = self.spawn(self.work())
+        if self.mode == "forever":
+            self.spawn(self._reload())
         try:
-            await self._work
-        except StoreFailure as error:
-            self.fatal = HotspiderError(self.services.store.explain(error))
-        except HotspiderError as error:
-            self.fatal = error
-        except asyncio.CancelledError:
-            if not self.fatal:
-                raise
+            await asyncio.wait([work])
+        finally:
+            self._stop()
         if self.fatal:
-            logger.error("%s", self.fatal)
             raise CloseSpider("error")
         return
         yield  # Scrapy wants a generator; requests come from the fetcher and the frontier
 
     async def closed(self, reason: str) -> None:
-        if self._work:
-            self._work.cancel()
-            await asyncio.wait([self._work])
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_CLEAN_UP_SECONDS)
+        for task in self._tasks:
+            task.cancel()
 
     async def emit(self, item: object) -> None:
         """Pass an item through the pipelines and feed exports. Unlike `yield`, this waits for them."""
-        await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
-
-    async def _work_and_reload(self) -> None:
-        reloading = asyncio.create_task(self._reload()) if self.mode == "forever" else None
+        scraper = self.crawler.engine.scraper
         try:
-            await self.work()
+            await scraper.start_itemproc_async(item, response=None)
         finally:
-            if reloading:
-                reloading.cancel()
+            # A closing scraper waits for every item, but looks again only after a response.
+            if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
+                scraper._check_if_closing()
+
+    def _stop(self) -> None:
+        """Only once: a second cancellation would interrupt the tasks as they give up their leases."""
+        if self.is_working:
+            self.is_working = False
+            for task in self._tasks:
+                task.cancel()
+
+    def _task_ended(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (error := task.exception()):
+            self.fail(error)
 
     async def _reload(self) -> None:
         async for catalogue in catalogue_edits(self.services.options.config_dir, self.catalogue):

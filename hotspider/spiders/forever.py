@@ -12,6 +12,7 @@ from hotspider.spiders.reloading import catalogue_edits
 
 logger = logging.getLogger(__name__)
 
+_LOOK_EVERY = 5
 _RESTART_AFTER = 30
 
 
@@ -44,7 +45,9 @@ async def _keep_crawling(name: str, options: Options) -> None:
         try:
             async with running(spider_named(name), options, mode="forever") as crawler:
                 while crawler.crawling:
-                    await asyncio.sleep(_RESTART_AFTER)
+                    await asyncio.sleep(_LOOK_EVERY)
         except HotspiderError as error:
             logger.error("%s cannot be crawled: %s", name, error)
-            await asyncio.sleep(_RESTART_AFTER)
+        except Exception:
+            logger.exception("%s cannot be crawled", name)
+        await asyncio.sleep(_RESTART_AFTER)

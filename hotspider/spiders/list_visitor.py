@@ -20,6 +20,7 @@ from hotspider.storage.failures import forget_failure, keep_failure
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
+from hotspider.storage.values import storable
 
 logger = logging.getLogger(__name__)
 
@@ -128,6 +129,13 @@ class ListVisitor:
             entries, validators = reading.entries, reading.validators or Validators()
             for entry in entries:
                 entry.fetched_at = now
+                # Already here, so that it can be exported, and compares equal with its stored self.
+                entry.key, entry.title, entry.extra = (
+                    storable(entry.key),
+                    storable(entry.title),
+                    storable(entry.extra),
+                )
+                entry.url, entry.id = storable(entry.url), storable(entry.id)
             state = replace(state, etag=validators.etag, last_modified=validators.last_modified)
         state = replace(state, needs_browser=reading.needs_browser)
         return good_visit(source, state, Snapshot(source.name, now, entries), before)

@@ -64,17 +64,16 @@ class ListSpider(ConfiguredSpider):
         # Connect first, so that a newer format stops the crawl before it fetches anything.
         await self.services.optional_store.attempt(Snapshots, lambda _: asyncio.sleep(0))
         if self.mode == "forever":
-            await self._run_forever()
-            return
+            self.catalogue_reloaded()
+            await asyncio.Event().wait()
         if not self.selected():
             logger.error("There is no enabled list in %s.", self.catalogue.location)
-        visitors = [self._visitor(source) for source in self.selected()]
-        await asyncio.gather(
-            *(
-                one.visit_now() if self.mode == "once" else one.visit_if_due(retry_failure=True)
-                for one in visitors
-            )
+            return
+        visits = (
+            one.visit_now() if self.mode == "once" else one.visit_if_due(retry_failure=True)
+            for one in map(self._visitor, self.selected())
         )
+        await asyncio.wait([self.spawn(visit) for visit in visits])
 
     def catalogue_reloaded(self) -> None:
         wanted = {source.name: source for source in self.selected()}
@@ -83,10 +82,7 @@ class ListSpider(ConfiguredSpider):
                 task.cancel()
                 del self._running[name]
         for name in wanted.keys() - self._running.keys():
-            self._running[name] = (
-                wanted[name],
-                asyncio.create_task(self._visitor(wanted[name]).keep_visiting()),
-            )
+            self._running[name] = (wanted[name], self.spawn(self._visitor(wanted[name]).keep_visiting()))
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
@@ -97,16 +93,6 @@ class ListSpider(ConfiguredSpider):
             logger.warning("%d snapshots wait on disk in %s. A later run will store them.", waiting, folder)
         if recovered := stats.get_value("snapshots/recovered"):
             logger.info("%d snapshots that were waiting on disk are now stored.", recovered)
-
-    async def _run_forever(self) -> None:
-        self.catalogue_reloaded()
-        try:
-            await asyncio.Event().wait()
-        finally:
-            tasks = [task for _, task in self._running.values()]
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
 
     def _visitor(self, source: ListSource) -> ListVisitor:
         return ListVisitor(source, Fetcher(self.crawler), self._deliver)

@@ -5,14 +5,16 @@ from dataclasses import dataclass, replace
 
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Page, utc_now
-from hotspider.messages import Reply
+from hotspider.messages import Call, Reply
+from hotspider.middlewares.calls import mask
 from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.parsing.page import ParsedPage, parse_page
-from hotspider.parsing.urls import host_of, resolve
+from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
 from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
 from hotspider.scheduling.site_run import SiteRun
 from hotspider.spiders.fetcher import Fetcher
+from hotspider.spiders.pdf_reader import read_linked_pdf
 from hotspider.spiders.sitemap_reader import MAX_NESTING, queue_sitemap
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
@@ -20,6 +22,7 @@ from hotspider.storage.frontier_records import Target
 _SLOW_TO_PARSE = 1_000_000
 _MAX_REFRESH_TEXT = 500
 _SCRIPT_GATES = (403, 412)
+_NO_PAGE = (204, 205, 404, 410)
 
 
 @dataclass(frozen=True)
@@ -52,11 +55,11 @@ class PageReader:
         target, status = attempt.target, reply.status
         if status in REDIRECT_STATUSES and "location" in reply.headers:
             return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
-        if status in (404, 410):
+        if status in _NO_PAGE:
             reading = self._absent(target, GONE if target.is_stored else "not found", status)
             reading.visit.error = None if target.is_stored else _http_error(reply)
             return reading
-        if status == 304 and target.visited_at:
+        if status == 304 and self._run.validators(target) and not attempt.render:
             return self._not_modified(target)
         may_be_gate = status in _SCRIPT_GATES and self._run.source.render and not attempt.render
         if not (200 <= status < 300 or may_be_gate):
@@ -80,8 +83,14 @@ class PageReader:
     async def _parse(self, reply: Reply) -> ParsedPage:
         source = self._run.source
         if len(reply.body) > _SLOW_TO_PARSE or source.article or reply.body.startswith(b"%PDF-"):
-            return await asyncio.to_thread(parse_page, reply, source)
-        return parse_page(reply, source)
+            parsed = await asyncio.to_thread(parse_page, reply, source)
+        else:
+            parsed = parse_page(reply, source)
+        if self._run.secrets:  # a page may repeat the request's headers
+            call = Call(url=reply.url, secrets=self._run.secrets)
+            parsed.title, parsed.text = mask(parsed.title, call), mask(parsed.text, call)
+            parsed.compared_text = mask(parsed.compared_text, call)
+        return parsed
 
     async def _page(self, target: Target, reply: Reply, parsed: ParsedPage) -> Reading:
         run, now = self._run, utc_now()
@@ -89,7 +98,7 @@ class PageReader:
             run.traps.learn(target.url, parsed)
         if parsed.noindex:
             return Reading(self._absent(target, "noindex", reply.status).visit, parsed)
-        if parsed.canonical and self._defers_to(target, parsed.canonical):
+        if parsed.canonical and await self._defers_to(target, parsed.canonical):
             visit = self._absent(target, "not canonical", reply.status).visit
             visit.links.append(run.links.instead_of(target, parsed.canonical))
             return Reading(visit, parsed)
@@ -97,10 +106,16 @@ class PageReader:
         comparable = target.is_stored and target.content_id == run.content_id
         differs = comparable and parsed.fingerprint != target.fingerprint
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
-        extra = {**parsed.extra, **await self._pdf_text(target, parsed)}
+        extra, is_whole = parsed.extra, True
+        if parsed.pdf_url:
+            parsed.links.pop(parsed.pdf_url, None)
+            pdf, is_whole = await read_linked_pdf(run, self._fetcher, target, parsed.pdf_url)
+            extra = extra | pdf
         run.timetable.seen(target, outcome, now, comparable=comparable)
         target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
         self._keep_validators(target, reply)
+        if not is_whole:  # a 304 would leave the PDF unread for ever
+            target.etag = target.last_modified = None
         page = Page(
             source=run.source.name,
             url=target.url,
@@ -112,22 +127,6 @@ class PageReader:
             extra=extra,
         )
         return Reading(PageVisit(target, now, page=page, compared_text=parsed.compared_text), parsed)
-
-    async def _pdf_text(self, target: Target, parsed: ParsedPage) -> dict[str, str]:
-        if not parsed.pdf_url:
-            return {}
-        from hotspider.parsing.pdf import pdf_pages
-
-        parsed.links.pop(parsed.pdf_url, None)
-        call = self._run.call_for(replace(target, host=host_of(parsed.pdf_url)), parsed.pdf_url, render=False)
-        try:
-            reply = await self._fetcher.fetch(replace(call, validators=None, follow_redirects=True))
-            if reply.status != 200:
-                raise _http_error(reply)
-            text = "\n".join(await asyncio.to_thread(pdf_pages, reply.body))
-        except SourceError as error:
-            return {"pdf_url": parsed.pdf_url, "pdf_error": error.message}
-        return {"pdf_url": parsed.pdf_url, "pdf_text": text}
 
     async def _sitemap(self, target: Target, reply: Reply) -> Reading:
         await queue_sitemap(self._run, await self._fetcher.store.open(Frontier), target, reply)
@@ -156,12 +155,12 @@ class PageReader:
             )
         if target.hops + attempt.bounces >= (MAX_NESTING if target.is_sitemap else MAX_REDIRECTS):
             raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop, or too many times.")
+        if url == target.url or self._is(target, url):  # to set a cookie or a session parameter
+            return replace(attempt, url=url, bounces=attempt.bounces + 1)
         if target.is_sitemap:
             reading = self._absent(target, "redirect", status)
             reading.visit.links.append(links.sitemap(url, target.hops + 1))
             return reading
-        if self._is(target, url):  # to set a cookie or a session parameter
-            return replace(attempt, url=url, bounces=attempt.bounces + 1)
         if reason := links.scope.refusal(url):
             reading = self._absent(target, f"redirect: {reason}", status)
             reading.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
@@ -173,19 +172,19 @@ class PageReader:
         self._aliases.add(target.id, link.id)
         reading = self._absent(target, "redirect", status)
         reading.visit.links.append(link)
-        reading.visit.requeue = link.id if closes_circle else None
+        reading.visit.requeue = [link.id] if closes_circle else []
         return reading
 
-    def _defers_to(self, target: Target, canonical: str) -> bool:
-        """Not when the canonical URL is one that we would not store, or when it points back here."""
+    async def _defers_to(self, target: Target, canonical: str) -> bool:
+        """Not when the canonical URL is one that we would not store."""
         links = self._run.links
         other = links.id_of(canonical)
-        if other == target.id or links.scope.refusal(canonical) or self._aliases.leads(other, target.id):
+        if other == target.id or links.scope.refusal(canonical):
             return False
         if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
             return False
-        self._aliases.add(target.id, other)
-        return True
+        record = await (await self._fetcher.store.open(Frontier)).get(other)
+        return self._run.canonicals.give_way(target.id, other, record)
 
     def _is(self, target: Target, url: str) -> bool:
         return self._run.links.id_of(url) == target.id

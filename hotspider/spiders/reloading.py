@@ -15,14 +15,20 @@ async def catalogue_edits(folder: Path | None, catalogue: Catalogue) -> AsyncIte
     """A new catalogue after each edit. A broken file keeps its sources as they were."""
     if folder is None:
         return
-    seen = _stamps(folder)
+    seen = None  # a file may have been edited since `catalogue` was read
     while True:
         await asyncio.sleep(_LOOK_EVERY)
         with suppress(OSError, HotspiderError):  # a file or the folder went away while we looked
             if (stamps := await asyncio.to_thread(_stamps, folder)) != seen:
-                catalogue = await asyncio.to_thread(load_catalogue, folder, catalogue)
-                seen = stamps
-                yield catalogue
+                edited = await asyncio.to_thread(load_catalogue, folder, catalogue)
+                is_news = seen is not None or _content(edited) != _content(catalogue)
+                catalogue, seen = edited, stamps
+                if is_news:
+                    yield catalogue
+
+
+def _content(catalogue: Catalogue) -> tuple[object, ...]:
+    return catalogue.lists, catalogue.sites, catalogue.watches, list(map(str, catalogue.problems))
 
 
 def _stamps(folder: Path) -> dict[Path, tuple[int, int]]:

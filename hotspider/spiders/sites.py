@@ -3,15 +3,17 @@
 import asyncio
 import logging
 from contextlib import suppress
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, cast
 
-from scrapy import Request
+from scrapy import Request, signals
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from hotspider.config.catalogue import Catalogue
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, HotspiderError, SourceError
 from hotspider.items import utc_now
 from hotspider.middlewares.calls import to_reply, to_request
 from hotspider.middlewares.downloader import Downloader
@@ -52,6 +54,7 @@ class SiteSpider(ConfiguredSpider):
 
     async def work(self) -> None:
         services, crawler = self.services, self.crawler
+        crawler.signals.connect(self._callback_failed, signals.spider_error)
         robots = cast(RobotsMiddleware, crawler.get_downloader_middleware(RobotsMiddleware))
         frontier = await services.store.open(Frontier)
         await services.store.open(Pages)
@@ -131,10 +134,13 @@ class SiteSpider(ConfiguredSpider):
         assert response.request
         attempt: Attempt = response.request.meta["attempt"]
         self._note_answer(attempt, None)
+        reply = to_reply(response, response.request)
+        if self.run.secrets:  # they are in the headers only, and links need the URL unmasked
+            reply = replace(reply, url=response.url)
         try:
-            result = await self._reader.read(attempt, to_reply(response, response.request))
-        except StoreFailure:
-            await asyncio.sleep(1)
+            result = await self._reader.read(attempt, reply)
+        except (StoreFailure, IgnoreRequest):
+            await asyncio.sleep(1 if self.is_working else 0)
             self.settle(attempt.target)  # it is still queued
             return
         except Exception as error:
@@ -154,6 +160,8 @@ class SiteSpider(ConfiguredSpider):
     def _unanswered(self, failure: Failure) -> None:
         attempt: Attempt = failure.request.meta["attempt"]  # type: ignore[attr-defined]
         error, host = failure.value, self.services.hosts[attempt.target.host]
+        if isinstance(error, HotspiderError) and not isinstance(error, SourceError):
+            self.fail(error)  # the trouble is on this machine, such as a full disk
         # After a freeze, timeouts say nothing of the page, and its host is another worker's.
         if isinstance(error, LeaseLostError) or not host.is_leased or not self.is_working:
             self.settle(attempt.target)
@@ -161,6 +169,10 @@ class SiteSpider(ConfiguredSpider):
         reading = self._failure(attempt.target, error)
         self._note_answer(attempt, reading.visit.error)
         self._record(reading)
+
+    def _callback_failed(self, failure: Failure) -> None:
+        """Its URL would never be settled, so the crawl would wait for ever."""
+        self.fail(failure.value or RuntimeError())
 
     def _failure(self, target: Target, error: BaseException | None) -> Reading:
         visit = PageVisit(target, utc_now())
@@ -184,9 +196,9 @@ class SiteSpider(ConfiguredSpider):
             visit.links += self.run.links.on_page(reading.parsed, target.url, target.depth)
             if self.run.source.max_depth is not None:
                 visit.all_links = list(reading.parsed.links)
+        visit.requeue += self.run.canonicals.visited(target)
         self.tally.count(target.outcome or "")
-        is_start = target.depth == 0 and not target.is_sitemap
-        if visit.error and (is_start or target.failures):
+        if visit.error and (target.failures or self.run.links.is_start(target)):
             self.tally.error = visit.error
         queue = self.scheduler.queues.get(target.host)
         self._pipeline.record(visit, hurry=not queue or queue.is_hungry)

@@ -9,7 +9,6 @@ import zlib
 from collections.abc import Collection, Iterable
 from datetime import datetime
 from functools import cached_property
-from re import escape
 
 from pymongo import IndexModel, UpdateOne
 from pymongo.errors import BulkWriteError
@@ -61,6 +60,10 @@ class Frontier(Repository):
                 await self.add(source, found.values())  # another worker found some of them first
         return len(found)
 
+    async def get(self, target_id: str) -> Target | None:
+        document = await self.db.frontier.find_one({"_id": target_id}, {"links": 0})
+        return Target.from_document(document) if document else None
+
     async def queued(self, source: str, host: str, limit: int, except_ids: Collection[str]) -> list[Target]:
         query = {**_queue(source, host), "_id": {"$nin": list(except_ids)}}
         found = self.db.frontier.find(
@@ -101,8 +104,13 @@ class Frontier(Repository):
         if ids:
             await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"due": QUEUED}})
 
-    async def postpone(self, source: str, host: str, origin: str, until: datetime) -> None:
-        await self._move({**_queue(source, host), "url": {"$regex": f"^{escape(origin)}/"}}, {"due": until})
+    async def postpone(
+        self, source: str, host: str, origin: str, until: datetime, except_ids: Collection[str]
+    ) -> None:
+        # By its scheme alone, since a URL may have a login before the host.
+        of_origin = {"$regex": f"^{origin.partition(':')[0]}:"}
+        query = {**_queue(source, host), "url": of_origin, "_id": {"$nin": list(except_ids)}}
+        await self._move(query, {"due": until})
 
     async def leave_new(self, source: str, host: str, outcome: str, except_ids: Collection[str]) -> int:
         """Take off the queue all that is not stored yet."""
@@ -207,7 +215,7 @@ def _improvement(link: Link, old: Document, trust_lastmod: bool) -> Document | N
     order_may_rise = "priority" in changes  # only a sitemap can make a URL less urgent than it was
     if link.depth < old["depth"]:
         changes["shallower"] = True
-    if link.lastmod and "visited_at" in old and link.lastmod > old.get("lastmod", old["visited_at"]):
+    if link.lastmod and "visited_at" in old and link.lastmod > (old.get("lastmod") or old["visited_at"]):
         changes |= {"claimed": True, "due": QUEUED} if trust_lastmod else {"claimed": True}
     if not changes and link.order >= old["order"]:
         return None

@@ -25,6 +25,8 @@ class Grant:
     rest: float
     """Seconds for which it must still rest."""
     backoff: float
+    gap: float
+    """Seconds that its last request asked to be left after it."""
 
 
 def _in(seconds: float) -> dict[str, Any]:
@@ -70,6 +72,7 @@ class Leases(Repository):
             idle=(now - used_until).total_seconds() if used_until else _FORGET_AFTER,
             rest=(lease.get("rest_until", now) - now).total_seconds(),
             backoff=lease.get("backoff", 0.0),
+            gap=lease.get("gap", 0.0),
         )
 
     async def renew(self, names: Collection[str], owner: str, seconds: float) -> dict[str, bool]:
@@ -79,14 +82,23 @@ class Leases(Repository):
         kept = self.db.leases.find(mine, {"wanted": {"$gt": ["$wanted_until", "$$NOW"]}})
         return {lease["_id"]: lease["wanted"] async for lease in kept}
 
-    async def release(self, owner: str, idle: Mapping[str, float], backoff: Mapping[str, float] = {}) -> None:
-        """Give up leases. `idle` says for each how many seconds ago it was last used."""
+    async def release(self, owner: str, left: Mapping[str, Grant]) -> None:
+        """Give up leases, each with what its next holder must know. Their rests are stored already."""
         updates = [
             UpdateOne(
                 {"_id": name, "owner": owner},
-                [{"$set": {"owner": None, "until": _in(-min(ago, 86400)), "backoff": backoff.get(name, 0)}}],
+                [
+                    {
+                        "$set": {
+                            "owner": None,
+                            "until": _in(-min(one.idle, 86400)),
+                            "backoff": one.backoff,
+                            "gap": one.gap,
+                        }
+                    }
+                ],
             )
-            for name, ago in idle.items()
+            for name, one in left.items()
         ]
         await self.db.leases.bulk_write(updates, ordered=False)
 

@@ -1,6 +1,7 @@
 """The private mongod that all of a user's hotspider processes share when no MONGO_URI is set."""
 
 import json
+import os
 import re
 import socket
 import subprocess
@@ -11,6 +12,7 @@ import time
 from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
+from stat import S_IFDIR
 from urllib.parse import quote
 
 from filelock import FileLock
@@ -140,6 +142,14 @@ class PrivateMongod:
         path = str(self.folder / "db.sock")
         if _USABLE_SOCKET_PATH.fullmatch(path):
             return path
+        with suppress(OSError):  # clients that outlived a stop know only the old address
+            old = Path((self.folder / "address").read_text())
+            status = old.parent.lstat()
+            if old.parent.parent == Path("/tmp") and (status.st_uid, status.st_mode) == (
+                os.getuid(),
+                S_IFDIR | 0o700,
+            ):
+                return str(old)
         return f"{tempfile.mkdtemp(prefix='hotspider-', dir='/tmp')}/db.sock"
 
     @property

@@ -22,3 +22,8 @@ def in_turn(*answers):
 
 def gaps(site):
     return [later - earlier for earlier, later in pairwise(sorted(hit.at for hit in site.hits))]
+
+
+def hang_up(hit):
+    """A route that closes the connection without a word."""
+    raise ConnectionResetError

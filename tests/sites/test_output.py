@@ -3,6 +3,8 @@ import subprocess
 from warcio.archiveiterator import ArchiveIterator
 
 from hotspider.demo.server import Answer
+from hotspider.items import utc_now
+from hotspider.storage.frontier_records import QUEUED
 from tests.project import BIN
 from tests.sites.pages import configure, page, stored
 
@@ -44,3 +46,23 @@ def test_a_huge_page_is_cut_and_a_broken_one_harms_no_other(serve, project):
         "/ok": 0,
     }
     assert (spider.tally.visited["failed"], spider.exit_status()) == (1, 0)
+
+
+def test_a_warc_folder_that_cannot_be_written_ends_the_crawl_with_one_message(serve, project, caplog):
+    site = serve({"*": page("/a", "/b")})
+    configure(project, site, warc=project.folder / "scrapy.cfg" / "warc")
+    for _ in range(2):  # robots.txt is the first to be archived, unless a stored copy serves
+        caplog.clear()
+        assert project.crawl_here("site").exit_status() == 1
+        (record,) = [one for one in caplog.records if one.levelname in ("WARNING", "ERROR")]
+        assert "The WARC archive cannot be written" in record.getMessage()
+        project.db.robots.replace_one({"_id": site.url}, {"body": b"", "fetched_at": utc_now()}, upsert=True)
+
+
+def test_pages_that_mongodb_keeps_refusing_end_the_crawl_and_stay_queued(serve, project, monkeypatch):
+    monkeypatch.setattr("hotspider.pipelines.pages.MAX_OUTAGE", 0.2)
+    project.db.create_collection("pages", validator={"never": True})
+    configure(project, serve({"/": page()}))
+    spider = project.crawl_here("site")
+    assert (spider.exit_status(), project.db.frontier.find_one()["due"]) == (1, QUEUED)
+    assert "MongoDB" in str(spider.fatal)
