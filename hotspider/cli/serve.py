@@ -10,6 +10,8 @@ import typer
 
 from hotspider.cli.output import console
 from hotspider.config.options import Options
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store, StoreFailure
 
 
 def serve(
@@ -60,5 +62,15 @@ async def _serve(options: Options, listener: socket.socket, *, crawl: bool, allo
                     from hotspider.spiders.forever import crawl_forever
 
                     group.create_task(crawl_forever(options))
+                else:
+                    group.create_task(_check_database(engine.store))
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
+
+
+async def _check_database(store: Store) -> None:
+    """The server runs on without it, but says so before a visitor finds out."""
+    try:
+        await store.open(Snapshots)
+    except StoreFailure as error:
+        console(stderr=True).print(store.explain(error), soft_wrap=True)

@@ -50,9 +50,9 @@ class Options(BaseModel):
     mongod: Path | None = Field(None, alias="HOTSPIDER_MONGOD")
     """The program that the private mongod runs. Default: one installed from conda-forge on first use."""
     mongod_idle: Duration = Field(300, alias="HOTSPIDER_MONGOD_IDLE", ge=2)
-    """The private mongod stops after this long unused."""
+    """The private mongod stops after this long unused: seconds, or such as `10m`."""
     lease: Duration = Field(15, alias="HOTSPIDER_LEASE", ge=2)
-    """How long a dead worker keeps its hosts and lists before another takes them over."""
+    """The seconds for which a dead worker keeps its hosts and lists before another takes them over."""
     retention: Duration | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
     """Delete history older than this, such as `90d`. Default: keep everything."""
     token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)

@@ -9,9 +9,10 @@ import time
 
 _SAFE_LENGTH = 4_000_000
 _SAFE_TAGS = 100_000
+_SAFE_ATTRIBUTES = 1000
 _SAFE_REOPENING = 10_000_000
 _TOO_SHORT_FOR_A_FLOOD = 100_000
-_SEARCH_SECONDS = 0.5
+_SEARCHED_IN_A_SECOND = 1_000_000
 
 _FORMATTING = "a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u"
 _ATTRIBUTE = r"""[\s/]*+[^\s/>][^\s/>=]*+(?:\s*+=\s*+(?:"[^"]*+"|'[^']*+'|[^\s>]*+))?+"""
@@ -24,14 +25,13 @@ _UNCLOSED_FORMATTING = re.compile(
     re.IGNORECASE | re.ASCII,
 )
 _UNUSUAL_TAG = re.compile(r'<[a-zA-Z](?!\w*+(?: [\w-]++="[^"]*+"){0,20}+ ?/?>)', re.ASCII)
-_FLOOD_OF_ATTRIBUTES = re.compile(rf"<[^\s/>]++(?:{_ATTRIBUTE}){{1000}}", re.ASCII)
 
 
 def is_hazardous(html: str) -> bool:
     tags = html.count("<")
     if len(html) > _SAFE_LENGTH or tags > _SAFE_TAGS:
         return True
-    return tags * _reopened_length(html) > _SAFE_REOPENING or _has_flood_of_attributes(html)
+    return tags * _reopened_length(html) > _SAFE_REOPENING or has_tag_with_attributes(html, _SAFE_ATTRIBUTES)
 
 
 def _reopened_length(html: str) -> int:
@@ -42,12 +42,12 @@ def _reopened_length(html: str) -> int:
     return max(links) + sum(others)
 
 
-def _has_flood_of_attributes(html: str) -> bool:
-    """The parser compares each attribute with the others of its tag."""
+def has_tag_with_attributes(html: str, count: int) -> bool:
+    """Also true if it is too tangled to tell. Parsers compare each attribute with the rest of its tag's."""
     if len(html) < _TOO_SHORT_FOR_A_FLOOD:
         return False
-    deadline = time.thread_time() + _SEARCH_SECONDS
+    flood = re.compile(rf"<[^\s/>]++(?:{_ATTRIBUTE}){{{count}}}+", re.ASCII)
+    deadline = time.thread_time() + 0.5 + len(html) / _SEARCHED_IN_A_SECOND
     return any(
-        _FLOOD_OF_ATTRIBUTES.match(html, tag.start()) or time.thread_time() > deadline
-        for tag in _UNUSUAL_TAG.finditer(html)
+        flood.match(html, tag.start()) or time.thread_time() > deadline for tag in _UNUSUAL_TAG.finditer(html)
     )

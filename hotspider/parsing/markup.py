@@ -10,10 +10,14 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from hotspider.errors import Cause, SourceError
+from hotspider.parsing.hazards import has_tag_with_attributes
 from hotspider.parsing.text import collapse
 
 Element: TypeAlias = etree._Element
 is_element: Callable[[object], bool] = etree.iselement
+
+MAX_TAGS = 2_000_000
+MAX_ATTRIBUTES = 50_000
 
 _BREAKS = frozenset(
     {"article", "aside", "blockquote", "br", "dd", "div", "dl", "dt", "figcaption", "footer", "header", "hr"}
@@ -32,6 +36,9 @@ _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
 
 def parse_html(text: str) -> Element:
+    _refuse_if_too_many_tags(text, "HTML")
+    if has_tag_with_attributes(text, MAX_ATTRIBUTES + 1):
+        raise SourceError(Cause.TOO_LARGE, f"The HTML has a tag of more than {MAX_ATTRIBUTES:,} attributes.")
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
     root = etree.fromstring(text.replace("\0", "").encode(errors="replace"), parser)
     _refuse_if_over_limit(parser, "HTML")
@@ -44,6 +51,7 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     Each namespace's URI is replaced by its prefix (that in `namespaces`, else the document's), and the
     default one by none. So selectors spell names as the document does, and can be compiled ahead of it.
     """
+    _refuse_if_too_many_tags(text, "XML")
     text = _NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
     text = text[max(text.find("<"), 0) :]
     declared = set(re.findall(r"<!ENTITY\s+(\w+)", text))
@@ -78,6 +86,11 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
 
 def local_name(element: Element) -> str:
     return str(element.tag).rpartition("}")[2].rpartition(":")[2]
+
+
+def _refuse_if_too_many_tags(text: str, kind: str) -> None:
+    if text.count("<") > MAX_TAGS:
+        raise SourceError(Cause.TOO_LARGE, f"The {kind} has more than {MAX_TAGS:,} tags.")
 
 
 def _refuse_if_over_limit(parser: Any, kind: str) -> None:

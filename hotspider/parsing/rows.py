@@ -19,6 +19,8 @@ from hotspider.parsing.fields import FieldReader, as_text
 from hotspider.parsing.hints import hints_for
 from hotspider.parsing.numbers import parse_number
 
+MAX_MATCHES = 500_000
+
 _REPEATED = "the same key as a better row (if they are different things, set `key`)"
 
 
@@ -82,6 +84,9 @@ class Extractor:
         """Read a page's rows. False if it has none, or only repeats earlier ones."""
         source, result = self._source, self._result
         found = find_rows(source, reply)
+        if len(found.nodes) > MAX_MATCHES:
+            message = f"`rows` matches more than {MAX_MATCHES:,} times."
+            raise SourceError(Cause.TOO_LARGE, message, "Make it narrower.")
         self.base_url = found.document.base_url
         reader = self._reader(found.language, self.base_url)
         order, known, repeats = reading_order(source.fields), len(self._keys), 0

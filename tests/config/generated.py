@@ -1,4 +1,4 @@
-"""Files made from the models and the catalogue. Rewrite them with: python -m tests.config.generated"""
+"""Files made from the code and the catalogue. Rewrite them with: python -m tests.config.generated"""
 
 import json
 import pkgutil
@@ -10,6 +10,7 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import BOARD_KEYS, MODELS, RESERVED_NAMES
 from hotspider.config.schema import json_schema, schema_text
 from tests.lists.samples import CAPTURES
+from tests.manual.reference import command_reference, table
 from tests.project import ROOT
 
 NOTICE = "<!-- Generated: python -m tests.config.generated -->\n"
@@ -49,11 +50,6 @@ own name as the User-Agent, so a site may refuse it: `hotspider status` says whi
 To change a source, see [Adding a source](adding-a-source.md#change-a-bundled-source).
 """
 TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
-
-
-def table(header, rows):
-    lines = [header, ["---"] * len(header), *rows]
-    return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
 
 
 def heading(model_name):
@@ -133,6 +129,7 @@ def source_table():
 
 GENERATED = {
     "docs/config.md": config_reference,
+    "docs/reference.md": lambda: NOTICE + command_reference(),
     "docs/sources.md": source_table,
     "spiders_config/schema.json": schema_text,
 }

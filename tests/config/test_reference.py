@@ -11,9 +11,8 @@ from hotspider.config.files import bundled_files
 from hotspider.config.schema import json_schema
 from tests.config.generated import GENERATED
 from tests.config.test_mistakes import GOOD, SITE
+from tests.manual.test_examples import EXAMPLES
 from tests.project import ROOT
-
-EXAMPLES = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/adding-a-source.md").read_text("utf-8"), re.DOTALL)
 
 
 @pytest.fixture(scope="module")
@@ -36,10 +35,8 @@ def test_bundled_files_point_to_the_schema_and_satisfy_it(editor):
         assert not editor(text), file
 
 
-def test_the_manuals_examples_are_valid(editor):
-    assert EXAMPLES
-    for text in EXAMPLES:
-        parse_source(text.replace("my_code:", "tests.lists.test_reading:"), "example")
+def test_an_editor_accepts_the_manuals_examples(editor):
+    for text in EXAMPLES.values():
         assert not editor(text), text
 
 

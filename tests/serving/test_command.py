@@ -45,3 +45,10 @@ def test_a_port_in_use_is_one_message(project, serve):
     address, port = serve().url[7:].split(":")
     result = project.hotspider("serve", "--host", address, "--port", port, status=1)
     assert result.stderr == f"Port {port} on {address} is in use. Choose another with --port.\n"
+
+
+def test_a_data_folder_that_cannot_be_written_is_reported_at_the_start(project):
+    project.env |= {"MONGO_URI": "", "HOTSPIDER_DATA_DIR": "scrapy.cfg"}
+    process, server = start(project)
+    wait_until(lambda: "Set HOTSPIDER_DATA_DIR" in process.log.read_text())
+    assert server.get("/api/v1/boards").status_code == 503

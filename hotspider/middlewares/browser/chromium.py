@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import shlex
 import shutil
 import sys
 import uuid
@@ -66,8 +67,8 @@ class _Launcher(PlaywrightBrowserProvider):  # type: ignore[misc]
             raise SourceError(
                 Cause.BROWSER,
                 f"This source needs Chromium, but {missing} not installed.",
-                f"Install it with `{sys.executable} -m playwright install --with-deps chromium`, "
-                "or set HOTSPIDER_CHROMIUM to the program of Chromium or Chrome.",
+                f"Install it with `{shlex.quote(sys.executable)} -m playwright install --with-deps "
+                "chromium`, or set HOTSPIDER_CHROMIUM to the program of Chromium or Chrome.",
             )
         try:
             browser: Browser = await super().launch_browser()

@@ -1,0 +1,113 @@
+"""The manual is complete, and agrees with the code."""
+
+import pkgutil
+import re
+import shlex
+from operator import attrgetter
+
+import pytest
+
+from hotspider.config.options import Options
+from hotspider.config.schema import json_schema
+from tests.manual.reference import commands
+from tests.project import ROOT
+
+PAGES = {
+    path: path.read_text("utf-8") for path in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
+}
+FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+
+# A row of docs/limits.md, and the constants that it states.
+LIMITS = {
+    "A file": "config.yaml_text MAX_BYTES MAX_DEPTH MAX_VALUES",
+    "Redirects": "middlewares.redirects MAX_REDIRECTS",
+    "A URL": "parsing.urls MAX_URL_LENGTH",
+    "robots.txt": "parsing.robots MAX_ROBOTS_SIZE",
+    "Crawl-delay": "middlewares.robots MAX_CRAWL_DELAY",
+    "Retry-After": "scheduling.pace MAX_REST",
+    "Entries": "config.lists MAX_ENTRIES",
+    "Follow-up requests": "spiders.reading MAX_FOLLOW_UPS",
+    "Matches of `rows` in a response, before filters": "parsing.rows MAX_MATCHES",
+    "HTML that selectors read": "parsing.markup MAX_TAGS MAX_ATTRIBUTES",
+    "A PDF": "parsing.pdf MAX_PAGES MAX_SECONDS",
+    "Links on a page": "parsing.page MAX_LINKS",
+    "A page's nesting": "parsing.nesting MAX_DEPTH MAX_UNCLOSED_FORMATTING MAX_ATTRIBUTES",
+    "A sitemap": "parsing.sitemaps MAX_SITEMAP_SIZE MAX_SITEMAP_DEPTH",
+    "Sitemap indexes within indexes": "spiders.sitemap_reader MAX_NESTING",
+    "A URL's shape": "scheduling.traps MAX_SEGMENTS MAX_REPEATS MAX_PARAMETERS",
+    "Pages open at once": "middlewares.browser.handler MOST_PAGES",
+    "A text": "storage.values MAX_TEXT",
+    "A snapshot": "storage.snapshots MAX_BYTES",
+    "An imported line": "trends.importing MAX_LINE",
+    "Tries of a download": "trends.watches.errands MAX_ATTEMPTS",
+    "Time for a query": "query.limits HTTP_LIMITS.seconds LOCAL_LIMITS.seconds",
+    "Rows in an answer or a sub-select": "query.limits HTTP_LIMITS.rows LOCAL_LIMITS.rows",
+    "A statement or a variable": "query.limits MAX_LENGTH",
+    "A posted form": "web.yql MAX_FORM_BYTES",
+    "A slice of the API": "web.api.paging MAX_LIMIT MAX_OFFSET",
+}
+
+
+def anchors(page):
+    """As GitHub makes them."""
+    headings = re.findall(r"^#+ (.+)", FENCED.sub("", PAGES[page]), re.MULTILINE)
+    return {re.sub(r"[^\w\- ]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links(page):
+    prose = re.sub(r"`[^`\n]*`", "", FENCED.sub("", PAGES[page]))
+    for target in re.findall(r"\]\((?!https?:)([^)\s]+)\)", prose):
+        path, _, anchor = target.partition("#")
+        yield (page.parent / path).resolve() if path else page, anchor
+
+
+def test_relative_links_and_anchors_resolve():
+    broken = [
+        f"{page.name}: {target.name}#{anchor}"
+        for page in PAGES
+        for target, anchor in links(page)
+        if not target.exists() or (anchor and anchor not in anchors(target))
+    ]
+    assert broken == []
+
+
+def test_the_readme_leads_to_every_page():
+    assert set(PAGES) - {ROOT / "README.md", *(target for target, _ in links(ROOT / "README.md"))} == set()
+
+
+def test_every_key_setting_command_and_flag_is_described():
+    """The generated pages are made of these descriptions."""
+    described = {field.alias: field.description for field in Options.model_fields.values()}
+    for model, schema in json_schema()["$defs"].items():
+        described |= {f"{model}.{key}": one.get("description") for key, one in schema["properties"].items()}
+    for name, command in commands().items():
+        described |= {name: command.help, **{f"{name} {one.name}": one.help for one in command.params}}
+    assert [name for name, description in described.items() if not description] == []
+
+
+def test_every_setting_that_the_code_or_the_manual_names_exists():
+    texts = [*PAGES.values(), *(path.read_text("utf-8") for path in (ROOT / "hotspider").rglob("*.py"))]
+    named = set(re.findall(r"\b(?:HOTSPIDER|MONGO)_[A-Z_]+", "\n".join(texts)))
+    assert named == set(Options.setting_names())
+
+
+def test_the_commands_in_examples_exist_with_their_flags():
+    known = commands()
+    blocks = [
+        code for text in PAGES.values() for kind, code in FENCED.findall(text) if kind in ("sh", "console")
+    ]
+    examples = re.findall(r"^(?:\$ )?hotspider (.+)", "".join(blocks), re.MULTILINE)
+    assert examples
+    for name, *words in (shlex.split(example, comments=True) for example in examples):
+        flags = {flag for one in known[f"hotspider {name}"].params for flag in one.opts}
+        assert name == "crawl" or {word for word in words if word.startswith("-")} <= flags, words
+
+
+@pytest.mark.parametrize("row", LIMITS)
+def test_a_stated_limit_is_the_codes(row):
+    stated = re.search(rf"\| {re.escape(row)} \| (.+?) \|", PAGES[ROOT / "docs/limits.md"])[1]
+    numbers = [int(number) for number in re.findall(r"\d+", stated.replace(",", ""))]
+    module, *names = LIMITS[row].split()
+    for name in names:
+        value = attrgetter(name)(pkgutil.resolve_name(f"hotspider.{module}"))
+        assert any(value == number * unit for number in numbers for unit in (1, 2**10, 10**6, 2**20)), name
