@@ -4,7 +4,6 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from hotspider.parsing.nesting import within_limits
 from hotspider.parsing.text import collapse
 
 _UNSEEN = frozenset({"script", "style", "iframe", "noframes", "noembed", "title", "desc", "datalist", "rp"})
@@ -22,9 +21,7 @@ _BREAK = "\x1e"
 
 class Document:
     def __init__(self, html: str) -> None:
-        self._tree = LexborHTMLParser(
-            within_limits(html.encode(errors="replace")), options=LexborDocumentOptions.WO_EVENTS
-        )
+        self._tree = LexborHTMLParser(html.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
         # Spans never matter, and are half of all elements on a page of highlighted code.
         elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)

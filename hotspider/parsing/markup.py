@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 from lxml import etree
 
 from hotspider.errors import Cause, SourceError
-from hotspider.parsing.hazards import has_tag_with_attributes
+from hotspider.parsing.hazards import most_attributes
 from hotspider.parsing.text import collapse
 
 Element: TypeAlias = etree._Element
@@ -37,10 +37,11 @@ _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
 def parse_html(text: str) -> Element:
     _refuse_if_too_many_tags(text, "HTML")
-    if has_tag_with_attributes(text, MAX_ATTRIBUTES + 1):
+    data = text.replace("\0", "").encode(errors="replace")
+    if most_attributes(data) > MAX_ATTRIBUTES:
         raise SourceError(Cause.TOO_LARGE, f"The HTML has a tag of more than {MAX_ATTRIBUTES:,} attributes.")
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
-    root = etree.fromstring(text.replace("\0", "").encode(errors="replace"), parser)
+    root = etree.fromstring(data, parser)
     _refuse_if_over_limit(parser, "HTML")
     return etree.Element("html") if root is None else root
 

@@ -59,33 +59,32 @@ class ParsedPage:
 
 async def read_page(reply: Reply, source: SiteSource) -> ParsedPage:
     """`parse_page`, in a thread if it could hold up the event loop."""
-    is_slow = len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply)
-    if is_slow or _needs_confinement(reply, source):
-        return await asyncio.to_thread(parse_page, reply, source)
-    return _with_links_limited(_parse(reply, source), reply.url)
+    confine = _is_hazardous(reply)
+    if confine or len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply):
+        return await asyncio.to_thread(_parse_within_limits, reply, source, confine)
+    return _parse_within_limits(reply, source, confine)
 
 
 def parse_page(reply: Reply, source: SiteSource) -> ParsedPage:
     """Read a reply of any media type. Raises SourceError if it is damaged or too costly."""
-    if _needs_confinement(reply, source):
-        page = confined(f"{__name__}:_parse", reply, source, what="page", timeout=MAX_SECONDS)
-    else:
-        page = _parse(reply, source)
-    return _with_links_limited(page, reply.url)
+    return _parse_within_limits(reply, source, _is_hazardous(reply))
 
 
 def _is_pdf(reply: Reply) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
 
-def _needs_confinement(reply: Reply, source: SiteSource) -> bool:
-    is_html = reply.media_type in _HTML_TYPES and not _is_pdf(reply)
-    return is_html and is_hazardous(decode(reply, source.encoding))
+def _is_hazardous(reply: Reply) -> bool:
+    return reply.media_type in _HTML_TYPES and not _is_pdf(reply) and is_hazardous(reply.body)
 
 
-def _with_links_limited(page: ParsedPage, url: str) -> ParsedPage:
+def _parse_within_limits(reply: Reply, source: SiteSource, confine: bool) -> ParsedPage:
+    if confine:
+        page: ParsedPage = confined(f"{__name__}:_parse", reply, source, what="page", timeout=MAX_SECONDS)
+    else:
+        page = _parse(reply, source)
     if (count := len(page.links)) > MAX_LINKS:
-        logger.warning("%s has %d links. Only the first %d are followed.", url, count, MAX_LINKS)
+        logger.warning("%s has %d links. Only the first %d are followed.", reply.url, count, MAX_LINKS)
         page.links = dict(islice(page.links.items(), MAX_LINKS))
     return page
 

@@ -31,7 +31,6 @@ LIMITS = {
     "HTML that selectors read": "parsing.markup MAX_TAGS MAX_ATTRIBUTES",
     "A PDF": "parsing.pdf MAX_PAGES MAX_SECONDS",
     "Links on a page": "parsing.page MAX_LINKS",
-    "A page's nesting": "parsing.nesting MAX_DEPTH MAX_UNCLOSED_FORMATTING MAX_ATTRIBUTES",
     "A sitemap": "parsing.sitemaps MAX_SITEMAP_SIZE MAX_SITEMAP_DEPTH",
     "Sitemap indexes within indexes": "spiders.sitemap_reader MAX_NESTING",
     "A URL's shape": "scheduling.traps MAX_SEGMENTS MAX_REPEATS MAX_PARAMETERS",

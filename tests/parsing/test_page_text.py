@@ -1,7 +1,5 @@
 import pytest
 
-from hotspider.parsing.document import Document
-from hotspider.parsing.nesting import MAX_DEPTH, within_limits
 from tests.parsing.site_pages import parse, paths
 
 STORY = "The harbour reopened on Monday, after divers had cleared the last of the wreck from its mouth. " * 4
@@ -89,33 +87,3 @@ def test_what_counts_as_a_change(changes, template, is_change):
 )
 def test_shells(html, is_shell):
     assert parse(html).looks_like_shell == is_shell
-
-
-BOMBS = {
-    "blocks": "<div>" * 30_000,
-    "closed blocks": "<div>" * 20_000 + "</div>" * 20_000,
-    "stray end tags": "<span></i>" * 30_000,
-    "lists": "<li><dd>" * 20_000,
-    "formatting": "<p>" + "".join(f"<b id={number}>" for number in range(3000)) + "<p>" * 30,
-}
-
-
-@pytest.mark.parametrize("name", BOMBS)
-def test_pathological_nesting_is_flattened_and_loses_no_text_or_link(name):
-    html = f"{BOMBS[name]}<a href=/deep>The end</a>"
-    node, depth = Document(html).all("a")[0], 0
-    while node := node.parent:
-        depth += 1
-    assert depth < MAX_DEPTH + 10
-    page = parse(html)
-    assert (page.text, paths(page)) == ("The end", ["/deep"])
-
-
-def test_a_flood_of_attributes_is_dropped():
-    flood = " ".join(f"a{number}=1" for number in range(20_000))
-    assert within_limits(f"<p {flood}>text".encode()) == b"<p>text"
-
-
-def test_a_long_page_that_omits_optional_end_tags_is_left_alone():
-    html = b"<table>" + b"<tr><td><p><b>a</b><td><ul><li>b<li><img src=c></ul>" * 2000 + b"</table>"
-    assert within_limits(html) == html
