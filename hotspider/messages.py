@@ -6,6 +6,9 @@ from pathlib import Path
 
 from hotspider.config.source import Render, Source
 
+SCRIPT_WALLS = (403, 412)
+"""Statuses of a page whose script may let a browser in."""
+
 
 @dataclass(frozen=True, slots=True)
 class Validators:
@@ -27,7 +30,7 @@ class Call:
     source: Source | None = None
     """Gives the delay, the concurrency, the robots.txt exception and the cookie jar."""
     secrets: tuple[str, ...] = ()
-    """Values that logs, errors and `Reply.url` must not show."""
+    """Values that logs, errors and `Reply.url` must not show, in each of their spellings."""
     validators: Validators | None = None
     render: Render | None = None
     follow_redirects: bool = True

@@ -6,7 +6,7 @@ import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import UTC, datetime, timedelta
 from functools import cache, lru_cache
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar, cast
 from urllib.parse import quote, quote_plus
 
 from pydantic import AfterValidator
@@ -19,9 +19,11 @@ if TYPE_CHECKING:
 
     from hotspider.config.source import Source
 
+T = TypeVar("T")
+
 MASK = "***"
 BUILT_IN_NAMES = frozenset({"params", "env", "now"})
-SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
+_SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)+)\}\}", re.DOTALL)
 
 
@@ -165,19 +167,7 @@ class Scope:
         return rendered
 
     def mask(self, value: Any) -> Any:
-        """A copy of text, bytes, a list or a mapping without the secrets."""
-        if not self._seen:
-            return value
-        if isinstance(value, dict):
-            return {self.mask(key): self.mask(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.mask(item) for item in value]
-        for secret in (secret for secret in self.secrets if len(secret) >= SHORTEST_MASKED):
-            if isinstance(value, str):
-                value = value.replace(secret, MASK)
-            elif isinstance(value, bytes):
-                value = value.replace(secret.encode(), MASK.encode())
-        return value
+        return mask(value, self.secrets) if self._seen else value
 
     def _evaluate(self, compiled: Callable[..., Any], text: str, names: Mapping[str, Any] | None) -> Any:
         from jinja2 import UndefinedError
@@ -191,6 +181,23 @@ class Scope:
             ) from None
         except Exception as error:  # a template can call any method of its values
             raise SourceError(Cause.CONFIG, self.mask(f"The template `{text}` failed: {error}.")) from None
+
+
+def mask(value: T, secrets: tuple[str, ...]) -> T:
+    """A copy of text, bytes, a list or a mapping without the secrets, which are as `Scope.secrets` gives."""
+    copy: Any = value
+    if isinstance(value, dict):
+        copy = {mask(key, secrets): mask(item, secrets) for key, item in value.items()}
+    elif isinstance(value, list):
+        copy = [mask(item, secrets) for item in value]
+    # Resolving a URL can percent-encode a secret that was typed into it.
+    spellings = (form for one in secrets if len(one) >= _SHORTEST_MASKED for form in (one, quote(one)))
+    for secret in spellings:
+        if isinstance(copy, str):
+            copy = copy.replace(secret, MASK)
+        elif isinstance(copy, bytes):
+            copy = copy.replace(secret.encode(), MASK.encode())
+    return cast(T, copy)
 
 
 def scope_of(source: "Source", now: datetime | None = None, params: Mapping[str, Any] | None = None) -> Scope:

@@ -1,13 +1,12 @@
 """Between our `Call` and `Reply` and Scrapy's `Request` and `Response`."""
 
 from typing import TYPE_CHECKING, Any, cast
-from urllib.parse import quote, quote_plus
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from hotspider.config.templates import MASK, SHORTEST_MASKED
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call, Reply
 from hotspider.parsing.urls import resolve
@@ -16,27 +15,19 @@ if TYPE_CHECKING:
     from hotspider.middlewares.downloader import Downloader
 
 
-def mask(text: str, call: Call) -> str:
-    """`text` without the call's secrets, in any of the forms that they take in a URL."""
-    for secret in (secret for secret in call.secrets if len(secret) >= SHORTEST_MASKED):
-        for form in (secret, quote(secret, safe=""), quote(secret), quote_plus(secret)):
-            text = text.replace(form, MASK)
-    return text
-
-
 class CallRequest(Request):
     """Scrapy logs a request by its repr, so this one hides secrets there."""
 
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return mask(super().__repr__(), call_of(self))
+        return mask(super().__repr__(), call_of(self).secrets)
 
 
 def to_request(call: Call, meta: dict[str, Any] | None = None, **keywords: Any) -> Request:
     url = resolve(call.url, call.url)
     if not url:
-        raise SourceError(Cause.ADDRESS, f"{mask(call.url, call)[:200]} is not a usable http(s) URL.")
+        raise SourceError(Cause.ADDRESS, f"{mask(call.url, call.secrets)[:200]} is not a usable http(s) URL.")
     meta = {"call": call, "verbatim_url": True, **(meta or {})}
     return CallRequest(url, method=call.method, body=call.body, meta=meta, dont_filter=True, **keywords)
 
@@ -63,7 +54,7 @@ def to_reply(response: Response, request: Request) -> Reply:
         for name, values in dict.items(response.headers)
     }
     return Reply(
-        url=mask(response.url, call_of(request)),
+        url=mask(response.url, call_of(request).secrets),
         status=response.status,
         headers=headers,
         body=response.body,

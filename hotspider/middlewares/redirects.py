@@ -21,7 +21,9 @@ class RedirectMiddleware:
             return response
         target = resolve(location.decode(errors="replace"), request.url)
         if not target:
-            raise SourceError(Cause.REDIRECT, "The site redirects to something that is not an http(s) URL.")
+            raise SourceError(
+                Cause.REDIRECT, "The site redirects to something that is not an http(s) URL, or is too long."
+            )
         redirects = request.meta.get("redirects", 0) + 1
         if redirects > MAX_REDIRECTS:
             raise SourceError(Cause.REDIRECT, f"The site redirects in a loop, or over {MAX_REDIRECTS} times.")

@@ -9,10 +9,11 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 
 from hotspider.config.source import Source
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.items import utc_now
 from hotspider.messages import Call
-from hotspider.middlewares.calls import call_of, fetch, mask
+from hotspider.middlewares.calls import call_of, fetch
 from hotspider.parsing.robots import RobotsRules
 from hotspider.parsing.urls import host_of, origin_of
 from hotspider.services import services_of
@@ -74,7 +75,7 @@ class RobotsMiddleware:
         permission = self.known(request.url, call.public_only) or await self.load(request.url, call)
         if refusal := permission.refusal(request.url, call.source):
             self._crawler.stats.inc_value("robotstxt/forbidden")
-            raise SourceError(refusal.cause, mask(refusal.message, call), refusal.advice)
+            raise SourceError(refusal.cause, mask(refusal.message, call.secrets), refusal.advice)
 
     def known(self, url: str, public_only: bool = False) -> Permission | None:
         permission = self._known.get((origin_of(url), public_only))

@@ -13,10 +13,11 @@ from scrapy.http import Headers, Response
 from scrapy.responsetypes import responsetypes
 from yarl import URL
 
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call
 from hotspider.middlewares.addresses import public_socket
-from hotspider.middlewares.calls import CallRequest, call_of, mask
+from hotspider.middlewares.calls import CallRequest, call_of
 from hotspider.parsing.urls import host_of
 
 if TYPE_CHECKING:
@@ -53,7 +54,9 @@ class Transport:
             message = f"{host_of(request.url)} did not finish answering within {timeout:g} s."
             raise SourceError(Cause.TIMEOUT, message, "If it is only slow, raise `timeout`.") from None
         except (aiohttp.ClientError, ValueError) as error:
-            raise SourceError(Cause.NETWORK, mask(_describe(error, host_of(request.url)), call)) from None
+            raise SourceError(
+                Cause.NETWORK, mask(_describe(error, host_of(request.url)), call.secrets)
+            ) from None
 
     async def close(self) -> None:
         for session in self._sessions.values():

@@ -12,9 +12,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from hotspider import __version__
+from hotspider.config.templates import mask
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
-from hotspider.middlewares.calls import call_of, mask
+from hotspider.middlewares.calls import call_of
 from hotspider.parsing.urls import host_of, origin_of
 from hotspider.services import options_of
 
@@ -54,7 +55,9 @@ class WarcMiddleware:
         from warcio.statusandheaders import StatusAndHeaders
 
         call, url = call_of(request), request.url.partition("#")[0]
-        sent = [(name, mask(value, call)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)]
+        sent = [
+            (name, mask(value, call.secrets)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)
+        ]
         asked = f"GET {url.removeprefix(origin_of(url))} HTTP/1.1"
         request_head = StatusAndHeaders(asked, [("Host", host_of(url)), *sent], is_http_request=True)
         received = _pairs(response.headers, ("Transfer-Encoding", "Content-Length"))

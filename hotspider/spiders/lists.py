@@ -90,9 +90,11 @@ class ListSpider(ConfiguredSpider):
         waiting = stats.get_value("snapshots/waiting")
         if waiting and self.services.optional_store.problem:
             folder = Spool(self.services.options).folder
-            logger.warning("%d snapshots wait on disk in %s. A later run will store them.", waiting, folder)
+            logger.warning(
+                "Snapshots that wait on disk in %s: %d. A later run will store them.", folder, waiting
+            )
         if recovered := stats.get_value("snapshots/recovered"):
-            logger.info("%d snapshots that were waiting on disk are now stored.", recovered)
+            logger.info("Snapshots that were waiting on disk, and are now stored: %d.", recovered)
 
     def _visitor(self, source: ListSource) -> ListVisitor:
         return ListVisitor(source, Fetcher(self.crawler), self._deliver)

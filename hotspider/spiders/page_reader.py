@@ -1,14 +1,13 @@
 """Works out what a site's answer means for the URL that was asked for."""
 
-import asyncio
 from dataclasses import dataclass, replace
 
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Page, utc_now
-from hotspider.messages import Call, Reply
-from hotspider.middlewares.calls import mask
+from hotspider.messages import SCRIPT_WALLS, Reply
 from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
-from hotspider.parsing.page import ParsedPage, parse_page
+from hotspider.parsing.page import ParsedPage, read_page
 from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
 from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
@@ -19,9 +18,7 @@ from hotspider.spiders.sitemap_reader import MAX_NESTING, queue_sitemap
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
 
-_SLOW_TO_PARSE = 1_000_000
 _MAX_REFRESH_TEXT = 500
-_SCRIPT_GATES = (403, 412)
 _NO_PAGE = (204, 205, 404, 410)
 
 
@@ -61,8 +58,8 @@ class PageReader:
             return reading
         if status == 304 and self._run.validators(target) and not attempt.render:
             return self._not_modified(target)
-        may_be_gate = status in _SCRIPT_GATES and self._run.source.render and not attempt.render
-        if not (200 <= status < 300 or may_be_gate):
+        may_be_wall = status in SCRIPT_WALLS and self._run.source.render and not attempt.render
+        if not (200 <= status < 300 or may_be_wall):
             raise _http_error(reply)
         if target.is_sitemap:
             return await self._sitemap(target, reply)
@@ -70,7 +67,7 @@ class PageReader:
         parsed = await self._parse(reply)
         if not attempt.render and self._run.rendering.should_try_browser(attempt.url, parsed):
             return replace(attempt, render=True, plain=parsed)
-        if may_be_gate:
+        if may_be_wall:
             raise _http_error(reply)
         if parsed.refresh and len(parsed.text) < _MAX_REFRESH_TEXT and not self._is(target, parsed.refresh):
             return self._redirect(attempt, parsed.refresh, status)
@@ -81,15 +78,10 @@ class PageReader:
         return await self._page(target, reply, parsed)
 
     async def _parse(self, reply: Reply) -> ParsedPage:
-        source = self._run.source
-        if len(reply.body) > _SLOW_TO_PARSE or source.article or reply.body.startswith(b"%PDF-"):
-            parsed = await asyncio.to_thread(parse_page, reply, source)
-        else:
-            parsed = parse_page(reply, source)
-        if self._run.secrets:  # a page may repeat the request's headers
-            call = Call(url=reply.url, secrets=self._run.secrets)
-            parsed.title, parsed.text = mask(parsed.title, call), mask(parsed.text, call)
-            parsed.compared_text = mask(parsed.compared_text, call)
+        parsed = await read_page(reply, self._run.source)
+        if secrets := self._run.secrets:  # a page may repeat the request's headers
+            parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
+            parsed.compared_text = mask(parsed.compared_text, secrets)
         return parsed
 
     async def _page(self, target: Target, reply: Reply, parsed: ParsedPage) -> Reading:
@@ -151,7 +143,8 @@ class PageReader:
         target, links = attempt.target, self._run.links
         if not url:
             raise SourceError(
-                Cause.REDIRECT, f"{target.url} redirects to something that is not an http(s) URL."
+                Cause.REDIRECT,
+                f"{target.url} redirects to something that is not an http(s) URL, or is too long.",
             )
         if target.hops + attempt.bounces >= (MAX_NESTING if target.is_sitemap else MAX_REDIRECTS):
             raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop, or too many times.")

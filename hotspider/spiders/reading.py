@@ -10,7 +10,7 @@ from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Call, Reply, Validators
+from hotspider.messages import SCRIPT_WALLS, Call, Reply, Validators
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
 from hotspider.spiders.list_calls import ListCalls
@@ -19,7 +19,6 @@ T = TypeVar("T")
 
 MAX_FOLLOW_UPS = 500
 _QUICK_BYTES = 100_000
-_SCRIPT_WALLS = (403, 412)
 _HTTP_ADVICE = {
     401: "It wants a key or a login: see `headers`.",
     403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
@@ -71,7 +70,7 @@ async def read_list(
         return await _Visit(source, fetcher, calls, rendered).read(validators)
     except ReadingError as error:
         is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
-        if not is_auto or needs_browser or not (is_shell or error.reply.status in _SCRIPT_WALLS):
+        if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
             raise
     except SourceError as error:
         if not (is_auto and needs_browser and error.cause == Cause.BROWSER):

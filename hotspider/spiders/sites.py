@@ -183,6 +183,8 @@ class SiteSpider(ConfiguredSpider):
             self.run.mime.learn(target.url, accepted=False)
         if error.cause in (Cause.WRONG_TYPE, Cause.TOO_LARGE) and not (target.is_stored or target.is_sitemap):
             self.run.timetable.unwanted(target, error.cause.replace("_", " "))
+            if error.cause is Cause.TOO_LARGE:
+                logger.warning("%s is skipped: %s", target.url, error, extra=SHOWN)
         else:
             self.run.timetable.failed(target, visit.at)
             logger.warning("%s failed: %s", target.url, error, extra=SHOWN)

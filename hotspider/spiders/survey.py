@@ -9,7 +9,7 @@ from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.errors import SourceError
 from hotspider.items import utc_now
-from hotspider.messages import Reply
+from hotspider.messages import SCRIPT_WALLS, Reply
 from hotspider.parsing.discovery.evidence import Examples
 from hotspider.parsing.discovery.search import CONVINCING, Finding, find_list
 from hotspider.parsing.discovery.writing import as_template
@@ -19,7 +19,6 @@ from hotspider.parsing.urls import resolve
 from hotspider.spiders.list_calls import ListCalls
 from hotspider.spiders.reading import Fetches, check_status
 
-_SCRIPT_WALLS = (403, 412)
 _FEED_LINKS = "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom')]/@href"
 
 
@@ -39,7 +38,7 @@ class Survey:
         best = self._search(reply)
         if best and best[0].score >= CONVINCING:
             return best
-        is_page = reply.status in (200, *_SCRIPT_WALLS) and reply.media_type in ("text/html", "")
+        is_page = reply.status in (200, *SCRIPT_WALLS) and reply.media_type in ("text/html", "")
         if is_page and self._source.http_method == "GET" and re.search(rb"(?i)<script", reply.body):
             try:
                 scripted = await self._in_browser()

@@ -71,9 +71,10 @@ def test_secrets_in_a_url_reach_no_error_reply_or_log(serve, fetch, caplog):
     caplog.set_level(logging.DEBUG)
     site = serve({"/robots.txt": robots("User-agent: *\nDisallow: /no"), "*": "ok"})
     refusal, reply = fetch(
-        *(call(f"{site.url}/{p}?key=hunter%2F2", secrets=("hunter/2",)) for p in ("no", "yes"))
+        *(call(f"{site.url}/{p}?key=hunter%2F2", secrets=("hunter%2F2", "yes")) for p in ("no", "yes"))
     )
     assert "hunter" not in f"{refusal} {reply.url} {caplog.text}"
+    assert reply.url == f"{site.url}/yes?key=***"  # a value of three letters is no secret
     assert site.targets() == ["/yes?key=hunter%2F2"]
 
 

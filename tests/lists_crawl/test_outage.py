@@ -18,7 +18,7 @@ def test_results_wait_on_disk_and_are_stored_exactly_once(serve, project, mongo_
     configure(project, "a", serve({"/": board("热点")}).url)
     project.env["MONGO_URI"] = NOWHERE
     log = project.crawl("trending", "-O", "out.jsonl").stderr
-    assert "1 snapshots wait on disk" in log and "not available" in log
+    assert ": 1. A later run will store them" in log and "not available" in log
     assert "hunter2" not in log
     assert "热点" in (project.folder / "out.jsonl").read_text()
     (waiting,) = project.options.data_dir.glob("waiting/*/*")

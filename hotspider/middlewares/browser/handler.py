@@ -10,13 +10,14 @@ from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call, Reply
 from hotspider.middlewares.browser.chromium import Chromium
 from hotspider.middlewares.browser.gate import Gate
 from hotspider.middlewares.browser.memory import AssetCache, CookieJar
 from hotspider.middlewares.browser.visit import Visit
-from hotspider.middlewares.calls import call_of, fetch, mask
+from hotspider.middlewares.calls import call_of, fetch
 from hotspider.parsing.urls import host_of
 from hotspider.services import services_of
 
@@ -92,7 +93,7 @@ class BrowserHandler:
                 self._stop_browser()
             if not is_retry and chromium is not self._chromium:
                 return await self._render_or_relaunch(replace(call, page_load=True), is_retry=True)
-            reason = mask(str(error).partition("\n")[0] or "it does not answer", call)
+            reason = mask(str(error).partition("\n")[0] or "it does not answer", call.secrets)
             raise SourceError(Cause.BROWSER, f"The browser failed: {reason}") from error
 
     async def _render(self, call: Call, page: Page) -> Reply:
