@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import gc
 import os
 import sys
 from pathlib import Path
@@ -11,6 +12,8 @@ from scrapy.exceptions import UsageError
 from scrapy.settings import SETTINGS_PRIORITIES
 
 from hotspider.errors import HotspiderError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Command(crawl.Command):
@@ -38,6 +41,10 @@ class Command(crawl.Command):
         crawler = self.crawler_process.create_crawler(args[0])
         crawl = self.crawler_process.crawl(crawler, **opts.spargs)
         assert isinstance(crawl, asyncio.Task), "hotspider needs the asyncio reactor"
+        # Every request makes short-lived objects. By default the collector runs after each 700 of them,
+        # and now and then walks all that was imported.
+        gc.freeze()
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self.crawler_process.start()
         try:
             if crawl.done():

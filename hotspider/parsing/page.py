@@ -27,7 +27,7 @@ MAX_LINKS = 50_000
 """As many as one sitemap may hold."""
 MAX_SECONDS = 20
 
-_SLOW_TO_PARSE = 1_000_000
+_SLOW_TO_PARSE = 100_000  # lexbor releases the GIL, so a thread also gains a core
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")

@@ -1,16 +1,18 @@
 """Lets lists be crawled while MongoDB is away, since a hot list cannot be fetched again later."""
 
+import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
-from hotspider.storage.store import NewerFormatError, R, Store, StoreFailure
+from hotspider.storage.store import NewerFormatError, R, Store, StoreError, StoreFailure
 
 logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+DEADLINE = 30
 _RETRY_AFTER = 10
 
 
@@ -27,7 +29,7 @@ class OptionalStore:
         if time.monotonic() < self._retry_at:
             return None
         try:
-            result = await action(await self._store.open(kind))
+            result = await _within_deadline(action(await self._store.open(kind)))
         except NewerFormatError:
             raise
         except StoreFailure as error:
@@ -39,3 +41,12 @@ class OptionalStore:
         if time.monotonic() >= self._retry_at:
             self.problem = None
         return result
+
+
+async def _within_deadline(action: Awaitable[T]) -> T:
+    """A server that has frozen keeps its connections open, so the driver would wait for minutes."""
+    try:
+        async with asyncio.timeout(DEADLINE):
+            return await action
+    except TimeoutError:
+        raise StoreError(f"MongoDB did not answer within {DEADLINE} s.") from None

@@ -9,6 +9,8 @@ from hotspider.demo.server import Answer
 from hotspider.spiders.fetcher import running
 from hotspider.spiders.loader import spider_named
 from hotspider.spiders.runtime import run
+from hotspider.storage import outage
+from hotspider.storage.store import Repository, open_store
 from tests.lists_crawl.boards import board, configure, snapshots
 
 NOWHERE = "mongodb://me:hunter2@127.0.0.1:1/?serverSelectionTimeoutMS=200"
@@ -40,6 +42,18 @@ def test_results_that_cannot_be_kept_anywhere_are_a_failure(serve, project):
     configure(project, "a", serve({"/": board("One")}).url)
     project.env |= {"MONGO_URI": NOWHERE, "HOTSPIDER_DATA_DIR": str(project.folder / "scrapy.cfg")}
     assert project.crawl_here().exit_status() == 1
+
+
+def test_a_frozen_mongodb_is_given_up_on(project, monkeypatch):
+    monkeypatch.setattr(outage, "DEADLINE", 0.05)
+
+    async def attempt():
+        async with open_store(project.options) as store:
+            optional = outage.OptionalStore(store)
+            slow = {"$where": "sleep(2000) || true"}
+            return await optional.attempt(Repository, lambda it: it.db.meta.find_one(slow)), optional.problem
+
+    assert run(attempt()) == (None, "MongoDB did not answer within 0.05 s.")
 
 
 def test_a_newer_format_is_refused_before_anything_is_fetched(serve, project):

@@ -39,7 +39,9 @@ def test_a_sitemap_is_read_by_its_bytes(body):
     assert read(body) == [SitemapEntry(f"{SITE}/%E7%83%AD", False, NOON, "daily", 0.8)]
 
 
-@pytest.mark.parametrize("body", [b"", b" \n", gzip.compress(b""), urlset(""), urlset("<url><loc/></url>")])
+@pytest.mark.parametrize(
+    "body", [b"", b" \n", gzip.compress(b"", mtime=0), urlset(""), urlset("<url><loc/></url>")]
+)
 def test_empty_is_no_crash(body):
     assert read(body) == []
 
