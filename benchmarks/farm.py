@@ -37,7 +37,7 @@ class Farm:
     sitemap_urls: int = 0
     """Listed in sitemaps of 50,000. These pages have no links."""
     turnover: float = 0.0
-    """Every this many seconds each page changes, and a fifth of each list is new."""
+    """Every this many seconds each page changes, and each list is wholly new."""
     port: int = 0
 
     def address(self, host: int) -> str:
@@ -62,7 +62,7 @@ class Farm:
             sitemaps = "".join(f"Sitemap: /map/{first}\n" for first in range(0, self.sitemap_urls, 50_000))
             return f"User-agent: *\nDisallow: /private\nCrawl-delay: {self.crawl_delay}\n{sitemaps}"
         if path == "/list":
-            chances = (random.Random(f"{host} {10 * version + row}") for row in range(50))
+            chances = (random.Random(f"{host} {50 * version + row}") for row in range(50))
             titles = (" ".join(chance.choices(WORDS, k=6)) for chance in chances)
             rows = (
                 f'<li><a href="/{title.replace(" ", "-")}">{title}</a><b>1,234</b></li>' for title in titles

@@ -20,7 +20,7 @@ def main() -> None:
         for host in range(farm.hosts):
             ours.write(f"list{host}", farm.list_config(host, revisit=5))
         ours.write("site", farm.site(revisit=5))
-        ours.write("watch", json.dumps({"kind": "watch", "match": {"any": ["balo"]}}))
+        ours.write("watch", json.dumps({"kind": "watch", "match": {"all": ["balo", "cara"]}}))
         crawls = {name: ours.start_crawl(name, "-a", "mode=forever") for name in ("trending", "site")}
         try:
             for minute in range(1, minutes + 1):

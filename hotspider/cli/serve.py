@@ -50,7 +50,7 @@ async def _serve(options: Options, listener: socket.socket, *, crawl: bool, allo
         app = create_app(engine, allow_private=allow_private)
         lines = [
             *map(str, catalogue.problems),
-            f"Config: {catalogue.location}",
+            f"Configs: {catalogue.location}",
             f"Database: {engine.store}",
             f"Serving on {url_of(listener)}/{'?token=...' if options.token else ''}  (Ctrl-C stops it)",
         ]

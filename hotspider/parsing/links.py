@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
-from hotspider.parsing.document import Document
+from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.text import collapse
 from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
 
@@ -39,7 +39,7 @@ class LinkResolver:
         return _cached_resolve(address, self._folder, self._encoding)
 
 
-def find_links(document: Document, resolver: LinkResolver, with_anchors: bool) -> dict[str, str]:
+def find_links(document: HtmlTree, resolver: LinkResolver, with_anchors: bool) -> dict[str, str]:
     """Each URL that may be followed, with the words of its links if they are wanted."""
     hrefs: dict[str | None, str] = {}
     for node in document.all("a") + document.all("area"):

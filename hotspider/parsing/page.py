@@ -13,8 +13,8 @@ from w3lib.encoding import html_body_declared_encoding, http_content_type_encodi
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.confinement import confined
-from hotspider.parsing.document import Document, is_child_of
 from hotspider.parsing.hazards import is_hazardous
+from hotspider.parsing.html_tree import HtmlTree, is_child_of
 from hotspider.parsing.links import LinkResolver, find_links
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.text import decode
@@ -111,7 +111,7 @@ def _parse(reply: Reply, source: SiteSource) -> ParsedPage:
 
 def _parse_html(reply: Reply, source: SiteSource, header_directives: set[str]) -> ParsedPage:
     html = decode(reply, source.encoding)
-    document = Document(html)
+    document = HtmlTree(html)
     resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
     directives = header_directives | _meta_directives(document)
     page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
@@ -138,7 +138,7 @@ def _parse_html(reply: Reply, source: SiteSource, header_directives: set[str]) -
     return page
 
 
-def _base(document: Document, url: str) -> str:
+def _base(document: HtmlTree, url: str) -> str:
     href = next(filter(None, (node.attributes.get("href") for node in document.all("base"))), None)
     return (href and resolve(href, url)) or url
 
@@ -174,7 +174,7 @@ def _header_directives(reply: Reply) -> set[str]:
     return directives
 
 
-def _meta_directives(document: Document) -> set[str]:
+def _meta_directives(document: HtmlTree) -> set[str]:
     directives = set()
     for node in document.all("meta"):
         attributes = node.attributes
@@ -189,7 +189,7 @@ def _forbids(directive: str, directives: set[str]) -> bool:
     return directive in directives or "none" in directives
 
 
-def _canonical(document: Document, resolver: LinkResolver) -> str | None:
+def _canonical(document: HtmlTree, resolver: LinkResolver) -> str | None:
     for node in document.all("link"):
         attributes = node.attributes
         if "canonical" in (attributes.get("rel") or "").lower().split() and (href := attributes.get("href")):
@@ -197,7 +197,7 @@ def _canonical(document: Document, resolver: LinkResolver) -> str | None:
     return None
 
 
-def _refresh(document: Document, reply: Reply, resolver: LinkResolver) -> str | None:
+def _refresh(document: HtmlTree, reply: Reply, resolver: LinkResolver) -> str | None:
     """Where the page sends its reader. One in <noscript> leads only to a request for JavaScript."""
     contents = [
         node.attributes.get("content") or ""
@@ -211,13 +211,13 @@ def _refresh(document: Document, reply: Reply, resolver: LinkResolver) -> str | 
     return None
 
 
-def _article(document: Document, url: str) -> str | None:
+def _article(document: HtmlTree, url: str) -> str | None:
     import trafilatura
 
     return trafilatura.extract(document.html, url=url, include_comments=False)
 
 
-def _looks_like_shell(document: Document, page: ParsedPage) -> bool:
+def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
     if len(page.text) >= _FULL_PAGE_TEXT:
         return False
     scripts = [node for node in document.all("script") if "json" not in (node.attributes.get("type") or "")]
@@ -234,7 +234,7 @@ def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
     if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:
         from hotspider.parsing.regions import region_html
 
-        region = Document(region_html(decode(reply, source.encoding), changes.within, changes.ignore))
+        region = HtmlTree(region_html(decode(reply, source.encoding), changes.within, changes.ignore))
         article = _article(region, reply.url) if source.article and not changes.within else None
         parts = [region.title if not changes.within else "", article or region.take_text()]
     if not changes.within:

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import Any
 from urllib.parse import unquote
 
-from hotspider.parsing.document import Document
+from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.text import collapse
 
 # The places of each fact, best first. "ld." marks a property of the JSON-LD article.
@@ -31,7 +31,7 @@ _NUMERIC_DATE = re.compile(r"(\d{4})(?:[-/.](\d\d?)(?:[-/.](\d\d?))?)?(?:$|[T /]
 _ARTICLE_TYPE = re.compile(r"Article|Thesis|Report|Chapter")
 
 
-def article_metadata(document: Document) -> dict[str, Any]:
+def article_metadata(document: HtmlTree) -> dict[str, Any]:
     """Those of title, authors, doi, date, abstract and pdf_url (as written) that the page states."""
     stated = _meta_tags(document) | _json_ld(document)
     dois = (_DOI.search(unquote(value)) for place in _PLACES["doi"] for value in stated.get(place, []))
@@ -49,7 +49,7 @@ def article_metadata(document: Document) -> dict[str, Any]:
     return {name: value for name, value in facts.items() if value}
 
 
-def _meta_tags(document: Document) -> dict[str, list[str]]:
+def _meta_tags(document: HtmlTree) -> dict[str, list[str]]:
     tags = defaultdict(list)
     for node in document.all("meta"):
         attributes = node.attributes
@@ -59,7 +59,7 @@ def _meta_tags(document: Document) -> dict[str, list[str]]:
     return tags
 
 
-def _json_ld(document: Document) -> dict[str, list[str]]:
+def _json_ld(document: HtmlTree) -> dict[str, list[str]]:
     for script in document.all("script"):
         if "ld+json" not in (script.attributes.get("type") or "").lower():
             continue

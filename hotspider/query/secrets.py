@@ -23,9 +23,3 @@ def secrets_in_keys(keys: Mapping[str, str]) -> tuple[str, ...]:
 
 def holds_secret(statement: str) -> bool:
     return bool(_IN_URL.search(statement) or re.search(rf"\w{_NAME}\s*=\s*['\"]", statement, re.IGNORECASE))
-
-
-def masked(text: str, secrets: tuple[str, ...]) -> str:
-    for secret in secrets:
-        text = text.replace(secret, "***")
-    return text

@@ -32,7 +32,9 @@ def bare_python(folder):
     venv.create(folder, symlinks=True)
     (next(folder.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
     python = folder / "bin" / "python"
-    assert subprocess.run([python, "-c", "import hotspider"], cwd=folder, capture_output=True).returncode
+    assert subprocess.run(
+        [python, "-I", "-c", "import hotspider"], cwd=folder, capture_output=True
+    ).returncode
     return python
 
 

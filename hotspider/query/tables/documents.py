@@ -9,6 +9,7 @@ from http.client import responses
 from pydantic import ValidationError
 
 from hotspider.config.source import Render
+from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call, Reply
 from hotspider.parsing.urls import MAX_URL_LENGTH, resolve
@@ -16,7 +17,7 @@ from hotspider.query import readers
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
 from hotspider.query.plan import Kind, Schema
-from hotspider.query.secrets import masked, secrets_in_url
+from hotspider.query.secrets import secrets_in_url
 from hotspider.query.session import Session
 from hotspider.query.syntax import Keys
 from hotspider.query.tables.remote import RemoteTable
@@ -32,7 +33,7 @@ class DocumentTable(RemoteTable):
 
     def address(self, keys: Keys) -> str:
         call = _call(keys)
-        return masked(call.url, call.secrets)
+        return mask(call.url, call.secrets)
 
     async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
         call = _call(keys)

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 
 from hotspider.config.lists import ListSource
-from hotspider.config.templates import Scope, names_in, scope_of
+from hotspider.config.templates import Scope, mask, names_in, scope_of
 from hotspider.errors import SourceError
 from hotspider.items import Entry
 from hotspider.messages import Call, Reply
@@ -14,7 +14,7 @@ from hotspider.parsing.urls import origin_of, resolve
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
 from hotspider.query.plan import Kind
-from hotspider.query.secrets import masked, secrets_in_keys
+from hotspider.query.secrets import secrets_in_keys
 from hotspider.query.session import Session
 from hotspider.query.syntax import Keys
 from hotspider.query.tables.remote import RemoteTable
@@ -36,7 +36,7 @@ class ListTable(RemoteTable):
             url: str = scope.mask(self._fill(scope, self.source.url))
         except SourceError:  # the fetch will say why
             return self.name
-        return masked(url, secrets_in_keys(params))
+        return mask(url, secrets_in_keys(params))
 
     async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
         params = self._params(keys)
@@ -59,7 +59,7 @@ class ListTable(RemoteTable):
         try:
             reading = await read_list(source, fetcher, params=params, public_only=session.public_only)
         except SourceError as error:
-            raise SourceError(error.cause, masked(error.message, fetcher.secrets), error.advice) from None
+            raise SourceError(error.cause, mask(error.message, fetcher.secrets), error.advice) from None
         except ExceptionGroup as errors:  # a limit, met by the follow-ups
             raise errors.exceptions[0] from None
         return reading.entries, len(repr(reading.entries))
@@ -83,7 +83,7 @@ class ListTable(RemoteTable):
                     self._fill(scope_of(source, params=each), template) for each in (params, unset)
                 )
             except SourceError as error:
-                raise QueryError(masked(str(error), secrets_in_keys(params))) from None
+                raise QueryError(mask(str(error), secrets_in_keys(params))) from None
             if _origin(asked) != _origin(usual):
                 raise QueryError(f"A query cannot change the host of {self.name}. Add a board to its file.")
 

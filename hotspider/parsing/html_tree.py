@@ -19,7 +19,7 @@ _LONGEST_NOSCRIPT_NOTICE = 300
 _BREAK = "\x1e"
 
 
-class Document:
+class HtmlTree:
     def __init__(self, html: str) -> None:
         self._tree = LexborHTMLParser(html.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
