@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger(__name__)
 
-_SLOW_WRITE = 0.5
+_SLOW_WRITE = 0.2
 
 
 class PagePipeline:
@@ -58,7 +58,7 @@ class PagePipeline:
 
     async def _write_until_done(self, visits: list[PageVisit]) -> None:
         """Each step of a write can be repeated."""
-        # What is fetched while nothing can be stored may have to be fetched again by another worker.
+        # Whatever is fetched and not yet stored must be fetched again after a crash, so keep that little.
         brake = asyncio.get_running_loop().call_later(_SLOW_WRITE, self._spider.scheduler.hold)
         try:
             await self._keep_trying(visits)
