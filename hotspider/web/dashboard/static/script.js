@@ -17,7 +17,8 @@ document.addEventListener("keydown", (event) => {
 all("[data-keywords]").forEach(async (cloud) => {
   const response = await fetch(cloud.dataset.keywords);
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  cloud.append(...all("a.keyword", page).slice(0, 24));
+  const keywords = all("a.keyword", page).slice(0, 24);
+  cloud.append(...(keywords.length || !response.ok ? keywords : [cloud.dataset.none]));
 });
 
 // An example is put in the box and not run, since it may name a URL to replace.
