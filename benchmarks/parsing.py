@@ -22,12 +22,6 @@ DOCS = Path("/usr/share/doc/python3.11/html")
 SITE = "http://127.0.0.1"
 HEADERS = {"content-type": "text/html; charset=utf-8"}
 SITEMAP_SIZE = 50_000
-HOSTILE = {
-    "nested blocks": "<div>" * 200_000,
-    "stray end tags": "<span></i>" * 100_000,
-    "unclosed formatting": "<p>" + "".join(f"<b a={number}>" for number in range(20_000)) + "<p>x" * 20_000,
-    "attributes": "<a " + " ".join(f"a{number}=1" for number in range(100_000)) + ">",
-}
 
 
 def cpu_time(work: Callable[[], object]) -> float:
@@ -88,10 +82,6 @@ def main() -> None:
     compare_pages("Python docs", list(docs_pages(arguments.pages)))
     compare_pages("generated", list(generated_pages(arguments.pages)))
     compare_sitemaps(arguments.entries)
-    source = SiteSource(name="site", start_urls=[SITE])
-    for name, html in HOSTILE.items():
-        seconds = cpu_time(lambda html=html: parse_page(Reply(url=f"{SITE}/", body=html.encode()), source))
-        print(f"{name}: {len(html) // 1000} KB in {seconds:.2f} s")
 
 
 if __name__ == "__main__":
