@@ -11,6 +11,7 @@ from time import monotonic
 from hotspider.items import utc_now
 from hotspider.scheduling.host_queue import QueueClient
 from hotspider.scheduling.sharing import Share
+from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import NEVER
 from hotspider.storage.leases import Leases
@@ -43,7 +44,7 @@ class Rounds:
         await self._begin(leases)
         async with leases.hold(f"{self._workers}{uuid.uuid4().hex}", self._store.options.lease):
             last_good = monotonic()
-            while True:
+            while not is_cancelled():
                 self._roused.clear()
                 try:
                     pause = await self._round(share, leases, report)

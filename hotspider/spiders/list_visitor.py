@@ -16,6 +16,7 @@ from hotspider.scheduling.list_visits import ListVisit, due_at, failed_visit, go
 from hotspider.services import services_of
 from hotspider.spiders.fetcher import Fetcher
 from hotspider.spiders.reading import ReadingError, read_list
+from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.failures import forget_failure, keep_failure
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
@@ -52,7 +53,7 @@ class ListVisitor:
                 await self._visit()
 
     async def keep_visiting(self) -> None:
-        while True:
+        while not is_cancelled():
             await self.visit_if_due()
             await asyncio.sleep(self._seconds_until_due())
 

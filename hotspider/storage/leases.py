@@ -10,6 +10,7 @@ from typing import Any
 
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 
+from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.store import Repository, StoreFailure
 
 _WISH_SECONDS = 2
@@ -129,7 +130,7 @@ class Leases(Repository):
                 await self.db.leases.delete_one({"_id": name, "owner": owner})
 
     async def _keep(self, name: str, owner: str, seconds: float) -> None:
-        while True:
+        while not is_cancelled():
             await asyncio.sleep(seconds / 4)
             with suppress(StoreFailure):
                 await self.take(name, owner, seconds, team=name)

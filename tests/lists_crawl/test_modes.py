@@ -1,5 +1,7 @@
+import asyncio
 import signal
 import time
+from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
 
@@ -9,6 +11,9 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
 from hotspider.items import utc_now
 from hotspider.scheduling.health import list_health
+from hotspider.spiders.fetcher import open_fetcher
+from hotspider.spiders.list_visitor import ListVisitor
+from hotspider.spiders.runtime import run
 from hotspider.storage.sources import SourceState
 from tests.fetching.calls import in_turn
 from tests.lists_crawl.boards import board, configure, snapshots
@@ -82,6 +87,24 @@ def test_a_list_that_has_not_changed_for_days_is_suspicious(project):
         "It has not changed for 5 days.",
         now,
     )
+
+
+def test_a_visitor_stops_even_if_the_driver_swallows_its_cancellation(serve, project):
+    site = serve({"*": board("One")})
+    configure(project, "a", site.url, revisit=0.05)
+
+    async def swallow(visit):
+        asyncio.current_task().cancel()
+        with suppress(asyncio.CancelledError):
+            await asyncio.sleep(1)
+
+    async def visit():
+        async with open_fetcher(project.options) as fetcher:
+            visitor = ListVisitor(load_catalogue(project.config_dir).lists["a"], fetcher, swallow)
+            await asyncio.wait([asyncio.create_task(visitor.keep_visiting())], timeout=10)
+
+    run(visit())
+    assert site.targets() == ["/"]
 
 
 def test_forever_follows_added_edited_broken_and_removed_files(serve, project):

@@ -7,6 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from hotspider.errors import HotspiderError
+from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.leases import Leases
 from hotspider.storage.store import Store, StoreFailure
 
@@ -45,7 +46,7 @@ class Chore:
 
     async def _repeat(self) -> None:
         pause = None
-        while True:
+        while not is_cancelled():
             with suppress(TimeoutError):
                 async with asyncio.timeout(pause):
                     await self._asked.wait()
