@@ -166,7 +166,7 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
         facts.add_row(name, plain(as_text(value)[:_TEXT_SHOWN]))
     console().print(facts)
     for name in source.fields.keys() - {"title", *page.extra}:
-        print(f"`{name}` has no value on this page.")
+        print(plain(page.field_warnings.get(name, f"`{name}` has no value on this page.")))
     if page.looks_like_shell:
         print("The page is little but scripts: it needs `render: true` or `render: auto`.")
 

@@ -19,6 +19,8 @@ from hotspider.parsing.urls import resolve, url_key
 
 REGEX_SECONDS = 2.0
 
+_SETTLED_BY: dict[str | None, str] = {"number": "decimal", "time": "time_format"}
+
 
 def select(selection: Selection, node: Any, language: Language, *, in_row: bool = True) -> list[Any]:
     """What the selectors match, each searching what the one before found."""
@@ -56,6 +58,24 @@ def as_text(value: Any) -> str:
 
 
 @dataclass(frozen=True, slots=True)
+class Unread:
+    """A text that was found for a field, but is not of the field's type."""
+
+    name: str
+    text: str
+    kind: str | None
+
+    @property
+    def may_be_ambiguous(self) -> bool:
+        """Such as 1.200 or 03/04/2026: there is a value, which the config must say how to read."""
+        return self.kind in _SETTLED_BY and any(map(str.isdigit, self.text))
+
+    def __str__(self) -> str:
+        advice = f" If it is ambiguous, set `{_SETTLED_BY[self.kind]}`." if self.may_be_ambiguous else ""
+        return f"`{self.name}` could not be read from “{self.text}”.{advice}"
+
+
+@dataclass(frozen=True, slots=True)
 class FieldReader:
     """Reads the rows of one document."""
 
@@ -65,8 +85,8 @@ class FieldReader:
     now: datetime
     zone: tzinfo = UTC
     ignore_params: Sequence[str] = ()
-    unread: dict[str, str] = field(default_factory=dict)
-    """For each field, the first text that was found but is not of the field's type."""
+    unread: dict[str, Unread] = field(default_factory=dict)
+    """For each field, the first that may be ambiguous, or else the first."""
 
     def read(
         self, fields: Fields, node: Any, values: dict[str, Any], order: Iterable[str] = ()
@@ -88,12 +108,10 @@ class FieldReader:
             for candidate in candidates:
                 if (value := self.typed(candidate, name, pick)) is not None:
                     return value
-                if (
-                    name not in self.unread
-                    and candidate is not None
-                    and (text := collapse(as_text(candidate)))
-                ):
-                    self.unread[name] = text[:60]
+                if candidate is not None and (text := collapse(as_text(candidate))):
+                    self._note(
+                        Unread(name, self.scope.mask(text)[:60], pick.type or BUILT_IN_TYPES.get(name))
+                    )
         return next(
             (self.typed(pick.default, name, pick) for pick in picks if pick.default is not None), None
         )
@@ -111,6 +129,10 @@ class FieldReader:
             if kind and kind != "list" and value is not None:
                 value = self._convert(value, kind, pick)
         return (collapse(value) or None) if isinstance(value, str) else value
+
+    def _note(self, unread: Unread) -> None:
+        if unread.may_be_ambiguous > self.unread.setdefault(unread.name, unread).may_be_ambiguous:
+            self.unread[unread.name] = unread
 
     def _convert(self, value: Any, kind: str, pick: Pick | None) -> Any:
         if isinstance(value, list):

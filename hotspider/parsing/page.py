@@ -44,6 +44,7 @@ class ParsedPage:
     title: str = ""
     text: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
+    field_warnings: dict[str, str] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     """Each URL to follow, with its links' words if the source has a focus."""
     canonical: str | None = None
@@ -128,7 +129,7 @@ def _parse_html(reply: Reply, source: SiteSource, header_directives: set[str]) -
     if source.fields:
         from hotspider.parsing.rows import extract_fields
 
-        fields = extract_fields(source.fields, reply, source)
+        fields, page.field_warnings = extract_fields(source.fields, reply, source)
         page.title = fields.pop("title", None) or page.title
         page.extra |= fields
     article = _article(document, reply.url) if source.article else None

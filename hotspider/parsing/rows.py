@@ -15,7 +15,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, utc_now
 from hotspider.messages import Reply
 from hotspider.parsing.documents import find_rows, parse_document
-from hotspider.parsing.fields import FieldReader, as_text
+from hotspider.parsing.fields import FieldReader, Unread, as_text
 from hotspider.parsing.hints import hints_for
 from hotspider.parsing.numbers import parse_number
 
@@ -34,6 +34,8 @@ class Extraction:
     missing: Counter[str] = field(default_factory=Counter)
     """How many entries lack each field."""
     hints: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """Values that the site has and the entries lack. A crawl says these too."""
 
     @property
     def explanation(self) -> list[str]:
@@ -44,6 +46,7 @@ class Extraction:
             *(f"{number} left out: {reason}." for reason, number in self.left_out.items() if number),
             *(f"`{name}` is missing from {number} of {count}." for name, number in self.missing.items()),
             *self.hints,
+            *self.warnings,
         ]
 
 
@@ -65,7 +68,7 @@ class Extractor:
         self._source, self._now, self._scope = source, now, scope or scope_of(source, now)
         self._result = Extraction()
         self._keys: set[str] = set()
-        self._unread: dict[str, str] = {}
+        self._unread: dict[str, Unread] = {}
         self._followed = set(source.follow.fields if source.follow else ())
         tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
         required = ["title", *source.required]
@@ -127,10 +130,9 @@ class Extractor:
         result.entries = [self._entry(rank, key, values) for rank, (key, values) in enumerate(kept, 1)]
         wanted = [*source.fields, *(source.follow.fields if source.follow else ())]
         result.missing.update(name for name in wanted for _, values in kept if name not in values)
-        for name, text in self._unread.items():
+        for name, unread in self._unread.items():
             if name in result.missing or result.left_out[f"no `{name}`"]:
-                advice = " If it is ambiguous, set `decimal` or `time_format`." * any(map(str.isdigit, text))
-                result.hints.append(f"`{name}` could not be read from “{text}”.{advice}")
+                (result.warnings if unread.may_be_ambiguous else result.hints).append(str(unread))
         return result
 
     def _reader(self, language: Language, base_url: str) -> FieldReader:
@@ -201,11 +203,11 @@ def extract(source: ListSource, reply: Reply, now: datetime) -> Extraction:
     return extractor.finish()
 
 
-def extract_fields(fields: Fields, reply: Reply, source: Source) -> dict[str, Any]:
-    """The values of a site's `fields` in one HTML page. A field with no value is absent."""
-    if not fields:
-        return {}
+def extract_fields(fields: Fields, reply: Reply, source: Source) -> tuple[dict[str, Any], dict[str, str]]:
+    """The values of a site's `fields` in one HTML page, and a warning for each that may be ambiguous."""
     now = utc_now()
     scope, page = scope_of(source, now), parse_document(reply, "html", source.encoding)
-    values = FieldReader("html", page.base_url, scope, now, source.timezone).read(fields, page.root, {})
-    return dict(scope.mask(values))
+    reader = FieldReader("html", page.base_url, scope, now, source.timezone)
+    values = reader.read(fields, page.root, {})
+    doubtful = (one for one in reader.unread.values() if one.may_be_ambiguous and one.name not in values)
+    return dict(scope.mask(values)), {one.name: str(one) for one in doubtful}

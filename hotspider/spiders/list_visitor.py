@@ -123,6 +123,8 @@ class ListVisitor:
             validators=Validators(state.etag, state.last_modified) if can_revalidate else None,
             needs_browser=state.needs_browser and is_current,
         )
+        for warning in reading.warnings:
+            logger.warning("%s: %s", source.name, warning)
         now = utc_now()
         if reading.not_modified and before:
             entries = [replace(entry, fetched_at=now) for entry in before.entries]

@@ -1,5 +1,6 @@
 """Works out what a site's answer means for the URL that was asked for."""
 
+import logging
 from dataclasses import dataclass, replace
 
 from hotspider.config.templates import mask
@@ -17,6 +18,8 @@ from hotspider.spiders.pdf_reader import read_linked_pdf
 from hotspider.spiders.sitemap_reader import MAX_NESTING, queue_sitemap
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
+
+logger = logging.getLogger(__name__)
 
 _MAX_REFRESH_TEXT = 500
 _NO_PAGE = (204, 205, 404, 410)
@@ -46,6 +49,7 @@ class PageReader:
     def __init__(self, run: SiteRun, fetcher: Fetcher) -> None:
         self._run, self._fetcher = run, fetcher
         self._aliases = Aliases()
+        self._fields_warned_of: set[str] = set()
 
     async def read(self, attempt: Attempt, reply: Reply) -> Reading | Attempt:
         """The visit's result, or the next request to make for it. Raises SourceError when it failed."""
@@ -82,6 +86,9 @@ class PageReader:
         if secrets := self._run.secrets:  # a page may repeat the request's headers
             parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
             parsed.compared_text = mask(parsed.compared_text, secrets)
+        for name in parsed.field_warnings.keys() - self._fields_warned_of:
+            logger.warning("%s: %s", reply.url, parsed.field_warnings[name])
+            self._fields_warned_of.add(name)
         return parsed
 
     async def _page(self, target: Target, reply: Reply, parsed: ParsedPage) -> Reading:

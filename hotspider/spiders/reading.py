@@ -39,6 +39,8 @@ class Reading:
     validators: Validators | None = None
     needs_browser: bool = False
     explanation: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The part of the explanation that tells of lost values."""
 
 
 class ReadingError(SourceError):
@@ -99,7 +101,6 @@ def check_row_count(source: ListSource, extraction: Extraction) -> None:
 class _Visit:
     def __init__(self, source: ListSource, fetcher: Fetches, calls: ListCalls, rendered: bool) -> None:
         self._source, self._fetcher, self._calls, self._rendered = source, fetcher, calls, rendered
-        self._notes: list[str] = []
 
     async def read(self, validators: Validators | None) -> Reading:
         source = self._source
@@ -113,15 +114,17 @@ class _Visit:
             return Reading(not_modified=True, validators=validators)
         extractor = Extractor(source, utc_now(), self._calls.scope)
         await self._read_pages(extractor, first)
-        if source.follow:
-            await self._follow(extractor, source.follow.url)
+        trouble = await self._follow(extractor, source.follow.url) if source.follow else None
         extraction = await self._parse(first, extractor.finish)
+        if trouble:
+            extraction.warnings.append(trouble)
         await self._parse(first, lambda: check_row_count(source, extraction))
         return Reading(
             entries=extraction.entries,
             validators=first.validators if is_conditional and first.validators != Validators() else None,
             needs_browser=self._rendered,
-            explanation=self._calls.scope.mask([*extraction.explanation, *self._notes]),
+            explanation=self._calls.scope.mask(extraction.explanation),
+            warnings=self._calls.scope.mask(extraction.warnings),
         )
 
     async def _fetch_page(self, call: Call, validators: Validators | None = None) -> Reply:
@@ -144,8 +147,8 @@ class _Visit:
                 return
             index += 1
 
-    async def _follow(self, extractor: Extractor, template: str) -> None:
-        """A row whose request fails only lacks those fields, unless every request fails."""
+    async def _follow(self, extractor: Extractor, template: str) -> str | None:
+        """A row whose request fails only lacks those fields, with the warning that this returns."""
         rows = extractor.rows
         if len(rows) > MAX_FOLLOW_UPS:
             message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
@@ -168,12 +171,13 @@ class _Visit:
                     workers.create_task(work())
         except* SourceError as errors:
             raise errors.exceptions[0] from None
-        if failures:
-            first = failures[0]
-            summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
-            if len(failures) == len(rows):
-                raise SourceError(first.cause, self._calls.scope.mask(summary), first.advice)
-            self._notes.append(summary)
+        if not failures:
+            return None
+        first = failures[0]
+        summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
+        if len(failures) == len(rows):
+            raise SourceError(first.cause, self._calls.scope.mask(summary), first.advice)
+        return summary
 
     async def _follow_row(self, extractor: Extractor, template: str, row: Row) -> None:
         href = self._calls.scope.render_url(template, row.values)

@@ -185,7 +185,7 @@ def test_a_list_has_at_most_ten_thousand_rows():
 
 def test_a_sites_fields_are_read_from_the_whole_page():
     site = parse_source(f"kind: site\nstart_urls: {URL}\nfields: {{title: //h1, heat: em, x: dl}}", "s")
-    assert extract_fields(site.fields, Reply(url=URL, body=PAGE.encode()), site) == {
-        "title": "Board",
-        "heat": 12000,
-    }
+    assert extract_fields(site.fields, Reply(url=URL, body=PAGE.encode()), site) == (
+        {"title": "Board", "heat": 12000},
+        {},
+    )

@@ -20,6 +20,19 @@ from tests.lists_crawl.boards import board, configure, snapshots
 from tests.project import BIN
 
 
+def test_a_crawl_warns_of_an_ambiguous_number_and_not_of_a_row_without_one(serve, project, caplog):
+    def rows(*heats):
+        return Answer.json([{"title": f"With {heat}", "heat": heat} for heat in heats])
+
+    site = serve({"/plain": rows("discuss", "12"), "/dotted": rows("discuss", "1.200", "2.400", "12")})
+    for name in ("plain", "dotted"):
+        configure(project, name, f"{site.url}/{name}")
+    project.crawl_here()
+    assert [one.getMessage() for one in caplog.records if one.levelname == "WARNING"] == [
+        "dotted: `heat` could not be read from “1.200”. If it is ambiguous, set `decimal`."
+    ]
+
+
 def test_lists_reach_mongodb_and_the_feeds(serve, project):
     site = serve({"/a": board("热点", "=1+1"), "/b": Answer.json([{"title": "Other", "by": "someone"}])})
     configure(project, "a", f"{site.url}/a")

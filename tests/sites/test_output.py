@@ -28,6 +28,18 @@ def test_a_warc_archive_passes_its_check_and_holds_no_secret(serve, project, mon
     assert "hunter2" not in str(records)
 
 
+def test_an_ambiguous_date_is_left_out_with_one_warning(serve, project, caplog):
+    site = serve({"*": page("/a", "/b", text="03/04/2026")})
+    configure(project, site, fields="{published: p}")
+    project.crawl_here("site")
+    assert list(stored(project, "extra").values()) == [{}] * 3
+    warning = "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format`."
+    assert [one.getMessage() for one in caplog.records if one.levelname == "WARNING"] == [
+        f"{site.url}/: {warning}"
+    ]
+    assert warning in project.hotspider("try", "site").stdout
+
+
 def test_a_huge_page_is_cut_and_a_broken_one_harms_no_other(serve, project):
     broken = Answer(b"%PDF-1.4 not really", type="application/pdf")
     site = serve(
