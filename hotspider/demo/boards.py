@@ -1,4 +1,4 @@
-"""Four made-up hot lists. What they show is a function of the time, so they have a past and keep moving."""
+"""Five made-up hot lists. What they show is a function of the time, so they have a past and keep moving."""
 
 import math
 import random
@@ -12,7 +12,8 @@ import yaml
 
 from hotspider.items import Entry, Snapshot
 
-BOARDS = ("demo_search", "demo_forum", "demo_news", "demo_links")
+_TOP_HEAT = {"demo_search": 1e7, "demo_forum": 5e5, "demo_news": 1e4, "demo_links": 1e3, "demo_videos": 2e6}
+BOARDS = tuple(_TOP_HEAT)
 _CYCLE_HOURS = 72
 _ROWS = 10
 
@@ -40,14 +41,17 @@ def board_at(board: str, moment: datetime) -> list[Row]:
         ripple = 1 + 0.15 * math.sin(hour * chance.uniform(1, 3) + story)
         heat = chance.uniform(0.3, 1) * (1 - math.exp(-age / 2)) * math.exp(-age / 12) * ripple
         if chance.random() < 0.8:
-            rows.append(Row(story, titles[column], round(heat * 10 ** (7 - column * 1.3))))
+            rows.append(Row(story, titles[column], round(heat * _TOP_HEAT[board])))
     return sorted(rows, key=lambda row: -row.heat)[:_ROWS]
 
 
 def past_snapshots(url: str, now: datetime) -> Iterator[Snapshot]:
-    """Two days of them, until two hours ago. They fall on the half hour, so a second demo repeats none."""
+    """Half a cycle of them, so that today's stories are new, and have hot keywords.
+
+    They end two hours ago, and fall on the half hour, so a second demo repeats none.
+    """
     latest = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
-    for moment in (latest - timedelta(minutes=30 * step) for step in range(100, 4, -1)):
+    for moment in (latest - timedelta(minutes=30 * step) for step in range(_CYCLE_HOURS, 4, -1)):
         for board in BOARDS:
             entries = [
                 Entry(

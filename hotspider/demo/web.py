@@ -23,6 +23,7 @@ def routes() -> dict[str, Route]:
         "/forum": _forum,
         "/news.xml": _news,
         "/links": _links,
+        "/videos.csv": _videos,
         **articles,
     }
 
@@ -80,3 +81,8 @@ def _links(hit: Hit) -> str:
         f"<li>{_link(row)} <small>{row.heat:,} points</small></li>" for row in _rows("demo_links")
     )
     return _page("Mistport Links", f"<ol>{links}</ol>")
+
+
+def _videos(hit: Hit) -> Answer:
+    lines = (f"{row.title},/story/{row.story},{row.heat}\n" for row in _rows("demo_videos"))
+    return Answer("标题,链接,播放\n" + "".join(lines), type="text/csv; charset=utf-8")

@@ -1,4 +1,10 @@
+from datetime import UTC, datetime, timedelta
+
+import pytest
 from pymongo import MongoClient
+
+from hotspider.demo.boards import past_snapshots
+from hotspider.trends.keywords import bursts
 
 
 def test_the_demo_crawls_its_made_up_web_into_a_database_of_its_own(project, mongo_uri):
@@ -7,7 +13,18 @@ def test_the_demo_crawls_its_made_up_web_into_a_database_of_its_own(project, mon
     assert "robots.txt forbids" in result.stderr
     with MongoClient(mongo_uri) as client:
         demo = client[f"{project.db.name}_demo"]
-        assert demo.snapshots.count_documents({"stored_at": {"$exists": True}}) == 4
+        assert demo.snapshots.count_documents({"stored_at": {"$exists": True}}) == 5
         assert demo.pages.count_documents({}) == 11
         client.drop_database(demo)
     assert project.db.list_collection_names() == []
+
+
+@pytest.mark.parametrize("hours", range(0, 72, 9))
+def test_the_demo_has_hot_keywords_at_any_point_of_its_cycle(hours):
+    now = datetime(2026, 1, 1, tzinfo=UTC) + timedelta(hours=hours)
+    first_seen = {}
+    for snapshot in past_snapshots("", now):
+        for entry in snapshot.entries:
+            first_seen.setdefault(entry.title, snapshot.taken_at)
+    today = [title for title, at in first_seen.items() if at > now - timedelta(days=1)]
+    assert len(bursts(today, [title for title in first_seen if title not in today], 20)) >= 2
