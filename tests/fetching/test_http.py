@@ -10,6 +10,7 @@ import pytest
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
 from hotspider.messages import Validators
+from hotspider.middlewares import addresses
 from hotspider.middlewares.addresses import is_public
 from tests.fetching.calls import call, in_turn, robots
 
@@ -147,6 +148,16 @@ def test_the_guard_refuses_loopback_and_does_not_spoil_other_fetches(serve, fetc
     site = serve({"*": "ok"})
     guarded, plain = fetch(call(f"{site.url}/guarded", public_only=True), call(f"{site.url}/plain"))
     assert (guarded.cause, plain.status, site.targets()) == (Cause.ADDRESS, 200, ["/plain"])
+
+
+@pytest.mark.parametrize("path", ["/page", "/robots.txt"])
+def test_the_guard_holds_after_a_redirect(serve, fetch, monkeypatch, path):
+    inner = serve({"*": "private"})
+    site = serve({path: Answer.redirect(f"{inner.url}/secret")})
+    # Only loopback is available, so one of its addresses plays the public site.
+    monkeypatch.setattr(addresses, "is_public", lambda address: address == site.server_address[0])
+    assert fetch(call(f"{site.url}/page", public_only=True)).cause is Cause.ADDRESS
+    assert (site.hits[-1].path, inner.hits) == (path, [])
 
 
 @pytest.mark.parametrize(
