@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import path_and_query
+from hotspider.spelling import spellings
 
 _ANCHOR_WEIGHT, _URL_WEIGHT, _PARENT_WEIGHT = 0.35, 0.35, 0.3
 _PASSING_MENTION = 0.2
@@ -22,8 +23,8 @@ _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
 
 class Focuser:
     def __init__(self, keywords: Iterable[str]) -> None:
-        spellings = {spelling for keyword in keywords for spelling in _spellings(_fold(keyword).strip())}
-        self._keywords = [re.compile(_pattern(spelling)) for spelling in sorted(spellings) if spelling]
+        wanted = {spelling for keyword in keywords for spelling in spellings(_fold(keyword).strip())}
+        self._keywords = [re.compile(_pattern(spelling)) for spelling in sorted(wanted) if spelling]
 
     def relevance(self, page: ParsedPage) -> float:
         """From 0 to 1, by the keywords in the title and their density in the text."""
@@ -49,15 +50,6 @@ class Focuser:
 
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _spellings(keyword: str) -> set[str]:
-    """Chinese keywords match in simplified and traditional characters."""
-    if keyword.isascii():
-        return {keyword}
-    from opencc import OpenCC
-
-    return {keyword, *(OpenCC(conversion).convert(keyword) for conversion in ("t2s", "s2t", "s2tw"))}
 
 
 def _pattern(keyword: str) -> str:

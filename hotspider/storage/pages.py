@@ -12,6 +12,7 @@ from pymongo import IndexModel, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from hotspider.items import Page
+from hotspider.spelling import spellings
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.page_changes import diff
 from hotspider.storage.store import Document, Repository, only_duplicates
@@ -121,7 +122,9 @@ class Pages(Repository):
         if changed:
             query["changes.0"] = {"$exists": True}
         if words := text.replace("\0", " ").split():
-            patterns = [{"$regex": re.escape(word), "$options": "i"} for word in words]
+            patterns = [
+                {"$regex": "|".join(map(re.escape, spellings(word))), "$options": "i"} for word in words
+            ]
             query["$and"] = [{"$or": [{name: one} for name in ("title", "url", "text")]} for one in patterns]
         newest = [("stored_at" if source else "changed_at", -1)]
         found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, skip=offset, limit=limit)

@@ -4,13 +4,13 @@ import asyncio
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
+from hotspider.spelling import fold
 from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.events import Candidate, Events
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Backlog, Snapshots
 from hotspider.storage.store import Store
 from hotspider.trends.summary import summarise
-from hotspider.trends.text import fold
 
 LEASE = "events"
 WINDOW = timedelta(hours=48)

@@ -8,12 +8,12 @@ from itertools import pairwise
 from typing import Any, Self
 
 from hotspider.errors import UsageError
+from hotspider.spelling import fold
 from hotspider.storage.boards import Boards
 from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.store import Store
 from hotspider.trends.boards import Movement, boards
 from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.text import fold
 
 MAX_SEARCH = 200
 MAX_POINTS = 1000

@@ -8,10 +8,10 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 
+from hotspider.spelling import fold
 from hotspider.storage.entries import Entries
 from hotspider.storage.store import Store
 from hotspider.trends.periods import Period
-from hotspider.trends.text import fold
 from hotspider.trends.words import MAX_TITLE, Word, has_chinese, rarity, words
 
 PAST = timedelta(days=7)

@@ -44,6 +44,7 @@ def test_an_event_leads_to_its_ranks_and_an_entry_to_its_history(server):
 def test_pages_are_searched_in_chinese_and_have_diffs(server):
     assert items(server, "pages", q="隧道") == items(server, "pages", q=".*") == []
     (page,) = items(server, "pages", q="长度")
+    assert items(server, "pages", q="長度 大橋") == [page]
     (change,) = server.get(f"/api/v1/pages/{page['id']}").json()["changes"]
     assert "-大桥的长度是900米。\n+大桥的长度是950米。" in change["diff"]
 

@@ -4,6 +4,7 @@ from datetime import datetime, timedelta
 import pytest
 
 from benchmarks.events import pairwise_scores, read_labels
+from hotspider.spelling import fold
 from hotspider.storage.events import Candidate, Events
 from hotspider.storage.leases import Leases
 from hotspider.trends import grouping
@@ -11,7 +12,6 @@ from hotspider.trends.clustering import regroup
 from hotspider.trends.events import story
 from hotspider.trends.grouping import LEASE, update_events
 from hotspider.trends.retention import forget_before
-from hotspider.trends.text import fold
 from tests.trends.samples import ALONE, BRIDGE, OUTAGE, PANDA, at, news, snapshot
 
 STORIES = {frozenset(titles) for titles in (BRIDGE, PANDA, OUTAGE, *([title] for title in ALONE))}

@@ -7,12 +7,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotspider.errors import UsageError
+from hotspider.spelling import fold
 from hotspider.trends.boards import boards
 from hotspider.trends.events import events_of, story
 from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
 from hotspider.trends.keywords import bursts, hot_keywords
 from hotspider.trends.periods import ALL_TIME, Period, parse_time
-from hotspider.trends.text import fold
 from tests.trends.samples import ALONE, BRIDGE, START, at, news, snapshot
 
 MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]

@@ -8,7 +8,7 @@ from typing import Any
 import regex
 
 from hotspider.config.watches import Match
-from hotspider.trends.text import fold
+from hotspider.spelling import fold
 
 logger = logging.getLogger(__name__)
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
+from hotspider.spelling import spellings
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.pages import Pages
 from hotspider.storage.store import Document
@@ -82,7 +83,7 @@ async def list_alerts(
 
 def _fields(page: Document, wanted: str = "") -> Document:
     text = page["text"]
-    places = (text.lower().find(word) for word in wanted.lower().split())
+    places = map(text.lower().find, (one for word in wanted.lower().split() for one in spellings(word)))
     start = max(0, min((place for place in places if place >= 0), default=0) - _EXCERPT // 6)
     excerpt = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
     return {
