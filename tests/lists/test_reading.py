@@ -7,7 +7,6 @@ from dataclasses import replace
 
 import pytest
 
-from hotspider.config.options import Options
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.spiders.fetcher import open_fetcher
@@ -21,11 +20,11 @@ SHELL = "<ul id=list></ul><script>list.innerHTML = '<' + 'li>a'</script>"
 
 
 @pytest.fixture
-def read(tmp_path, monkeypatch):
+def read(project, monkeypatch):
     monkeypatch.setenv("HOT_KEY", "hunter/2")
 
     async def visit(source, keywords):
-        async with open_fetcher(Options(data_dir=tmp_path, config_dir=tmp_path)) as fetcher:
+        async with open_fetcher(project.options) as fetcher:
             return await read_list(source, fetcher, **keywords)
 
     return lambda url, config, **keywords: run(visit(source_of(config, url), keywords))
