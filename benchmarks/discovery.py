@@ -13,10 +13,10 @@ from xml.etree import ElementTree
 import jmespath
 from parsel import Selector
 
-from hotspider.messages import Reply
-from hotspider.parsing.discovery.evidence import Examples
-from hotspider.parsing.discovery.search import find_list
-from hotspider.parsing.discovery.writing import config_text
+from hotspider.content import Content
+from hotspider.discovery.evidence import Examples
+from hotspider.discovery.search import find_list
+from hotspider.discovery.writing import config_text
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "data" / "captures"
 TARGET = 0.9
@@ -82,7 +82,7 @@ def judge(captures: Path) -> Iterator[Result]:
     for row in rows:
         body = (captures / row["file"]).read_bytes()
         started = time.process_time()
-        finding = find_list(Reply(url="http://localhost/", body=body), Examples())
+        finding = find_list(Content(url="http://localhost/", body=body), Examples())
         took = f"{time.process_time() - started:5.2f} s"
         config = config_text(finding.keys) if finding else ""
         if row["source"] == "negative":

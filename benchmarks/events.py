@@ -46,9 +46,9 @@ def events_by_title(options: Options, day: datetime) -> dict[str, Hashable]:
 async def replay(imported: Options, live: Options, until: datetime) -> None:
     """Store the snapshots again as a crawl would, with events updated after each round of visits."""
     async with open_store(imported) as source, open_store(live) as store:
-        snapshots = [one async for one in (await source.open(Snapshots)).between(until=until)]
+        snapshots = [one async for one in Snapshots(source).between(until=until)]
         for _, visits in groupby(snapshots, key=lambda snapshot: snapshot.taken_at):
-            await (await store.open(Snapshots)).save(list(visits))
+            await Snapshots(store).save(list(visits))
             await update_events(store)
 
 

@@ -32,7 +32,7 @@ def shifted(line: bytes, weeks: int) -> bytes:
 async def seconds_per_snapshot(options: Options, lines: list[bytes]) -> float:
     reader, costs = LineReader({}, options.zone), []
     async with open_store(options) as store:
-        snapshots = await store.open(Snapshots)
+        snapshots = Snapshots(store)
         for snapshot in map(reader.read, lines):
             started = time.perf_counter()
             await snapshots.save([snapshot])

@@ -14,7 +14,7 @@ from scrapy.utils.gz import gunzip
 from scrapy.utils.sitemap import Sitemap
 
 from hotspider.config.sites import SiteSource
-from hotspider.messages import Reply
+from hotspider.content import Content
 from hotspider.parsing.page import parse_page
 from hotspider.parsing.sitemaps import read_sitemap
 
@@ -30,12 +30,12 @@ def cpu_time(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def docs_pages(count: int) -> Iterator[Reply]:
+def docs_pages(count: int) -> Iterator[Content]:
     for path in sorted(DOCS.rglob("*.html"))[:count]:
-        yield Reply(url=f"{SITE}/{path.relative_to(DOCS)}", body=path.read_bytes(), headers=HEADERS)
+        yield Content(url=f"{SITE}/{path.relative_to(DOCS)}", body=path.read_bytes(), headers=HEADERS)
 
 
-def generated_pages(count: int) -> Iterator[Reply]:
+def generated_pages(count: int) -> Iterator[Content]:
     """18 KB and 60 links each."""
     chance = random.Random(0)
     words = [f"word{number}" for number in range(999)]
@@ -43,10 +43,10 @@ def generated_pages(count: int) -> Iterator[Reply]:
         links = "".join(f'<li><a href="/p/{chance.randrange(count)}.html">Next</a></li>' for _ in range(60))
         text = "".join(f"<p>{' '.join(chance.choices(words, k=64))}</p>\n" for _ in range(30))
         html = f"<title>Page {number}</title><ul>{links}</ul>{text}"
-        yield Reply(url=f"{SITE}/p/{number}.html", body=html.encode(), headers=HEADERS)
+        yield Content(url=f"{SITE}/p/{number}.html", body=html.encode(), headers=HEADERS)
 
 
-def compare_pages(name: str, replies: list[Reply]) -> None:
+def compare_pages(name: str, replies: list[Content]) -> None:
     source, extractor = SiteSource(name="site", start_urls=[SITE]), LinkExtractor()
     ours = sum(cpu_time(lambda reply=reply: parse_page(reply, source)) for reply in replies)
     responses = (HtmlResponse(reply.url, body=reply.body, headers=HEADERS) for reply in replies[::5])

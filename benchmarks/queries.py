@@ -16,11 +16,11 @@ from pymongo import MongoClient
 from benchmarks.workspace import workspace
 from hotspider.config.options import Options
 from hotspider.demo.server import LocalSite
+from hotspider.fetching import runtime
 from hotspider.items import utc_now
 from hotspider.query.engine import Engine, open_engine
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import HTTP_LIMITS, LOCAL_LIMITS
-from hotspider.spiders import runtime
 from hotspider.storage.entries import Entries, entry_id
 
 STATEMENTS = [

@@ -15,10 +15,10 @@ from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.demo.server import Answer, LocalSite
 from hotspider.errors import SourceError
+from hotspider.fetching import runtime
+from hotspider.fetching.browser.handler import MOST_PAGES
+from hotspider.fetching.fetcher import Fetcher, open_fetcher
 from hotspider.messages import Call
-from hotspider.middlewares.browser.handler import MOST_PAGES
-from hotspider.spiders import runtime
-from hotspider.spiders.fetcher import Fetcher, open_fetcher
 from hotspider.storage.mongod import PrivateMongod
 
 ROWS = 50

@@ -16,9 +16,9 @@ _DEFAULTS = {
     "DOWNLOAD_TIMEOUT": 30,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
     "DEFAULT_REQUEST_HEADERS": {"Accept": "*/*"},
-    "DOWNLOADER": "hotspider.middlewares.downloader.Downloader",
+    "DOWNLOADER": "hotspider.fetching.downloader.Downloader",
     "FEED_EXPORT_ENCODING": "utf-8",
-    "LOG_FORMATTER": "hotspider.spiders.logs.QuietLogFormatter",
+    "LOG_FORMATTER": "hotspider.logs.QuietLogFormatter",
     "REMOTE_CONTROL_ENABLED": False,
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,
     "TELNETCONSOLE_ENABLED": False,
@@ -26,8 +26,8 @@ _DEFAULTS = {
 
 _COMPONENTS: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS": {
-        "http": "hotspider.middlewares.transport.Transport",
-        "https": "hotspider.middlewares.transport.Transport",
+        "http": "hotspider.fetching.transport.Transport",
+        "https": "hotspider.fetching.transport.Transport",
         **dict.fromkeys(("data", "file", "ftp", "s3")),
     },
     "DOWNLOADER_MIDDLEWARES": {
@@ -41,9 +41,9 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
         "hotspider.middlewares.pacing.PacingMiddleware": 950,
     },
     "FEED_EXPORTERS": {
-        "csv": "hotspider.pipelines.csv_feed.WideCsvExporter",
-        "marshal": "hotspider.pipelines.plain_feeds.MarshalExporter",
-        "xml": "hotspider.pipelines.plain_feeds.XmlExporter",
+        "csv": "hotspider.exporters.wide_csv.WideCsvExporter",
+        "marshal": "hotspider.exporters.plain.MarshalExporter",
+        "xml": "hotspider.exporters.plain.XmlExporter",
     },
 }
 

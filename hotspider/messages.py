@@ -5,17 +5,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from hotspider.config.source import Render, Source
+from hotspider.content import Content, Validators
 
-SCRIPT_WALLS = (403, 412)
-"""Statuses of a page whose script may let a browser in."""
-
-
-@dataclass(frozen=True, slots=True)
-class Validators:
-    """What makes the next request conditional."""
-
-    etag: str | None = None
-    last_modified: str | None = None
+Reply = Content
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -46,28 +38,3 @@ class Call:
     timeout: float | None = None
     save_to: Path | None = None
     """Stream a 2xx body to this file, and leave `Reply.body` empty."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class Reply:
-    """A response, decompressed, or a file saved from one."""
-
-    url: str
-    body: bytes
-    status: int = 200
-    headers: Mapping[str, str] = field(default_factory=dict)
-    """Names are in lower case. The values of a repeated header are joined by newlines."""
-    rendered: bool = False
-    """The browser made the body, so it is UTF-8 whatever the page or the config says."""
-    navigations: tuple[str, ...] = ()
-    """URLs that a rendered page's scripts went to, or tried to."""
-    ajax: tuple["Reply", ...] = ()
-    """The JSON responses that a rendered page's scripts fetched."""
-
-    @property
-    def media_type(self) -> str:
-        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
-
-    @property
-    def validators(self) -> Validators:
-        return Validators(self.headers.get("etag"), self.headers.get("last-modified"))

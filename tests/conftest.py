@@ -13,8 +13,8 @@ from pymongo import MongoClient
 
 from hotspider.config.options import Options
 from hotspider.demo.server import LocalSite
-from hotspider.spiders.fetcher import open_fetcher
-from hotspider.spiders.runtime import run
+from hotspider.fetching.fetcher import open_fetcher
+from hotspider.fetching.runtime import run
 from hotspider.storage.mongod import PrivateMongod
 from tests.project import ROOT, Project
 
@@ -68,7 +68,7 @@ def reference():
 
 @pytest.fixture
 def fetch(project):
-    """`fetch(call, ...)` makes the calls at once in one run, and gives each its Reply or its SourceError."""
+    """`fetch(call, ...)` makes the calls at once in one run. Each gives Content or a SourceError."""
 
     async def fetch_all(calls):
         async with open_fetcher(project.options) as fetcher:

@@ -10,8 +10,8 @@ import time
 from pathlib import Path
 
 from hotspider.config.options import Options
-from hotspider.spiders import runtime
-from hotspider.spiders.fetcher import running
+from hotspider.fetching import runtime
+from hotspider.fetching.fetcher import running
 from hotspider.spiders.loader import spider_named
 
 ROOT = Path(__file__).parent.parent

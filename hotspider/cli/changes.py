@@ -42,4 +42,4 @@ def changes(
 
 async def _read(options: Options, text: str, source: str | None, limit: int) -> list[Document]:
     async with open_store(options) as store:
-        return await (await store.open(Pages)).search(text, source, changed=True, limit=limit)
+        return await Pages(store).search(text, source, changed=True, limit=limit)

@@ -45,7 +45,7 @@ async def chosen_sources(store: Store, names: list[str] | None, tags: list[str] 
     names, tags = _split(names), _split(tags)
     if not names and not tags:
         return None
-    known = await (await store.open(Snapshots)).sources()
+    known = await Snapshots(store).sources()
     if not tags and set(names) <= set(known):
         return names
 

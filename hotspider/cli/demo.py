@@ -73,7 +73,7 @@ def _start_web() -> LocalSite:
 
 async def _invent_past(options: Options, url: str) -> None:
     async with open_store(options) as store:
-        await (await store.open(Snapshots)).save(list(boards.past_snapshots(url, utc_now())), imported=True)
+        await Snapshots(store).save(list(boards.past_snapshots(url, utc_now())), imported=True)
 
 
 def _own_command() -> str:

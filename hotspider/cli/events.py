@@ -90,7 +90,7 @@ def keywords(
 
 async def catch_up(store: Store) -> None:
     """Bring events up to date, with a progress bar if that will take a while."""
-    waiting = await (await store.open(Snapshots)).count_ungrouped()
+    waiting = await Snapshots(store).count_ungrouped()
     if waiting < _NOTICEABLE_BACKLOG:
         return await update_events(store, wait=True)
 

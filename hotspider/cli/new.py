@@ -16,19 +16,19 @@ from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.options import Options
 from hotspider.config.schema import SCHEMA_FILE
 from hotspider.config.yaml_text import decode_file
+from hotspider.content import Content
+from hotspider.crawling.list_reader import read_list
+from hotspider.crawling.list_requests import ListCalls
+from hotspider.discovery.evidence import FEWEST_ROWS, Examples
+from hotspider.discovery.repair import is_healthy, repaired
+from hotspider.discovery.search import Finding, find_list
+from hotspider.discovery.survey import Survey
+from hotspider.discovery.writing import as_template, config_text
 from hotspider.errors import Cause, HotspiderError, SourceError, UsageError
+from hotspider.fetching import runtime
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Reply
-from hotspider.parsing.discovery.evidence import FEWEST_ROWS, Examples
-from hotspider.parsing.discovery.repair import is_healthy, repaired
-from hotspider.parsing.discovery.search import Finding, find_list
-from hotspider.parsing.discovery.writing import as_template, config_text
 from hotspider.parsing.rows import extract
 from hotspider.parsing.urls import resolve
-from hotspider.spiders import runtime
-from hotspider.spiders.list_calls import ListCalls
-from hotspider.spiders.reading import read_list
-from hotspider.spiders.survey import Survey
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 
@@ -88,7 +88,7 @@ def repair(
     original = path.read_bytes()
     text = re.sub("\r\n?", "\n", decode_file(original).lstrip("\ufeff"))
 
-    def trial(text: str, reply: Reply) -> list[Entry]:
+    def trial(text: str, reply: Content) -> list[Entry]:
         try:
             edited = {each.name: each for each in parse_file(text, default_name(path), str(path))}[name]
             assert isinstance(edited, ListSource)
@@ -170,13 +170,13 @@ def _entries_now(source: ListSource, file: Path | None, options: Options) -> lis
 
 async def _last_titles(name: str, options: Options) -> list[str]:
     async with open_store(options) as store:
-        snapshot = await (await store.open(Snapshots)).latest(name)
+        snapshot = await Snapshots(store).latest(name)
     return [entry.title for entry in snapshot.entries] if snapshot else []
 
 
 def _find(
     source: ListSource, file: Path | None, examples: Examples, options: Options, *, may_move: bool
-) -> tuple[Finding, Reply]:
+) -> tuple[Finding, Content]:
     if file:
         reply = saved_reply(file, ListCalls(source, utc_now(), {}, public_only=False).page(0).url)
         finding = find_list(reply, examples, source.encoding)

@@ -8,13 +8,13 @@ from typing import Self
 from hotspider.cli.output import plain
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
+from hotspider.fetching import runtime
 from hotspider.query.answers import Answer
 from hotspider.query.engine import BUILT_IN_TABLES, open_engine
 from hotspider.query.errors import QueryError
 from hotspider.query.limits import LOCAL_LIMITS
 from hotspider.query.parser import is_unfinished
 from hotspider.query.secrets import holds_secret
-from hotspider.spiders import runtime
 from hotspider.storage.store import StoreError, StoreFailure
 
 _HISTORY_LENGTH = 1000

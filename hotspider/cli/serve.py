@@ -31,7 +31,7 @@ def serve(
 
     Example: hotspider serve --crawl
     """
-    from hotspider.spiders import runtime
+    from hotspider.fetching import runtime
     from hotspider.web.server import listen
 
     options = Options.from_environment()
@@ -59,7 +59,7 @@ async def _serve(options: Options, listener: socket.socket, *, crawl: bool, allo
             async with asyncio.TaskGroup() as group:
                 group.create_task(serve_forever(app, listener))
                 if crawl:
-                    from hotspider.spiders.forever import crawl_forever
+                    from hotspider.forever import crawl_forever
 
                     group.create_task(crawl_forever(options))
                 else:

@@ -103,7 +103,7 @@ def export_snapshots(
     async def run() -> int:
         async with open_store(options) as store:
             chosen = await choices.chosen_sources(store, source, tag)
-            snapshots = (await store.open(Snapshots)).between(period.since, period.until, chosen)
+            snapshots = Snapshots(store).between(period.since, period.until, chosen)
             with _output(file) as stream:
                 return await _write(stream, snapshots, chosen_form, options)
 

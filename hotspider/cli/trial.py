@@ -16,14 +16,14 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.sites import SiteSource
-from hotspider.config.templates import render_headers, scope_of
+from hotspider.content import Content
+from hotspider.crawling.list_reader import Fetches, ReadingError, check_row_count, check_status, read_list
 from hotspider.errors import HotspiderError, SourceError, UsageError
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Call, Reply
+from hotspider.messages import Call
 from hotspider.parsing.fields import as_text
 from hotspider.parsing.rows import extract
 from hotspider.parsing.text import collapse
-from hotspider.spiders.reading import Fetches, ReadingError, check_row_count, check_status, read_list
 from hotspider.storage.failures import failure_path, keep_failure, last_failure
 
 T = TypeVar("T")
@@ -82,8 +82,8 @@ def _try_list(
 def _read_saved(source: ListSource, file: Path, options: Options) -> tuple[list[Entry], list[str]]:
     url = "http://localhost/"  # only a base for relative links, should the URL need a secret or a param
     with suppress(SourceError):
-        scope = scope_of(source)
-        url = scope.mask(scope.render_url(source.url, {"page": source.paging and source.paging.start}))
+        context = source.template_context()
+        url = context.mask(context.render_url(source.url, {"page": source.paging and source.paging.start}))
     # The kept response also knows its charset and final URL.
     is_kept = file.absolute() == failure_path(options, source.name)
     reply = (is_kept and last_failure(options, source.name)) or saved_reply(file, url)
@@ -97,7 +97,7 @@ def _read_saved(source: ListSource, file: Path, options: Options) -> tuple[list[
     return extraction.entries, extraction.explanation
 
 
-def _keep(reply: Reply, source: ListSource, options: Options) -> str:
+def _keep(reply: Content, source: ListSource, options: Options) -> str:
     if not (path := keep_failure(options, source.name, reply)):
         return ""
     return f"The response is kept. After an edit: hotspider try {source.name} --file {shlex.quote(str(path))}"
@@ -137,7 +137,8 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
     if file:
         reply = saved_reply(file, url)
     else:
-        headers, secrets = render_headers(source)
+        context = source.template_context()
+        headers, secrets = context.render_headers(source.headers), context.secrets
         render = None if source.render and source.render.auto else source.render
         call = Call(url=url, headers=headers, secrets=secrets, source=source, render=render)
         reply = with_fetcher(options, lambda fetcher: fetcher.fetch(call))
@@ -171,16 +172,16 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
         print("The page is little but scripts: it needs `render: true` or `render: auto`.")
 
 
-def saved_reply(file: Path, url: str) -> Reply:
+def saved_reply(file: Path, url: str) -> Content:
     try:
-        return Reply(url=url, body=file.expanduser().read_bytes())
+        return Content(url=url, body=file.expanduser().read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
 def with_fetcher(options: Options, work: Callable[[Fetches], Awaitable[T]]) -> T:
-    from hotspider.spiders.fetcher import open_fetcher
-    from hotspider.spiders.runtime import run
+    from hotspider.fetching.fetcher import open_fetcher
+    from hotspider.fetching.runtime import run
 
     async def fetch() -> T:
         async with open_fetcher(options) as fetcher:

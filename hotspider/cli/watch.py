@@ -14,8 +14,8 @@ from hotspider.errors import UsageError
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import open_store
 from hotspider.trends.periods import ALL_TIME, Period, parse_time
-from hotspider.trends.watches.channels import Channel, ChannelError
-from hotspider.trends.watches.messages import one_line
+from hotspider.watches.channels import Channel, ChannelError
+from hotspider.watches.messages import one_line
 
 _TIME = "ISO 8601, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
@@ -54,7 +54,7 @@ def watch(
 
 
 async def _rehearse(options: Options, found: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
-    from hotspider.trends.watches.rehearsal import rehearse
+    from hotspider.watches.rehearsal import rehearse
 
     async with open_store(options) as store:
         return await rehearse(store, found, catalogue, period)

@@ -3,13 +3,15 @@
 import hashlib
 import json
 import re
+from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
 from hotspider.config.selectors import MarkupSelector
-from hotspider.config.templates import Template, check_names
+from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import (
     DURATION_SCHEMA,
     AlsoWritten,
@@ -120,6 +122,13 @@ class Source(ConfigModel):
         """Changes when what is requested or extracted is edited, and not when a label or the pace is."""
         keys = self.model_dump(mode="json", exclude=_LABELS | _PACE_AND_UPKEEP, exclude_defaults=True)
         return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()[:16]
+
+    def template_context(
+        self, now: datetime | None = None, params: Mapping[str, Any] | None = None
+    ) -> TemplateContext:
+        """The source's own params under those given, and the time in the source's zone."""
+        moment = (now or datetime.now(UTC)).astimezone(self.timezone)
+        return TemplateContext({**getattr(self, "params", {}), **(params or {})}, moment)
 
     def template_names(self) -> list[str]:
         """What its templates see, beside the built-in names."""

@@ -17,8 +17,6 @@ from hotspider.errors import Cause, SourceError
 if TYPE_CHECKING:
     from jinja2 import Environment
 
-    from hotspider.config.source import Source
-
 T = TypeVar("T")
 
 MASK = "***"
@@ -121,10 +119,10 @@ class _Secrets:
         return value
 
 
-class Scope:
+class TemplateContext:
     """What one visit's templates can see. Values are data: they are never evaluated as templates.
 
-    >>> Scope({"q": "a&b"}).render_url("https://example.org/?q={{ q }}")
+    >>> TemplateContext({"q": "a&b"}).render_url("https://example.org/?q={{ q }}")
     'https://example.org/?q=a%26b'
     """
 
@@ -184,7 +182,7 @@ class Scope:
 
 
 def mask(value: T, secrets: tuple[str, ...]) -> T:
-    """A copy of text, bytes, a list or a mapping without the secrets, which are as `Scope.secrets` gives."""
+    """A copy of text, bytes, a list or a mapping without the `secrets` of a TemplateContext."""
     copy: Any = value
     if isinstance(value, dict):
         copy = {mask(key, secrets): mask(item, secrets) for key, item in value.items()}
@@ -198,15 +196,3 @@ def mask(value: T, secrets: tuple[str, ...]) -> T:
         elif isinstance(copy, bytes):
             copy = copy.replace(secret.encode(), MASK.encode())
     return cast(T, copy)
-
-
-def scope_of(source: "Source", now: datetime | None = None, params: Mapping[str, Any] | None = None) -> Scope:
-    """The source's own params under those given, and the time in the source's zone."""
-    moment = (now or datetime.now(UTC)).astimezone(source.timezone)
-    return Scope({**getattr(source, "params", {}), **(params or {})}, moment)
-
-
-def render_headers(source: "Source") -> tuple[dict[str, str], tuple[str, ...]]:
-    """The source's request headers, and the secrets in them."""
-    scope = scope_of(source)
-    return scope.render_headers(source.headers), scope.secrets

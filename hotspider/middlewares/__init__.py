@@ -1,1 +1,1 @@
-"""The requester: robots.txt, pacing, redirects, revisits, HTTP and the browser."""
+"""Downloader middlewares: robots.txt, headers, revisits, retries, redirects, cookies, pacing and WARC."""

@@ -8,7 +8,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
-from hotspider.middlewares.calls import call_of
+from hotspider.fetching.requests import call_of
 from hotspider.parsing.urls import origin_of
 
 

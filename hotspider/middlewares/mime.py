@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from hotspider.errors import Cause, SourceError
-from hotspider.middlewares.calls import next_hop
+from hotspider.fetching.requests import next_hop
 
 
 class HeadFirstMiddleware:

@@ -9,8 +9,8 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.requests import call_of
 from hotspider.items import utc_now
-from hotspider.middlewares.calls import call_of
 from hotspider.parsing.urls import host_of
 from hotspider.scheduling.hosts import Host, Turn, refuse_long_rest
 from hotspider.scheduling.pace import parse_retry_after

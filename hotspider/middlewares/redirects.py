@@ -4,7 +4,7 @@ from scrapy import Request
 from scrapy.http import Response
 
 from hotspider.errors import Cause, SourceError
-from hotspider.middlewares.calls import call_of, next_hop
+from hotspider.fetching.requests import call_of, next_hop
 from hotspider.middlewares.headers import is_own_host
 from hotspider.parsing.urls import resolve
 

@@ -7,7 +7,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from hotspider.errors import Cause, SourceError
-from hotspider.middlewares.calls import call_of, next_hop
+from hotspider.fetching.requests import call_of, next_hop
 from hotspider.parsing.urls import host_of
 
 _PASSING_STATUSES = frozenset({408, 429, 500, 502, 503, 504})

@@ -2,7 +2,7 @@
 
 from scrapy import Request
 
-from hotspider.middlewares.calls import call_of
+from hotspider.fetching.requests import call_of
 
 
 class RevisitMiddleware:

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from hotspider.config.source import Source
 from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.requests import call_of, fetch
 from hotspider.items import utc_now
 from hotspider.messages import Call
-from hotspider.middlewares.calls import call_of, fetch
 from hotspider.parsing.robots import RobotsRules
 from hotspider.parsing.urls import host_of, origin_of
 from hotspider.services import services_of

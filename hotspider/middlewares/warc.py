@@ -14,8 +14,8 @@ from scrapy.http import Headers, Response
 from hotspider import __version__
 from hotspider.config.templates import mask
 from hotspider.errors import HotspiderError
+from hotspider.fetching.requests import call_of
 from hotspider.items import utc_now
-from hotspider.middlewares.calls import call_of
 from hotspider.parsing.urls import host_of, origin_of
 from hotspider.services import options_of
 

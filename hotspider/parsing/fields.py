@@ -8,7 +8,7 @@ from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, Pick, Selection, reading_order
 from hotspider.config.selectors import Language, compile_regex
-from hotspider.config.templates import MissingValue, Scope
+from hotspider.config.templates import MissingValue, TemplateContext
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
@@ -81,7 +81,7 @@ class FieldReader:
 
     language: Language
     base_url: str
-    scope: Scope
+    context: TemplateContext
     now: datetime
     zone: tzinfo = UTC
     ignore_params: Sequence[str] = ()
@@ -110,7 +110,7 @@ class FieldReader:
                     return value
                 if candidate is not None and (text := collapse(as_text(candidate))):
                     self._note(
-                        Unread(name, self.scope.mask(text)[:60], pick.type or BUILT_IN_TYPES.get(name))
+                        Unread(name, self.context.mask(text)[:60], pick.type or BUILT_IN_TYPES.get(name))
                     )
         return next(
             (self.typed(pick.default, name, pick) for pick in picks if pick.default is not None), None
@@ -180,7 +180,7 @@ class FieldReader:
 
     def _render(self, pick: Pick, names: Mapping[str, Any], name: str) -> str | None:
         try:
-            return self.scope.render(pick.template or "", names, for_url="url" in (name, pick.type))
+            return self.context.render(pick.template or "", names, for_url="url" in (name, pick.type))
         except MissingValue:
             return None
 

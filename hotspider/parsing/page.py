@@ -11,7 +11,7 @@ from typing import Any
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, resolve_encoding
 
 from hotspider.config.sites import SiteSource
-from hotspider.messages import Reply
+from hotspider.content import Content
 from hotspider.parsing.confinement import confined
 from hotspider.parsing.hazards import is_hazardous
 from hotspider.parsing.html_tree import HtmlTree, is_child_of
@@ -58,7 +58,7 @@ class ParsedPage:
     """Scripts would make the content: there is little to read without a browser."""
 
 
-async def read_page(reply: Reply, source: SiteSource) -> ParsedPage:
+async def read_page(reply: Content, source: SiteSource) -> ParsedPage:
     """`parse_page`, in a thread if it could hold up the event loop."""
     confine = _is_hazardous(reply)
     if confine or len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply):
@@ -66,20 +66,20 @@ async def read_page(reply: Reply, source: SiteSource) -> ParsedPage:
     return _parse_within_limits(reply, source, confine)
 
 
-def parse_page(reply: Reply, source: SiteSource) -> ParsedPage:
+def parse_page(reply: Content, source: SiteSource) -> ParsedPage:
     """Read a reply of any media type. Raises SourceError if it is damaged or too costly."""
     return _parse_within_limits(reply, source, _is_hazardous(reply))
 
 
-def _is_pdf(reply: Reply) -> bool:
+def _is_pdf(reply: Content) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
 
-def _is_hazardous(reply: Reply) -> bool:
+def _is_hazardous(reply: Content) -> bool:
     return reply.media_type in _HTML_TYPES and not _is_pdf(reply) and is_hazardous(reply.body)
 
 
-def _parse_within_limits(reply: Reply, source: SiteSource, confine: bool) -> ParsedPage:
+def _parse_within_limits(reply: Content, source: SiteSource, confine: bool) -> ParsedPage:
     if confine:
         page: ParsedPage = confined(f"{__name__}:_parse", reply, source, what="page", timeout=MAX_SECONDS)
     else:
@@ -90,7 +90,7 @@ def _parse_within_limits(reply: Reply, source: SiteSource, confine: bool) -> Par
     return page
 
 
-def _parse(reply: Reply, source: SiteSource) -> ParsedPage:
+def _parse(reply: Content, source: SiteSource) -> ParsedPage:
     directives = _header_directives(reply)
     media_type, is_opaque = reply.media_type, False
     if _is_pdf(reply):
@@ -110,7 +110,7 @@ def _parse(reply: Reply, source: SiteSource) -> ParsedPage:
     return page
 
 
-def _parse_html(reply: Reply, source: SiteSource, header_directives: set[str]) -> ParsedPage:
+def _parse_html(reply: Content, source: SiteSource, header_directives: set[str]) -> ParsedPage:
     html = decode(reply, source.encoding)
     document = HtmlTree(html)
     resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
@@ -144,7 +144,7 @@ def _base(document: HtmlTree, url: str) -> str:
     return (href and resolve(href, url)) or url
 
 
-def _query_encoding(reply: Reply, source: SiteSource) -> str:
+def _query_encoding(reply: Content, source: SiteSource) -> str:
     if reply.rendered:
         # The browser hands over UTF-8, but wrote its queries as the page's <meta> says.
         declared = html_body_declared_encoding(reply.body)
@@ -157,7 +157,7 @@ def _query_encoding(reply: Reply, source: SiteSource) -> str:
     return declared if declared and not declared.startswith("utf") else "utf-8"
 
 
-def _header_directives(reply: Reply) -> set[str]:
+def _header_directives(reply: Content) -> set[str]:
     """X-Robots-Tag, less the parts that follow another crawler's name."""
     directives = set()
     for line in reply.headers.get("x-robots-tag", "").lower().splitlines():
@@ -198,7 +198,7 @@ def _canonical(document: HtmlTree, resolver: LinkResolver) -> str | None:
     return None
 
 
-def _refresh(document: HtmlTree, reply: Reply, resolver: LinkResolver) -> str | None:
+def _refresh(document: HtmlTree, reply: Content, resolver: LinkResolver) -> str | None:
     """Where the page sends its reader. One in <noscript> leads only to a request for JavaScript."""
     contents = [
         node.attributes.get("content") or ""
@@ -229,7 +229,7 @@ def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
     return bool(_SETS_COOKIE.search(code) and _NAVIGATES.search(code))
 
 
-def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
+def _compared_text(page: ParsedPage, reply: Content, source: SiteSource) -> str:
     changes = source.changes
     parts = [page.title, page.text]
     if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:

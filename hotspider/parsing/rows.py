@@ -10,10 +10,10 @@ from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, reading_o
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.selectors import Language
 from hotspider.config.source import Source
-from hotspider.config.templates import Scope, names_in, scope_of
+from hotspider.config.templates import TemplateContext, names_in
+from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Reply
 from hotspider.parsing.documents import find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, Unread, as_text
 from hotspider.parsing.hints import hints_for
@@ -60,12 +60,12 @@ class Row:
 class Extractor:
     """Gathers one visit's pages and follow-ups. Its methods raise SourceError."""
 
-    def __init__(self, source: ListSource, now: datetime, scope: Scope | None = None) -> None:
+    def __init__(self, source: ListSource, now: datetime, context: TemplateContext | None = None) -> None:
         self.rows: list[Row] = []
         self.base_url = ""
         self.next_page: str | None = None
         """What `paging.next` found in the last page."""
-        self._source, self._now, self._scope = source, now, scope or scope_of(source, now)
+        self._source, self._now, self._context = source, now, context or source.template_context(now)
         self._result = Extraction()
         self._keys: set[str] = set()
         self._unread: dict[str, Unread] = {}
@@ -83,7 +83,7 @@ class Extractor:
     def is_full(self) -> bool:
         return not self._source.sort and len(self.rows) == self._source.limit
 
-    def add_page(self, reply: Reply) -> bool:
+    def add_page(self, reply: Content) -> bool:
         """Read a page's rows. False if it has none, or only repeats earlier ones."""
         source, result = self._source, self._result
         found = find_rows(source, reply)
@@ -112,7 +112,7 @@ class Extractor:
             self.next_page = None if following in (None, False) else as_text(following)
         return len(self._keys) > known or (not repeats and len(found.nodes) > source.skip)
 
-    def add_details(self, row: Row, reply: Reply) -> None:
+    def add_details(self, row: Row, reply: Content) -> None:
         """Read the response to a row's follow-up request."""
         if follow := self._source.follow:
             document = parse_document(reply, follow.format, self._source.encoding, follow.embedded)
@@ -138,7 +138,7 @@ class Extractor:
     def _reader(self, language: Language, base_url: str) -> FieldReader:
         source = self._source
         return FieldReader(
-            language, base_url, self._scope, self._now, source.timezone, source.ignore_params, self._unread
+            language, base_url, self._context, self._now, source.timezone, source.ignore_params, self._unread
         )
 
     def _is_late(self, test: Condition) -> bool:
@@ -178,9 +178,9 @@ class Extractor:
         return str(values["title"])
 
     def _entry(self, rank: int, key: str, values: dict[str, Any]) -> Entry:
-        extra = dict(self._scope.mask(values))
+        extra = dict(self._context.mask(values))
         built_in = {name: extra.pop(name, None) for name in BUILT_IN_TYPES}
-        key = self._scope.mask(key)
+        key = self._context.mask(key)
         return Entry(
             source=self._source.name, rank=rank, key=key, fetched_at=self._now, extra=extra, **built_in
         )
@@ -196,18 +196,18 @@ def _sorted(rows: list[dict[str, Any]], sort: str) -> Iterable[dict[str, Any]]:
     return having + [row for row in rows if name not in row]
 
 
-def extract(source: ListSource, reply: Reply, now: datetime) -> Extraction:
+def extract(source: ListSource, reply: Content, now: datetime) -> Extraction:
     """The entries of one response, without paging, follow-ups or `min_rows`."""
     extractor = Extractor(source, now)
     extractor.add_page(reply)
     return extractor.finish()
 
 
-def extract_fields(fields: Fields, reply: Reply, source: Source) -> tuple[dict[str, Any], dict[str, str]]:
+def extract_fields(fields: Fields, reply: Content, source: Source) -> tuple[dict[str, Any], dict[str, str]]:
     """The values of a site's `fields` in one HTML page, and a warning for each that may be ambiguous."""
     now = utc_now()
-    scope, page = scope_of(source, now), parse_document(reply, "html", source.encoding)
-    reader = FieldReader("html", page.base_url, scope, now, source.timezone)
+    context, page = source.template_context(now), parse_document(reply, "html", source.encoding)
+    reader = FieldReader("html", page.base_url, context, now, source.timezone)
     values = reader.read(fields, page.root, {})
     doubtful = (one for one in reader.unread.values() if one.may_be_ambiguous and one.name not in values)
-    return dict(scope.mask(values)), {one.name: str(one) for one in doubtful}
+    return dict(context.mask(values)), {one.name: str(one) for one in doubtful}

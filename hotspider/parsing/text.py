@@ -2,10 +2,10 @@
 
 from w3lib.encoding import html_to_unicode
 
-from hotspider.messages import Reply
+from hotspider.content import Content
 
 
-def decode(reply: Reply, encoding: str | None = None) -> str:
+def decode(reply: Content, encoding: str | None = None) -> str:
     """Decode as a browser does, with `encoding` in place of the charset that the site declares."""
     content_type = reply.headers.get("content-type", "")
     if reply.rendered:

@@ -1,1 +1,1 @@
-"""Items to storage and to feed exports."""
+"""Item pipelines: the one way by which entries and pages reach storage."""

@@ -10,12 +10,12 @@ from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.items import Page
-from hotspider.pipelines.batches import Batches
 from hotspider.scheduling.page_visits import PageVisit
 from hotspider.scheduling.rounds import MAX_OUTAGE
 from hotspider.services import store_of
+from hotspider.storage.batches import Batches
 from hotspider.storage.frontier import Frontier
-from hotspider.storage.pages import Content, Pages
+from hotspider.storage.pages import PageContent, Pages
 from hotspider.storage.site_records import SiteRecords
 from hotspider.storage.store import StoreFailure
 
@@ -86,9 +86,11 @@ class PagePipeline:
                 await asyncio.sleep(0.5)
 
     async def _write(self, visits: list[PageVisit]) -> None:
-        frontier, pages = await self._store.open(Frontier), await self._store.open(Pages)
+        frontier, pages = Frontier(self._store), Pages(self._store)
         run = self._spider.run
-        contents = [Content(visit.target, visit.page, visit.compared_text) for visit in visits if visit.page]
+        contents = [
+            PageContent(visit.target, visit.page, visit.compared_text) for visit in visits if visit.page
+        ]
         await frontier.add(run.source.name, (link for visit in visits for link in visit.links))
         self._spider.links_stored({link.host for visit in visits for link in visit.links})
         news = await pages.save(contents, run.source.changes.keep)
@@ -96,8 +98,6 @@ class PagePipeline:
         await frontier.finish((visit.target, visit.all_links) for visit in visits)
         await frontier.requeue([one for visit in visits for one in visit.requeue])
         if amounts := run.timetable.take_unsaved():
-            run.timetable.load(
-                (await (await self._store.open(SiteRecords)).add(run.source.name, amounts)).sums
-            )
+            run.timetable.load((await SiteRecords(self._store).add(run.source.name, amounts)).sums)
         if news:
             await self._crawler.signals.send_catch_log_async(signals.pages_stored, pages=news)

@@ -10,9 +10,9 @@ from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.items import Entry, Snapshot
-from hotspider.pipelines.batches import Batches
 from hotspider.scheduling.list_visits import ListVisit
 from hotspider.services import services_of
+from hotspider.storage.batches import Batches
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.spool import Spool

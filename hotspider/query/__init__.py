@@ -22,8 +22,8 @@ def query(statement: str, /, **variables: Any) -> list[dict[str, Any]]:
     If only some failed, each gives a warning. The settings are those of the `hotspider` command.
     """
     from hotspider.config.options import Options
+    from hotspider.fetching import runtime
     from hotspider.query.engine import open_engine
-    from hotspider.spiders import runtime
 
     async def run() -> "Answer":
         async with open_engine(Options.from_environment()) as engine:

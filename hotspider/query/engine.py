@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any
 
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
+from hotspider.content import Content
 from hotspider.items import utc_now
-from hotspider.messages import Call, Reply
+from hotspider.messages import Call
 from hotspider.parsing.urls import resolve
 from hotspider.query.answers import Answer
 from hotspider.query.errors import LimitError, QueryError, suggestion
@@ -29,7 +30,7 @@ from hotspider.query.values import Row, as_text, leaves, lookup
 from hotspider.storage.store import Store, open_store
 
 if TYPE_CHECKING:
-    from hotspider.spiders.fetcher import Fetcher
+    from hotspider.fetching.fetcher import Fetcher
 
 BUILT_IN_TABLES: dict[str, Table] = {table.name: table for table in (*DOCUMENT_TABLES, *STORED_TABLES)}
 
@@ -114,12 +115,12 @@ class Engine:
         where, having = substitute(select.where, answered), substitute(select.having, answered)
         return await table.select(replace(select, where=where, having=having), session)
 
-    async def _download(self, call: Call) -> Reply:
+    async def _download(self, call: Call) -> Content:
         self._fetcher = self._fetcher or asyncio.create_task(self._open_fetcher())
         return await (await asyncio.shield(self._fetcher)).fetch(call)
 
     async def _open_fetcher(self) -> "Fetcher":
-        from hotspider.spiders.fetcher import open_fetcher
+        from hotspider.fetching.fetcher import open_fetcher
 
         return await self._exits.enter_async_context(open_fetcher(self.store.options, self.store))
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from hotspider.config.selectors import compile_css, compile_xpath
-from hotspider.messages import Reply
+from hotspider.content import Content
 from hotspider.parsing import csv_text
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.json_text import parse_json
@@ -20,13 +20,13 @@ from hotspider.query.syntax import Keys, Literal
 from hotspider.query.values import CONTENT, Row
 
 
-def html_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def html_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     root = parse_html(_text(reply, keys))
     for match in _matches(root, keys, "/html/body"):
         yield flat_row(match) if is_set(keys, "flatten") else match_row(match, keep_markup=True)
 
 
-def xml_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def xml_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     root = parse_xml(_text(reply, keys))
     if "itemPath" in keys:
         matches: list[Any] = [root]
@@ -38,12 +38,12 @@ def xml_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
     return map(match_row, matches)
 
 
-def feed_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def feed_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     for item in parse_feed(_text(reply, keys)):
         yield _json_row("item", item.node) if isinstance(item.node, dict) else match_row(item.node)
 
 
-def json_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def json_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     """An array gives a row for each of its items."""
     items, name = _spread([parse_json(_text(reply, keys))]), "json"
     for step in _item_path(keys, "json") if "itemPath" in keys else ():
@@ -55,7 +55,7 @@ def json_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
     return (_json_row(name, item) for item in items)
 
 
-def csv_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def csv_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     text = _text(reply, keys)
     delimiter = keys["delimiter"].text.replace(r"\t", "\t") if "delimiter" in keys else None
     if delimiter is not None and (len(delimiter) != 1 or delimiter in '"\r\n'):
@@ -69,12 +69,12 @@ def csv_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
         yield Row("row", {names.get(n) or f"col{n}": cell for n, cell in enumerate(cells)})
 
 
-def pdf_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def pdf_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     for number, text in enumerate(pdf_pages(reply.body), 1):
         yield Row("page", {"page": number, "text": text})
 
 
-def sitemap_rows(reply: Reply, keys: Keys) -> Iterator[Row]:
+def sitemap_rows(reply: Content, keys: Keys) -> Iterator[Row]:
     for entry in read_sitemap(reply.body, reply.url):
         hints = {"lastmod": entry.lastmod, "changefreq": entry.changefreq, "priority": entry.priority}
         yield Row("sitemap" if entry.is_sitemap else "url", {"loc": entry.url, **hints})
@@ -84,7 +84,7 @@ def is_set(keys: Keys, name: str) -> bool:
     return name in keys and flag_of(keys[name])
 
 
-def _text(reply: Reply, keys: Keys) -> str:
+def _text(reply: Content, keys: Keys) -> str:
     return decode(reply, keys["charset"].text if "charset" in keys else None)
 
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import TypeVar
 
-from hotspider.messages import Call, Reply
+from hotspider.content import Content
+from hotspider.messages import Call
 from hotspider.query.answers import Fetch
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import Limits
@@ -19,7 +20,7 @@ T = TypeVar("T")
 @dataclass(kw_only=True)
 class Session:
     store: Store
-    download: Callable[[Call], Awaitable[Reply]]
+    download: Callable[[Call], Awaitable[Content]]
     shared: SharedFetches
     limits: Limits
     public_only: bool
@@ -56,5 +57,5 @@ class Session:
         self.spend_bytes(size)
         return result
 
-    async def fetch(self, call: Call) -> Reply:
+    async def fetch(self, call: Call) -> Content:
         return await self.download(replace(call, public_only=self.public_only or call.public_only))

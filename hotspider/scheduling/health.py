@@ -48,7 +48,7 @@ class Health:
 
 
 async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
-    states, now = await (await store.open(SourceStates)).all(), utc_now()
+    states, now = await SourceStates(store).all(), utc_now()
     rows = [
         list_health(source, states.get(name, SourceState(name=name)), now)
         for name, source in catalogue.lists.items()
@@ -77,11 +77,11 @@ def list_health(source: ListSource, state: SourceState, now: datetime) -> Health
 
 
 async def _site_health(store: Store, source: SiteSource, state: SourceState, now: datetime) -> Health:
-    frontier, health = await store.open(Frontier), _basics(source, state)
+    frontier, health = Frontier(store), _basics(source, state)
     sample = [page for page in await frontier.sample(source.name, _SAMPLE) if page.share]
     if not sample:
         return health
-    totals = totals_of((await (await store.open(SiteRecords)).get(source.name)).sums)
+    totals = totals_of((await SiteRecords(store).get(source.name)).sums)
     estimates = [
         (
             revisit.change_rate(history_of(page), totals, source.revisit),
@@ -92,7 +92,7 @@ async def _site_health(store: Store, source: SiteSource, state: SourceState, now
     due = await frontier.next_due(source.name)
     return replace(
         health,
-        size=await (await store.open(Pages)).count(source.name),
+        size=await Pages(store).count(source.name),
         freshness=fmean(revisit.freshness(*estimate) for estimate in estimates),
         age=fmean(revisit.age(*estimate) for estimate in estimates),
         interval=median(page.interval or 0 for page in sample),

@@ -242,7 +242,7 @@ class HostQueue:
         """Read the origin's robots.txt, and queue the sitemaps that it names."""
         run = self._client.run
         permission = self._robots.known(url) or await self._robots.load(url, Call(url=url, source=run.source))
-        is_ours = run.source.sitemaps is True and self.host.name in run.links.scope.hosts
+        is_ours = run.source.sitemaps is True and self.host.name in run.links.bounds.hosts
         sitemaps = (
             permission.rules.sitemaps if is_ours and not isinstance(permission.rules, SourceError) else []
         )

@@ -129,7 +129,7 @@ class Hosts:
         """Try once to take the host's lease. The workers of one site are a team, and share hosts by count."""
         async with self._releasing:  # a release that is on its way must not undo this lease
             asked_at = (monotonic(), time.time())
-        leases = await self._store.open(Leases)
+        leases = Leases(self._store)
         grant = await leases.take(host.lease_name, self._owner, self._seconds, team=team)
         if not grant:
             return False
@@ -190,7 +190,7 @@ class Hosts:
         if not hosts:
             return
         asked_at = (monotonic(), time.time())
-        leases = await self._store.open(Leases)
+        leases = Leases(self._store)
         kept = await leases.renew([host.lease_name for host in hosts], self._owner, self._seconds)
         for host in self._held.intersection(hosts):
             if host.lease_name in kept:

@@ -8,7 +8,7 @@ from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.sitemaps import SitemapEntry
 from hotspider.parsing.urls import host_of, parent_urls, resolve, url_key
 from hotspider.scheduling.focus import Focuser
-from hotspider.scheduling.selection import Scope
+from hotspider.scheduling.selection import SiteBounds
 from hotspider.storage.frontier_records import Link, url_id
 
 _SITEMAP_ORDER, _START_ORDER = -2.0, -1.0
@@ -18,7 +18,7 @@ _MAX_REMEMBERED = 100_000
 class LinkFinder:
     def __init__(self, source: SiteSource, skipped: Counter[str]) -> None:
         self._source, self._skipped = source, skipped
-        self.scope = Scope(source)
+        self.bounds = SiteBounds(source)
         self._focuser = Focuser(source.focus.keywords) if source.focus else None
         self.start_urls = _resolved(source.start_urls)
         # The best depth and order offered for each URL. Most links stop here, before they cost anything.
@@ -59,7 +59,7 @@ class LinkFinder:
         if self._source.max_depth is not None and depth > self._source.max_depth:
             return []
         return [
-            self._link(url, depth, self._order(url, depth)) for url in urls if not self.scope.refusal(url)
+            self._link(url, depth, self._order(url, depth)) for url in urls if not self.bounds.refusal(url)
         ]
 
     def _at_depth(self, urls: Iterable[str], depth: int) -> list[Link]:
@@ -68,7 +68,7 @@ class LinkFinder:
         return [link for url in news if (link := self._offer(url, depth, self._order(url, depth)))]
 
     def in_sitemap(self, entry: SitemapEntry) -> Iterator[Link]:
-        if reason := self.scope.refusal(entry.url):
+        if reason := self.bounds.refusal(entry.url):
             self._skipped[reason] += 1
             return
         link = self._link(entry.url, 0, self._order(entry.url, 0, priority=entry.priority))
@@ -93,7 +93,7 @@ class LinkFinder:
             return None
         if len(self._offered) >= _MAX_REMEMBERED:
             self._offered.clear()
-        if reason := self.scope.refusal(url):
+        if reason := self.bounds.refusal(url):
             self._offered[url] = (0, _SITEMAP_ORDER)
             self._skipped[reason] += 1
             return None

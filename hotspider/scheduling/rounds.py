@@ -40,7 +40,7 @@ class Rounds:
 
     async def run(self, share: Share, report: Callable[[], Awaitable[None]]) -> None:
         """Until the frontier has no more work for any worker, or for ever."""
-        leases = await self._store.open(Leases)
+        leases = Leases(self._store)
         await self._begin(leases)
         async with leases.hold(f"{self._workers}{uuid.uuid4().hex}", self._store.options.lease):
             last_good = monotonic()
@@ -65,7 +65,7 @@ class Rounds:
         return f"worker:{self._name}:"
 
     async def _begin(self, leases: Leases) -> None:
-        frontier = await self._store.open(Frontier)
+        frontier = Frontier(self._store)
         while True:
             async with leases.hold(f"start:{self._name}", self._store.options.lease) as held:
                 if held:
@@ -80,7 +80,7 @@ class Rounds:
 
     async def _apply_config(self, frontier: Frontier) -> None:
         """An edit can make any URL wanted, so all are looked at again."""
-        run, records = self._client.run, await self._store.open(SiteRecords)
+        run, records = self._client.run, SiteRecords(self._store)
         record = await records.get(self._name)
         run.timetable.load(record.sums)
         if record.config_id != run.config_id:
@@ -93,7 +93,7 @@ class Rounds:
         self, share: Share, leases: Leases, report: Callable[[], Awaitable[None]]
     ) -> float | None:
         """How long to pause before the next round, or None when the crawl is over."""
-        frontier = await self._store.open(Frontier)
+        frontier = Frontier(self._store)
         if self.is_paused:
             share.leave()
             return _LONGEST_SLEEP

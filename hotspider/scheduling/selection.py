@@ -7,7 +7,7 @@ from hotspider.parsing.urls import host_of, resolve
 from hotspider.scheduling.mime import MimePolicy
 
 
-class Scope:
+class SiteBounds:
     def __init__(self, source: SiteSource) -> None:
         starts = filter(None, (resolve(url, url) for url in source.start_urls))
         bare = {host_of(url).removeprefix("www.") for url in starts}

@@ -5,9 +5,9 @@ from collections import Counter
 from functools import cached_property
 
 from hotspider.config.sites import SiteSource
-from hotspider.config.templates import render_headers
+from hotspider.content import Validators
 from hotspider.errors import SourceError
-from hotspider.messages import Call, Validators
+from hotspider.messages import Call
 from hotspider.parsing.sitemaps import MAX_SITEMAP_SIZE
 from hotspider.parsing.urls import host_of
 from hotspider.scheduling.canonicals import Canonicals
@@ -53,7 +53,8 @@ class SiteRun:
         self.traps = Traps()
         self.canonicals = Canonicals()
         self.rendering = RenderAdvisor(source.render)
-        self._headers, self.secrets = render_headers(source)
+        context = source.template_context()
+        self._headers, self.secrets = context.render_headers(source.headers), context.secrets
         if source.warc:  # so that the archive holds the very bytes that were sent
             self._headers = {"Accept-Encoding": "identity", **self._headers}
 
@@ -71,7 +72,7 @@ class SiteRun:
             return None
         if self.source.max_depth is not None and target.depth > self.source.max_depth:
             return "beyond max_depth"
-        return self.links.scope.refusal(target.url) or (
+        return self.links.bounds.refusal(target.url) or (
             None if target.is_stored else self.traps.refusal(target.url)
         )
 

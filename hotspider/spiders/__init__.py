@@ -1,1 +1,1 @@
-"""The generic spiders, and the fetcher that every other part borrows."""
+"""The spider loader, and the two generic spiders: requests out, items in."""

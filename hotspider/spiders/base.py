@@ -10,9 +10,9 @@ from scrapy.exceptions import CloseSpider
 
 from hotspider import signals
 from hotspider.config.catalogue import Catalogue
+from hotspider.config.reloading import catalogue_edits
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.services import Services, services_of
-from hotspider.spiders.reloading import catalogue_edits
 from hotspider.storage.store import StoreFailure
 
 logger = logging.getLogger(__name__)
@@ -24,8 +24,8 @@ SHOWN = {"shown": True}
 _CLEAN_UP_SECONDS = 5
 
 EXTENSIONS = {
-    "hotspider.trends.extension.TrendsExtension": 0,
-    "hotspider.trends.watches.extension.WatchExtension": 0,
+    "hotspider.extensions.trends.TrendsExtension": 0,
+    "hotspider.extensions.watches.WatchExtension": 0,
 }
 
 

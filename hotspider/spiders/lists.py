@@ -8,12 +8,12 @@ from typing import Any, ClassVar
 from hotspider import signals
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.lists import ListSource
+from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.errors import UsageError
+from hotspider.fetching.fetcher import Fetcher
 from hotspider.items import Entry
 from hotspider.scheduling.list_visits import ListVisit
 from hotspider.spiders.base import EXTENSIONS, SHOWN, ConfiguredSpider
-from hotspider.spiders.fetcher import Fetcher
-from hotspider.spiders.list_visitor import ListVisitor
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.spool import Spool
 

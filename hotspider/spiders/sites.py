@@ -13,10 +13,13 @@ from scrapy.http import Response
 from twisted.python.failure import Failure
 
 from hotspider.config.catalogue import Catalogue
+from hotspider.crawling.page_reader import Attempt, PageReader, Reading
+from hotspider.crawling.site_status import SiteStatus
 from hotspider.errors import Cause, HotspiderError, SourceError
+from hotspider.fetching.downloader import Downloader
+from hotspider.fetching.fetcher import Fetcher
+from hotspider.fetching.requests import to_reply, to_request
 from hotspider.items import utc_now
-from hotspider.middlewares.calls import to_reply, to_request
-from hotspider.middlewares.downloader import Downloader
 from hotspider.middlewares.pacing import LeaseLostError
 from hotspider.middlewares.robots import RobotsMiddleware
 from hotspider.pipelines.pages import PagePipeline
@@ -26,9 +29,6 @@ from hotspider.scheduling.scheduler import FrontierScheduler
 from hotspider.scheduling.sharing import Share
 from hotspider.scheduling.site_run import SiteRun, Tally
 from hotspider.spiders.base import EXTENSIONS, SHOWN, ConfiguredSpider
-from hotspider.spiders.fetcher import Fetcher
-from hotspider.spiders.page_reader import Attempt, PageReader, Reading
-from hotspider.spiders.site_status import SiteStatus
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.pages import Pages
@@ -56,7 +56,7 @@ class SiteSpider(ConfiguredSpider):
         services, crawler = self.services, self.crawler
         crawler.signals.connect(self._callback_failed, signals.spider_error)
         robots = cast(RobotsMiddleware, crawler.get_downloader_middleware(RobotsMiddleware))
-        frontier = await services.store.open(Frontier)
+        frontier = Frontier(services.store)
         await services.store.open(Pages)
         share = Share(self, self.scheduler, services.hosts, frontier, robots, self._rounds.rouse)
         try:
@@ -65,7 +65,7 @@ class SiteSpider(ConfiguredSpider):
             share.close()
             cast(Downloader, crawler.engine.downloader).abort()
         if self._exports_everything:
-            async for page in (await services.store.open(Pages)).current(self.name, self._exported):
+            async for page in Pages(services.store).current(self.name, self._exported):
                 await self.emit(page)
 
     def catalogue_reloaded(self) -> None:

@@ -51,7 +51,7 @@ class Events(Repository):
     async def get(self, event_id: str) -> StoredEvent | None:
         """An event is named after an entry, so the id of a merged one leads on through that entry."""
         document = await self.db.events.find_one({"_id": event_id})
-        if not document and (merged := await Entries(self.db).event_ids([event_id])):
+        if not document and (merged := await Entries(self.store).event_ids([event_id])):
             document = await self.db.events.find_one({"_id": merged[event_id]})
         return _event(document) if document else None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import quote
 
 from hotspider.config.options import Options
-from hotspider.messages import Reply
+from hotspider.content import Content
 
 MAX_KEPT = 2 * 2**20
 
@@ -15,7 +15,7 @@ def failure_path(options: Options, name: str) -> Path:
     return options.data_dir / "failures" / f"{quote(name, safe='')}.response"
 
 
-def keep_failure(options: Options, name: str, reply: Reply) -> Path | None:
+def keep_failure(options: Options, name: str, reply: Content) -> Path | None:
     """Where it was kept, if it could be."""
     path = failure_path(options, name)
     headers = {"content-type": reply.headers.get("content-type", "")}
@@ -28,10 +28,10 @@ def keep_failure(options: Options, name: str, reply: Reply) -> Path | None:
     return None
 
 
-def last_failure(options: Options, name: str) -> Reply | None:
+def last_failure(options: Options, name: str) -> Content | None:
     path = failure_path(options, name)
     with suppress(OSError, ValueError):
-        return Reply(body=path.read_bytes(), **json.loads(path.with_suffix(".json").read_text()))
+        return Content(body=path.read_bytes(), **json.loads(path.with_suffix(".json").read_text()))
     return None
 
 

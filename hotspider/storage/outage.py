@@ -29,7 +29,8 @@ class OptionalStore:
         if time.monotonic() < self._retry_at:
             return None
         try:
-            result = await _within_deadline(action(await self._store.open(kind)))
+            await self._store.open(kind)  # outside the deadline: it may have to install MongoDB
+            result = await _within_deadline(action(kind(self._store)))
         except NewerFormatError:
             raise
         except StoreFailure as error:

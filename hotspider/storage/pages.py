@@ -27,7 +27,7 @@ _PAGE_FIELDS = [one.name for one in fields(Page)]
 
 
 @dataclass(slots=True)
-class Content:
+class PageContent:
     """A page as it was just read."""
 
     target: Target
@@ -38,7 +38,7 @@ class Content:
 class Pages(Repository):
     indexes = {"pages": [IndexModel([("source", 1), ("stored_at", 1)]), IndexModel("changed_at")]}
 
-    async def save(self, contents: list[Content], keep_changes: int) -> list[Page]:
+    async def save(self, contents: list[PageContent], keep_changes: int) -> list[Page]:
         """Returns the pages that are new or changed. Saving the same content twice records nothing twice."""
         if not contents:
             return []
@@ -130,7 +130,7 @@ class Pages(Repository):
         found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, skip=offset, limit=limit)
         return await found.max_time_ms(_SEARCH_MILLISECONDS).to_list()
 
-    async def _change(self, content: Content) -> Document:
+    async def _change(self, content: PageContent) -> Document:
         old = (
             await self.db.pages.find_one({"_id": content.target.id}, ["title", "text", "compared_text"]) or {}
         )
@@ -145,7 +145,7 @@ def _whole(title: str, text: str) -> str:
     return "\n".join(filter(None, (title, text)))
 
 
-def _values(content: Content) -> Document:
+def _values(content: PageContent) -> Document:
     target, page = content.target, content.page
     extra = storable(page.extra)
     if extra and len(bson.encode(extra)) > _MAX_EXTRA_BYTES:

@@ -57,7 +57,7 @@ class Snapshots(Repository):
         new = [document for name, document in documents.items() if name not in stored]
         if not new:
             return 0
-        await Entries(self.db).absorb(new)
+        await Entries(self.store).absorb(new)
         stamp = {} if imported else {"$currentDate": {"stored_at": True}}
         writes = [UpdateOne({"_id": one["_id"]}, {"$setOnInsert": one, **stamp}, upsert=True) for one in new]
         return (await self.db.snapshots.bulk_write(writes, ordered=False)).upserted_count

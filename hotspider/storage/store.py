@@ -3,9 +3,11 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
-from typing import Any, ClassVar, TypeVar, cast
+from collections.abc import AsyncIterator, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from functools import wraps
+from inspect import isasyncgenfunction, iscoroutinefunction
+from typing import Any, ClassVar, TypeVar
 
 from pymongo import AsyncMongoClient, IndexModel, ReturnDocument
 from pymongo.asynchronous.database import AsyncDatabase
@@ -42,13 +44,39 @@ def only_duplicates(error: BulkWriteError) -> bool:
 
 
 class Repository:
-    """Reads and writes one kind of record. Get one from `Store.open`."""
+    """Reads and writes one kind of record, as in `await Pages(store).count("blog")`.
+
+    Each public method first connects and makes the indexes, if that has not been done.
+    """
 
     indexes: ClassVar[Mapping[str, list[IndexModel]]] = {}
     """By collection."""
 
-    def __init__(self, db: AsyncDatabase[Document]) -> None:
-        self.db = db
+    def __init__(self, store: "Store") -> None:
+        self.store = store
+
+    def __init_subclass__(cls) -> None:
+        for name, method in list(vars(cls).items()):
+            if not name.startswith("_") and (iscoroutinefunction(method) or isasyncgenfunction(method)):
+                setattr(cls, name, _opening_first(method))
+
+    @property
+    def db(self) -> AsyncDatabase[Document]:
+        return self.store.database
+
+
+def _opening_first(method: Callable[..., Any]) -> Callable[..., Any]:
+    async def call(self: Repository, *arguments: Any, **keywords: Any) -> Any:
+        await self.store.open(type(self))
+        return await method(self, *arguments, **keywords)
+
+    async def iterate(self: Repository, *arguments: Any, **keywords: Any) -> AsyncIterator[Any]:
+        await self.store.open(type(self))
+        async with aclosing(method(self, *arguments, **keywords)) as values:
+            async for value in values:
+                yield value
+
+    return wraps(method)(iterate if isasyncgenfunction(method) else call)
 
 
 R = TypeVar("R", bound=Repository)
@@ -61,7 +89,7 @@ class Store:
         self.options = options
         self._mongod = PrivateMongod(options)
         self._db: AsyncDatabase[Document] | None = None
-        self._repositories: dict[type[Repository], Repository] = {}
+        self._indexed: set[type[Repository]] = set()
         self._opening = asyncio.Lock()
         self._failure: tuple[float, StoreError] | None = None
 
@@ -71,23 +99,28 @@ class Store:
         place = re.sub(r"(?<=://).*@|^[^/]*@", "", uri).partition("?")[0] if uri else None
         return f"{self.options.mongo_database} at {place or f'the private mongod in {self._mongod.folder}'}"
 
-    async def open(self, kind: type[R]) -> R:
-        """The repository of that class, with its indexes in place."""
-        if kind not in self._repositories:
+    @property
+    def database(self) -> AsyncDatabase[Document]:
+        if self._db is None:
+            raise StoreError("The connection to MongoDB has been closed.")
+        return self._db
+
+    async def open(self, kind: type[Repository]) -> None:
+        """Connect, and make the indexes of that kind of record. Call it to learn early of any trouble."""
+        if kind not in self._indexed:
             async with self._opening:
                 if self._db is None:
                     self._db = await self._connect_unless_just_failed()
-                if kind not in self._repositories:
+                if kind not in self._indexed:
                     for collection, indexes in kind.indexes.items():
                         await self._db[collection].create_indexes(indexes)
-                    self._repositories[kind] = kind(self._db)
-        return cast(R, self._repositories[kind])
+                    self._indexed.add(kind)
 
     async def close(self) -> None:
         if self._db is not None:
             await self._db.client.close()
         self._db = None
-        self._repositories.clear()
+        self._indexed.clear()
         self._mongod.leave()
 
     def explain(self, error: StoreFailure) -> str:

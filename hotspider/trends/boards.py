@@ -66,7 +66,7 @@ async def boards(
 
     Movement is against the last snapshot that is more than `compare` older: by default, the one before.
     """
-    stored, turns = await store.open(Boards), asyncio.Semaphore(_AT_ONCE)
+    stored, turns = Boards(store), asyncio.Semaphore(_AT_ONCE)
 
     async def read(source: str) -> _Change | None:
         async with turns:
@@ -75,10 +75,10 @@ async def boards(
             before = await stored.ranks_before(source, snapshot.taken_at - compare)
         return _Change(snapshot, *before) if before else _Change(snapshot, None, {})
 
-    names = await (await store.open(Snapshots)).sources() if sources is None else sources
+    names = await Snapshots(store).sources() if sources is None else sources
     changes = [change for change in await asyncio.gather(*map(read, names)) if change]
     ids = (entry_id(row.source, row.key) for change in changes for row in change.now.entries)
-    known = {(one.source, one.key): one for one in (await (await store.open(Entries)).get(ids)).values()}
+    known = {(one.source, one.key): one for one in (await Entries(store).get(ids)).values()}
     return [
         Board(
             change.now.source,

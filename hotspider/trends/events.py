@@ -71,10 +71,10 @@ async def events_of(
 
     With `sources`, only events that were on one of those; their entries on other sources stay.
     """
-    if not (last := await (await store.open(Snapshots)).last_time()):
+    if not (last := await Snapshots(store).last_time()):
         return []
     wanted = None if limit is None else offset + limit
-    batches = (await store.open(Events)).hottest(
+    batches = Events(store).hottest(
         period.since,
         min(period.until, last + timedelta(seconds=1)),
         sources=sources,
@@ -98,8 +98,8 @@ async def events_of(
 
 async def story(store: Store, event_id: str) -> Story | None:
     """The whole life of an event. If it was merged into another, that one, with its own `id`."""
-    event = await (await store.open(Events)).get(event_id)
-    if not event or not (entries := (await (await store.open(Entries)).of_events([event.id])).get(event.id)):
+    event = await Events(store).get(event_id)
+    if not event or not (entries := (await Entries(store).of_events([event.id])).get(event.id)):
         return None
     by_source = _by_source(in_order_of_arrival(entries))
     traces = await asyncio.gather(*(trace(store, own, ALL_TIME, _CHART_POINTS) for own in by_source.values()))
@@ -111,13 +111,13 @@ async def _members_in(
 ) -> defaultdict[str, list[StoredEntry]]:
     days = range(day_number(period.since), day_number(period.until) + 1)
     present, doubtful = [], []
-    for entries in (await (await store.open(Entries)).of_events(ids)).values():
+    for entries in (await Entries(store).of_events(ids)).values():
         for entry in entries:
             if entry.first_seen in period or entry.last_seen in period:
                 present.append(entry)
             elif entry.first_seen < period.since < entry.last_seen and any(day in days for day in entry.days):
                 doubtful.append(entry)  # seen before and after, but perhaps off the board in between
-    stored = await store.open(Boards)
+    stored = Boards(store)
     for source, entries in _by_source(doubtful).items():
         seen = await stored.keys_seen(source, [entry.key for entry in entries], period.since, period.until)
         present += [entry for entry in entries if entry.key in seen]

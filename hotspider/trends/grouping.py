@@ -32,11 +32,11 @@ async def update_events(
     If another worker is at it, return at once, or with `wait` when the work is done. `progress` is
     given the number of snapshots of each step. Any step can be interrupted, and is then repeated.
     """
-    snapshots = await store.open(Snapshots)
+    snapshots = Snapshots(store)
     # Those that arrive meanwhile are left to the next call, or a busy crawl could keep this one for ever.
     if not (last := await snapshots.last_ungrouped()):
         return
-    leases = await store.open(Leases)
+    leases = Leases(store)
     while await snapshots.first_ungrouped(last):
         async with leases.hold(LEASE, store.options.lease) as held:
             while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
@@ -51,7 +51,7 @@ async def update_events(
 
 async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
     """Rewrite these events, and the stale ones, from their entries. The caller holds the lease."""
-    entries, events = await store.open(Entries), await store.open(Events)
+    entries, events = Entries(store), Events(store)
     pending = sorted({*ids, *await events.stale()})
     for start in range(0, len(pending), _EVENTS_PER_WRITE):
         chunk = pending[start : start + _EVENTS_PER_WRITE]
@@ -60,8 +60,8 @@ async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
 
 
 async def _group(store: Store, backlog: Backlog) -> None:
-    events = await store.open(Events)
-    seen = await (await store.open(Entries)).get(backlog.entry_ids)
+    events = Events(store)
+    seen = await Entries(store).get(backlog.entry_ids)
     changed = await asyncio.to_thread(_new_or_retitled, seen.values())
     merges: dict[str, str] = {}
     if new := [entry for entry in changed.values() if not entry.event]:

@@ -67,7 +67,7 @@ async def search(
 ) -> list[EntrySummary]:
     """Grouped entries whose titles have every word of `text`, newest first."""
     patterns = _patterns(text)
-    found = await (await store.open(Entries)).matching(
+    found = await Entries(store).matching(
         patterns, period.since, period.until, sources=sources, offset=offset, limit=limit
     )
     return [EntrySummary.of(entry) for entry in found]
@@ -75,7 +75,7 @@ async def search(
 
 async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME) -> list[EntryHistory]:
     """The history of each of these entries that exists, in their order. `period` narrows the points."""
-    found = await (await store.open(Entries)).get(ids)
+    found = await Entries(store).get(ids)
     entries = [found[one] for one in ids if one in found]
     latest = await boards(store, sorted({entry.source for entry in entries}))
     movements = {row.id: row.movement for board in latest for row in board.entries}
@@ -96,7 +96,7 @@ async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, mo
 
     Of more than `most` snapshots, an even sample is read, and those in which an entry came or went.
     """
-    stored, source = await store.open(Boards), entries[0].source
+    stored, source = Boards(store), entries[0].source
     ends = {moment for entry in entries for moment in (entry.first_seen, entry.last_seen)}
     times = await stored.times(source, max(min(ends), period.since), min(max(ends), period.until))
     sample = {*times[:: len(times) // most + 1], *ends}

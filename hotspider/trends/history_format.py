@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 
 from hotspider.config.lists import MAX_ENTRIES, ListSource
-from hotspider.config.templates import Scope, names_in
+from hotspider.config.templates import TemplateContext, names_in
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.parsing.fields import FieldReader, as_text
 from hotspider.parsing.numbers import parse_number
@@ -107,7 +107,9 @@ class _KeyRule:
     def __init__(self, source: ListSource) -> None:
         self._names = list(dict.fromkeys([source.key or "id", "id", "url"]))
         base = "http://localhost/"  # any will do, since links in a history file are absolute
-        self._fields = FieldReader("json", base, Scope(source.params), utc_now(), UTC, source.ignore_params)
+        self._fields = FieldReader(
+            "json", base, TemplateContext(source.params), utc_now(), UTC, source.ignore_params
+        )
         known = {"title", "params", *source.params}
         self._from_title = {
             name: [p for p in source.fields.get(name, []) if p.template and names_in(p.template) <= known]

@@ -39,7 +39,7 @@ async def import_file(
     store: Store, file: BufferedReader, name: str, reader: LineReader, complain: Callable[[int, str], None]
 ) -> Imported:
     """Store each good line, and `complain` of each bad one with its number. Events are left to the caller."""
-    snapshots, result = await store.open(Snapshots), Imported(name)
+    snapshots, result = Snapshots(store), Imported(name)
     batch: list[Snapshot] = []
     size = 0
     lines = _lines(file, name)

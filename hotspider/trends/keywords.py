@@ -38,7 +38,7 @@ async def hot_keywords(
     store: Store, period: Period, *, sources: list[str] | None = None, limit: int = 20
 ) -> list[Keyword]:
     """It reads and cuts thousands of titles, so a server should keep the answer for a minute or so."""
-    entries = await store.open(Entries)
+    entries = Entries(store)
     titles = await entries.titles(period.since, period.until, sources, MAX_TITLES)
     past = await entries.titles(period.since - PAST, period.since, sources, MAX_TITLES)
     return await asyncio.to_thread(bursts, titles, past, limit)

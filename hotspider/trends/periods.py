@@ -47,5 +47,5 @@ def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime
 
 async def recent_period(store: Store, since: datetime | None = None, until: datetime | None = None) -> Period:
     """Without `since`, the 24 hours before `until`, or before the last snapshot if that is left out too."""
-    end = until or min(utc_now(), await (await store.open(Snapshots)).last_time() or LATEST)
+    end = until or min(utc_now(), await Snapshots(store).last_time() or LATEST)
     return Period(since or end - DAY, until or LATEST)

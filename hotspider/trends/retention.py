@@ -14,10 +14,10 @@ _BATCH = 2000
 
 async def forget_before(store: Store, moment: datetime) -> bool:
     """Delete older snapshots, entries not seen since, and events left empty. False if the lease is taken."""
-    entries, events = await store.open(Entries), await store.open(Events)
-    async with (await store.open(Leases)).hold(LEASE, store.options.lease) as held:
+    entries, events = Entries(store), Events(store)
+    async with Leases(store).hold(LEASE, store.options.lease) as held:
         if held:
-            await (await store.open(Snapshots)).delete_before(moment)
+            await Snapshots(store).delete_before(moment)
             while old := await entries.last_seen_before(moment, _BATCH):
                 await events.mark_stale([entry.event for entry in old if entry.event])
                 await entries.delete([entry.id for entry in old], moment)

@@ -13,9 +13,9 @@ from parsel import Selector
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.source import Render
+from hotspider.fetching import runtime
+from hotspider.fetching.fetcher import open_fetcher
 from hotspider.messages import Call
-from hotspider.spiders import runtime
-from hotspider.spiders.fetcher import open_fetcher
 
 
 class Browser:

@@ -5,9 +5,9 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching import runtime
+from hotspider.fetching.browser import chromium, handler
 from hotspider.messages import Call
-from hotspider.middlewares.browser import chromium, handler
-from hotspider.spiders import runtime
 from tests.browser.conftest import browser_processes, items_of, open_browser
 from tests.browser.pages import endless, page
 from tests.project import wait_until

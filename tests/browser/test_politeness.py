@@ -6,8 +6,8 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
-from hotspider.middlewares import addresses
-from hotspider.middlewares.browser import gate, visit
+from hotspider.fetching import addresses
+from hotspider.fetching.browser import gate, visit
 from tests.browser.conftest import items_of
 from tests.browser.pages import page
 

@@ -8,8 +8,8 @@ import pytest
 from pymongo import MongoClient
 
 from hotspider.demo.server import LocalSite
+from hotspider.fetching import runtime
 from hotspider.items import Entry, Snapshot
-from hotspider.spiders import runtime
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 from tests.project import Project
@@ -36,9 +36,7 @@ async def store_history(options):
 
     rows = [(OLD_STORY, "http://old.example/1"), (f"旧闻{SCRIPT}", "javascript:alert(1)")]
     async with open_store(options) as store:
-        await (await store.open(Snapshots)).save(
-            [snapshot(0, *rows), snapshot(1, *rows[::-1])], imported=True
-        )
+        await Snapshots(store).save([snapshot(0, *rows), snapshot(1, *rows[::-1])], imported=True)
 
 
 @pytest.fixture(scope="package")

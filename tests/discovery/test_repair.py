@@ -4,8 +4,8 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import HotspiderError
+from hotspider.fetching import runtime
 from hotspider.items import Entry, Snapshot, utc_now
-from hotspider.spiders import runtime
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 from tests.browser.pages import page
@@ -32,7 +32,7 @@ def remember(project, titles):
             Entry(source="board", rank=n, key=t, title=t, fetched_at=now) for n, t in enumerate(titles, 1)
         ]
         async with open_store(project.options) as store:
-            await (await store.open(Snapshots)).save([Snapshot("board", now, entries)])
+            await Snapshots(store).save([Snapshot("board", now, entries)])
 
     runtime.run(save())
 

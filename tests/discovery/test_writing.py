@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotspider.config.yaml_text import load_yaml
-from hotspider.parsing.discovery.writing import config_text, with_key, without_key
+from hotspider.discovery.writing import config_text, with_key, without_key
 
 TEXTS = st.text(min_size=1) | st.sampled_from(
     ["#hot li", "a: b", "@", "[1]", "null", "a #b", "甲，乙", "“q”"]

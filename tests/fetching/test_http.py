@@ -7,11 +7,11 @@ import time
 
 import pytest
 
+from hotspider.content import Validators
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
-from hotspider.messages import Validators
-from hotspider.middlewares import addresses
-from hotspider.middlewares.addresses import is_public
+from hotspider.fetching import addresses
+from hotspider.fetching.addresses import is_public
 from tests.fetching.calls import call, in_turn, robots
 
 

@@ -8,9 +8,9 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
+from hotspider.fetching.fetcher import open_fetcher
+from hotspider.fetching.runtime import run
 from hotspider.scheduling.pace import Pace, parse_retry_after
-from hotspider.spiders.fetcher import open_fetcher
-from hotspider.spiders.runtime import run
 from tests.fetching.calls import call, gaps, in_turn, robots
 
 

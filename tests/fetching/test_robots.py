@@ -5,10 +5,10 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
+from hotspider.fetching.fetcher import open_fetcher
+from hotspider.fetching.runtime import run
 from hotspider.items import utc_now
 from hotspider.middlewares import robots as middleware
-from hotspider.spiders.fetcher import open_fetcher
-from hotspider.spiders.runtime import run
 from tests.fetching.calls import call, in_turn, robots
 
 FORBID = "User-agent: *\nDisallow: /private"

@@ -8,10 +8,10 @@ from scrapy.settings import default_settings
 
 from hotspider import addon
 from hotspider.demo.server import Answer
+from hotspider.fetching.fetcher import open_fetcher, running
+from hotspider.fetching.runtime import run
 from hotspider.signals import downloader_closed
-from hotspider.spiders.fetcher import open_fetcher, running
 from hotspider.spiders.loader import spider_named
-from hotspider.spiders.runtime import run
 from tests.lists_crawl.boards import board, configure
 
 

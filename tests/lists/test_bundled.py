@@ -9,8 +9,8 @@ import pytest
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import default_name
-from hotspider.messages import Reply
-from hotspider.spiders.reading import read_list
+from hotspider.content import Content
+from hotspider.crawling.list_reader import read_list
 from tests.lists.samples import CAPTURES, FOLLOWED, SAMPLES
 from tests.lists.support import as_bytes
 
@@ -30,7 +30,7 @@ class Replay:
 
     async def fetch(self, call):
         assert "{" not in call.url
-        return Reply(url=call.url, body=as_bytes(FOLLOWED.get(urlsplit(call.url).path, self.body)))
+        return Content(url=call.url, body=as_bytes(FOLLOWED.get(urlsplit(call.url).path, self.body)))
 
 
 @pytest.mark.parametrize("name", BUNDLED.lists)

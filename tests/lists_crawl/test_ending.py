@@ -2,10 +2,10 @@ import asyncio
 
 import pytest
 
+from hotspider.config import reloading
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
-from hotspider.spiders import reloading
 from hotspider.storage.mongod import PrivateMongod
 from tests.lists_crawl.boards import board, configure
 

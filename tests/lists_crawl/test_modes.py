@@ -8,12 +8,12 @@ from datetime import timedelta
 import pytest
 
 from hotspider.config.catalogue import load_catalogue
+from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.demo.server import Answer
+from hotspider.fetching.fetcher import open_fetcher
+from hotspider.fetching.runtime import run
 from hotspider.items import utc_now
 from hotspider.scheduling.health import list_health
-from hotspider.spiders.fetcher import open_fetcher
-from hotspider.spiders.list_visitor import ListVisitor
-from hotspider.spiders.runtime import run
 from hotspider.storage.sources import SourceState
 from tests.fetching.calls import in_turn
 from tests.lists_crawl.boards import board, configure, snapshots

@@ -6,9 +6,9 @@ from contextlib import closing, suppress
 from urllib.parse import unquote
 
 from hotspider.demo.server import Answer
-from hotspider.spiders.fetcher import running
+from hotspider.fetching.fetcher import running
+from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
-from hotspider.spiders.runtime import run
 from hotspider.storage import outage
 from hotspider.storage.store import Repository, open_store
 from tests.lists_crawl.boards import board, configure, snapshots

@@ -12,9 +12,9 @@ from rich.cells import cell_len
 
 from hotspider.demo.server import Answer
 from hotspider.errors import UsageError
-from hotspider.spiders.fetcher import running
+from hotspider.fetching.fetcher import running
+from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
-from hotspider.spiders.runtime import run
 from tests.fetching.calls import in_turn, robots
 from tests.lists_crawl.boards import board, configure, snapshots
 from tests.project import BIN

@@ -2,9 +2,9 @@ import asyncio
 import time
 
 from benchmarks import faults
-from hotspider.spiders.fetcher import running
+from hotspider.fetching.fetcher import running
+from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
-from hotspider.spiders.runtime import run
 from tests.fetching.calls import call, gaps, robots
 from tests.project import wait_until
 from tests.sites.pages import configure, page, stored

@@ -2,8 +2,8 @@ import asyncio
 
 import pytest
 
+from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
-from hotspider.messages import Reply
 from hotspider.parsing import page
 from hotspider.parsing.hazards import is_hazardous
 from tests.parsing.site_pages import SITE, parse, paths, site
@@ -50,7 +50,7 @@ def test_a_slow_page_is_stopped_while_the_event_loop_runs_on(monkeypatch):
     monkeypatch.setattr(page, "MAX_SECONDS", 1)
 
     async def read():
-        reading = asyncio.create_task(page.read_page(Reply(url=SITE, body=flood(70_000).encode()), site()))
+        reading = asyncio.create_task(page.read_page(Content(url=SITE, body=flood(70_000).encode()), site()))
         await asyncio.sleep(0)
         assert not reading.done()
         await reading

@@ -1,8 +1,8 @@
 import pytest
 
+from hotspider.fetching import runtime
 from hotspider.query.engine import open_engine
 from hotspider.query.limits import HTTP_LIMITS
-from hotspider.spiders import runtime
 from tests.query.engine import entered
 
 

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from hotspider.spiders import runtime
+from hotspider.fetching import runtime
 
 
 @contextmanager

@@ -3,8 +3,8 @@ import asyncio
 import pytest
 
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.runtime import run
 from hotspider.query.sharing import KEEP_BYTES, KEEP_FAILURE_SECONDS, KEEP_SECONDS, SharedFetches
-from hotspider.spiders.runtime import run
 
 
 class Counter:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from hotspider.fetching import runtime
 from hotspider.items import Entry, Snapshot
 from hotspider.query.engine import BUILT_IN_TABLES
 from hotspider.query.errors import LimitError
@@ -13,7 +14,6 @@ from hotspider.query.limits import HTTP_LIMITS
 from hotspider.query.plan import make_plan
 from hotspider.query.pushdown import split
 from hotspider.query.syntax import ALWAYS
-from hotspider.spiders import runtime
 from hotspider.storage.snapshots import Snapshots
 from tests.query.rows import conditions_of, parsed, select
 
@@ -124,7 +124,7 @@ def test_text_never_becomes_an_operator(records, rows):
 
 def test_what_a_crawl_stores_can_be_queried(engine, rows):
     entry = Entry(source="a", rank=1, key="k", title="马刺", heat=5, fetched_at=DAY, extra={"by": "me"})
-    runtime.run(runtime.run(engine.store.open(Snapshots)).save([Snapshot("a", DAY, [entry])]))
+    runtime.run(Snapshots(engine.store).save([Snapshot("a", DAY, [entry])]))
     assert rows("select title, best_rank, first_seen, extra.by as by from entries") == [
         {"title": "马刺", "best_rank": 1, "first_seen": DAY, "by": "me"}
     ]

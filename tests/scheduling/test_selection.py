@@ -4,7 +4,7 @@ from hotspider.parsing.page import ParsedPage
 from hotspider.scheduling import mime
 from hotspider.scheduling.focus import Focuser
 from hotspider.scheduling.mime import PAGES_TO_TRUST, MimePolicy
-from hotspider.scheduling.selection import Scope
+from hotspider.scheduling.selection import SiteBounds
 from tests.parsing.site_pages import SITE, site
 
 
@@ -25,7 +25,7 @@ from tests.parsing.site_pages import SITE, site
     ],
 )
 def test_scope(url, reason):
-    assert Scope(site(allow=["/docs/", "/新闻/"], deny="/old/")).refusal(url) == reason
+    assert SiteBounds(site(allow=["/docs/", "/新闻/"], deny="/old/")).refusal(url) == reason
 
 
 @pytest.mark.parametrize(
@@ -37,7 +37,7 @@ def test_scope(url, reason):
     ],
 )
 def test_a_wanted_file_is_fetched_without_asking(keys, name):
-    assert Scope(site(**keys)).refusal(f"{SITE}/{name}") is None
+    assert SiteBounds(site(**keys)).refusal(f"{SITE}/{name}") is None
     assert not MimePolicy(site(**keys)).needs_head(f"{SITE}/{name}")
 
 

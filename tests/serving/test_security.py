@@ -2,9 +2,9 @@ import pytest
 
 from hotspider.demo.server import LocalSite
 from hotspider.errors import UsageError
+from hotspider.fetching import runtime
 from hotspider.query.engine import open_engine
 from hotspider.query.limits import HTTP_LIMITS
-from hotspider.spiders import runtime
 from hotspider.web.server import check_exposure
 from tests.query.engine import entered
 from tests.serving.server import running_server

@@ -16,7 +16,7 @@ def db(project):
     """The store without `await`: `db.call(function, ...)` passes it as the first argument."""
     with asyncio.Runner() as runner:
         store = Store(project.options)
-        snapshots = runner.run(store.open(Snapshots))
+        snapshots = Snapshots(store)
 
         def add(*some):
             runner.run(snapshots.save(list(some)))

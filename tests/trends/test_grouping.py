@@ -120,7 +120,7 @@ def test_a_crash_while_grouping_loses_nothing(db, monkeypatch, fatal):
 def test_only_the_holder_of_the_lease_groups(db, project):
     async def contend():
         await db.snapshots.save(news())
-        async with (await db.store.open(Leases)).hold(LEASE):
+        async with Leases(db.store).hold(LEASE):
             await update_events(db.store)
             waiting = asyncio.create_task(update_events(db.store, wait=True))
             assert not await forget_before(db.store, at(100))

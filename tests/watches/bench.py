@@ -6,12 +6,12 @@ import json
 from datetime import timedelta
 
 from hotspider.config.catalogue import load_catalogue
+from hotspider.fetching import runtime
+from hotspider.fetching.fetcher import open_fetcher
 from hotspider.items import Entry, Snapshot, utc_now
-from hotspider.spiders import runtime
-from hotspider.spiders.fetcher import open_fetcher
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from hotspider.trends.watches.watcher import Watcher
+from hotspider.watches.watcher import Watcher
 
 
 class Bench:
@@ -42,7 +42,7 @@ class Bench:
 
         async def save():
             async with open_store(self.project.options) as store:
-                await (await store.open(Snapshots)).save(list(boards), imported=imported)
+                await Snapshots(store).save(list(boards), imported=imported)
 
         runtime.run(save())
 
@@ -53,7 +53,7 @@ class Bench:
                 assert not catalogue.problems
                 watcher = Watcher(fetcher, catalogue, forever=False)
                 await watcher.follow(catalogue)
-                await (await fetcher.store.open(Snapshots)).save(list(boards))
+                await Snapshots(fetcher.store).save(list(boards))
                 await watcher.finish(errands=True)
 
         async def work_together():

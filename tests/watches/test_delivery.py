@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 
 from hotspider.config.watches import Digest
 from hotspider.storage.alerts import Alert
-from hotspider.trends.watches.channels import Channel, ChannelError
-from hotspider.trends.watches.courier import next_digest
-from hotspider.trends.watches.messages import MAX_TITLE, describe, pack
+from hotspider.watches.channels import Channel, ChannelError
+from hotspider.watches.courier import next_digest
+from hotspider.watches.messages import MAX_TITLE, describe, pack
 
 
 def alert(title, **keys):
@@ -83,7 +83,7 @@ def test_a_secret_is_percent_encoded_into_its_url(webhook, monkeypatch):
 
 
 def test_a_channel_that_hangs_is_given_up_on(webhook, monkeypatch):
-    monkeypatch.setattr("hotspider.trends.watches.channels.DEADLINE", 0.1)
+    monkeypatch.setattr("hotspider.watches.channels.DEADLINE", 0.1)
     webhook.accepts = lambda message: asyncio.run(asyncio.sleep(2))
     with pytest.raises(ChannelError, match="No answer"):
         asyncio.run(Channel(webhook.url).send("w", "text"))

@@ -3,8 +3,8 @@ import pytest
 from hotspider.config.catalogue import parse_source
 from hotspider.config.watches import Match
 from hotspider.errors import UsageError
-from hotspider.trends.watches import matching
-from hotspider.trends.watches.matching import Matcher
+from hotspider.watches import matching
+from hotspider.watches.matching import Matcher
 
 
 @pytest.mark.parametrize(

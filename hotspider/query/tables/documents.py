@@ -10,8 +10,9 @@ from pydantic import ValidationError
 
 from hotspider.config.source import Render
 from hotspider.config.templates import mask
+from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
-from hotspider.messages import Call, Reply
+from hotspider.messages import Call
 from hotspider.parsing.urls import MAX_URL_LENGTH, resolve
 from hotspider.query import readers
 from hotspider.query.batches import Batch
@@ -29,7 +30,7 @@ _WITHOUT_SCHEME = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?]|$)")
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentTable(RemoteTable):
-    read: Callable[[Reply, Keys], Iterable[Row]]
+    read: Callable[[Content, Keys], Iterable[Row]]
 
     def address(self, keys: Keys) -> str:
         call = _call(keys)
@@ -38,7 +39,7 @@ class DocumentTable(RemoteTable):
     async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
         call = _call(keys)
 
-        async def download() -> tuple[Reply, int]:
+        async def download() -> tuple[Content, int]:
             reply = await session.fetch(call)
             if not 200 <= reply.status < 300:
                 status = f"{reply.status} {responses.get(reply.status, '')}".strip()
@@ -78,7 +79,7 @@ def _render(keys: Keys) -> Render | None:
 def _table(
     name: str,
     description: str,
-    read: Callable[[Reply, Keys], Iterable[Row]],
+    read: Callable[[Content, Keys], Iterable[Row]],
     example: str,
     optional_keys: str = "",
     schema: Schema | None = None,

@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from hotspider.config.lists import ListSource
-from hotspider.config.templates import Scope, mask, names_in, scope_of
+from hotspider.config.templates import TemplateContext, mask, names_in
+from hotspider.content import Content
 from hotspider.errors import SourceError
 from hotspider.items import Entry
-from hotspider.messages import Call, Reply
+from hotspider.messages import Call
 from hotspider.parsing.urls import origin_of, resolve
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
@@ -31,9 +32,9 @@ class ListTable(RemoteTable):
     def address(self, keys: Keys) -> str:
         params = self._params(keys)
         self._check_hosts(params)
-        scope = scope_of(self.source, params=params)
+        context = self.source.template_context(params=params)
         try:
-            url: str = scope.mask(self._fill(scope, self.source.url))
+            url: str = context.mask(self._fill(context, self.source.url))
         except SourceError:  # the fetch will say why
             return self.name
         return mask(url, secrets_in_keys(params))
@@ -51,7 +52,7 @@ class ListTable(RemoteTable):
         return {name: value.text for name, value in keys.items() if value.text != self.source.params[name]}
 
     async def _read(self, params: dict[str, str], session: Session) -> tuple[list[Entry], int]:
-        from hotspider.spiders.reading import read_list
+        from hotspider.crawling.list_reader import read_list
 
         # Few or no rows are a fault in a board, but an ordinary answer to a search.
         source = self.source.model_copy(update={"min_rows": 0}) if params else self.source
@@ -80,18 +81,18 @@ class ListTable(RemoteTable):
                 continue
             try:
                 asked, usual = (
-                    self._fill(scope_of(source, params=each), template) for each in (params, unset)
+                    self._fill(source.template_context(params=each), template) for each in (params, unset)
                 )
             except SourceError as error:
                 raise QueryError(mask(str(error), secrets_in_keys(params))) from None
             if _origin(asked) != _origin(usual):
                 raise QueryError(f"A query cannot change the host of {self.name}. Add a board to its file.")
 
-    def _fill(self, scope: Scope, template: str) -> str:
+    def _fill(self, context: TemplateContext, template: str) -> str:
         """With stand-ins for what is known only while the list is being read."""
         fields = {name: "0" for name in self.source.field_names if name not in self.source.params}
         page = {"page": self.source.paging.start} if self.source.paging else {}
-        return scope.render_url(template, fields | page)
+        return context.render_url(template, fields | page)
 
 
 def _origin(url: str) -> str:
@@ -106,7 +107,7 @@ class _ListFetcher:
     secrets: tuple[str, ...]
     is_first: bool = True
 
-    async def fetch(self, call: Call) -> Reply:
+    async def fetch(self, call: Call) -> Content:
         self.session.spend_fetches(0 if self.is_first else 1)
         self.is_first = False
         return await self.session.fetch(replace(call, secrets=(*call.secrets, *self.secrets)))

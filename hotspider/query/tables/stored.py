@@ -43,7 +43,7 @@ class StoredTable(Table):
         needed = _rows_needed(rest, session.limits.rows)
         if needed is not None and rest.where == ALWAYS and selection.limit is None:
             selection = replace(selection, limit=needed + 1)
-        tables = await session.store.open(Tables)
+        tables = Tables(session.store)
         rows: list[Row] = []
         async with aclosing(tables.read(selection, session.limits.seconds + 1)) as batches:
             async for documents, size in batches:

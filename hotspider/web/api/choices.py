@@ -27,7 +27,7 @@ def time_of(text: str, context: Context) -> datetime | None:
 async def check_source(name: str, context: Context) -> None:
     """A source has a config file, or snapshots that were imported without one."""
     if name not in context.catalogue.lists:
-        names = [*context.catalogue.lists, *await (await context.store.open(Snapshots)).sources()]
+        names = [*context.catalogue.lists, *await Snapshots(context.store).sources()]
         if name not in names:
             raise HTTPException(404, f"There is no list `{name}`.{did_you_mean(name, names)}")
 

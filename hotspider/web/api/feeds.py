@@ -85,7 +85,7 @@ async def board_feed(request: Request, context: CurrentContext, source: str, lim
 async def watch_feed(request: Request, context: CurrentContext, name: str, limit: Limit = 50) -> Response:
     """One watch's latest alerts."""
     watch = context.catalogue.watches.get(name)
-    alerts = await (await context.store.open(Alerts)).newest(name, limit=limit)
+    alerts = await Alerts(context.store).newest(name, limit=limit)
     if not watch and not alerts:
         raise HTTPException(404, f"There is no watch `{name}`.")
     items = [

@@ -56,7 +56,7 @@ async def list_pages(
     ] = False,
 ) -> Slice[PageSummary]:
     """Crawled pages, most recently new or changed first."""
-    pages = await context.store.open(Pages)
+    pages = Pages(context.store)
     found = await pages.search(q, source, changed=changed, offset=paging.offset, limit=paging.probe)
     return paging.slice([PageSummary(**_fields(page, q)) for page in found])
 
@@ -64,7 +64,7 @@ async def list_pages(
 @router.get("/pages/{id}", tags=["pages"])
 async def get_page(context: CurrentContext, id: str) -> WholePage:
     """A page's text and its latest changes, oldest first, each with its diff."""
-    found = await (await context.store.open(Pages)).get(id)
+    found = await Pages(context.store).get(id)
     if not found:
         raise HTTPException(404, "There is no such page.")
     return WholePage(**_fields(found))
@@ -77,7 +77,7 @@ async def list_alerts(
     watch: Annotated[str, Query(description="A watch's name. Default: all.")] = "",
 ) -> Slice[Alert]:
     """What watches have found, newest first."""
-    alerts = await context.store.open(Alerts)
+    alerts = Alerts(context.store)
     return paging.slice(await alerts.newest(watch, skip=paging.offset, limit=paging.probe))
 
 

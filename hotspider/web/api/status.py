@@ -50,7 +50,7 @@ class SourceSummary:
 @router.get("/api/v1/sources")
 async def list_sources(context: CurrentContext, paging: CurrentPaging) -> Slice[SourceSummary]:
     """Every list and site, by name. One that has snapshots but no config file is of the kind `stored`."""
-    stored = await (await context.store.open(Snapshots)).sources()
+    stored = await Snapshots(context.store).sources()
     found = {name: SourceSummary(name, "stored", name, [], False, None) for name in stored}
     configs: dict[str, ListSource | SiteSource] = {**context.catalogue.lists, **context.catalogue.sites}
     for name, one in configs.items():
@@ -71,11 +71,11 @@ async def metrics(context: CurrentContext) -> PlainTextResponse:
     rows = [row for row in await source_health(store, context.catalogue) if row.enabled]
     for name, (meaning, read) in _SOURCE_GAUGES.items():
         lines += _gauge(f"source_{name}", meaning, {_label("source", row.source): read(row) for row in rows})
-    sizes = await (await store.open(Totals)).documents()
+    sizes = await Totals(store).documents()
     lines += _gauge(
         "documents", "Stored documents.", {_label("collection", name): sizes[name] for name in sizes}
     )
-    unsent = await (await store.open(Alerts)).count_unsent()
+    unsent = await Alerts(store).count_unsent()
     lines += _gauge("outbox_alerts", "Alerts that a channel has yet to take.", {"": unsent})
     lines += _gauge("config_problems", "Mistakes in config files.", {"": len(context.catalogue.problems)})
     return PlainTextResponse("".join(lines), media_type="text/plain; version=0.0.4")

@@ -29,7 +29,7 @@ async def list_boards(
     top: Annotated[int, Query(ge=1, le=1000, description="The most entries of each board.")] = 10,
 ) -> Slice[Board]:
     """The top of each source's latest snapshot, with each entry's movement since the one before."""
-    stored = await (await context.store.open(Snapshots)).sources()
+    stored = await Snapshots(context.store).sources()
     names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored])
     return Slice(
         await boards.boards(context.store, names.items, at=time_of(at, context), limit=top), names.next

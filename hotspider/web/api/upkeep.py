@@ -42,7 +42,7 @@ class Upkeep:
         """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
         if not urgent and (self._is_grouping or monotonic() < self._rest_until):
             return
-        if await (await self._store.open(Snapshots)).last_ungrouped():
+        if await Snapshots(self._store).last_ungrouped():
             if not (self._grouping and self._is_grouping):
                 self._grouping, self._started = asyncio.create_task(self._group()), monotonic()
             await asyncio.wait([self._grouping], timeout=_PATIENCE_SECONDS)

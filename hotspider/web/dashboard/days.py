@@ -43,7 +43,7 @@ class Day:
 
 async def _day(view: CurrentView, date: dt.date | None = None) -> Day:
     store = view.context.store
-    last = await (await store.open(Snapshots)).last_time()
+    last = await Snapshots(store).last_time()
     if not date:
         period = await recent_period(store)
         return Day((period.since + DAY).astimezone(view.zone).date(), False, period, last)

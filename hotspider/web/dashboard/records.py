@@ -4,7 +4,7 @@ from fastapi import APIRouter, Response
 
 from hotspider.scheduling.health import source_health
 from hotspider.storage.watches import WatchStates
-from hotspider.trends.watches.channels import Channel
+from hotspider.watches.channels import Channel
 from hotspider.web.api import records as api
 from hotspider.web.api.paging import CurrentPaging
 from hotspider.web.dashboard.errors import PageRoute
@@ -33,7 +33,7 @@ async def page(view: CurrentView, id: str) -> Response:
 
 @router.get("/alerts")
 async def alerts(view: CurrentView, paging: CurrentPaging, watch: str = "") -> Response:
-    states = await (await view.context.store.open(WatchStates)).all()
+    states = await WatchStates(view.context.store).all()
     troubles = [
         (name, channel.id, error)
         for name, config in view.context.catalogue.watches.items()

@@ -46,14 +46,14 @@ async def all_boards(
     view: CurrentView, paging: CurrentPaging, sources: ChosenSources, at: str = ""
 ) -> Response:
     found = await api.list_boards(view.context, paging, sources, at)
-    states = await (await view.context.store.open(SourceStates)).all()
+    states = await SourceStates(view.context.store).all()
     return view.render("boards", found=found, paging=paging, at=time_of(at, view.context), states=states)
 
 
 @router.get("/boards/{source:path}")
 async def board(view: CurrentView, source: str, at: str = "") -> Response:
     found = await api.get_board(view.context, source, at)
-    states = await (await view.context.store.open(SourceStates)).all()
+    states = await SourceStates(view.context.store).all()
     return view.render("board", board=found, at=time_of(at, view.context), states=states)
 
 

@@ -1,0 +1,40 @@
+"""A response as plain data. Parsers take this and not Scrapy's Response, so they can run in any process."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+SCRIPT_WALLS = (403, 412)
+"""Statuses of a page whose script may let a browser in."""
+
+
+@dataclass(frozen=True, slots=True)
+class Validators:
+    """What makes the next request conditional."""
+
+    etag: str | None = None
+    last_modified: str | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Content:
+    """A response, decompressed, or a file saved from one."""
+
+    url: str
+    body: bytes
+    status: int = 200
+    headers: Mapping[str, str] = field(default_factory=dict)
+    """Names are in lower case. The values of a repeated header are joined by newlines."""
+    rendered: bool = False
+    """The browser made the body, so it is UTF-8 whatever the page or the config says."""
+    navigations: tuple[str, ...] = ()
+    """URLs that a rendered page's scripts went to, or tried to."""
+    ajax: tuple["Content", ...] = ()
+    """The JSON responses that a rendered page's scripts fetched."""
+
+    @property
+    def media_type(self) -> str:
+        return self.headers.get("content-type", "").partition(";")[0].strip().lower()
+
+    @property
+    def validators(self) -> Validators:
+        return Validators(self.headers.get("etag"), self.headers.get("last-modified"))

@@ -1,0 +1,1 @@
+"""The steps of a visit to a list or to a site's page. The spiders run them."""

@@ -1,0 +1,205 @@
+"""One visit to a list: its requests in order, the choice of the browser, and the verdict."""
+
+import asyncio
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
+from http.client import responses
+from typing import Any, Protocol, TypeVar
+
+from hotspider.config.lists import ListSource
+from hotspider.config.source import Render
+from hotspider.content import SCRIPT_WALLS, Content, Validators
+from hotspider.crawling.list_requests import ListCalls
+from hotspider.errors import Cause, SourceError
+from hotspider.items import Entry, utc_now
+from hotspider.messages import Call
+from hotspider.parsing.rows import Extraction, Extractor, Row
+from hotspider.parsing.urls import resolve
+
+T = TypeVar("T")
+
+MAX_FOLLOW_UPS = 500
+_QUICK_BYTES = 100_000
+_HTTP_ADVICE = {
+    401: "It wants a key or a login: see `headers`.",
+    403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
+    404: "The address may have moved: check `url`.",
+    410: "The address is gone: check `url`.",
+    412: "The site may set a cookie by script: try `render: auto`.",
+}
+
+
+class Fetches(Protocol):
+    async def fetch(self, call: Call) -> Content: ...
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Reading:
+    entries: list[Entry] = field(default_factory=list)
+    not_modified: bool = False
+    validators: Validators | None = None
+    needs_browser: bool = False
+    explanation: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+    """The part of the explanation that tells of lost values."""
+
+
+class ReadingError(SourceError):
+    """A failure with the response that caused it, its secrets masked."""
+
+    def __init__(self, cause: Cause, message: str, advice: str, reply: Content) -> None:
+        super().__init__(cause, message, advice)
+        self.reply = reply
+
+
+async def read_list(
+    source: ListSource,
+    fetcher: Fetches,
+    *,
+    params: Mapping[str, Any] | None = None,
+    validators: Validators | None = None,
+    needs_browser: bool = False,
+    public_only: bool = False,
+) -> Reading:
+    """Fetch and extract a list. Raises SourceError, as ReadingError when a response is worth keeping.
+
+    `validators` and `needs_browser` are those of the last good Reading.
+    """
+    given = {name: value for name, value in (params or {}).items() if value is not None}
+    calls = ListCalls(source, utc_now(), given, public_only)
+    is_auto = bool(source.render and source.render.auto)
+    try:
+        rendered = needs_browser if is_auto else bool(source.render)
+        return await _Visit(source, fetcher, calls, rendered).read(validators)
+    except ReadingError as error:
+        is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
+        if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
+            raise
+    except SourceError as error:
+        if not (is_auto and needs_browser and error.cause == Cause.BROWSER):
+            raise
+        try:  # the site may no longer need the browser that is failing
+            return await _Visit(source, fetcher, calls, rendered=False).read(None)
+        except ReadingError:
+            raise error from None
+    return await _Visit(source, fetcher, calls, rendered=True).read(None)
+
+
+def check_status(reply: Content) -> None:
+    if not 200 <= reply.status < 300:
+        status = f"{reply.status} {responses.get(reply.status, '')}".strip()
+        advice = _HTTP_ADVICE.get(reply.status, "Try again later." if reply.status >= 500 else "")
+        raise SourceError(Cause.HTTP, f"{reply.url} answered {status}.", advice)
+
+
+def check_row_count(source: ListSource, extraction: Extraction) -> None:
+    if (count := len(extraction.entries)) < source.min_rows:
+        message = f"Got {count} {'entry' if count == 1 else 'entries'}, and `min_rows` is {source.min_rows}."
+        advice = f"The site may have changed or sent a wall: see `hotspider repair {source.name}`."
+        raise SourceError(Cause.TOO_FEW_ROWS, " ".join([message, *extraction.explanation]), advice)
+
+
+class _Visit:
+    def __init__(self, source: ListSource, fetcher: Fetches, calls: ListCalls, rendered: bool) -> None:
+        self._source, self._fetcher, self._calls, self._rendered = source, fetcher, calls, rendered
+
+    async def read(self, validators: Validators | None) -> Reading:
+        source = self._source
+        for call in self._calls.warm_ups():  # the browser has its own cookies
+            await self._fetcher.fetch(replace(call, render=Render() if self._rendered else None))
+        is_one_get = source.http_method == "GET" and not (source.paging or source.follow or self._rendered)
+        # A validator belongs to one URL, and that of a dated list moves on.
+        is_conditional = is_one_get and not self._calls.depends_on_time
+        first = await self._fetch_page(self._calls.page(0), validators if is_conditional else None)
+        if first.status == 304 and is_conditional and validators:
+            return Reading(not_modified=True, validators=validators)
+        extractor = Extractor(source, utc_now(), self._calls.context)
+        await self._read_pages(extractor, first)
+        trouble = await self._follow(extractor, source.follow.url) if source.follow else None
+        extraction = await self._parse(first, extractor.finish)
+        if trouble:
+            extraction.warnings.append(trouble)
+        await self._parse(first, lambda: check_row_count(source, extraction))
+        return Reading(
+            entries=extraction.entries,
+            validators=first.validators if is_conditional and first.validators != Validators() else None,
+            needs_browser=self._rendered,
+            explanation=self._calls.context.mask(extraction.explanation),
+            warnings=self._calls.context.mask(extraction.warnings),
+        )
+
+    async def _fetch_page(self, call: Call, validators: Validators | None = None) -> Content:
+        render = self._source.render if self._rendered else None
+        return await self._fetcher.fetch(replace(call, validators=validators, render=render))
+
+    async def _read_pages(self, extractor: Extractor, reply: Content) -> None:
+        paging, index = self._source.paging, 1
+        while await self._parse(reply, extractor.add_page, reply) and paging and not extractor.is_full:
+            following = extractor.next_page
+            if index == paging.max_pages or (paging.next and not following):
+                return
+            if paging.next and not paging.param:
+                if not (url := resolve(following or "", extractor.base_url)):
+                    return
+                reply = await self._fetch_page(self._calls.link(url))
+            else:
+                reply = await self._fetch_page(self._calls.page(index, following))
+            if reply.status in (404, 410):  # past the last page
+                return
+            index += 1
+
+    async def _follow(self, extractor: Extractor, template: str) -> str | None:
+        """A row whose request fails only lacks those fields, with the warning that this returns."""
+        rows = extractor.rows
+        if len(rows) > MAX_FOLLOW_UPS:
+            message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
+            raise SourceError(Cause.TOO_LARGE, message, "Set `limit`.")
+        failures: list[SourceError] = []
+        waiting = iter(rows)
+
+        async def work() -> None:
+            for row in waiting:
+                try:
+                    await self._follow_row(extractor, template, row)
+                except SourceError as error:
+                    if error.cause == Cause.RATE_LIMITED:
+                        raise
+                    failures.append(error)
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(len(rows), max(self._source.concurrency, 8))):
+                    workers.create_task(work())
+        except* SourceError as errors:
+            raise errors.exceptions[0] from None
+        if not failures:
+            return None
+        first = failures[0]
+        summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
+        if len(failures) == len(rows):
+            raise SourceError(first.cause, self._calls.context.mask(summary), first.advice)
+        return summary
+
+    async def _follow_row(self, extractor: Extractor, template: str, row: Row) -> None:
+        href = self._calls.context.render_url(template, row.values)
+        reply = await self._fetcher.fetch(self._calls.link(resolve(href, row.reader.base_url) or href))
+        await self._parse(reply, extractor.add_details, row, reply)
+
+    async def _parse(self, reply: Content, function: Callable[..., T], *arguments: Any) -> T:
+        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
+        try:
+            check_status(reply)
+            if len(reply.body) < _QUICK_BYTES and _is_quick(self._source):
+                return function(*arguments)
+            return await asyncio.to_thread(function, *arguments)
+        except SourceError as error:
+            mask = self._calls.context.mask
+            headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
+            kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
+            raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None
+
+
+def _is_quick(source: ListSource) -> bool:
+    if source.format == "pdf" or source.python.rows or source.follow or "published" in source.field_names:
+        return False
+    return not any(pick.regex or pick.type == "time" for pick in source.picks())

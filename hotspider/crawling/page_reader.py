@@ -1,0 +1,199 @@
+"""Works out what a site's answer means for the URL that was asked for."""
+
+import logging
+from dataclasses import dataclass, replace
+
+from hotspider.config.templates import mask
+from hotspider.content import SCRIPT_WALLS, Content
+from hotspider.crawling.linked_pdf import read_linked_pdf
+from hotspider.crawling.sitemap_reader import MAX_NESTING, queue_sitemap
+from hotspider.errors import Cause, SourceError
+from hotspider.fetching.fetcher import Fetcher
+from hotspider.items import Page, utc_now
+from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
+from hotspider.parsing.page import ParsedPage, read_page
+from hotspider.parsing.urls import resolve
+from hotspider.scheduling.aliases import Aliases
+from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
+from hotspider.scheduling.site_run import SiteRun
+from hotspider.storage.frontier import Frontier
+from hotspider.storage.frontier_records import Target
+
+logger = logging.getLogger(__name__)
+
+_MAX_REFRESH_TEXT = 500
+_NO_PAGE = (204, 205, 404, 410)
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """One of the requests that a visit can take."""
+
+    target: Target
+    url: str
+    render: bool
+    bounces: int = 0
+    """How often the URL has redirected to itself."""
+    plain: ParsedPage | None = None
+    """What plain HTTP gave, when this is a second try in the browser."""
+
+
+@dataclass(frozen=True)
+class Reading:
+    visit: PageVisit
+    parsed: ParsedPage | None = None
+    """The page whose links are to be followed."""
+
+
+class PageReader:
+    def __init__(self, run: SiteRun, fetcher: Fetcher) -> None:
+        self._run, self._fetcher = run, fetcher
+        self._aliases = Aliases()
+        self._fields_warned_of: set[str] = set()
+
+    async def read(self, attempt: Attempt, reply: Content) -> Reading | Attempt:
+        """The visit's result, or the next request to make for it. Raises SourceError when it failed."""
+        target, status = attempt.target, reply.status
+        if status in REDIRECT_STATUSES and "location" in reply.headers:
+            return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
+        if status in _NO_PAGE:
+            reading = self._absent(target, GONE if target.is_stored else "not found", status)
+            reading.visit.error = None if target.is_stored else _http_error(reply)
+            return reading
+        if status == 304 and self._run.validators(target) and not attempt.render:
+            return self._not_modified(target)
+        may_be_wall = status in SCRIPT_WALLS and self._run.source.render and not attempt.render
+        if not (200 <= status < 300 or may_be_wall):
+            raise _http_error(reply)
+        if target.is_sitemap:
+            return await self._sitemap(target, reply)
+        self._run.mime.learn(target.url, accepted=True)
+        parsed = await self._parse(reply)
+        if not attempt.render and self._run.rendering.should_try_browser(attempt.url, parsed):
+            return replace(attempt, render=True, plain=parsed)
+        if may_be_wall:
+            raise _http_error(reply)
+        if parsed.refresh and len(parsed.text) < _MAX_REFRESH_TEXT and not self._is(target, parsed.refresh):
+            return self._redirect(attempt, parsed.refresh, status)
+        if attempt.render:
+            target.rendered = not attempt.plain or self._run.rendering.learn(
+                attempt.url, attempt.plain, parsed
+            )
+        return await self._page(target, reply, parsed)
+
+    async def _parse(self, reply: Content) -> ParsedPage:
+        parsed = await read_page(reply, self._run.source)
+        if secrets := self._run.secrets:  # a page may repeat the request's headers
+            parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
+            parsed.compared_text = mask(parsed.compared_text, secrets)
+        for name in parsed.field_warnings.keys() - self._fields_warned_of:
+            logger.warning("%s: %s", reply.url, parsed.field_warnings[name])
+            self._fields_warned_of.add(name)
+        return parsed
+
+    async def _page(self, target: Target, reply: Content, parsed: ParsedPage) -> Reading:
+        run, now = self._run, utc_now()
+        if not target.visited_at:
+            run.traps.learn(target.url, parsed)
+        if parsed.noindex:
+            return Reading(self._absent(target, "noindex", reply.status).visit, parsed)
+        if parsed.canonical and await self._defers_to(target, parsed.canonical):
+            visit = self._absent(target, "not canonical", reply.status).visit
+            visit.links.append(run.links.instead_of(target, parsed.canonical))
+            return Reading(visit, parsed)
+        self._aliases.forget(target.id)
+        comparable = target.is_stored and target.content_id == run.content_id
+        differs = comparable and parsed.fingerprint != target.fingerprint
+        outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
+        extra, is_whole = parsed.extra, True
+        if parsed.pdf_url:
+            parsed.links.pop(parsed.pdf_url, None)
+            pdf, is_whole = await read_linked_pdf(run, self._fetcher, target, parsed.pdf_url)
+            extra = extra | pdf
+        run.timetable.seen(target, outcome, now, comparable=comparable)
+        target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
+        self._keep_validators(target, reply)
+        if not is_whole:  # a 304 would leave the PDF unread for ever
+            target.etag = target.last_modified = None
+        page = Page(
+            source=run.source.name,
+            url=target.url,
+            title=parsed.title,
+            text=parsed.text,
+            depth=target.depth,
+            status=reply.status,
+            fetched_at=now,
+            extra=extra,
+        )
+        return Reading(PageVisit(target, now, page=page, compared_text=parsed.compared_text), parsed)
+
+    async def _sitemap(self, target: Target, reply: Content) -> Reading:
+        await queue_sitemap(self._run, Frontier(self._fetcher.store), target, reply)
+        self._keep_validators(target, reply)
+        return self._not_modified(target)
+
+    def _not_modified(self, target: Target) -> Reading:
+        now = utc_now()
+        if target.is_sitemap:
+            self._run.timetable.sitemap_read(target, now)
+        else:
+            self._run.timetable.seen(target, UNCHANGED, now, comparable=True)
+        return Reading(PageVisit(target, now, 304))
+
+    def _absent(self, target: Target, outcome: str, status: int) -> Reading:
+        now = utc_now()
+        self._run.timetable.absent(target, outcome, now)
+        return Reading(PageVisit(target, now, status))
+
+    def _redirect(self, attempt: Attempt, url: str | None, status: int) -> Reading | Attempt:
+        """The new URL goes through the frontier like any link, so it is checked and fetched only once."""
+        target, links = attempt.target, self._run.links
+        if not url:
+            raise SourceError(
+                Cause.REDIRECT,
+                f"{target.url} redirects to something that is not an http(s) URL, or is too long.",
+            )
+        if target.hops + attempt.bounces >= (MAX_NESTING if target.is_sitemap else MAX_REDIRECTS):
+            raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop, or too many times.")
+        if url == target.url or self._is(target, url):  # to set a cookie or a session parameter
+            return replace(attempt, url=url, bounces=attempt.bounces + 1)
+        if target.is_sitemap:
+            reading = self._absent(target, "redirect", status)
+            reading.visit.links.append(links.sitemap(url, target.hops + 1))
+            return reading
+        if reason := links.bounds.refusal(url):
+            reading = self._absent(target, f"redirect: {reason}", status)
+            reading.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
+            return reading
+        link = links.instead_of(target, url)
+        closes_circle = self._aliases.leads(link.id, target.id)
+        if closes_circle and not self._aliases.may_retry(link.id):
+            raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop.")
+        self._aliases.add(target.id, link.id)
+        reading = self._absent(target, "redirect", status)
+        reading.visit.links.append(link)
+        reading.visit.requeue = [link.id] if closes_circle else []
+        return reading
+
+    async def _defers_to(self, target: Target, canonical: str) -> bool:
+        """Not when the canonical URL is one that we would not store."""
+        links = self._run.links
+        other = links.id_of(canonical)
+        if other == target.id or links.bounds.refusal(canonical):
+            return False
+        if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
+            return False
+        record = await Frontier(self._fetcher.store).get(other)
+        return self._run.canonicals.give_way(target.id, other, record)
+
+    def _is(self, target: Target, url: str) -> bool:
+        return self._run.links.id_of(url) == target.id
+
+    def _keep_validators(self, target: Target, reply: Content) -> None:
+        validators = reply.validators
+        target.etag, target.last_modified = validators.etag, validators.last_modified
+        target.extraction_id = self._run.extraction_id
+
+
+def _http_error(reply: Content) -> SourceError:
+    return SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")

@@ -1,0 +1,162 @@
+"""Finds the list in JSON, XML and CSV."""
+
+import json
+import re
+from collections import Counter, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
+from heapq import nlargest
+from itertools import islice
+from typing import Any
+
+from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal, size_score, words
+from hotspider.discovery.records import Path, Record, choose_fields
+from hotspider.parsing.markup import Element, text_of
+
+_EACH = "[]"
+_MOST_NODES = 50_000
+_MOST_ARRAYS = 100
+_MOST_VALUES = 300
+_DEEPEST_FIELD = 4
+_MARKUP = re.compile(r"</\w+>|&(?:#\d+|#x\w+|amp|quot|lt|gt|nbsp);")
+_NOT_RANKED = re.compile(r"(?:is )?(?:ad|pinned|sticky|stickied|promoted|sponsored)|is top")
+
+
+def propose_json(root: Any, examples: Examples) -> Iterator[Proposal]:
+    for path, rows, weight in nlargest(
+        _MOST_ARRAYS, _arrays(root), key=lambda each: each[2] * size_score(len(each[1]))
+    ):
+        records = [dict(islice(_values(row), _MOST_VALUES)) for row in examples.sample(rows)]
+        if proposal := _propose(records, len(rows), path, examples, jmespath):
+            keys = {"format": "json", "rows": jmespath(path), **proposal.keys}
+            yield Proposal(keys, proposal.score * weight)
+
+
+def propose_xml(root: Element, examples: Examples) -> Iterator[Proposal]:
+    groups = defaultdict(list)
+    for element in root.iterdescendants("*"):
+        groups[_xml_name(element.getparent()), _xml_name(element)].append(element)
+    for path, rows in nlargest(_MOST_ARRAYS, groups.items(), key=lambda group: len(group[1])):
+        records = [dict(_xml_values(row)) for row in examples.sample(rows)]
+        if proposal := _propose(records, len(rows), path, examples, _xpath):
+            yield Proposal({"format": "xml", "rows": "//" + "/".join(path), **proposal.keys}, proposal.score)
+
+
+def propose_csv(rows: list[dict[str, str]], examples: Examples) -> Iterator[Proposal]:
+    records: list[Record] = [{(name,): text for name, text in row.items()} for row in examples.sample(rows)]
+    if proposal := _propose(records, len(rows), (), examples, lambda path: str(path[0])):
+        yield Proposal({"format": "csv", **proposal.keys}, proposal.score)
+
+
+def markup_in(root: Any) -> list[tuple[str, str]]:
+    """Some APIs answer with ready-made rows: the paths and texts of the HTML in a JSON object."""
+    values = islice(_values(root), _MOST_VALUES) if isinstance(root, dict) else ()
+    named = ((path, text) for path, text in values if all(isinstance(step, str) for step in path))
+    return [
+        (jmespath(path), text)
+        for path, text in named
+        if text.startswith("<") and text.count("<a ") >= FEWEST_ROWS
+    ]
+
+
+def _propose(
+    records: Sequence[Record], count: int, where: Path, examples: Examples, spell: Callable[[Path], str]
+) -> Proposal | None:
+    if count < FEWEST_ROWS or not (choice := choose_fields(records, count, where, examples)):
+        return None
+    fields: dict[str, Any] = {name: spell(path) for name, path in choice.fields.items()}
+    if any(_MARKUP.search(record.get(choice.fields["title"], "")) for record in records):
+        fields["title"] = {"select": fields["title"], "type": "html"}
+    flags = Counter(path for record in records for path, text in record.items() if _is_flag(path, text))
+    drop = [spell(path) for path, rows in flags.items() if rows < len(records) / 3]
+    return Proposal({"fields": fields, **({"drop": drop} if drop else {})}, choice.score)
+
+
+def _is_flag(path: Path, text: str) -> bool:
+    """Advertisements and pinned rows are no part of a ranking."""
+    return (
+        text in ("True", "true", "1")
+        and 0 < len(path) < 3
+        and bool(_NOT_RANKED.fullmatch(words(str(path[-1]))))
+    )
+
+
+def _arrays(root: Any) -> Iterator[tuple[Path, list[Any], float]]:
+    """Whatever could be rows, outermost first, and how likely something in that place is to be the list."""
+    waiting: deque[tuple[Path, Any, float]] = deque([((), root, 1)])
+    for _ in range(_MOST_NODES):
+        if not waiting:
+            return
+        path, value, weight = waiting.popleft()
+        children = list(value.items() if isinstance(value, dict) else enumerate(value))
+        rows = [child for _, child in children]
+        is_table = len(rows) >= FEWEST_ROWS and (isinstance(value, list) or _are_alike(rows))
+        if isinstance(value, dict) and value.get("@type") == "BreadcrumbList":
+            continue
+        if is_table:
+            yield path, rows, weight * (1 if isinstance(value, list) else 0.7)
+        shared = _arrays_in(rows) if isinstance(value, list) or is_table else {}
+        for key, parts in shared.items():
+            if isinstance(value, list) and len(parts) > 1:  # a list in sections, or each row's tags
+                joined = [row for part in parts for row in part]
+                yield (*path, _EACH, key, _EACH), joined, weight * (0.85 if len(parts) < 8 else 0.4)
+        is_detail = is_table and (len(rows) >= 8 and max(map(len, shared.values()), default=0) != 1)
+        waiting += [
+            ((*path, key), child, weight * (0.35 if is_detail else 1))
+            for key, child in children[: 50 if is_detail else None]
+            if isinstance(child, dict | list)
+        ]
+
+
+def _are_alike(rows: list[Any]) -> bool:
+    """Whether an object's values are records by their ids."""
+    if not all(isinstance(row, dict) for row in rows):
+        return False
+    return sum(len(row.keys() & rows[-1].keys()) > len(row) / 2 for row in rows) > 0.8 * len(rows)
+
+
+def _arrays_in(rows: list[Any]) -> dict[str, list[list[Any]]]:
+    found = defaultdict(list)
+    for row in rows:
+        for key, value in row.items() if isinstance(row, dict) else ():
+            if isinstance(value, list) and len(value) > 1 and isinstance(value[0], dict):
+                found[key].append(value)
+    return found
+
+
+def _values(value: Any, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    if not isinstance(value, dict | list):
+        yield path, "" if value is None else str(value).strip()
+    elif len(path) < _DEEPEST_FIELD:
+        # A row may be an array of cells. Of any other array, only the first item can be a field.
+        items = value.items() if isinstance(value, dict) else enumerate(value[: 1 if path else 20])
+        for key, item in sorted(items, key=lambda pair: isinstance(pair[1], dict | list)):
+            yield from _values(item, (*path, key))
+
+
+def jmespath(path: Path) -> str:
+    def spell(step: str | int) -> str:
+        if isinstance(step, int):
+            return f"[{step}]"
+        if step == _EACH:
+            return step
+        return f".{step}" if re.fullmatch(r"[^\W\d]\w*", step) else f".{json.dumps(step, ensure_ascii=False)}"
+
+    return "".join(map(spell, path)).removeprefix(".") or "@"
+
+
+def _xml_name(element: Element) -> str:
+    return str(element.tag).lstrip("{").replace("}", ":")
+
+
+def _xml_values(element: Element, path: Path = ()) -> Iterator[tuple[Path, str]]:
+    yield from (((*path, f"@{name}"), value) for name, value in element.items() if "{" not in name)
+    if not len(element):
+        yield path, text_of(element)
+    elif len(path) < _DEEPEST_FIELD:
+        for child in reversed(element[:50]):  # so that the first of a name wins
+            if isinstance(child.tag, str):
+                yield from _xml_values(child, (*path, _xml_name(child)))
+
+
+def _xpath(path: Path) -> str:
+    return "/".join((".", *map(str, path)))

@@ -1,0 +1,165 @@
+"""Works out a response's format, gathers proposals, and keeps the best that the real extraction confirms."""
+
+import re
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from heapq import nlargest
+from typing import Any
+from urllib.parse import parse_qsl, urlsplit
+
+from pydantic import ValidationError
+
+from hotspider.config.lists import MAX_ENTRIES, ListSource
+from hotspider.content import Content
+from hotspider.discovery.data import markup_in, propose_csv, propose_json, propose_xml
+from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal
+from hotspider.discovery.markup import propose_rows
+from hotspider.discovery.scripts import embedded_json
+from hotspider.errors import Cause, SourceError
+from hotspider.items import Entry, utc_now
+from hotspider.parsing.csv_text import parse_csv
+from hotspider.parsing.feeds import parse_feed
+from hotspider.parsing.json_text import parse_json
+from hotspider.parsing.markup import local_name, parse_html, parse_xml
+from hotspider.parsing.rows import extract
+from hotspider.parsing.text import collapse, decode
+
+MAX_BYTES = 5 * 2**20
+CONVINCING = 0.9
+"""A page whose best list scores less may keep its real one elsewhere."""
+_LEAST_IN_PAGE = 0.34
+_LEAST_IN_DATA = 0.1
+_FEED_SCORE = 2.0
+_MOST_CHECKED = 8
+_AFTER_RANK = r"^\s*(?:\d+[.、)\s])?\s*(.+)"
+_XML = re.compile(r"(?:<!--.*?-->\s*)?<(?:\?xml|rss|feed|rdf:RDF)\b", re.DOTALL)
+_HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Finding:
+    keys: dict[str, Any]
+    """The config keys that say how to read the response."""
+    entries: list[Entry]
+    score: float
+    heading: str = ""
+    """What the page or feed calls itself."""
+
+
+def find_list(reply: Content, examples: Examples, encoding: str | None = None) -> Finding | None:
+    """The response's main list. Raises SourceError if it is malformed, or too large to search."""
+    if len(reply.body) > MAX_BYTES:
+        raise SourceError(
+            Cause.TOO_LARGE, f"A response over {MAX_BYTES >> 20} MB is not searched for a list."
+        )
+    text = decode(reply, encoding).lstrip("\ufeff \t\r\n")
+    if text.count("\ufffd") > max(10, 0.3 * (len(text) - len(text.encode("ascii", "ignore")))):
+        advice = "If it is a page, name its encoding, as in `--encoding gbk` (`encoding: gbk` in a file)."
+        raise SourceError(Cause.UNREADABLE, "The response is garbled, or is not text.", advice)
+    heading, proposals = _propose(text, examples)
+    for proposal in nlargest(_MOST_CHECKED, proposals, key=lambda proposal: proposal.score):
+        keys, entries = _confirm(proposal.keys, reply, encoding)
+        enough = len(entries) >= (1 if keys.get("format") == "feed" else FEWEST_ROWS)
+        if enough and examples.allow(entry.title for entry in entries):
+            return Finding(keys, entries, proposal.score, heading)
+    return None
+
+
+def _propose(text: str, examples: Examples) -> tuple[str, list[Proposal]]:
+    if _XML.match(text) or (text.startswith("<") and not _HTML.search(text)):
+        with suppress(SourceError):
+            root = parse_xml(text)
+            if local_name(root).lower() in ("rss", "feed", "rdf"):
+                return collapse(root.findtext(".//title") or ""), [Proposal({"format": "feed"}, _FEED_SCORE)]
+            if local_name(root).lower() != "html":
+                return "", _likely(propose_xml(root, examples), _LEAST_IN_DATA)
+    elif not text.startswith("<"):
+        is_page = _HTML.search(text)
+        try:
+            if isinstance(data := parse_json(text), dict | list):
+                return "", _propose_for_json(data, text, examples)
+        except SourceError:
+            if text.startswith(("{", "[")) and not is_page:
+                raise
+        # Any text is a table of one column.
+        if not is_page and (rows := _as_table(text)) and len(rows[0]) > 1:
+            return "", _likely(propose_csv(rows, examples), _LEAST_IN_DATA)
+    return _propose_for_page(text, examples)
+
+
+def _as_table(text: str) -> list[dict[str, str]]:
+    try:
+        return parse_csv(text)
+    except SourceError as error:
+        raise SourceError(error.cause, f"The response is not HTML, XML or JSON. {error.message}") from None
+
+
+def _propose_for_json(data: Any, text: str, examples: Examples) -> list[Proposal]:
+    if isinstance(data, dict) and "jsonfeed.org" in str(data.get("version")) and parse_feed(text):
+        return [Proposal({"format": "feed"}, _FEED_SCORE)]
+    in_markup = [
+        Proposal(
+            {"format": "json", **found.keys, "rows": {"json": path, "css": found.keys["rows"]}}, found.score
+        )
+        for path, markup in markup_in(data)
+        for found in _likely(propose_rows(parse_html(markup), examples), _LEAST_IN_PAGE)
+    ]
+    return _likely(propose_json(data, examples), _LEAST_IN_DATA) + in_markup
+
+
+def _propose_for_page(text: str, examples: Examples) -> tuple[str, list[Proposal]]:
+    root = parse_html(text)
+    heading = collapse(root.findtext("head/title") or "")
+    in_scripts = [
+        Proposal({"format": "json", "embedded": embedded, **proposal.keys}, proposal.score)
+        for embedded, data in embedded_json(root, text)
+        for proposal in propose_json(data, examples)
+    ]
+    in_markup = _likely(propose_rows(root, examples), _LEAST_IN_PAGE)
+    # What a visitor sees counts for more than data that the page may never show.
+    trust = 0.5 if any(proposal.score > 2 * _LEAST_IN_PAGE for proposal in in_markup) else 1
+    in_scripts = [Proposal(proposal.keys, proposal.score * trust) for proposal in in_scripts]
+    return heading, in_markup + _likely(in_scripts, _LEAST_IN_PAGE)
+
+
+def _likely(proposals: Iterable[Proposal], least: float) -> list[Proposal]:
+    return [proposal for proposal in proposals if proposal.score >= least]
+
+
+def _confirm(
+    keys: dict[str, Any], reply: Content, encoding: str | None
+) -> tuple[dict[str, Any], list[Entry]]:
+    """What the keys really extract, once amended so that an entry stays itself when its rank changes."""
+    by_title = _extract({**keys, "key": "title"}, reply, encoding)
+    if isinstance(title := keys.get("fields", {}).get("title"), str) and _start_with_ranks(by_title):
+        keys = {**keys, "fields": {**keys["fields"], "title": {"select": title, "regex": _AFTER_RANK}}}
+        by_title = _extract({**keys, "key": "title"}, reply, encoding)
+    by_url = _extract(keys, reply, encoding)
+    if len(by_url) < 0.9 * len(by_title) or _have_restless_urls(by_url):
+        return {**keys, "key": "title"}, by_title
+    return keys, by_url
+
+
+def _start_with_ranks(entries: list[Entry]) -> bool:
+    return sum(bool(re.match(rf"0?{entry.rank}[.、)\s]", entry.title)) for entry in entries) > 0.8 * len(
+        entries
+    )
+
+
+def _have_restless_urls(entries: list[Entry]) -> bool:
+    """One parameter names the thing. A second that differs from row to row is often its rank, or tracking."""
+    queries = [dict(parse_qsl(urlsplit(entry.key).query)) for entry in entries if entry.key == entry.url]
+    names = {name for query in queries for name in query}
+    varying = [name for name in names if len({query.get(name) for query in queries}) > len(entries) / 2]
+    named_by_path = len({urlsplit(entry.url or "").path for entry in entries}) > 0.9 * len(entries)
+    return len(varying) + named_by_path > 1
+
+
+def _extract(keys: dict[str, Any], reply: Content, encoding: str | None) -> list[Entry]:
+    fixed = {"name": "new", "url": "http://localhost/", "limit": MAX_ENTRIES}
+    try:
+        source = ListSource.model_validate(keys | fixed | ({"encoding": encoding} if encoding else {}))
+        return extract(source, reply, utc_now()).entries
+    except (ValidationError, SourceError):
+        return []

@@ -1,0 +1,1 @@
+"""Feed exporters that can write everything an item may hold."""

@@ -1,0 +1,1 @@
+"""The requester: download handlers, the browser, the address guard, and fetches outside a crawl."""

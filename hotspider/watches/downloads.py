@@ -1,0 +1,82 @@
+"""Fetches what an alert links to, through the crawl's own downloader."""
+
+import asyncio
+from dataclasses import replace
+from pathlib import Path
+
+from hotspider.config.lists import ListSource
+from hotspider.config.selectors import compile_selector
+from hotspider.config.sites import SiteSource
+from hotspider.config.source import Render
+from hotspider.config.watches import Download
+from hotspider.content import Content
+from hotspider.errors import Cause, SourceError
+from hotspider.fetching.fetcher import Fetcher
+from hotspider.messages import Call
+from hotspider.middlewares.headers import is_own_host
+from hotspider.parsing.markup import parse_html
+from hotspider.parsing.text import decode
+from hotspider.parsing.urls import resolve
+from hotspider.storage.alerts import Alert
+from hotspider.watches.files import file_name, keep
+
+
+class Downloads:
+    def __init__(self, fetcher: Fetcher, download: Download, source: ListSource | SiteSource | None) -> None:
+        self._fetcher, self._download, self._source = fetcher, download, source
+        self._folder = fetcher.options.output_path(download.to)
+
+    async def links(self, alert: Alert) -> list[str]:
+        """The URLs of the alert's files."""
+        url = alert.url and resolve(alert.url, alert.url)
+        if not url:
+            raise SourceError(
+                Cause.ADDRESS, "The entry has no http(s) link.", "Give its source a `url` field."
+            )
+        if not self._download.links:
+            return [url]
+        render = self._source.render if self._source else None
+        call = replace(self._call(url), render=Render() if render and not render.auto else None)
+        links = await asyncio.to_thread(self._links_in, await self._fetch(call), self._download.links)
+        if not links:
+            raise SourceError(Cause.TOO_FEW_ROWS, f"`{self._download.links}` finds no link on {url}.")
+        return links
+
+    async def save(self, alert: Alert, url: str) -> Path:
+        # Hidden until it is whole. The name is the alert's, so a retry overwrites what a crash left.
+        part = self._folder / f".{alert.id}.part"
+        call = replace(
+            self._call(url), save_to=part, max_size=self._download.max_size, timeout=self._download.timeout
+        )
+        self._folder.mkdir(parents=True, exist_ok=True)
+        try:
+            name = file_name(await self._fetch(call), alert.title)
+            return await asyncio.to_thread(keep, part, name)
+        finally:
+            part.unlink(missing_ok=True)
+
+    async def _fetch(self, call: Call) -> Content:
+        reply = await self._fetcher.fetch(call)
+        if reply.status != 200:
+            raise SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")
+        return reply
+
+    def _call(self, url: str) -> Call:
+        """A source's headers, cookies and robots.txt exception are for its own hosts only."""
+        source = self._source
+        if not source:
+            return Call(url=url)
+        context = source.template_context()
+        own_urls = source.start_urls if source.kind == "site" else [context.render_url(source.url)]
+        if not any(is_own_host(url, own) for one in own_urls if (own := resolve(one, one))):
+            return Call(url=url, source=source.model_copy(update={"robots": None}))
+        return Call(
+            url=url, source=source, headers=context.render_headers(source.headers), secrets=context.secrets
+        )
+
+    def _links_in(self, reply: Content, selector: str) -> list[str]:
+        page = parse_html(decode(reply, self._source.encoding if self._source else None))
+        base = resolve(page.xpath("string(//base/@href)"), reply.url) or reply.url
+        found = compile_selector(selector)(page)
+        hrefs = (one.get("href") or one.get("src") if hasattr(one, "tag") else str(one) for one in found)
+        return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base))))
