@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from hotspider.config.options import settings_module
+
 
 def crawl(
     context: typer.Context,
@@ -15,6 +17,6 @@ def crawl(
     """Crawl, with the options of `scrapy crawl`, as in: hotspider crawl trending -a mode=due -O out.csv"""
     from scrapy.cmdline import execute
 
-    os.environ.setdefault("SCRAPY_SETTINGS_MODULE", "hotspider.settings")
+    os.environ["SCRAPY_SETTINGS_MODULE"] = settings_module()
     spider = ["trending", name] if name.startswith("-") else [name]
     execute(["scrapy", "crawl", *spider, *context.args])

@@ -1,13 +1,11 @@
 """`hotspider schedule`: start a source on every Scrapyd target in scrapy.cfg."""
 
 import asyncio
-from configparser import ConfigParser
-from configparser import Error as IniError
 from typing import Annotated
 
 import typer
 
-from hotspider.config.options import project_folder
+from hotspider.config.options import project_folder, read_scrapy_cfg
 from hotspider.errors import HotspiderError, UsageError
 
 
@@ -28,11 +26,7 @@ def schedule(
 
 def _targets() -> dict[str, dict[str, str]]:
     """As scrapyd-deploy reads them: each `[deploy:NAME]` starts from `[deploy]`."""
-    config, folder = ConfigParser(interpolation=None), project_folder()
-    try:
-        config.read([folder / "scrapy.cfg"] if folder else [], encoding="utf-8-sig")
-    except (IniError, UnicodeError) as error:
-        raise UsageError(f"scrapy.cfg cannot be read: {error}") from None
+    config = read_scrapy_cfg(project_folder())
     shared = dict(config["deploy"]) if "deploy" in config else {}
     sections = {
         name.partition(":")[2] or "default": name for name in config if name.partition(":")[0] == "deploy"

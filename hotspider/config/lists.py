@@ -1,7 +1,6 @@
 """`kind: list`: a ranked list, and how to request and read it."""
 
 import pkgutil
-import sys
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal, Self
@@ -18,7 +17,7 @@ from hotspider.config.fields import (
     check_fields,
     check_picks,
 )
-from hotspider.config.options import project_folder
+from hotspider.config.options import make_project_importable
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, is_template, names_in
@@ -42,8 +41,7 @@ _READY_FIELDS = {
 
 def load_function(name: str) -> Callable[..., Any]:
     """Import `module:function`. The module may lie beside scrapy.cfg, as it may for Scrapy."""
-    if (project := project_folder()) and str(project) not in sys.path:
-        sys.path.append(str(project))
+    make_project_importable()
     try:
         function: Callable[..., Any] = pkgutil.resolve_name(name)
     except Exception as error:  # importing runs the user's code

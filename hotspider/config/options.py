@@ -1,8 +1,13 @@
 """Settings of the whole installation. Each is a Scrapy setting and an environment variable."""
 
+import logging
 import os
+import sys
 from collections.abc import Mapping
+from configparser import ConfigParser
+from configparser import Error as IniError
 from datetime import tzinfo
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Self
@@ -15,12 +20,50 @@ from hotspider.config.values import Duration
 from hotspider.errors import UsageError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
+OUR_SETTINGS = "hotspider.settings"
 
 
 def project_folder() -> Path | None:
     """The nearest folder that holds scrapy.cfg, from the working folder upwards."""
     here = Path.cwd()
     return next((folder for folder in (here, *here.parents) if (folder / "scrapy.cfg").is_file()), None)
+
+
+def read_scrapy_cfg(folder: Path | None) -> ConfigParser:
+    config = ConfigParser(interpolation=None)
+    try:
+        config.read([folder / "scrapy.cfg"] if folder else [], encoding="utf-8-sig")
+    except (IniError, UnicodeError) as error:
+        raise UsageError(f"scrapy.cfg cannot be read: {error}") from None
+    return config
+
+
+def make_project_importable() -> None:
+    """Modules beside scrapy.cfg can then be imported, as they can under `scrapy`."""
+    if (project := project_folder()) and str(project) not in sys.path:
+        sys.path.append(str(project))
+
+
+def settings_module() -> str:
+    """Import the settings module that SCRAPY_SETTINGS_MODULE or else scrapy.cfg names, and give its name."""
+    make_project_importable()
+    chosen, project = os.environ.get("SCRAPY_SETTINGS_MODULE"), os.environ.get("SCRAPY_PROJECT", "default")
+    name = chosen or read_scrapy_cfg(project_folder()).get("settings", project, fallback=OUR_SETTINGS)
+    try:
+        settings = vars(import_module(name))
+    except Exception as error:  # importing runs the user's code
+        raise UsageError(f"Cannot import the settings module `{name}`: {error}") from None
+    if chosen or "hotspider." in f"{settings.get('ADDONS')} {settings.get('SPIDER_LOADER_CLASS')}":
+        return name
+    _warn_of_other_project(name)
+    return OUR_SETTINGS
+
+
+@cache
+def _warn_of_other_project(name: str) -> None:
+    logging.getLogger(__name__).warning(
+        "Ignoring the settings in `%s`. To use them, start it with `from %s import *`.", name, OUR_SETTINGS
+    )
 
 
 def _project_config_dir() -> Path | None:
@@ -75,8 +118,7 @@ class Options(BaseModel):
     @classmethod
     def from_environment(cls) -> Self:
         """The environment over the settings module, without the cost of importing Scrapy."""
-        module = import_module(os.environ.get("SCRAPY_SETTINGS_MODULE", "hotspider.settings"))
-        return cls.from_settings({**vars(module), **os.environ})
+        return cls.from_settings({**vars(import_module(settings_module())), **os.environ})
 
     def as_settings(self) -> dict[str, Any]:
         return self.model_dump(by_alias=True, exclude_none=True)
