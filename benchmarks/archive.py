@@ -1,4 +1,4 @@
-"""A large generated history: one day of boards that is really imported and grouped, and its copies."""
+"""A large generated history: one day of lists that is really imported and grouped, and its copies."""
 
 import json
 import random
@@ -38,28 +38,28 @@ def fill(installation: Installation, sources: list[str], entries: int) -> None:
 
 
 def _one_day(sources: list[str]):
-    """A visit brings each board two titles of its own. Stories reach up to 12 boards, and stay longer."""
+    """A visit brings each list two titles of its own. Stories reach up to 12 lists, and stay longer."""
     chance, now = random.Random(1), datetime.now(UTC)
 
     def words(count: int) -> str:
         return "".join(chance.choices(_HANZI, k=count))
 
-    boards = {source: {words(14): chance.random() for _ in range(ROWS)} for source in sources}
+    lists = {source: {words(14): chance.random() for _ in range(ROWS)} for source in sources}
     for visit in range(_VISITS_A_DAY):
         for _ in range(_STORIES_A_VISIT):
             story, reach = words(12), min(len(sources), 12, int(2 * chance.paretovariate(1.5)))
             for source in chance.sample(sources, reach):
-                boards[source][story + words(2)] = chance.random() * reach
+                lists[source][story + words(2)] = chance.random() * reach
         taken_at = now - timedelta(days=1) * (_VISITS_A_DAY - visit) / _VISITS_A_DAY
-        for source, board in boards.items():
-            board |= {words(14): chance.random() for _ in range(2)}
-            titles = sorted(board, key=board.get, reverse=True)[:ROWS]
-            boards[source] = {title: board[title] * chance.uniform(0.85, 1) for title in titles}
+        for source, hot_list in lists.items():
+            hot_list |= {words(14): chance.random() for _ in range(2)}
+            titles = sorted(hot_list, key=hot_list.get, reverse=True)[:ROWS]
+            lists[source] = {title: hot_list[title] * chance.uniform(0.85, 1) for title in titles}
             rows = [{"rank": rank, "title": title} for rank, title in enumerate(titles, 1)]
             yield {"source": source, "taken_at": taken_at.isoformat(), "entries": rows}
 
 
-def _copy(entries: list[dict], events: list[dict], snapshots: list[dict], days_back: int):
+def _copy(entries: list[dict], stories: list[dict], snapshots: list[dict], days_back: int):
     back, mark = timedelta(days_back), f"#{days_back}"
     ids = {entry["_id"]: entry_id(entry["source"], entry["key"] + mark) for entry in entries}
 
@@ -68,7 +68,7 @@ def _copy(entries: list[dict], events: list[dict], snapshots: list[dict], days_b
         return {**one, **times, "_id": ids[one["_id"]], "days": [day - days_back for day in one["days"]]}
 
     yield [earlier(one) | {"key": one["key"] + mark, "event": ids[one["event"]]} for one in entries]
-    yield [earlier(one) for one in events]
+    yield [earlier(one) for one in stories]
     yield [
         {
             **one,

@@ -19,8 +19,8 @@ from hotspider.demo.server import LocalSite
 Paths = dict[str, Callable[[], str]]
 
 
-def changing_board(hit) -> str:
-    """A board that gets a new title every few seconds."""
+def changing_list(hit) -> str:
+    """A list that gets a new title every few seconds."""
     newest = int(time.time() / 3)
     return "".join(
         f"<li>{hit.path} {random.Random(f'{hit.path}{newest - n}').randbytes(9).hex()}</li>"
@@ -42,7 +42,7 @@ async def paths_to_try(
     for _ in range(600):
         try:
             async with session.get("/api/v1/events") as response:
-                stories = [event["id"] for event in (await response.json())["items"]]
+                stories = [story["id"] for story in (await response.json())["items"]]
             break
         except aiohttp.ClientConnectorError:
             await asyncio.sleep(0.1)
@@ -113,7 +113,7 @@ def main() -> None:
     random.seed(1)
     sources, site, port = (
         [f"board{n}" for n in range(arguments.sources)],
-        LocalSite({"*": changing_board}),
+        LocalSite({"*": changing_list}),
         free_port(),
     )
     with workspace() as options:

@@ -13,7 +13,7 @@ from benchmarks.workspace import CHINESE_WEEK, hotspider, workspace
 from hotspider.config.options import Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 from hotspider.trends.history_format import LineReader
 
 LIVE_SNAPSHOTS = 40
@@ -36,7 +36,7 @@ async def seconds_per_snapshot(options: Options, lines: list[bytes]) -> float:
         for snapshot in map(reader.read, lines):
             started = time.perf_counter()
             await snapshots.save([snapshot])
-            await update_events(store)
+            await update_stories(store)
             costs.append(time.perf_counter() - started)
     return statistics.median(costs)
 

@@ -25,7 +25,7 @@ Policy = Callable[[float, int, int], float]
 
 
 @dataclass
-class Board:
+class RecordedList:
     times: list[float]
     titles: list[set[str]]
 
@@ -38,13 +38,16 @@ class Outcome:
     delay: float = 0.0
 
 
-def read_boards(path: Path) -> list[Board]:
+def read_lists(path: Path) -> list[RecordedList]:
     snapshots = defaultdict(dict)
     with gzip.open(path) as file:
         for line in map(json.loads, file):
             time = datetime.fromisoformat(line["taken_at"]).timestamp()
             snapshots[line["source"]][time] = {entry["title"] for entry in line["entries"]}
-    return [Board(sorted(board), [board[time] for time in sorted(board)]) for board in snapshots.values()]
+    return [
+        RecordedList(sorted(hot_list), [hot_list[time] for time in sorted(hot_list)])
+        for hot_list in snapshots.values()
+    ]
 
 
 def hotspider_policy(scale: float) -> Policy:
@@ -71,17 +74,17 @@ def peer_policy(peer: Peer, scale: float) -> Policy:
     return wait
 
 
-def replay(boards: list[Board], new_policy: Callable[[], Policy], spacing: float) -> Outcome:
+def replay(lists: list[RecordedList], new_policy: Callable[[], Policy], spacing: float) -> Outcome:
     outcome = Outcome()
-    for board in boards:
+    for hot_list in lists:
         appeared: dict[str, float] = {}
-        for time, titles in zip(board.times, board.titles, strict=True):
+        for time, titles in zip(hot_list.times, hot_list.titles, strict=True):
             appeared = dict.fromkeys(titles, time) | appeared
         for phase in range(1, PHASES + 1):
-            policy, last, seen = new_policy(), board.titles[0], set(board.titles[0])
-            now, wait = board.times[0], spacing * phase / PHASES
-            while (now := now + wait) <= board.times[-1]:
-                titles = board.titles[bisect_right(board.times, now) - 1]
+            policy, last, seen = new_policy(), hot_list.titles[0], set(hot_list.titles[0])
+            now, wait = hot_list.times[0], spacing * phase / PHASES
+            while (now := now + wait) <= hot_list.times[-1]:
+                titles = hot_list.titles[bisect_right(hot_list.times, now) - 1]
                 outcome.fetches += 1
                 outcome.detected += len(titles - seen)
                 outcome.delay += sum(now - appeared[title] for title in titles - seen)
@@ -92,11 +95,11 @@ def replay(boards: list[Board], new_policy: Callable[[], Policy], spacing: float
     return outcome
 
 
-def at_equal_fetches(boards: list[Board], policy: Callable[[float], Policy], spacing: float) -> Outcome:
-    fetches = PHASES * sum(board.times[-1] - board.times[0] for board in boards) / spacing
+def at_equal_fetches(lists: list[RecordedList], policy: Callable[[float], Policy], spacing: float) -> Outcome:
+    fetches = PHASES * sum(hot_list.times[-1] - hot_list.times[0] for hot_list in lists) / spacing
     scale = spacing
     for _ in range(40):
-        outcome = replay(boards, partial(policy, scale), spacing)
+        outcome = replay(lists, partial(policy, scale), spacing)
         if abs(outcome.fetches / fetches - 1) < 0.01:
             break
         scale *= (outcome.fetches / fetches) ** 0.7
@@ -104,16 +107,16 @@ def at_equal_fetches(boards: list[Board], policy: Callable[[float], Policy], spa
 
 
 def report_lists(path: Path) -> None:
-    boards = read_boards(path)
+    lists = read_lists(path)
     spacing = SNAPSHOTS_PER_VISIT * median(
-        median(b - a for a, b in pairwise(board.times)) for board in boards
+        median(b - a for a, b in pairwise(hot_list.times)) for hot_list in lists
     )
-    print(f"\n{path.name}: {len(boards)} lists, one fetch per list in {spacing / 60:.0f} minutes")
+    print(f"\n{path.name}: {len(lists)} lists, one fetch per list in {spacing / 60:.0f} minutes")
     policies = {"hotspider": hotspider_policy} | {
         name: partial(peer_policy, peer) for name, peer in PEERS.items()
     }
     for name, policy in policies.items():
-        outcome = at_equal_fetches(boards, policy, spacing)
+        outcome = at_equal_fetches(lists, policy, spacing)
         print(
             f"  {name:13}{outcome.fetches / PHASES:5.0f} fetches"
             f"  delay {outcome.delay / outcome.detected / 60:5.1f} min"

@@ -8,7 +8,7 @@ from hotspider.cli.output import plain
 from hotspider.trends.history import Point
 
 _BARS = "▁▂▃▄▅▆▇█"
-_OFF_BOARD = "·"
+_OFF_LIST = "·"
 
 
 def sparkline(values: Sequence[float | None], width: int, floor: float, ceiling: float) -> str:
@@ -19,7 +19,7 @@ def sparkline(values: Sequence[float | None], width: int, floor: float, ceiling:
         stretch = values[place * len(values) // count : (place + 1) * len(values) // count]
         peak = max((value for value in stretch if value is not None), default=None)
         share = (peak - floor) / (ceiling - floor) if peak is not None and ceiling > floor else 1
-        bars += _OFF_BOARD if peak is None else _BARS[round(share * (len(_BARS) - 1))]
+        bars += _OFF_LIST if peak is None else _BARS[round(share * (len(_BARS) - 1))]
     return bars
 
 

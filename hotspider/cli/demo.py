@@ -13,7 +13,7 @@ import typer
 
 from hotspider.cli.output import console
 from hotspider.config.options import Options
-from hotspider.demo import boards, web
+from hotspider.demo import lists, web
 from hotspider.demo.server import LocalSite
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
@@ -73,7 +73,7 @@ def _start_web() -> LocalSite:
 
 async def _invent_past(options: Options, url: str) -> None:
     async with open_store(options) as store:
-        await Snapshots(store).save(list(boards.past_snapshots(url, utc_now())), imported=True)
+        await Snapshots(store).save(list(lists.past_snapshots(url, utc_now())), imported=True)
 
 
 def _own_command() -> str:

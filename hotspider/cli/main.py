@@ -13,10 +13,10 @@ from hotspider.errors import HotspiderError
 # The command's name, and its function (or Typer group) in hotspider.cli.
 COMMANDS = {
     "crawl": "crawl:crawl",
-    "top": "boards:top",
-    "history": "boards:history",
-    "events": "events:events",
-    "keywords": "events:keywords",
+    "top": "lists:top",
+    "history": "lists:history",
+    "events": "stories:stories",
+    "keywords": "stories:keywords",
     "status": "status:status",
     "changes": "changes:changes",
     "query": "query:query",

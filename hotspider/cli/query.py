@@ -22,17 +22,17 @@ def query(
 
     Example: hotspider query "select title, link from rss where url='https://example.org/feed' limit 5"
     """
-    from hotspider.cli.query_console import Asker, converse
+    from hotspider.cli.query_console import QueryRunner, converse
     from hotspider.cli.query_output import show_csv, show_json, show_table
 
     if as_json and as_csv:
         raise UsageError("Choose one of --json and --csv.")
     show = show_json if as_json else show_csv if as_csv else show_table
-    with Asker(Options.from_environment(), _variables(var or []), show) as asker:
+    with QueryRunner(Options.from_environment(), _variables(var or []), show) as runner:
         if statement is None and sys.stdin.isatty():
-            converse(asker)
+            converse(runner)
         else:
-            asker.ask(_read_statement() if statement is None else statement)
+            runner.ask(_read_statement() if statement is None else statement)
 
 
 def _read_statement() -> str:

@@ -24,7 +24,7 @@ _HELP = f"""Type a statement and press Enter. An unfinished one goes on to the n
   {BUILT_IN_TABLES["entries"].example}"""
 
 
-class Asker:
+class QueryRunner:
     """Keeps one engine open, so that a page is not fetched again while a statement about it is refined."""
 
     def __init__(self, options: Options, variables: dict[str, str], show: Callable[[Answer], None]) -> None:
@@ -53,13 +53,13 @@ class Asker:
             print(failures, file=sys.stderr)
 
 
-def converse(asker: Asker) -> None:
+def converse(runner: QueryRunner) -> None:
     print(_HELP)
-    remember = _open_history(asker.options)
+    remember = _open_history(runner.options)
     with suppress(EOFError):
         while True:
             try:
-                _take_turn(asker, remember)
+                _take_turn(runner, remember)
             except KeyboardInterrupt:
                 print()
             except HotspiderError as error:
@@ -67,7 +67,7 @@ def converse(asker: Asker) -> None:
     print()
 
 
-def _take_turn(asker: Asker, remember: Callable[[str], None]) -> None:
+def _take_turn(runner: QueryRunner, remember: Callable[[str], None]) -> None:
     lines = [input("hotspider> ")]
     word = lines[0].strip(" ;").lower()
     if word in ("exit", "quit"):
@@ -78,7 +78,7 @@ def _take_turn(asker: Asker, remember: Callable[[str], None]) -> None:
     while is_unfinished("\n".join(lines)) and (line := input("       ... ")).strip():
         lines.append(line)
     remember(" ".join(lines))
-    asker.ask("\n".join(lines))
+    runner.ask("\n".join(lines))
 
 
 def _open_history(options: Options) -> Callable[[str], None]:

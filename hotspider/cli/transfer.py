@@ -13,8 +13,8 @@ from typing import Annotated, BinaryIO, cast
 import typer
 
 from hotspider.cli import choices
-from hotspider.cli.events import catch_up
 from hotspider.cli.output import JsonFlag, plain, print_json
+from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError, UsageError
@@ -47,7 +47,7 @@ def import_snapshots(
     ],
     as_json: JsonFlag = False,
 ) -> None:
-    """Store snapshots from files, and group them into events. Example: hotspider import week.jsonl.gz"""
+    """Store snapshots from files, and group them into stories. Example: hotspider import week.jsonl.gz"""
     options = Options.from_environment()
     catalogue = load_catalogue(options.config_dir)
     reader = LineReader(catalogue.lists, options.zone)

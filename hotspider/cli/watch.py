@@ -46,18 +46,18 @@ def watch(
         parse_time(since, options.zone) if since else ALL_TIME.since,
         parse_time(until, options.zone) if until else ALL_TIME.until,
     )
-    alerts = asyncio.run(_rehearse(options, found, catalogue, period))
+    alerts = asyncio.run(_dry_run(options, found, catalogue, period))
     if as_json:
         print_json({key: getattr(alert, key) for key in _SHOWN} for alert in alerts)
     else:
         _show(alerts, options)
 
 
-async def _rehearse(options: Options, found: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
-    from hotspider.watches.rehearsal import rehearse
+async def _dry_run(options: Options, found: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
+    from hotspider.watches.dry_run import dry_run
 
     async with open_store(options) as store:
-        return await rehearse(store, found, catalogue, period)
+        return await dry_run(store, found, catalogue, period)
 
 
 def _show(alerts: list[Alert], options: Options) -> None:

@@ -88,7 +88,7 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
 
 
 def parse_source(text: str, name: str) -> Described:
-    """The source that one file's text describes, without its boards. Raises UsageError."""
+    """The source that one file's text describes, without its `boards`. Raises UsageError."""
     return parse_file(text, name, f"{name}.yaml")[0]
 
 

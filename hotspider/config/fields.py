@@ -16,7 +16,7 @@ from hotspider.config.selectors import (
     compile_xpath,
 )
 from hotspider.config.templates import Template, check_names, names_in
-from hotspider.config.values import AlsoWritten, ConfigModel, Mistake, OneOrMore, at_key, did_you_mean
+from hotspider.config.values import ConfigModel, Mistake, OneOrMore, ShortForm, at_key, did_you_mean
 
 ValueType = Literal["text", "number", "time", "url", "html", "list"]
 BUILT_IN_TYPES: dict[str, ValueType] = {
@@ -108,7 +108,7 @@ class Condition(Pick):
         return " ".join(filter(None, words))
 
 
-_OR_SELECTOR = AlsoWritten({"type": "string", "title": "selector"})
+_OR_SELECTOR = ShortForm({"type": "string", "title": "selector"})
 Selections = OneOrMore[Annotated[Selection, _OR_SELECTOR]]
 Picks = OneOrMore[Annotated[Pick, _OR_SELECTOR]]
 Conditions = OneOrMore[Annotated[Condition, _OR_SELECTOR]]

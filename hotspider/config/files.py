@@ -32,7 +32,7 @@ RESERVED_NAMES = frozenset(
     {"trending", "source", "html", "json", "xml", "rss", "atom", "feed", "csv", "pdf", "sitemap"}
     | {"entries", "events", "pages"}
 )
-BOARD_KEYS = ("title", "tags", "note", "enabled", "min_rows", "revisit")
+PER_LIST_KEYS = ("title", "tags", "note", "enabled", "min_rows", "revisit")
 _NAME = re.compile(r"\w[\w.-]{0,99}")
 
 
@@ -72,7 +72,7 @@ def check_name(name: str) -> None:
 
 
 def parse_file(text: str, name: str, file: str) -> list[Described]:
-    """The file's source, then one for each of its boards. Raises BadFile."""
+    """The file's source, then one for each list under its `boards`. Raises BadFile."""
     lines: dict[KeyPath, int] = {}
 
     def problem(path: KeyPath, message: str) -> Problem:
@@ -88,7 +88,7 @@ def parse_file(text: str, name: str, file: str) -> list[Described]:
         name = keys["name"] if isinstance(keys.get("name"), str) else name
         keys = {"name": name, **_inherit(keys)}
         model = _model(keys)
-        for at, variant in _variants(keys):  # noqa: B007  (`at` places a board's mistakes)
+        for at, variant in _variants(keys):  # noqa: B007  (`at` places a list's mistakes)
             sources.append(model.model_validate(variant))
             check_name(sources[-1].name)
     except YamlError as error:
@@ -135,16 +135,16 @@ def _inherit(keys: dict[str, Any]) -> dict[str, Any]:
 
 
 def _variants(keys: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
-    boards = (keys.pop("boards", None) or {}) if keys.get("kind", "list") == "list" else {}
-    if not isinstance(boards, dict) or not all(isinstance(board, dict) for board in boards.values()):
-        raise Mistake("expected each board's params, such as {movie: {board: movie}}", "boards")
+    lists = (keys.pop("boards", None) or {}) if keys.get("kind", "list") == "list" else {}
+    if not isinstance(lists, dict) or not all(isinstance(own_keys, dict) for own_keys in lists.values()):
+        raise Mistake("expected each list's params, such as {movie: {board: movie}}", "boards")
     params = keys.get("params", {})
     if isinstance(params, dict) and not params:
-        params = {key: None for board in boards.values() for key in board if key not in BOARD_KEYS}
-    yield (), {**keys, "params": params} if boards else keys
-    for label, board in boards.items():
-        for key in board.keys() - {*params, *BOARD_KEYS}:
-            hint = did_you_mean(key, [*params, *BOARD_KEYS])
+        params = {key: None for own_keys in lists.values() for key in own_keys if key not in PER_LIST_KEYS}
+    yield (), {**keys, "params": params} if lists else keys
+    for label, own_keys in lists.items():
+        for key in own_keys.keys() - {*params, *PER_LIST_KEYS}:
+            hint = did_you_mean(key, [*params, *PER_LIST_KEYS])
             raise Mistake(f"there is no such key in `params`.{hint}", "boards", label, key)
         yield (
             ("boards", label),
@@ -152,7 +152,7 @@ def _variants(keys: dict[str, Any]) -> Iterator[tuple[KeyPath, dict[str, Any]]]:
                 **keys,
                 "name": f"{keys['name']}.{label}",
                 "title": f"{keys.get('title') or keys['name']} · {label}",
-                "params": {name: board.get(name, default) for name, default in params.items()},
-                **{key: value for key, value in board.items() if key not in params},
+                "params": {name: own_keys.get(name, default) for name, default in params.items()},
+                **{key: value for key, value in own_keys.items() if key not in params},
             },
         )

@@ -17,7 +17,7 @@ _EXTENDS = {
 _BOARDS = {
     "type": ["object", "null"],
     "additionalProperties": {"type": ["object", "null"]},
-    "description": "More sources from this file, named `NAME.BOARD`: each board's params.",
+    "description": "More sources from this file, named `NAME.LABEL`: each list's params.",
 }
 
 

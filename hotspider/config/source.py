@@ -14,11 +14,11 @@ from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import (
     DURATION_SCHEMA,
-    AlsoWritten,
     ConfigModel,
     Duration,
     Encoding,
     OneOrMore,
+    ShortForm,
     at_key,
     parse_duration,
 )
@@ -56,7 +56,7 @@ class Revisit(ConfigModel):
         return self
 
 
-RevisitOrInterval = Annotated[Revisit, AlsoWritten(DURATION_SCHEMA)]
+RevisitOrInterval = Annotated[Revisit, ShortForm(DURATION_SCHEMA)]
 
 
 class Render(ConfigModel):
@@ -112,7 +112,7 @@ class Source(ConfigModel):
     """Requests in flight to one host. It is 1 wherever there is a Crawl-delay."""
     timeout: Duration = Field(30, gt=0)
     """The deadline for each response, from connecting to the last byte."""
-    render: Annotated[Render, AlsoWritten({"enum": [True, False, "auto"]})] | None = None
+    render: Annotated[Render, ShortForm({"enum": [True, False, "auto"]})] | None = None
     """Use the browser: `true`, `auto`, or a mapping."""
     robots: RobotsException | None = None
     """An exception to robots.txt."""

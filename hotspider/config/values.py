@@ -75,7 +75,7 @@ def at_key(*path: str | int) -> Iterator[None]:
         raise Mistake(str(error), *path, *getattr(error, "path", ())) from None
 
 
-class AlsoWritten:
+class ShortForm:
     """Tells the JSON Schema about a short form that a validator accepts. None: a list's single item."""
 
     def __init__(self, short_form: dict[str, Any] | None = None) -> None:
@@ -89,7 +89,7 @@ class AlsoWritten:
 DURATION_SCHEMA = {"type": ["string", "number"], "pattern": f"^{_DURATION.pattern}$", "title": "duration"}
 Duration = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema(DURATION_SCHEMA)]
 OneOrMore = Annotated[
-    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), AlsoWritten()
+    list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), ShortForm()
 ]
 WebUrl = Annotated[str, AfterValidator(_check_url)]
 Encoding = Annotated[str, AfterValidator(_check_encoding)]

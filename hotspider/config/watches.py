@@ -9,7 +9,7 @@ from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, WithJsonS
 
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import check_names, is_template
-from hotspider.config.values import AlsoWritten, ConfigModel, Duration, OneOrMore, at_key
+from hotspider.config.values import ConfigModel, Duration, OneOrMore, ShortForm, at_key
 
 _RUN_NAMES = ("watch", "source", "title", "url", "file")
 _TEXTS = {"type": ["string", "number", "array"]}
@@ -137,20 +137,20 @@ class Watch(ConfigModel):
     enabled: bool = True
     """Whether it runs."""
     sources: OneOrMore[str] = []
-    """The lists and sites to watch, each with its boards. Default: all."""
+    """The lists and sites to watch, each with the lists under its `boards`. Default: all."""
     tags: OneOrMore[str] = []
     """Also the sources that have one of these tags."""
-    match: Annotated[Match, AlsoWritten(_TEXTS)] | None = None
+    match: Annotated[Match, ShortForm(_TEXTS)] | None = None
     """What to look for. Default: everything, or nothing in a watch that has `failures`."""
     failures: int | None = Field(None, ge=1)
     """Alert when a watched source has failed this many times in a row."""
     notify: OneOrMore[Annotated[str, AfterValidator(_channel)]] = Field([], repr=False)
     """Apprise URLs, as templates. Without any, alerts are only in the dashboard and the watch's feed."""
-    digest: Annotated[Digest, AlsoWritten(_TEXTS)] | None = None
+    digest: Annotated[Digest, ShortForm(_TEXTS)] | None = None
     """Send a periodic digest. Default: send at once."""
-    download: Annotated[Download, AlsoWritten({"type": "string"})] | None = None
+    download: Annotated[Download, ShortForm({"type": "string"})] | None = None
     """Save what each match links to."""
-    run: Annotated[list[str], BeforeValidator(_argument_list), AlsoWritten()] = []
+    run: Annotated[list[str], BeforeValidator(_argument_list), ShortForm()] = []
     """A program and its arguments, as templates, to run for each match or each downloaded file."""
     run_timeout: Duration = Field(600, gt=0)
     """The program is stopped after this long."""

@@ -1,4 +1,4 @@
-# Made-up news of a made-up town. Each story has the words of five sites, in the order of `BOARDS`.
+# Made-up news of a made-up town. Each story has the words of five sites, in the order of `SOURCES`.
 - [雾港跨海大桥今日正式通车, 如何评价雾港跨海大桥通车？, Mistport sea bridge opens to traffic, "Mistport sea bridge is finally open, after nine years", 航拍雾港跨海大桥通车第一天]
 - [雾港海鸥队加时绝杀夺冠, 海鸥队加时绝杀夺冠，全场录像在这里, Seagulls win the title in overtime, "Full recording: Seagulls win the title in overtime", 回放：海鸥队加时绝杀的最后十秒]
 - [星槎三号探测器传回首张彗星照片, 星槎三号传回的彗星照片有哪些看点？, Starraft 3 probe sends its first comet photo, What Starraft 3's first comet photo shows, 三分钟看懂星槎三号的彗星照片]

@@ -4,7 +4,7 @@ from html import escape
 from importlib.resources import files
 from pathlib import Path
 
-from hotspider.demo.boards import Row, board_at, stories
+from hotspider.demo.lists import DemoRow, rows_at, stories
 from hotspider.demo.server import Answer, Hit, Route
 from hotspider.items import utc_now
 
@@ -36,8 +36,8 @@ def write_configs(folder: Path, url: str) -> None:
         )
 
 
-def _rows(board: str) -> list[Row]:
-    return board_at(board, utc_now())
+def _rows(source: str) -> list[DemoRow]:
+    return rows_at(source, utc_now())
 
 
 def _page(title: str, body: str) -> str:
@@ -45,7 +45,7 @@ def _page(title: str, body: str) -> str:
     return f"<!doctype html><title>{title}</title><h1>{title}</h1>{body}<footer>Made up.</footer>"
 
 
-def _link(row: Row) -> str:
+def _link(row: DemoRow) -> str:
     return f'<a href="/story/{row.story}">{escape(row.title)}</a>'
 
 

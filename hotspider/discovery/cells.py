@@ -26,7 +26,7 @@ _COUNTER = re.compile(r"\D{0,8}\d[\d,.\s]*\D{0,10}")
 
 
 @dataclass
-class Column:
+class FoundColumn:
     """What one selector finds in each row."""
 
     selector: str
@@ -96,7 +96,7 @@ def _counts_rows(texts: list[str]) -> bool:
     return sum(after == before + 1 for before, after in pairwise(numbers)) > 0.6 * len(texts)
 
 
-def _columns(rows: Sequence[Element], scopes: Sequence[Element], prefix: str = "") -> list[Column]:
+def _columns(rows: Sequence[Element], scopes: Sequence[Element], prefix: str = "") -> list[FoundColumn]:
     """One for each different set of elements that most rows have, under its cheapest selector."""
     found = [selectors.inside(scope) for scope in scopes]
     counts = Counter(selector for matches in found for selector in matches)
@@ -107,10 +107,10 @@ def _columns(rows: Sequence[Element], scopes: Sequence[Element], prefix: str = "
             cost = max(match[0] for match in matches if match)
             alike[tuple(match[1] if match else None for match in matches)].append((cost, selector))
     cheapest = {elements: min(names, key=lambda name: name[0]) for elements, names in alike.items()}
-    return [Column(prefix + name, cost, scopes, elements) for elements, (cost, name) in cheapest.items()]
+    return [FoundColumn(prefix + name, cost, scopes, elements) for elements, (cost, name) in cheapest.items()]
 
 
-def _columns_below(rows: Sequence[Element]) -> list[Column]:
+def _columns_below(rows: Sequence[Element]) -> list[FoundColumn]:
     """Tables often give an entry's details a row of their own."""
     below = [next(row.itersiblings("*"), row) for row in rows]
     if len(set(below) - set(rows)) < 0.9 * len(rows):
@@ -118,7 +118,7 @@ def _columns_below(rows: Sequence[Element]) -> list[Column]:
     return _columns(rows, below, f":scope + {selectors.tag_of(below[0])} ")
 
 
-def _readings(column: Column) -> Iterator[tuple[str, list[str], float]]:
+def _readings(column: FoundColumn) -> Iterator[tuple[str, list[str], float]]:
     """The ways to read a title from a column: the selector, the texts, and how well their place fits."""
     fit = _title_fit(column)
     parts = [[] if element is None else _parts(element) for element in column.elements]
@@ -165,7 +165,7 @@ def _parts(element: Element) -> list[Element]:
     return parts[:1] if is_one_phrase and not _COUNTER.fullmatch(text_of(parts[1])) else parts
 
 
-def _title_fit(column: Column) -> float:
+def _title_fit(column: FoundColumn) -> float:
     element, tags = column.lineage[0], {element.tag for element in column.lineage}
     fit = 1.5 if tags & _HEADINGS else 1
     fit *= 1 if "a" in tags else 0.85 if element.find(".//a") is not None and tags & _HEADINGS else 0.6
@@ -184,16 +184,16 @@ def _title_fit(column: Column) -> float:
     return float(fit * (0.45 if earlier > 120 else 0.8 if earlier > 25 else 1) * 0.98**column.cost)
 
 
-def _attribute(column: Column, name: str) -> str:
+def _attribute(column: FoundColumn, name: str) -> str:
     return f"@{name}" if column.selector == "." else f"{column.selector}::attr({name})"
 
 
-def _url(title: Column, columns: list[Column]) -> str | None:
+def _url(title: FoundColumn, columns: list[FoundColumn]) -> str | None:
     def is_own_page(links: Sequence[Element | None]) -> bool:
         targets = {link.get("href", "#") for link in links if link is not None}
         return sum(not _GOES_NOWHERE.match(target) for target in targets) > 0.6 * len(links)
 
-    def overlaps_title(column: Column) -> int:
+    def overlaps_title(column: FoundColumn) -> int:
         pairs = zip(column.elements, title.elements, strict=True)
         return sum(
             link is text or link in text.iterancestors() or text in link.iterancestors()
@@ -212,12 +212,12 @@ def _url(title: Column, columns: list[Column]) -> str | None:
     return next((_attribute(column, "href") for column in unnamed), None)
 
 
-def _any_name(column: Column, test: Callable[[str], object]) -> bool:
+def _any_name(column: FoundColumn, test: Callable[[str], object]) -> bool:
     return any(test(name_of(element)) for element in column.lineage[:-1])
 
 
-def _heat(columns: list[Column]) -> str | None:
-    def score(column: Column) -> float:
+def _heat(columns: list[FoundColumn]) -> str | None:
+    def score(column: FoundColumn) -> float:
         element = column.lineage[0]
         icons = (name_of(icon) for icon in element.iterchildren("svg", "i"))
         name = " ".join((*map(name_of, column.lineage[:-1][:2]), *icons, _heading_of(column)))
@@ -227,7 +227,7 @@ def _heat(columns: list[Column]) -> str | None:
     return best.selector if best and score(best) >= 1 else None
 
 
-def _heading_of(column: Column) -> str:
+def _heading_of(column: FoundColumn) -> str:
     """In a table, the words at the top of the column."""
     cell = next((element for element in column.lineage if element.tag == "td"), None)
     if cell is None:

@@ -58,7 +58,7 @@ def as_text(value: Any) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Unread:
+class UnreadableValue:
     """A text that was found for a field, but is not of the field's type."""
 
     name: str
@@ -85,7 +85,7 @@ class FieldReader:
     now: datetime
     zone: tzinfo = UTC
     ignore_params: Sequence[str] = ()
-    unread: dict[str, Unread] = field(default_factory=dict)
+    unread: dict[str, UnreadableValue] = field(default_factory=dict)
     """For each field, the first that may be ambiguous, or else the first."""
 
     def read(
@@ -110,7 +110,9 @@ class FieldReader:
                     return value
                 if candidate is not None and (text := collapse(as_text(candidate))):
                     self._note(
-                        Unread(name, self.context.mask(text)[:60], pick.type or BUILT_IN_TYPES.get(name))
+                        UnreadableValue(
+                            name, self.context.mask(text)[:60], pick.type or BUILT_IN_TYPES.get(name)
+                        )
                     )
         return next(
             (self.typed(pick.default, name, pick) for pick in picks if pick.default is not None), None
@@ -130,7 +132,7 @@ class FieldReader:
                 value = self._convert(value, kind, pick)
         return (collapse(value) or None) if isinstance(value, str) else value
 
-    def _note(self, unread: Unread) -> None:
+    def _note(self, unread: UnreadableValue) -> None:
         if unread.may_be_ambiguous > self.unread.setdefault(unread.name, unread).may_be_ambiguous:
             self.unread[unread.name] = unread
 

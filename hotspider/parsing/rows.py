@@ -15,7 +15,7 @@ from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, utc_now
 from hotspider.parsing.documents import find_rows, parse_document
-from hotspider.parsing.fields import FieldReader, Unread, as_text
+from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
 from hotspider.parsing.hints import hints_for
 from hotspider.parsing.numbers import parse_number
 
@@ -68,7 +68,7 @@ class Extractor:
         self._source, self._now, self._context = source, now, context or source.template_context(now)
         self._result = Extraction()
         self._keys: set[str] = set()
-        self._unread: dict[str, Unread] = {}
+        self._unread: dict[str, UnreadableValue] = {}
         self._followed = set(source.follow.fields if source.follow else ())
         tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
         required = ["title", *source.required]

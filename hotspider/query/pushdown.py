@@ -10,17 +10,19 @@ from hotspider.query.conditions import like_regex
 from hotspider.query.plan import Kind, Plan
 from hotspider.query.syntax import ALWAYS, Condition, Cut, Field, Junction, Predicate, Sort, conjuncts
 from hotspider.storage import tables
-from hotspider.storage.tables import Filter, Selection, Total, Value
+from hotspider.storage.tables import Filter, TableQuery, Total, Value
 
 _LONGEST_LIKE = 300  # MongoDB refuses a long regex
 _MOST_IN_TEXT = 1_000_000  # and a command over 16 MB
 
 
-def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[Selection, Plan]:
+def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[TableQuery, Plan]:
     """The second plan applies to the rows that the selection gives. `stored_names` is by column."""
     where, plan = _split_where(plan, stored_names)
     wanted = plan.reads if plan.columns else stored_names
-    selection = Selection(collection=collection, where=where, columns=[stored_names[name] for name in wanted])
+    selection = TableQuery(
+        collection=collection, where=where, columns=[stored_names[name] for name in wanted]
+    )
     if plan.is_grouped:
         if plan.where != ALWAYS or not _can_group(plan):
             return selection, plan
@@ -46,7 +48,9 @@ def _split_where(plan: Plan, stored_names: Mapping[str, str]) -> tuple[Filter, P
     return tables.all_of([pushed for _, pushed in parts if pushed is not None]), replace(plan, where=rest)
 
 
-def _split_steps(selection: Selection, plan: Plan, stored_names: Mapping[str, str]) -> tuple[Selection, Plan]:
+def _split_steps(
+    selection: TableQuery, plan: Plan, stored_names: Mapping[str, str]
+) -> tuple[TableQuery, Plan]:
     steps = list(plan.steps)
     if steps and isinstance(sort := steps[0], Sort) and all(_is_typed(plan, o.field) for o in sort.orders):
         order: dict[str, bool] = {}

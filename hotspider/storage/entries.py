@@ -69,15 +69,15 @@ class Entries(Repository):
         for start in range(0, len(summaries), _CHUNK):
             await self._merge(summaries[start : start + _CHUNK])
 
-    async def event_ids(self, ids: Iterable[str]) -> dict[str, str]:
-        """By the id of each entry that has been grouped, the id of its event."""
+    async def story_ids(self, ids: Iterable[str]) -> dict[str, str]:
+        """By the id of each entry that has been grouped, the id of its story."""
         cursor = self.db.entries.find({"_id": {"$in": list(ids)}, "event": {"$ne": None}}, ["event"])
         return {entry["_id"]: entry["event"] async for entry in cursor}
 
     async def get(self, ids: Iterable[str]) -> dict[str, StoredEntry]:
         return {entry.id: entry for entry in await self._find({"_id": {"$in": list(ids)}})}
 
-    async def of_events(self, ids: Iterable[str]) -> dict[str, list[StoredEntry]]:
+    async def of_stories(self, ids: Iterable[str]) -> dict[str, list[StoredEntry]]:
         members: dict[str, list[StoredEntry]] = {}
         for entry in await self._find({"event": {"$in": list(ids)}}):
             members.setdefault(str(entry.event), []).append(entry)

@@ -26,7 +26,7 @@ _UNGROUPED = [("ungrouped", 1), *_IN_ORDER]
 
 @dataclass(slots=True)
 class Backlog:
-    """Snapshots that wait to be grouped into events."""
+    """Snapshots that wait to be grouped into stories."""
 
     first: datetime
     last: datetime

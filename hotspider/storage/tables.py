@@ -56,7 +56,7 @@ class Total:
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Selection:
+class TableQuery:
     """What to read, in the order in which it is worked out. Rows that tie are in the order of their ids."""
 
     collection: str
@@ -73,7 +73,7 @@ class Selection:
 
 
 class Tables(Repository):
-    async def read(self, selection: Selection, seconds: float) -> AsyncGenerator[tuple[list[Document], int]]:
+    async def read(self, selection: TableQuery, seconds: float) -> AsyncGenerator[tuple[list[Document], int]]:
         """The rows, in batches, each with its size in bytes. MongoDB gives up after `seconds`."""
         cursor = await self.db[selection.collection].aggregate_raw_batches(
             _pipeline(selection), maxTimeMS=int(seconds * 1000), batchSize=_BATCH_SIZE, allowDiskUse=True
@@ -84,7 +84,7 @@ class Tables(Repository):
                 yield bson.decode_all(batch, self.db.codec_options), len(batch)
 
 
-def _pipeline(selection: Selection) -> list[Document]:
+def _pipeline(selection: TableQuery) -> list[Document]:
     stages: list[Document] = [{"$match": selection.where}]
     if selection.groups or selection.totals:
         stages += [*_grouping(selection.groups, selection.totals), {"$match": selection.having}]

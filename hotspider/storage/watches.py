@@ -56,7 +56,7 @@ class WatchStates(Repository):
         await self.db.watches.update_one({"_id": name}, {"$set": change})
 
 
-class Arrivals(Repository):
+class CrawlResults(Repository):
     """What crawls have stored. Imported snapshots have no `stored_at`, so they never arrive."""
 
     async def since(
@@ -75,7 +75,7 @@ class Arrivals(Repository):
         cursor = self.db[collection].find({"_id": {"$in": ids}}, _FIELDS[collection])
         return sorted(await cursor.to_list(), key=lambda document: document["stored_at"])
 
-    async def current_board(self, source: str, not_before: datetime) -> Document | None:
+    async def current_snapshot(self, source: str, not_before: datetime) -> Document | None:
         query = {"source": source, "taken_at": {"$gte": not_before}, "stored_at": {"$exists": True}}
         return await self.db.snapshots.find_one(query, _FIELDS["snapshots"], sort=[("taken_at", -1)])
 
@@ -93,10 +93,10 @@ class Arrivals(Repository):
         return await self.db[collection].distinct("source")
 
     async def stories(self, entry_ids: list[str]) -> dict[str, dict[str, str]]:
-        """For each of these entries that has an event, the source of each entry in that event, by id."""
+        """For each of these entries that has a story, the source of each entry in that story, by id."""
         grouped = {"_id": {"$in": entry_ids}, "event": {"$exists": True}}
-        events = {entry["_id"]: entry["event"] async for entry in self.db.entries.find(grouped, ["event"])}
-        members: dict[str, dict[str, str]] = {event: {} for event in events.values()}
+        stories = {entry["_id"]: entry["event"] async for entry in self.db.entries.find(grouped, ["event"])}
+        members: dict[str, dict[str, str]] = {story: {} for story in stories.values()}
         async for entry in self.db.entries.find({"event": {"$in": list(members)}}, ["event", "source"]):
             members[entry["event"]][entry["_id"]] = entry["source"]
-        return {entry: members[event] for entry, event in events.items()}
+        return {entry: members[story] for entry, story in stories.items()}

@@ -1,1 +1,1 @@
-"""History, events, hot keywords and watches."""
+"""History, stories, hot keywords and watches."""

@@ -1,4 +1,4 @@
-"""Decides which event each new entry joins, and which events it shows to be one."""
+"""Decides which story each new entry joins, and which stories it shows to be one."""
 
 import heapq
 from collections import Counter
@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from hotspider.storage.events import Candidate
+from hotspider.storage.stories import Candidate
 from hotspider.trends.similarity import Indices, Similarity, Values
 
 _THRESHOLD = 0.095
@@ -16,11 +16,11 @@ _MAX_WAITS = 5
 
 
 def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]:
-    """The event of each entry. Events are joined, the likeliest pair first, and never split.
+    """The story of each entry. Stories are joined, the likeliest pair first, and never split.
 
-    `sizes` counts all members of the known events. Those that are too old to be among `entries` are
-    like nothing, so the longer an event has gone on, the harder it is to join.
-    A new event takes the id of its first entry; of two known events, the larger keeps its id.
+    `sizes` counts all members of the known stories. Those that are too old to be among `entries` are
+    like nothing, so the longer a story has gone on, the harder it is to join.
+    A new story takes the id of its first entry; of two known stories, the larger keeps its id.
     """
     labels = [entry.event or entry.id for entry in entries]
     names = sorted(dict.fromkeys(labels), key=lambda name: -sizes.get(name, 0))

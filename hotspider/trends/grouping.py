@@ -1,4 +1,4 @@
-"""Keeps events up to date. Each snapshot is marked `ungrouped` until its entries are in their events."""
+"""Keeps stories up to date. Each snapshot is marked `ungrouped` until its entries are in their stories."""
 
 import asyncio
 from collections.abc import Callable, Iterable
@@ -6,10 +6,10 @@ from datetime import datetime, timedelta
 
 from hotspider.spelling import fold
 from hotspider.storage.entries import Entries, StoredEntry
-from hotspider.storage.events import Candidate, Events
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Backlog, Snapshots
 from hotspider.storage.store import Store
+from hotspider.storage.stories import Candidate, Stories
 from hotspider.trends.summary import summarise
 
 LEASE = "events"
@@ -21,10 +21,10 @@ MAX_SEARCHED = 1000
 
 _STEP = timedelta(hours=6)
 _STEP_ROWS = 10_000
-_EVENTS_PER_WRITE = 1000
+_STORIES_PER_WRITE = 1000
 
 
-async def update_events(
+async def update_stories(
     store: Store, *, wait: bool = False, progress: Callable[[int], None] | None = None
 ) -> None:
     """Group what is stored and not yet grouped, oldest first. It costs one query when nothing is.
@@ -50,26 +50,26 @@ async def update_events(
 
 
 async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
-    """Rewrite these events, and the stale ones, from their entries. The caller holds the lease."""
-    entries, events = Entries(store), Events(store)
-    pending = sorted({*ids, *await events.stale()})
-    for start in range(0, len(pending), _EVENTS_PER_WRITE):
-        chunk = pending[start : start + _EVENTS_PER_WRITE]
-        members = await entries.of_events(chunk)
-        await events.replace(chunk, await asyncio.to_thread(list, map(summarise, members, members.values())))
+    """Rewrite these stories, and the stale ones, from their entries. The caller holds the lease."""
+    entries, stories = Entries(store), Stories(store)
+    pending = sorted({*ids, *await stories.stale()})
+    for start in range(0, len(pending), _STORIES_PER_WRITE):
+        chunk = pending[start : start + _STORIES_PER_WRITE]
+        members = await entries.of_stories(chunk)
+        await stories.replace(chunk, await asyncio.to_thread(list, map(summarise, members, members.values())))
 
 
 async def _group(store: Store, backlog: Backlog) -> None:
-    events = Events(store)
+    stories = Stories(store)
     seen = await Entries(store).get(backlog.entry_ids)
     changed = await asyncio.to_thread(_new_or_retitled, seen.values())
     merges: dict[str, str] = {}
     if new := [entry for entry in changed.values() if not entry.event]:
-        founded, merges = await _decide(events, new, backlog.first, backlog.last)
+        founded, merges = await _decide(stories, new, backlog.first, backlog.last)
         for entry in list(changed.values()):
-            event = entry.event or founded[entry.id]
-            changed[entry.id] = entry._replace(event=merges.get(event, event))
-    await events.assign(changed.values(), merges)
+            story = entry.event or founded[entry.id]
+            changed[entry.id] = entry._replace(event=merges.get(story, story))
+    await stories.assign(changed.values(), merges)
     await sum_up(store, filter(None, (changed.get(entry.id, entry).event for entry in seen.values())))
 
 
@@ -82,22 +82,25 @@ def _new_or_retitled(entries: Iterable[StoredEntry]) -> dict[str, Candidate]:
 
 
 async def _decide(
-    events: Events, new: list[Candidate], first: datetime, last: datetime
+    stories: Stories, new: list[Candidate], first: datetime, last: datetime
 ) -> tuple[dict[str, str], dict[str, str]]:
-    """The event of each new entry, and for each event that is merged away, the one that it joins."""
-    known = await events.candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES)
-    sizes = await events.sizes({entry.event or entry.id for entry in (*known, *new)})
+    """The story of each new entry, and for each story that is merged away, the one that it joins."""
+    known = await stories.candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES)
+    sizes = await stories.sizes({entry.event or entry.id for entry in (*known, *new)})
     entries = sorted([*known, *new], key=lambda entry: (entry.first_seen, entry.id))
     outcome = list(zip(entries, await asyncio.to_thread(_regroup, entries, sizes), strict=True))
-    founded = {entry.id: event for entry, event in outcome if not entry.event}
-    # An entry that was deleted as old and has come back can still be the namesake of a living event.
+    founded = {entry.id: story for entry, story in outcome if not entry.event}
+    # An entry that was deleted as old and has come back can still be the namesake of a living story.
     before = (
-        (entry.event or entry.id, event) for entry, event in outcome if entry.event or entry.id in sizes
+        (entry.event or entry.id, story) for entry, story in outcome if entry.event or entry.id in sizes
     )
-    return founded, {old: event for old, event in before if old != event}
+    return founded, {old: story for old, story in before if old != story}
 
 
 def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
     from hotspider.trends.clustering import regroup  # in the thread, since NumPy takes a while to load
 
     return regroup(entries, sizes)
+
+
+update_events = update_stories  # the name that extensions/trends.py imports

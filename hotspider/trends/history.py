@@ -9,10 +9,10 @@ from typing import Any, Self
 
 from hotspider.errors import UsageError
 from hotspider.spelling import fold
-from hotspider.storage.boards import Boards
 from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.ranks import Ranks
 from hotspider.storage.store import Store
-from hotspider.trends.boards import Movement, boards
+from hotspider.trends.lists import Movement, lists_at
 from hotspider.trends.periods import ALL_TIME, Period
 
 MAX_SEARCH = 200
@@ -41,7 +41,7 @@ class EntrySummary:
 
 @dataclass(slots=True)
 class Point:
-    """One snapshot. `rank` is None while off the board."""
+    """One snapshot. `rank` is None while off the list."""
 
     at: datetime
     rank: int | None
@@ -51,7 +51,7 @@ class Point:
 @dataclass(slots=True, kw_only=True)
 class EntryHistory(EntrySummary):
     movement: Movement
-    """On its source's latest board."""
+    """On its source's latest list."""
     seconds_on_board: float
     points: list[Point]
 
@@ -77,14 +77,14 @@ async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME)
     """The history of each of these entries that exists, in their order. `period` narrows the points."""
     found = await Entries(store).get(ids)
     entries = [found[one] for one in ids if one in found]
-    latest = await boards(store, sorted({entry.source for entry in entries}))
-    movements = {row.id: row.movement for board in latest for row in board.entries}
+    latest = await lists_at(store, sorted({entry.source for entry in entries}))
+    movements = {row.id: row.movement for hot_list in latest for row in hot_list.entries}
     traces = [await trace(store, [entry], period, MAX_POINTS) for entry in entries]
     return [
         EntryHistory.of(
             entry,
             movement=movements.get(entry.id, Movement.GONE),
-            seconds_on_board=_seconds_on_board(points),
+            seconds_on_board=_seconds_on_list(points),
             points=points,
         )
         for entry, points in zip(entries, traces, strict=True)
@@ -96,7 +96,7 @@ async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, mo
 
     Of more than `most` snapshots, an even sample is read, and those in which an entry came or went.
     """
-    stored, source = Boards(store), entries[0].source
+    stored, source = Ranks(store), entries[0].source
     ends = {moment for entry in entries for moment in (entry.first_seen, entry.last_seen)}
     times = await stored.times(source, max(min(ends), period.since), min(max(ends), period.until))
     sample = {*times[:: len(times) // most + 1], *ends}
@@ -109,7 +109,7 @@ async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, mo
     return points
 
 
-def _seconds_on_board(points: list[Point]) -> float:
+def _seconds_on_list(points: list[Point]) -> float:
     return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
 
 

@@ -38,7 +38,7 @@ class Imported:
 async def import_file(
     store: Store, file: BufferedReader, name: str, reader: LineReader, complain: Callable[[int, str], None]
 ) -> Imported:
-    """Store each good line, and `complain` of each bad one with its number. Events are left to the caller."""
+    """Store each good line, and `complain` of each bad one with its number. The caller updates stories."""
     snapshots, result = Snapshots(store), Imported(name)
     batch: list[Snapshot] = []
     size = 0

@@ -3,23 +3,23 @@
 from datetime import datetime
 
 from hotspider.storage.entries import Entries
-from hotspider.storage.events import Events
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.storage.stories import Stories
 from hotspider.trends.grouping import LEASE, sum_up
 
 _BATCH = 2000
 
 
 async def forget_before(store: Store, moment: datetime) -> bool:
-    """Delete older snapshots, entries not seen since, and events left empty. False if the lease is taken."""
-    entries, events = Entries(store), Events(store)
+    """Delete older snapshots, entries not seen since, and stories left empty. False if the lease is taken."""
+    entries, stories = Entries(store), Stories(store)
     async with Leases(store).hold(LEASE, store.options.lease) as held:
         if held:
             await Snapshots(store).delete_before(moment)
             while old := await entries.last_seen_before(moment, _BATCH):
-                await events.mark_stale([entry.event for entry in old if entry.event])
+                await stories.mark_stale([entry.event for entry in old if entry.event])
                 await entries.delete([entry.id for entry in old], moment)
                 await sum_up(store)
         return held

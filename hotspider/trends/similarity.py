@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
-from hotspider.storage.events import Candidate
+from hotspider.storage.stories import Candidate
 from hotspider.trends.words import has_chinese, rarity, words
 
 Indices = NDArray[np.intp]

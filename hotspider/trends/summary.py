@@ -1,4 +1,4 @@
-"""What an event's entries add up to: its title, its score and its spread."""
+"""What a story's entries add up to: its title, its score and its spread."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -7,7 +7,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from hotspider.storage.entries import StoredEntry
-from hotspider.storage.events import StoredEvent
+from hotspider.storage.stories import StoredStory
 from hotspider.trends.words import MAX_TITLE
 
 
@@ -21,10 +21,10 @@ class Arrival:
     best_rank: int
 
 
-def summarise(event_id: str, entries: Sequence[StoredEntry]) -> StoredEvent:
+def summarise(story_id: str, entries: Sequence[StoredEntry]) -> StoredStory:
     sources = [arrival.source for arrival in spread(entries)]
-    return StoredEvent(
-        id=event_id,
+    return StoredStory(
+        id=story_id,
         title=representative_title(entries),
         score=score(entries),
         first_seen=min(entry.first_seen for entry in entries),
@@ -39,7 +39,7 @@ def summarise(event_id: str, entries: Sequence[StoredEntry]) -> StoredEvent:
 def score(entries: Sequence[StoredEntry]) -> float:
     """Rank 1 is worth 100, rank 11 half of that. A source's second entry counts half, its third a quarter.
 
-    Leaving an entry out never raises the score. `trends.events` relies on that.
+    Leaving an entry out never raises the score. `trends.stories` relies on that.
     """
     ranks = defaultdict(list)
     for entry in entries:

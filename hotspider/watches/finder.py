@@ -11,8 +11,8 @@ from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Document
 from hotspider.watches.matching import Matcher
 
-Story = Mapping[str, str]
-"""The source of each entry of an event, by the entry's id."""
+StoryMembers = Mapping[str, str]
+"""The source of each entry of a story, by the entry's id."""
 
 
 class Finder:
@@ -64,7 +64,9 @@ class Finder:
             if self.watch.failures and state.failures >= self.watch.failures and self.covers(name)
         ]
 
-    def settle(self, found: list[Alert], stories: Mapping[str, Story], earlier: list[Alert]) -> list[Alert]:
+    def settle(
+        self, found: list[Alert], stories: Mapping[str, StoryMembers], earlier: list[Alert]
+    ) -> list[Alert]:
         """Drop those on too few sources, and mark those whose story another source has told.
 
         An alert stands for at most one entry of each source. Two posts of one forum are therefore two

@@ -14,8 +14,8 @@ from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Alerts, alert_id
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Document, Store
-from hotspider.storage.watches import Arrivals, Watched, WatchStates
-from hotspider.trends.grouping import update_events
+from hotspider.storage.watches import CrawlResults, Watched, WatchStates
+from hotspider.trends.grouping import update_stories
 from hotspider.watches.finder import Finder
 
 logger = logging.getLogger(__name__)
@@ -34,7 +34,7 @@ class Scanner:
         self._read: set[tuple[Any, datetime]] = set()
 
     async def scan(self, *, present: bool) -> None:
-        """With `present`, new and edited watches also look at the boards and pages as they stand."""
+        """With `present`, new and edited watches also look at the lists and pages as they stand."""
         if not self._finders:
             return
         progress = WatchStates(self._store)
@@ -53,7 +53,7 @@ class Scanner:
         for finder in self._finders:
             is_new = present and states[finder.watch.name].rule != finder.rule
             if is_new or (present and finder.min_sources > 1):  # a story may have spread to other sources
-                await self._match(finder, await self._current_boards(finder))
+                await self._match(finder, await self._current_snapshots(finder))
             if is_new:
                 async for batch in self._arrivals("pages", _BEGINNING, [finder], set()):
                     await self._match(finder, batch)
@@ -67,27 +67,27 @@ class Scanner:
         def is_watched(source: str) -> bool:
             return any(finder.match and finder.covers(source) for finder in finders)
 
-        arrivals = Arrivals(self._store)
+        results = CrawlResults(self._store)
         sites = list(filter(is_watched, self._catalogue.sites)) if collection == "pages" else None
         ids = [
             one["_id"]
-            async for one in arrivals.since(collection, since, sites)
+            async for one in results.since(collection, since, sites)
             if is_watched(one["source"]) and (one["_id"], one["stored_at"]) not in read
         ]
         for start in range(0, len(ids), _BATCH):
-            yield await arrivals.load(collection, ids[start : start + _BATCH])
+            yield await results.load(collection, ids[start : start + _BATCH])
 
-    async def _current_boards(self, finder: Finder) -> list[Document]:
-        """A board is no longer current once it has missed two visits at its longest interval."""
-        arrivals = Arrivals(self._store)
-        boards = [
-            await arrivals.current_board(
+    async def _current_snapshots(self, finder: Finder) -> list[Document]:
+        """A list is no longer current once it has missed two visits at its longest interval."""
+        results = CrawlResults(self._store)
+        snapshots = [
+            await results.current_snapshot(
                 name, utc_now() - timedelta(seconds=max(3600, 2 * source.revisit.max))
             )
             for name, source in self._catalogue.lists.items()
             if finder.covers(name)
         ]
-        return [board for board in boards if board]
+        return [snapshot for snapshot in snapshots if snapshot]
 
     async def _match(self, finder: Finder, documents: list[Document]) -> None:
         await self._record(finder, await asyncio.to_thread(finder.in_documents, documents))
@@ -112,9 +112,9 @@ class Scanner:
 
 
 async def stories_of(store: Store, alerts: list[Alert]) -> dict[str, dict[str, str]]:
-    """The story of each alert's entry, with events brought up to date first."""
+    """The story of each alert's entry, with stories brought up to date first."""
     entries = [alert.entry for alert in alerts if alert.entry]
     if not entries:
         return {}
-    await update_events(store, wait=True)
-    return await Arrivals(store).stories(entries)
+    await update_stories(store, wait=True)
+    return await CrawlResults(store).stories(entries)

@@ -7,7 +7,7 @@ from pathlib import PurePath
 from urllib.parse import urlsplit
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.config.files import BOARD_KEYS, MODELS, RESERVED_NAMES
+from hotspider.config.files import MODELS, PER_LIST_KEYS, RESERVED_NAMES
 from hotspider.config.schema import json_schema, schema_text
 from tests.lists.samples import CAPTURES
 from tests.manual.reference import command_reference, table
@@ -27,7 +27,7 @@ Every key of a source or watch file. [Adding a source](adding-a-source.md) shows
 - A duration is seconds, or such as `500ms`, `90s`, `10m`, `2h`, `7d` or `2w`.
 - "One or more" takes a single value or a list.
 - `extends` merges mappings one level deep, and `null` removes a key. `boards` are inherited too.
-- Beside its params, a board may set {", ".join(f"`{key}`" for key in BOARD_KEYS)}.
+- Beside its params, each list may set {", ".join(f"`{key}`" for key in PER_LIST_KEYS)}.
 - A `revisit` mapping takes what it leaves out from the default.
 - For completion in an editor, start a file with `# yaml-language-server: $schema=schema.json`.
   `hotspider schema` prints that file, and `hotspider init` writes it.

@@ -59,7 +59,7 @@ def test_backups_and_locks_are_ignored(tmp_path):
     assert (list(catalogue.lists), catalogue.problems) == (["a"], [])
 
 
-def test_boards_are_sources_of_their_own(tmp_path):
+def test_lists_are_sources_of_their_own(tmp_path):
     text = (
         TITLED
         + "params: {tab: all, n: 5}\nboards: {film: {tab: movie}, tv: {tab: tv, title: TV, enabled: no}}"

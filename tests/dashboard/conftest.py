@@ -21,7 +21,7 @@ SCRIPT = '<script>document.title="run"</script><img src=x onerror=alert(1)> & \x
 OLD_DAY = datetime(2024, 3, 1, 16, 30, tzinfo=UTC)  # already 2 March in Shanghai
 
 
-def board(*titles):
+def hot_list(*titles):
     return json.dumps([{"title": title, "url": f"http://news.example/{hash(title)}"} for title in titles])
 
 
@@ -43,7 +43,7 @@ async def store_history(options):
 def server(tmp_path_factory, mongo_uri):
     page = "<title>手册 &lt;script&gt;</title><p>大桥的长度是{}米。</p><p>&lt;script&gt;alert(1)</p>"
     site = LocalSite(
-        {"/a": board(SCRIPT, STORY), "/b": board(STORY), "/wall": "[]", "/manual": page.format(900)}
+        {"/a": hot_list(SCRIPT, STORY), "/b": hot_list(STORY), "/wall": "[]", "/manual": page.format(900)}
     )
     with MongoClient(mongo_uri, tz_aware=True) as client:
         project = Project(tmp_path_factory.mktemp("dashboard"), mongo_uri, client[f"test_{uuid.uuid4().hex}"])
@@ -62,7 +62,7 @@ def server(tmp_path_factory, mongo_uri):
         for _ in range(2):
             project.crawl_here()
             project.crawl_here("manual")
-            site.routes |= {"/a": board(STORY, SCRIPT, "图书馆延长开放时间"), "/manual": page.format(950)}
+            site.routes |= {"/a": hot_list(STORY, SCRIPT, "图书馆延长开放时间"), "/manual": page.format(950)}
         site.close()
         with running_server(project.options) as server:
             yield server

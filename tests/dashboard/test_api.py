@@ -22,17 +22,17 @@ def test_paging_gives_every_item_once(server):
     assert names == ["a", "b", "manual", "old/年鉴", "wall"]
 
 
-def test_boards_have_movement_and_a_past(server):
-    (board,) = items(server, "boards", tag="news")
-    assert [entry["movement"] for entry in board["entries"]] == ["rising", "falling", "new"]
+def test_lists_have_movement_and_a_past(server):
+    (hot_list,) = items(server, "boards", tag="news")
+    assert [entry["movement"] for entry in hot_list["entries"]] == ["rising", "falling", "new"]
     past = server.get("/api/v1/boards/old/年鉴?at=2024-03-02T00:45+08:00").json()
     assert past["entries"][0]["title"] == OLD_STORY
 
 
-def test_an_event_leads_to_its_ranks_and_an_entry_to_its_history(server):
-    (event,) = items(server, "events", min_sources=2)
-    assert (event["title"], sorted(event["sources"])) == (STORY, ["a", "b"])
-    ranks = server.get(f"/api/v1/events/{event['id']}").json()["ranks"]
+def test_a_story_leads_to_its_ranks_and_an_entry_to_its_history(server):
+    (story,) = items(server, "events", min_sources=2)
+    assert (story["title"], sorted(story["sources"])) == (STORY, ["a", "b"])
+    ranks = server.get(f"/api/v1/events/{story['id']}").json()["ranks"]
     assert [point["rank"] for point in ranks["a"]] == [2, 1]
     (entry,) = items(server, "history", q="大橋", sources="a")
     assert [point["rank"] for point in server.get(f"/api/v1/history/{entry['id']}").json()["points"]] == [

@@ -32,7 +32,7 @@ def page(browser, server):
     assert faults == []
 
 
-def test_from_the_stories_to_a_chart_a_board_and_an_earlier_day(page):
+def test_from_the_stories_to_a_chart_a_list_and_an_earlier_day(page):
     page.goto("/")
     page.get_by_role("link", name=STORY).click()
     expect(page.locator(".chart g")).to_have_count(2)

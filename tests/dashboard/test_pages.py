@@ -67,7 +67,7 @@ def test_every_phrase_has_its_chinese_and_no_more():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
 
 
-def test_a_line_breaks_while_off_the_board_and_ticks_are_local():
+def test_a_line_breaks_while_off_the_list_and_ticks_are_local():
     start = datetime(2024, 3, 1, 15, tzinfo=UTC)
     points = [Point(start + timedelta(hours=hour), rank, None) for hour, rank in enumerate([10, 1, None, 1])]
     chart = rank_chart({"a": points}, ZoneInfo("Asia/Shanghai"))

@@ -12,7 +12,7 @@ from hotspider.fetching.fetcher import open_fetcher, running
 from hotspider.fetching.runtime import run
 from hotspider.signals import downloader_closed
 from hotspider.spiders.loader import spider_named
-from tests.lists_crawl.boards import board, configure
+from tests.lists_crawl.support import configure, hot_list
 
 
 def test_the_components_that_the_add_on_drops_exist_and_no_unknown_one_is_left(project):
@@ -54,7 +54,7 @@ def test_the_engine_fetches_through_our_downloader_and_closes_it_before_the_spid
 
 def test_a_crawl_can_be_closed_while_an_item_is_in_the_pipelines(serve, project):
     """As CLOSESPIDER_ITEMCOUNT does. It pins `start_itemproc_async` and `_check_if_closing`."""
-    configure(project, "a", serve({"/": board("One", "Two")}).url)
+    configure(project, "a", serve({"/": hot_list("One", "Two")}).url)
     configure(project, "stuck", serve({"/": lambda hit: time.sleep(60) or ""}).url)
 
     async def crawl():

@@ -7,11 +7,11 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
 from hotspider.storage.mongod import PrivateMongod
-from tests.lists_crawl.boards import board, configure
+from tests.lists_crawl.support import configure, hot_list
 
 
 def test_a_fault_in_a_forever_task_ends_the_crawl_and_says_so(serve, project, caplog):
-    configure(project, "a", serve({"/": board("One")}).url)
+    configure(project, "a", serve({"/": hot_list("One")}).url)
     project.crawl_here()
     project.db.sources.update_one({}, {"$set": {"history": {"damaged": 1}}})
     assert project.crawl_here(mode="forever").exit_status() == 1

@@ -6,7 +6,7 @@ import pickle
 from lxml import etree
 
 from hotspider.demo.server import Answer
-from tests.lists_crawl.boards import board, configure
+from tests.lists_crawl.support import configure, hot_list
 
 
 def test_every_format_holds_an_awkward_entry(serve, project):
@@ -29,7 +29,7 @@ def test_every_format_holds_an_awkward_entry(serve, project):
 
 
 def test_an_export_that_cannot_be_written_is_refused_before_the_crawl(serve, project):
-    site = serve({"/": board("One")})
+    site = serve({"/": hot_list("One")})
     configure(project, "a", site.url)
     assert "Cannot write to scrapy.cfg/a.csv" in project.crawl("a", "-O", "scrapy.cfg/a.csv", status=2).stderr
     assert site.hits == []

@@ -16,7 +16,7 @@ from hotspider.items import utc_now
 from hotspider.scheduling.health import list_health
 from hotspider.storage.sources import SourceState
 from tests.fetching.calls import in_turn
-from tests.lists_crawl.boards import board, configure, snapshots
+from tests.lists_crawl.support import configure, hot_list, snapshots
 from tests.project import wait_until
 
 
@@ -28,11 +28,13 @@ def exported(spider):
     return spider.crawler.stats.get_value("item_scraped_count", 0)
 
 
-def test_a_304_extends_the_time_on_the_board_and_an_edit_discards_the_validators(serve, project):
+def test_a_304_extends_the_time_on_the_list_and_an_edit_discards_the_validators(serve, project):
     site = serve(
         {
             "/": lambda hit: (
-                Answer(status=304) if "if-none-match" in hit.headers else board("One", headers={"ETag": "1"})
+                Answer(status=304)
+                if "if-none-match" in hit.headers
+                else hot_list("One", headers={"ETag": "1"})
             )
         }
     )
@@ -47,7 +49,7 @@ def test_a_304_extends_the_time_on_the_board_and_an_edit_discards_the_validators
 
 
 def test_due_waits_for_the_interval_and_exports_only_what_changed(serve, project):
-    site = serve({"/": in_turn(board("One", "Two"), board("One", "Three"))})
+    site = serve({"/": in_turn(hot_list("One", "Two"), hot_list("One", "Three"))})
     configure(project, "a", site.url)
     assert exported(project.crawl_here(mode="due")) == 2
     idle = project.crawl_here(mode="due")
@@ -58,8 +60,8 @@ def test_due_waits_for_the_interval_and_exports_only_what_changed(serve, project
 
 
 def test_turnover_shortens_the_interval_and_a_reorder_does_not(serve, project):
-    busy = serve({"/": lambda hit: board(str(time.time()), str(time.monotonic()))})
-    shuffled = serve({"/": in_turn(board("A", "B"), board("B", "A"), board("A", "B"))})
+    busy = serve({"/": lambda hit: hot_list(str(time.time()), str(time.monotonic()))})
+    shuffled = serve({"/": in_turn(hot_list("A", "B"), hot_list("B", "A"), hot_list("A", "B"))})
     for name, site in (("busy", busy), ("shuffled", shuffled)):
         configure(project, name, site.url)
     spiders = [project.crawl_here() for _ in range(3)]
@@ -90,7 +92,7 @@ def test_a_list_that_has_not_changed_for_days_is_suspicious(project):
 
 
 def test_a_visitor_stops_even_if_the_driver_swallows_its_cancellation(serve, project):
-    site = serve({"*": board("One")})
+    site = serve({"*": hot_list("One")})
     configure(project, "a", site.url, revisit=0.05)
 
     async def swallow(visit):
@@ -108,7 +110,7 @@ def test_a_visitor_stops_even_if_the_driver_swallows_its_cancellation(serve, pro
 
 
 def test_forever_follows_added_edited_broken_and_removed_files(serve, project):
-    site = serve({"*": board("One")})
+    site = serve({"*": hot_list("One")})
     path = configure(project, "a", f"{site.url}/first", revisit=0.3)
     crawl = project.start("scrapy", "crawl", "trending", "-a", "mode=forever")
     wait_until(lambda: site.targets().count("/first") >= 2)

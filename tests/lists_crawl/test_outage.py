@@ -11,13 +11,13 @@ from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
 from hotspider.storage import outage
 from hotspider.storage.store import Repository, open_store
-from tests.lists_crawl.boards import board, configure, snapshots
+from tests.lists_crawl.support import configure, hot_list, snapshots
 
 NOWHERE = "mongodb://me:hunter2@127.0.0.1:1/?serverSelectionTimeoutMS=200"
 
 
 def test_results_wait_on_disk_and_are_stored_exactly_once(serve, project, mongo_uri):
-    configure(project, "a", serve({"/": board("热点")}).url)
+    configure(project, "a", serve({"/": hot_list("热点")}).url)
     project.env["MONGO_URI"] = NOWHERE
     log = project.crawl("trending", "-O", "out.jsonl").stderr
     assert ": 1. A later run will store them" in log and "not available" in log
@@ -32,14 +32,14 @@ def test_results_wait_on_disk_and_are_stored_exactly_once(serve, project, mongo_
 
 
 def test_a_mongod_that_cannot_start_does_not_stop_the_crawl(serve, project):
-    configure(project, "a", serve({"/": board("One")}).url)
+    configure(project, "a", serve({"/": hot_list("One")}).url)
     project.env |= {"MONGO_URI": "", "HOTSPIDER_MONGOD": str(project.folder / "missing")}
     spider = project.crawl_here()
     assert (spider.exit_status(), spider.crawler.stats.get_value("snapshots/waiting")) == (0, 1)
 
 
 def test_results_that_cannot_be_kept_anywhere_are_a_failure(serve, project):
-    configure(project, "a", serve({"/": board("One")}).url)
+    configure(project, "a", serve({"/": hot_list("One")}).url)
     project.env |= {"MONGO_URI": NOWHERE, "HOTSPIDER_DATA_DIR": str(project.folder / "scrapy.cfg")}
     assert project.crawl_here().exit_status() == 1
 
@@ -67,7 +67,7 @@ def test_a_newer_format_is_refused_before_anything_is_fetched(serve, project):
 
 def test_awkward_values_do_not_spoil_the_batch(serve, project):
     rows = [{"title": "a\ud800", "n": 2**63, "m": {"$a.b\0": 1}}, {"title": "b", "m": "x" * 17_000_000}]
-    site = serve({"/odd": Answer(json.dumps(rows)), "/plain": board("One")})
+    site = serve({"/odd": Answer(json.dumps(rows)), "/plain": hot_list("One")})
     configure(project, "odd", f"{site.url}/odd", fields="{title: title, n: n, m: m}")
     configure(project, "plain", f"{site.url}/plain")
     project.crawl_here()
@@ -77,7 +77,7 @@ def test_awkward_values_do_not_spoil_the_batch(serve, project):
 
 def test_the_event_loop_runs_on_while_mongodb_is_slow(serve, project, mongo_uri):
     """A relay holds up MongoDB's answer to the snapshot's write until the loop has shown that it is alive."""
-    configure(project, "a", serve({"/": board("One")}).url)
+    configure(project, "a", serve({"/": hot_list("One")}).url)
     held, alive = threading.Event(), threading.Event()
 
     def pump(source, sink):

@@ -16,7 +16,7 @@ from hotspider.fetching.fetcher import running
 from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
 from tests.fetching.calls import in_turn, robots
-from tests.lists_crawl.boards import board, configure, snapshots
+from tests.lists_crawl.support import configure, hot_list, snapshots
 from tests.project import BIN
 
 
@@ -34,7 +34,7 @@ def test_a_crawl_warns_of_an_ambiguous_number_and_not_of_a_row_without_one(serve
 
 
 def test_lists_reach_mongodb_and_the_feeds(serve, project):
-    site = serve({"/a": board("热点", "=1+1"), "/b": Answer.json([{"title": "Other", "by": "someone"}])})
+    site = serve({"/a": hot_list("热点", "=1+1"), "/b": Answer.json([{"title": "Other", "by": "someone"}])})
     configure(project, "a", f"{site.url}/a")
     configure(project, "b", f"{site.url}/b", fields="{title: title, author: by}")
     configure(project, "off", f"{site.url}/off", enabled=False)
@@ -57,8 +57,8 @@ def test_lists_reach_mongodb_and_the_feeds(serve, project):
 
 
 def test_a_failing_source_harms_no_other_and_keeps_its_last_good_list(serve, project):
-    good = serve({"*": board("One")})
-    walled = serve({"/": in_turn(board("One", "Two"), board("Sign in"))})
+    good = serve({"*": hot_list("One")})
+    walled = serve({"/": in_turn(hot_list("One", "Two"), hot_list("Sign in"))})
     hanging = serve({"/": lambda hit: time.sleep(5) or ""})
     forbidden = serve({"/robots.txt": robots("User-agent: *\nDisallow: /")})
     configure(project, "good", good.url)
@@ -79,7 +79,7 @@ def test_a_failing_source_harms_no_other_and_keeps_its_last_good_list(serve, pro
 
 
 def test_sources_are_chosen_by_name_or_tag_and_a_disabled_one_runs_when_named(serve, project):
-    site = serve({"*": board("One")})
+    site = serve({"*": hot_list("One")})
     configure(project, "a", site.url, tags="[x]")
     configure(project, "b", site.url)
     configure(project, "off", site.url, enabled=False, tags="[x]")
@@ -110,7 +110,7 @@ def test_exit_statuses(serve, project):
 
 
 def test_overlapping_runs_fetch_once_and_both_have_the_result(serve, project):
-    site = serve({"/": lambda hit: time.sleep(1) or board("One")})
+    site = serve({"/": lambda hit: time.sleep(1) or hot_list("One")})
     configure(project, "a", site.url)
 
     async def crawl():
@@ -127,7 +127,7 @@ def test_overlapping_runs_fetch_once_and_both_have_the_result(serve, project):
 
 
 def test_a_terminal_gets_the_top_entries_aligned_and_a_line_per_source(serve, project):
-    site = serve({"/a": board("今日热点新闻", "[bold]English \x1b[2J")})
+    site = serve({"/a": hot_list("今日热点新闻", "[bold]English \x1b[2J")})
     configure(project, "a", f"{site.url}/a")
     configure(project, "missing", f"{site.url}/missing")
     ours, theirs = pty.openpty()

@@ -38,7 +38,7 @@ LIMITS = {
     "A text": "storage.values MAX_TEXT",
     "A snapshot": "storage.snapshots MAX_BYTES",
     "An imported line": "trends.importing MAX_LINE",
-    "Tries of a download": "watches.errands MAX_ATTEMPTS",
+    "Tries of a download": "watches.actions MAX_ATTEMPTS",
     "Time for a query": "query.limits HTTP_LIMITS.seconds LOCAL_LIMITS.seconds",
     "Rows in an answer or a sub-select": "query.limits HTTP_LIMITS.rows LOCAL_LIMITS.rows",
     "A statement or a variable": "query.limits MAX_LENGTH",

@@ -3,7 +3,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from pymongo import MongoClient
 
-from hotspider.demo.boards import past_snapshots
+from hotspider.demo.lists import past_snapshots
 from hotspider.trends.keywords import bursts
 
 

@@ -7,7 +7,7 @@ from pymongo import MongoClient
 
 from hotspider.demo.server import Answer
 from hotspider.storage.mongod import PrivateMongod
-from tests.lists_crawl.boards import board, configure, snapshots
+from tests.lists_crawl.support import configure, hot_list, snapshots
 from tests.operations.scrapyd import copy_checkout, deploy, running_scrapyd
 from tests.project import wait_until
 
@@ -16,7 +16,7 @@ SHELL = "<ul></ul><script>document.querySelector('ul').innerHTML = '<li>Rendered
 
 def test_an_egg_alone_runs_jobs_that_share_the_private_mongod_and_can_be_cancelled(serve, project, tmp_path):
     site, stuck = (
-        serve({"/a": board("One"), "/shell": SHELL, "/paper.pdf": Answer(b"%PDF-1.4")}),
+        serve({"/a": hot_list("One"), "/shell": SHELL, "/paper.pdf": Answer(b"%PDF-1.4")}),
         serve({"/": lambda hit: time.sleep(90) or ""}),
     )
     configure(project, "a", f"{site.url}/a")
@@ -60,7 +60,7 @@ def test_an_egg_alone_runs_jobs_that_share_the_private_mongod_and_can_be_cancell
 
 
 def test_files_in_the_config_folder_apply_without_a_redeploy(serve, project, tmp_path):
-    site = serve({"/first": board("First"), "/edited": board("Edited"), "/added": board("Added")})
+    site = serve({"/first": hot_list("First"), "/edited": hot_list("Edited"), "/added": hot_list("Added")})
     configure(project, "a", f"{site.url}/first")
     with running_scrapyd(tmp_path / "node", project.env) as node:
         deploy(checkout := copy_checkout(tmp_path / "checkout"), [node])

@@ -12,7 +12,7 @@ from hotspider.query.limits import HTTP_LIMITS
 from tests.project import wait_until
 
 
-def board(hit):
+def hot_list(hit):
     name = hit.query["board"]
     return Answer.json(
         []
@@ -27,7 +27,7 @@ def write(project, url, params="{board: news}", more=""):
 
 
 def test_a_list_is_a_table_whose_params_are_keys(project, serve, rows):
-    site = serve({"/": board})
+    site = serve({"/": hot_list})
     write(project, site.url + "/?board={{ board }}")
     assert rows("select * from hot where heat > 10000") == [
         {"rank": 2, "title": "news 2", "heat": 20000, "by": None}
@@ -85,7 +85,7 @@ def test_a_query_cannot_change_the_host(project, serve, ask, url, default, value
 
 def test_a_query_cannot_read_the_configs_secrets(project, serve, ask, monkeypatch):
     monkeypatch.setenv("BOARD_KEY", "very-secret")
-    site = serve({"/": board})
+    site = serve({"/": hot_list})
     write(project, site.url + "/?board={{ board }}&k={{ env.BOARD_KEY }}")
     answer = ask("select title, by from hot where board='{{ env.BOARD_KEY }}' limit 1")
     assert answer.records() == [{"title": "{{ env.BOARD_KEY }} 1", "by": "***"}]
@@ -108,7 +108,7 @@ def test_a_key_given_in_a_query_is_not_logged(project, serve, ask, caplog):
 
 
 def test_a_lists_further_requests_count_as_fetches(project, serve, ask):
-    site = serve({"/": board, "*": "<p>x"})
+    site = serve({"/": hot_list, "*": "<p>x"})
     write(project, site.url + "/?board={{ board }}", more="follow: {url: '/{{ title }}', fields: {p: p}}")
     with pytest.raises(LimitError, match="more fetches"):
         ask("select * from hot", replace(HTTP_LIMITS, fetches=2))

@@ -130,7 +130,7 @@ def test_what_a_crawl_stores_can_be_queried(engine, rows):
     ]
 
 
-def test_events_join_their_entries(project, rows):
+def test_stories_join_their_entries(project, rows):
     project.db.events.insert_many([{"_id": "e1", "sources": ["a", "b"]}, {"_id": "e2", "sources": ["a"]}])
     project.db.entries.insert_many([{"title": "one", "event": "e1"}, {"title": "two", "event": "e2"}])
     statement = "select title from entries where event in (select id from events where sources = @source)"

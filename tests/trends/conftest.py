@@ -8,7 +8,7 @@ import pytest
 from hotspider.cli.main import main
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 
 
 @pytest.fixture
@@ -20,7 +20,7 @@ def db(project):
 
         def add(*some):
             runner.run(snapshots.save(list(some)))
-            runner.run(update_events(store))
+            runner.run(update_stories(store))
 
         yield SimpleNamespace(
             store=store,

@@ -1,4 +1,4 @@
-"""Boards written for these tests."""
+"""Lists written for these tests."""
 
 import json
 from datetime import UTC, datetime, timedelta

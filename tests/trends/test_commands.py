@@ -6,7 +6,7 @@ from tests.trends.samples import BRIDGE, news, snapshot
 
 def test_an_empty_database(cli):
     assert "hotspider crawl" in cli("top").out
-    assert "No events" in cli("events").out
+    assert "No stories" in cli("events").out
     assert "No hot keywords" in cli("keywords").out
     for command in (["top"], ["events"], ["keywords"], ["history", "x"], ["export"]):
         assert cli(*command, "--json") == []
@@ -21,13 +21,13 @@ def test_top_by_source_tag_and_time(db, cli, project):
     assert cli("top", "--at", "2025-03-01T00:30", "--json")[0]["title"] == BRIDGE[0]
 
 
-def test_history_and_events_show_the_last_stored_day(db, cli):
+def test_history_and_stories_show_the_last_stored_day(db, cli):
     db.add(*news())
     assert "rank █▇  best 1, last 2" in cli("history", "大桥").out
     assert "north → south → west" in cli("events").out
-    (event,) = cli("events", "--limit", 1, "--json")
-    assert [entry["title"] for entry in event["entries"]] == BRIDGE
-    assert "9h later" in cli("events", event["id"]).out
+    (story,) = cli("events", "--limit", 1, "--json")
+    assert [entry["title"] for entry in story["entries"]] == BRIDGE
+    assert "9h later" in cli("events", story["id"]).out
     assert "大桥" in cli("keywords").out
 
 

@@ -3,15 +3,15 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from benchmarks.events import pairwise_scores, read_labels
+from benchmarks.stories import pairwise_scores, read_labels
 from hotspider.spelling import fold
-from hotspider.storage.events import Candidate, Events
 from hotspider.storage.leases import Leases
+from hotspider.storage.stories import Candidate, Stories
 from hotspider.trends import grouping
 from hotspider.trends.clustering import regroup
-from hotspider.trends.events import story
-from hotspider.trends.grouping import LEASE, update_events
+from hotspider.trends.grouping import LEASE, update_stories
 from hotspider.trends.retention import forget_before
+from hotspider.trends.stories import whole_story
 from tests.trends.samples import ALONE, BRIDGE, OUTAGE, PANDA, at, news, snapshot
 
 STORIES = {frozenset(titles) for titles in (BRIDGE, PANDA, OUTAGE, *([title] for title in ALONE))}
@@ -20,10 +20,10 @@ WHOLE = "青川大桥深夜坍塌 两辆货车坠河司机失联"
 
 
 def stories(db):
-    entries, events = db.dump("entries"), db.dump("events")
-    assert {entry["event"] for entry in entries} == {event["_id"] for event in events}
-    assert sum(event["size"] for event in events) == len(entries)
-    return {frozenset(e["title"] for e in entries if e["event"] == event["_id"]) for event in events}
+    entries, stories = db.dump("entries"), db.dump("events")
+    assert {entry["event"] for entry in entries} == {story["_id"] for story in stories}
+    assert sum(story["size"] for story in stories) == len(entries)
+    return {frozenset(e["title"] for e in entries if e["event"] == story["_id"]) for story in stories}
 
 
 def are_together(*titles, urls=(None, None), hours=1):
@@ -49,11 +49,11 @@ def test_snapshots_that_arrive_one_by_one_give_the_same_stories_and_keep_their_i
     assert stories(db) == STORIES
 
 
-def test_older_history_joins_newer_events(db):
+def test_older_history_joins_newer_stories(db):
     for one in reversed(news()):
         db.add(one)
     assert stories(db) == STORIES
-    assert max(db.dump("events"), key=lambda event: event["size"])["sources"] == ["north", "south", "west"]
+    assert max(db.dump("events"), key=lambda story: story["size"])["sources"] == ["north", "south", "west"]
 
 
 @pytest.mark.parametrize(
@@ -84,7 +84,7 @@ def test_likeness_fades_with_time():
     assert not are_together(*BRIDGE[:2], hours=200)
 
 
-def test_a_long_event_is_harder_to_join():
+def test_a_long_story_is_harder_to_join():
     entries = [
         Candidate(at(0), "a", "s", BRIDGE[0], None, "a"),
         Candidate(at(1), "b", "t", BRIDGE[1], None, None),
@@ -98,12 +98,12 @@ def test_a_flood_of_copies_is_grouped_without_comparing_all_pairs():
     assert len(set(regroup(entries, {}))) == 1
 
 
-def test_the_id_of_a_merged_event_still_resolves(db):
+def test_the_id_of_a_merged_story_still_resolves(db):
     db.add(snapshot("north", 0, HALVES[0]), snapshot("south", 0, HALVES[1]))
-    ids = [event["_id"] for event in db.dump("events")]
+    ids = [story["_id"] for story in db.dump("events")]
     db.add(snapshot("west", 1, WHOLE))
     assert stories(db) == {frozenset([*HALVES, WHOLE])}
-    first, second = (db.call(story, old) for old in ids)
+    first, second = (db.call(whole_story, old) for old in ids)
     assert first == second and first.id in ids and first.title == WHOLE
 
 
@@ -111,7 +111,7 @@ def test_the_id_of_a_merged_event_still_resolves(db):
 def test_a_crash_while_grouping_loses_nothing(db, monkeypatch, fatal):
     db.add(snapshot("north", 0, HALVES[0]), snapshot("south", 0, HALVES[1]))
     with monkeypatch.context() as patch, pytest.raises(TypeError):
-        patch.setattr(Events, fatal, None)
+        patch.setattr(Stories, fatal, None)
         db.add(snapshot("west", 1, WHOLE))
     db.add()
     assert stories(db) == {frozenset([*HALVES, WHOLE])}
@@ -121,8 +121,8 @@ def test_only_the_holder_of_the_lease_groups(db, project):
     async def contend():
         await db.snapshots.save(news())
         async with Leases(db.store).hold(LEASE):
-            await update_events(db.store)
-            waiting = asyncio.create_task(update_events(db.store, wait=True))
+            await update_stories(db.store)
+            waiting = asyncio.create_task(update_stories(db.store, wait=True))
             assert not await forget_before(db.store, at(100))
             assert project.db.events.count_documents({}) == 0
         await waiting
@@ -141,7 +141,7 @@ def test_a_new_snapshot_is_compared_with_recent_entries_only(db, monkeypatch):
     assert compared == [3, 2]
 
 
-def test_retention_deletes_old_history_and_rewrites_events(db):
+def test_retention_deletes_old_history_and_rewrites_stories(db):
     db.add(*news())
     assert db.call(forget_before, at(2))
     assert [one["source"] for one in db.dump("snapshots")] == ["south", "west"]
@@ -153,7 +153,7 @@ def test_retention_deletes_old_history_and_rewrites_events(db):
 
 
 @pytest.mark.parametrize("mode", ["once", "due"])
-def test_a_crawl_applies_retention_and_its_entries_reach_events(db, project, serve, cli, mode):
+def test_a_crawl_applies_retention_and_its_entries_reach_stories(db, project, serve, cli, mode):
     db.add(snapshot("old", 0, ALONE[0]))
     site = serve({"/": "".join(f"<li>{title}</li>" for title in BRIDGE)})
     project.write("board", f"url: {site.url}/\nrows: li\nfields: {{title: .}}\nencoding: utf-8\ndelay: 0")
@@ -161,16 +161,16 @@ def test_a_crawl_applies_retention_and_its_entries_reach_events(db, project, ser
     project.crawl_here("board", mode=mode)
     assert {entry["source"] for entry in db.dump("entries")} == {"board"}
     assert bool(db.dump("events")) == (mode == "due")
-    assert {entry["title"] for event in cli("events", "--json") for entry in event["entries"]} == set(BRIDGE)
+    assert {entry["title"] for story in cli("events", "--json") for entry in story["entries"]} == set(BRIDGE)
 
 
 def test_the_labelled_day(reference, cli):
     cli("import", reference / "history" / "chinese-boards-2025-12.jsonl.gz")
     day = datetime.fromisoformat("2025-12-23T00:00+08:00")
-    events = cli(
+    stories = cli(
         "events", "--since", day.isoformat(), "--until", (day + timedelta(days=1)).isoformat(), "--json"
     )
-    found = {entry["title"]: event["id"] for event in events for entry in event["entries"]}
+    found = {entry["title"]: story["id"] for story in stories for entry in story["entries"]}
     labels = read_labels(reference / "events" / "2025-12-23.jsonl")
     f1, precision, _ = pairwise_scores(found, labels)
     assert len(found.keys() ^ labels.keys()) < 10  # an entry that was retitled later shows its last title

@@ -8,36 +8,36 @@ from hypothesis import strategies as st
 
 from hotspider.errors import UsageError
 from hotspider.spelling import fold
-from hotspider.trends.boards import boards
-from hotspider.trends.events import events_of, story
 from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
 from hotspider.trends.keywords import bursts, hot_keywords
+from hotspider.trends.lists import lists_at
 from hotspider.trends.periods import ALL_TIME, Period, parse_time
+from hotspider.trends.stories import top_stories, whole_story
 from tests.trends.samples import ALONE, BRIDGE, START, at, news, snapshot
 
 MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]
 
 
 def movements(found):
-    return {entry.title: entry.movement for board in found for entry in board.entries}
+    return {entry.title: entry.movement for hot_list in found for entry in hot_list.entries}
 
 
 def test_movement_now_earlier_and_over_a_longer_time(db):
     db.add(*MOVES)
-    assert movements(db.call(boards)) == {
+    assert movements(db.call(lists_at)) == {
         "a": "steady",
         "c": "rising",
         "b": "falling",
         "d": "back",
         "e": "new",
     }
-    assert movements(db.call(boards, at=at(1))) == dict.fromkeys("abc", "steady")
-    assert movements(db.call(boards, at=at(0.5), limit=2)) == {"a": "new", "b": "new"}
-    assert movements(db.call(boards, compare=timedelta(minutes=90)))["d"] == "steady"
-    assert db.call(boards, at=at(-1)) == db.call(boards, ["other"]) == []
+    assert movements(db.call(lists_at, at=at(1))) == dict.fromkeys("abc", "steady")
+    assert movements(db.call(lists_at, at=at(0.5), limit=2)) == {"a": "new", "b": "new"}
+    assert movements(db.call(lists_at, compare=timedelta(minutes=90)))["d"] == "steady"
+    assert db.call(lists_at, at=at(-1)) == db.call(lists_at, ["other"]) == []
 
 
-def test_time_off_the_board_is_not_counted(db):
+def test_time_off_the_list_is_not_counted(db):
     db.add(*MOVES, snapshot("s", 5, "d", heat=9), snapshot("s", 6, "a"))
     (entry,) = db.call(histories, [one.id for one in db.call(search, "d")])
     assert [(point.rank, point.heat) for point in entry.points] == [
@@ -81,9 +81,9 @@ def test_search_follows_a_changed_title(db):
     assert [one.first_seen for one in db.call(search, "after")] == [at(0)]
 
 
-def test_an_event_tells_how_it_spread(db):
+def test_a_story_tells_how_it_spread(db):
     db.add(*news())
-    hottest = db.call(events_of, ALL_TIME, limit=1)[0]
+    hottest = db.call(top_stories, ALL_TIME, limit=1)[0]
     assert hottest.title in BRIDGE
     assert (hottest.first_source, hottest.score) == ("north", round(100 + 100 + 1000 / 12, 1))
     assert [(one.source, one.first_seen) for one in hottest.spread] == [
@@ -91,21 +91,21 @@ def test_an_event_tells_how_it_spread(db):
         ("south", at(2)),
         ("west", at(9)),
     ]
-    ranks = db.call(story, hottest.id).ranks
+    ranks = db.call(whole_story, hottest.id).ranks
     assert {source: [point.rank for point in ranks[source]] for source in ranks} == {
         "north": [1, 2],
         "south": [1],
         "west": [3],
     }
-    assert db.call(story, "nothing") is None
-    assert len(db.call(events_of, ALL_TIME, min_sources=2)) == 3
-    assert len(db.call(events_of, ALL_TIME, sources=["west"], min_sources=2)) == 2
+    assert db.call(whole_story, "nothing") is None
+    assert len(db.call(top_stories, ALL_TIME, min_sources=2)) == 3
+    assert len(db.call(top_stories, ALL_TIME, sources=["west"], min_sources=2)) == 2
 
 
-def test_a_period_holds_only_entries_that_were_on_a_board_in_it(db):
+def test_a_period_holds_only_entries_that_were_on_a_list_in_it(db):
     db.add(*MOVES)
-    events = db.call(events_of, Period(at(1), at(2)))
-    assert [entry.title for event in events for entry in event.entries] == ["a", "b", "c"]
+    stories = db.call(top_stories, Period(at(1), at(2)))
+    assert [entry.title for story in stories for entry in story.entries] == ["a", "b", "c"]
 
 
 def test_pages_agree_with_the_whole_list_when_old_fame_has_faded(db):
@@ -115,10 +115,10 @@ def test_pages_agree_with_the_whole_list_when_old_fame_has_faded(db):
     )
     db.add(*(snapshot(f"s{n}", hours, *chance.sample(titles, 30)) for n in range(4) for hours in (0, 20, 30)))
     period = Period(at(25), at(40))
-    whole = db.call(events_of, period)
-    assert [event.score for event in whole] == sorted((event.score for event in whole), reverse=True)
+    whole = db.call(top_stories, period)
+    assert [story.score for story in whole] == sorted((story.score for story in whole), reverse=True)
     assert [
-        e for offset in range(0, 90, 7) for e in db.call(events_of, period, offset=offset, limit=7)
+        e for offset in range(0, 90, 7) for e in db.call(top_stories, period, offset=offset, limit=7)
     ] == whole
 
 

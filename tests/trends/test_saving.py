@@ -7,7 +7,7 @@ from hotspider.storage.entries import Entries
 from tests.trends.samples import at, snapshot
 
 
-def days_of_boards():
+def days_of_snapshots():
     chance = random.Random(1)
     return [
         snapshot(source, hours, *chance.sample("abcdefgh", 4), heat=hours)
@@ -29,17 +29,17 @@ def test_an_entry_sums_up_its_snapshots(db, project):
 
 
 def test_order_repetition_and_rival_workers_change_nothing(db, project):
-    boards = days_of_boards()
-    assert db.run(db.snapshots.save(boards)) == len(boards)
+    snapshots = days_of_snapshots()
+    assert db.run(db.snapshots.save(snapshots)) == len(snapshots)
     expected = db.dump("entries"), db.dump("snapshots")
     project.db.entries.delete_many({})
     project.db.snapshots.delete_many({})
 
     async def race():
-        jumbled = random.Random(2).sample(boards * 2, 2 * len(boards))
+        jumbled = random.Random(2).sample(snapshots * 2, 2 * len(snapshots))
         return await asyncio.gather(*(db.snapshots.save(jumbled[start::7]) for start in range(7)))
 
-    assert sum(db.run(race())) == len(boards)
+    assert sum(db.run(race())) == len(snapshots)
     assert (db.dump("entries"), db.dump("snapshots")) == expected
 
 
@@ -50,11 +50,11 @@ def test_a_save_that_died_halfway_is_repeated(db, monkeypatch):
         await absorb(self, snapshots[:1])
         raise ConnectionError
 
-    boards = [snapshot("s", 0, "a"), snapshot("s", 1, "b", "a")]
+    snapshots = [snapshot("s", 0, "a"), snapshot("s", 1, "b", "a")]
     with monkeypatch.context() as patch, pytest.raises(ConnectionError):
         patch.setattr(Entries, "absorb", absorb_and_die)
-        db.run(db.snapshots.save(boards))
-    assert db.run(db.snapshots.save(boards)) == 2
+        db.run(db.snapshots.save(snapshots))
+    assert db.run(db.snapshots.save(snapshots)) == 2
     assert {entry["title"]: entry["rank"] for entry in db.dump("entries")} == {"a": 2, "b": 1}
 
 

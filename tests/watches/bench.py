@@ -1,4 +1,4 @@
-"""The watches' part of a crawl, in this process, with boards stored as a crawl would store them."""
+"""The watches' part of a crawl, in this process, with lists stored as a crawl would store them."""
 
 import asyncio
 import itertools
@@ -25,7 +25,7 @@ class Bench:
     def source(self, name, url="http://127.0.0.1:9/", **keys):
         self.project.write(name, json.dumps({"url": url, "format": "feed", "delay": 0, **keys}))
 
-    def board(self, source, *rows, ago=timedelta()):
+    def snapshot(self, source, *rows, ago=timedelta()):
         """A row is a title, or a title and its URL."""
         if not (self.project.config_dir / f"{source}.yaml").exists():
             self.source(source)
@@ -37,23 +37,23 @@ class Bench:
         ]
         return Snapshot(source, now, entries)
 
-    def store(self, *boards, imported=False):
+    def store(self, *snapshots, imported=False):
         """What a crawl that is killed right after storing leaves behind."""
 
         async def save():
             async with open_store(self.project.options) as store:
-                await Snapshots(store).save(list(boards), imported=imported)
+                await Snapshots(store).save(list(snapshots), imported=imported)
 
         runtime.run(save())
 
-    def crawl(self, *boards, workers=1):
+    def crawl(self, *snapshots, workers=1):
         async def work():
             async with open_fetcher(self.project.options) as fetcher:
                 catalogue = load_catalogue(self.project.config_dir)
                 assert not catalogue.problems
                 watcher = Watcher(fetcher, catalogue, forever=False)
                 await watcher.follow(catalogue)
-                await Snapshots(fetcher.store).save(list(boards))
+                await Snapshots(fetcher.store).save(list(snapshots))
                 await watcher.finish(errands=True)
 
         async def work_together():

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from hotspider.config.watches import Digest
 from hotspider.storage.alerts import Alert
 from hotspider.watches.channels import Channel, ChannelError
-from hotspider.watches.courier import next_digest
+from hotspider.watches.delivery import next_digest
 from hotspider.watches.messages import MAX_TITLE, describe, pack
 
 
@@ -42,7 +42,7 @@ def test_a_limit_in_bytes_holds_for_chinese(url, limit):
 def test_a_long_digest_is_split_between_alerts(bench, webhook):
     titles = [f"第{number}条" + "很长" * 100 for number in range(60)]
     bench.watch(notify=webhook.url)
-    bench.crawl(bench.board("forum", *titles))
+    bench.crawl(bench.snapshot("forum", *titles))
     assert len(webhook.messages) == 2
     assert all(webhook.times(title) == 1 for title in titles)
 
@@ -68,7 +68,7 @@ def test_a_channels_url_is_neither_logged_nor_stored(bench, webhook, caplog, mon
     monkeypatch.setenv("HOOK_URL", f"{webhook.url}/s3cret-one")
     webhook.accepts = lambda message: False
     bench.watch(notify=["{{ env.HOOK_URL }}", "nosuch://s3cret-two", "json://s3cret-three{{ env.UNSET }}"])
-    bench.crawl(bench.board("forum", "标题"))
+    bench.crawl(bench.snapshot("forum", "标题"))
     stored = str([list(bench.db[name].find()) for name in bench.db.list_collection_names()])
     assert set(webhook.site.targets()) == {"/hook/s3cret-one"}
     assert "s3cret" not in caplog.text + stored

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from hotspider.content import Content
 from hotspider.demo.server import Answer
-from hotspider.watches.errands import MAX_ATTEMPTS
+from hotspider.watches.actions import MAX_ATTEMPTS
 from hotspider.watches.files import MAX_NAME_BYTES, file_name, safe_name
 
 RECORD = [sys.executable, "-Sc", "import sys, json; print(json.dumps(sys.argv[1:]), file=open('calls', 'a'))"]
@@ -54,8 +54,8 @@ def test_two_games_of_one_name_are_both_kept_and_fetched_once(bench, serve):
     site = serve({"/1/game.mp4": b"one", "/2/game.mp4": b"two"})
     posts = [(f"马刺 vs 湖人 全场录像 {number}", f"{site.url}/{number}/game.mp4") for number in (1, 2)]
     bench.watch(match="马刺", download="saved")
-    bench.crawl(bench.board("forum", posts[0]), bench.board("mirror", *posts), workers=2)
-    bench.crawl(bench.board("forum", *reversed(posts)))
+    bench.crawl(bench.snapshot("forum", posts[0]), bench.snapshot("mirror", *posts), workers=2)
+    bench.crawl(bench.snapshot("forum", *reversed(posts)))
     assert sorted(saved(bench)) == ["game (2).mp4", "game.mp4"]
     assert sorted(site.targets()) == ["/1/game.mp4", "/2/game.mp4"]
 
@@ -66,7 +66,7 @@ def test_files_are_picked_from_the_page_under_robots_and_limits(bench, serve):
     robots = Answer("User-agent: *\nDisallow: /private", type="text/plain")
     site = serve({"/robots.txt": robots, "/t/1": links, "/t/ok.mp4": b"ok", "/t/big.mp4": b"x" * 2000})
     bench.watch(download={"to": "saved", "links": "a.file", "max_size": "1kB", "max_files": 3})
-    bench.crawl(bench.board("forum", ("录像", f"{site.url}/t/1")))
+    bench.crawl(bench.snapshot("forum", ("录像", f"{site.url}/t/1")))
     assert saved(bench) == {"ok.mp4": b"ok"}
     assert site.targets() == ["/t/1", "/t/ok.mp4", "/t/big.mp4"]
     alert = bench.db.alerts.find_one()
@@ -78,7 +78,7 @@ def test_a_broken_transfer_leaves_no_file_and_is_tried_again(bench, serve):
     cut_short = Answer(iter([b"half"]), headers={"Content-Length": "8"})
     site = serve({"/game.mp4": cut_short})
     bench.watch(download="saved")
-    bench.crawl(bench.board("forum", ("录像", f"{site.url}/game.mp4")))
+    bench.crawl(bench.snapshot("forum", ("录像", f"{site.url}/game.mp4")))
     assert saved(bench) == {}
     site.routes["/game.mp4"] = b"halfhalf"
     bench.crawl()
@@ -87,7 +87,7 @@ def test_a_broken_transfer_leaves_no_file_and_is_tried_again(bench, serve):
 
 def test_retries_come_to_an_end(bench, serve):
     bench.watch(download="saved")
-    bench.crawl(bench.board("forum", ("录像", f"{serve().url}/gone.mp4")))
+    bench.crawl(bench.snapshot("forum", ("录像", f"{serve().url}/gone.mp4")))
     assert (
         bench.db.alerts.find_one_and_update({}, {"$set": {"attempts": MAX_ATTEMPTS - 1, "retry_at": None}})[
             "task"
@@ -104,7 +104,7 @@ def test_a_sources_headers_and_robots_exception_stay_on_its_host(bench, serve):
     bench.source("forum", own.url, headers={"X-Key": "secret"}, robots={"ignore": "it is mine"})
     bench.watch(download="saved")
     urls = [f"{own.url}/no.mp4", f"{other.url}/no.mp4", f"{other.url}/yes.mp4"]
-    bench.crawl(bench.board("forum", *((url, url) for url in urls)))
+    bench.crawl(bench.snapshot("forum", *((url, url) for url in urls)))
     assert own.hits[-1].headers["x-key"] == "secret"
     assert other.targets() == ["/yes.mp4"]
     assert not any("x-key" in hit.headers for hit in other.hits)
@@ -113,7 +113,7 @@ def test_a_sources_headers_and_robots_exception_stay_on_its_host(bench, serve):
 def test_under_scrapyd_the_folder_is_in_the_data_folder(bench, serve, monkeypatch):
     monkeypatch.setenv("SCRAPY_JOB", "1")
     bench.watch(download="saved", run=[*RECORD, "{{ file }}"])
-    bench.crawl(bench.board("forum", ("录像", f"{serve({'*': b'x'}).url}/game.mp4")))
+    bench.crawl(bench.snapshot("forum", ("录像", f"{serve({'*': b'x'}).url}/game.mp4")))
     assert saved(bench, "data/saved") == {"game.mp4": b"x"}
     assert (
         str(bench.project.folder / "data/saved/game.mp4") in (bench.project.folder / "data/calls").read_text()
@@ -123,8 +123,8 @@ def test_under_scrapyd_the_folder_is_in_the_data_folder(bench, serve, monkeypatc
 def test_a_title_is_one_argument_and_never_an_option_or_a_template(bench):
     title = "--help; $(echo x) {{ env.HOME }}"
     bench.watch(run=[*RECORD, "{{ title }}", "--title={{ title }}"])
-    bench.crawl(bench.board("forum", title))
-    bench.crawl(bench.board("forum", title))
+    bench.crawl(bench.snapshot("forum", title))
+    bench.crawl(bench.snapshot("forum", title))
     assert calls(bench) == [[f" {title}", f"--title={title}"]]
 
 
@@ -138,5 +138,5 @@ def test_a_title_is_one_argument_and_never_an_option_or_a_template(bench):
 )
 def test_a_command_that_fails_is_reported(bench, keys, reason):
     bench.watch(**keys)
-    bench.crawl(bench.board("forum", "录像"))
+    bench.crawl(bench.snapshot("forum", "录像"))
     assert reason in bench.db.alerts.find_one({"task": "failed"})["error"]

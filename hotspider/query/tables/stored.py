@@ -12,7 +12,7 @@ from hotspider.query.syntax import ALWAYS, Cut, Select, Step
 from hotspider.query.tables.table import Table
 from hotspider.query.values import Row
 from hotspider.query.workers import compute
-from hotspider.storage.tables import Selection, Tables
+from hotspider.storage.tables import TableQuery, Tables
 
 TEXT, NUMBER, TIME, ANY = Kind.TEXT, Kind.NUMBER, Kind.TIME, Kind.ANY
 
@@ -36,7 +36,7 @@ class StoredTable(Table):
         return await compute(partial(evaluate, rest, rows, session.limits.rows), session.limits)
 
     async def _read(
-        self, selection: Selection, columns: dict[str, str], rest: Plan, session: Session
+        self, selection: TableQuery, columns: dict[str, str], rest: Plan, session: Session
     ) -> list[Row]:
         """The selection's rows, less those that `rest` would filter out or never reach."""
         name = GROUP_ROW if selection.totals or selection.groups else self.row_name

@@ -1,4 +1,4 @@
-"""Atom feeds of a board, a watch and the events."""
+"""Atom feeds of a list, a watch and the stories."""
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -11,13 +11,13 @@ from lxml.builder import ElementMaker
 from hotspider.items import utc_now
 from hotspider.parsing.urls import resolve
 from hotspider.storage.alerts import Alerts
-from hotspider.trends.boards import boards
-from hotspider.trends.events import events_of
+from hotspider.trends.lists import lists_at
 from hotspider.trends.periods import recent_period
+from hotspider.trends.stories import top_stories
 from hotspider.web.api.choices import ChosenSources, check_source
 from hotspider.web.api.paging import Limit
 from hotspider.web.api.trends import MinSources
-from hotspider.web.api.upkeep import FRESH_EVENTS
+from hotspider.web.api.trends_cache import FRESH_STORIES
 from hotspider.web.context import CurrentContext
 from hotspider.web.envelope import xml_text
 
@@ -34,7 +34,7 @@ router = APIRouter(prefix="/feeds", tags=["feeds"], default_response_class=AtomR
 
 @dataclass(slots=True)
 class _Item:
-    """`id` and `at` do not change as it moves on a board, so that a reader shows it once."""
+    """`id` and `at` do not change as it moves on a list, so that a reader shows it once."""
 
     id: str
     at: datetime
@@ -43,7 +43,7 @@ class _Item:
     text: str
 
 
-@router.get("/events.atom", dependencies=FRESH_EVENTS)
+@router.get("/events.atom", dependencies=FRESH_STORIES)
 async def events_feed(
     request: Request,
     context: CurrentContext,
@@ -55,13 +55,13 @@ async def events_feed(
     period = await recent_period(context.store)
     items = [
         _Item(
-            f"event:{event.id}",
-            event.first_seen,
-            event.title,
-            f"{request.base_url}stories/{event.id}",
-            "\n".join(f"{entry.source} #{entry.best_rank}: {entry.title}" for entry in event.entries),
+            f"event:{story.id}",
+            story.first_seen,
+            story.title,
+            f"{request.base_url}stories/{story.id}",
+            "\n".join(f"{entry.source} #{entry.best_rank}: {entry.title}" for entry in story.entries),
         )
-        for event in await events_of(
+        for story in await top_stories(
             context.store, period, sources=sources, min_sources=min_sources, limit=limit
         )
     ]
@@ -70,12 +70,12 @@ async def events_feed(
 
 @router.get("/boards/{source:path}.atom")
 async def board_feed(request: Request, context: CurrentContext, source: str, limit: Limit = 50) -> Response:
-    """The entries at the top of one board."""
+    """The entries at the top of one list."""
     await check_source(source, context)
     items = [
         _Item(f"entry:{entry.id}", entry.first_seen, entry.title, entry.url, f"{source} #{entry.rank}")
-        for board in await boards(context.store, [source], limit=limit)
-        for entry in board.entries
+        for hot_list in await lists_at(context.store, [source], limit=limit)
+        for entry in hot_list.entries
     ]
     config = context.catalogue.lists.get(source)
     return _feed(request, (config and config.title) or source, f"boards/{quote(source)}", items)

@@ -1,23 +1,23 @@
-"""Boards, history, events and keywords."""
+"""Lists, history, stories and keywords. Function names are public: they make the OpenAPI operation ids."""
 
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
 from hotspider.storage.snapshots import Snapshots
-from hotspider.trends import boards, events, history
-from hotspider.trends.boards import Board
-from hotspider.trends.events import Event, Story
+from hotspider.trends import history, lists, stories
 from hotspider.trends.history import EntryHistory, EntrySummary
 from hotspider.trends.keywords import Keyword
+from hotspider.trends.lists import Board
+from hotspider.trends.stories import Event, Story
 from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
 from hotspider.web.api.paging import CurrentPaging, Slice
-from hotspider.web.api.upkeep import FRESH_EVENTS, CurrentUpkeep
+from hotspider.web.api.trends_cache import FRESH_STORIES, CurrentTrendsCache
 from hotspider.web.context import CurrentContext
 
 router = APIRouter(tags=["trends"])
 
-MinSources = Annotated[int, Query(ge=1, le=1000, description="Only events on at least this many sources.")]
+MinSources = Annotated[int, Query(ge=1, le=1000, description="Only stories on at least this many sources.")]
 
 
 @router.get("/boards")
@@ -26,27 +26,27 @@ async def list_boards(
     paging: CurrentPaging,
     sources: ChosenSources,
     at: At = "",
-    top: Annotated[int, Query(ge=1, le=1000, description="The most entries of each board.")] = 10,
+    top: Annotated[int, Query(ge=1, le=1000, description="The most entries of each list.")] = 10,
 ) -> Slice[Board]:
     """The top of each source's latest snapshot, with each entry's movement since the one before."""
     stored = await Snapshots(context.store).sources()
     names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored])
     return Slice(
-        await boards.boards(context.store, names.items, at=time_of(at, context), limit=top), names.next
+        await lists.lists_at(context.store, names.items, at=time_of(at, context), limit=top), names.next
     )
 
 
 @router.get("/boards/{source:path}")
 async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
-    """One source's whole board."""
-    found = await boards.boards(context.store, [source], at=time_of(at, context))
+    """One source's whole list."""
+    found = await lists.lists_at(context.store, [source], at=time_of(at, context))
     if not found:
         await check_source(source, context)
         raise HTTPException(404, f"No snapshot of `{source}` is stored for that time.")
     return found[0]
 
 
-@router.get("/history", dependencies=FRESH_EVENTS)
+@router.get("/history", dependencies=FRESH_STORIES)
 async def search_history(
     context: CurrentContext,
     paging: CurrentPaging,
@@ -70,7 +70,7 @@ async def get_history(context: CurrentContext, id: str, period: AnyPeriod) -> En
     return found[0]
 
 
-@router.get("/events", dependencies=FRESH_EVENTS)
+@router.get("/events", dependencies=FRESH_STORIES)
 async def list_events(
     context: CurrentContext,
     paging: CurrentPaging,
@@ -79,7 +79,7 @@ async def list_events(
     min_sources: MinSources = 1,
 ) -> Slice[Event]:
     """Stories across sources, hottest first. By default, of the 24 hours up to the last snapshot."""
-    found = await events.events_of(
+    found = await stories.top_stories(
         context.store,
         period,
         sources=sources,
@@ -90,13 +90,13 @@ async def list_events(
     return paging.slice(found)
 
 
-@router.get("/events/{id}", dependencies=FRESH_EVENTS)
-async def get_event(context: CurrentContext, upkeep: CurrentUpkeep, id: str) -> Story:
+@router.get("/events/{id}", dependencies=FRESH_STORIES)
+async def get_event(context: CurrentContext, trends_cache: CurrentTrendsCache, id: str) -> Story:
     """One story's whole life, with its rank over time on each source. An entry's id leads to its story."""
-    found = await events.story(context.store, id)
-    if not found:  # perhaps an entry that has only just reached its board
-        await upkeep.refresh_events(urgent=True)
-        found = await events.story(context.store, id)
+    found = await stories.whole_story(context.store, id)
+    if not found:  # perhaps an entry that has only just reached its list
+        await trends_cache.refresh_stories(urgent=True)
+        found = await stories.whole_story(context.store, id)
     if not found:
         raise HTTPException(404, "There is no such story.")
     return found
@@ -104,7 +104,7 @@ async def get_event(context: CurrentContext, upkeep: CurrentUpkeep, id: str) -> 
 
 @router.get("/keywords")
 async def list_keywords(
-    upkeep: CurrentUpkeep, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
+    trends_cache: CurrentTrendsCache, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
 ) -> Slice[Keyword]:
     """Terms that burst against their own past."""
-    return paging.slice_all(await upkeep.keywords(period, sources))
+    return paging.slice_all(await trends_cache.keywords(period, sources))

@@ -52,7 +52,7 @@ def rank_chart(ranks: Mapping[str, list[Point]], zone: tzinfo) -> Chart | None:
 
 
 def _runs(points: list[Point]) -> list[list[tuple[datetime, int]]]:
-    """The stretches on the board."""
+    """The stretches on the list."""
     runs: list[list[tuple[datetime, int]]] = [[]]
     for point in points:
         if point.rank:

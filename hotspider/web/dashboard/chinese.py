@@ -5,7 +5,7 @@ CHINESE = {
     "Skip to content": "跳到正文",
     "Sections": "栏目",
     "Stories": "热点",
-    "Boards": "榜单",
+    "Lists": "榜单",
     "Keywords": "热词",
     "Alerts": "提醒",
     "Pages": "网页",
@@ -47,7 +47,7 @@ CHINESE = {
     "Fetch the lists once, or let this server keep them fresh:": "可以先抓取一次，也可以让本服务持续更新：",
     "New entries are being grouped into stories. Reload in a moment.": "正在归并新条目，请稍后刷新。",
     "No stories here": "暂无热点",
-    "Nothing was on these boards in this period. The last snapshot is from {time}.": (
+    "Nothing was on these lists in this period. The last snapshot is from {time}.": (
         "这段时间里，这些榜单没有记录。最近一次快照在 {time}。"
     ),
     "First on {source}": "最早见于 {source}",
@@ -63,7 +63,7 @@ CHINESE = {
     "A keyword is hot when far more new titles have it than in the week before.": (
         "一个词在新标题里出现得远比前一周多，才算热词。"
     ),
-    # Boards and search
+    # Lists and search
     "Title": "标题",
     "Move": "升降",
     "Heat": "热度",
@@ -75,7 +75,7 @@ CHINESE = {
     "Falling": "下降",
     "new": "新",
     "back": "回榜",
-    "No boards here": "暂无榜单",
+    "No lists here": "暂无榜单",
     "Try a later time, or other sources.": "请试试更晚的时间或其他来源。",
     "No title has all of these words": "没有标题同时包含这些词",
     "Type some words in the search box": "请在搜索框里输入关键词",

@@ -1,4 +1,4 @@
-"""The pages of stories, boards, keywords and search."""
+"""The pages of stories, lists, keywords and search."""
 
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
@@ -9,7 +9,7 @@ from hotspider.trends.periods import ALL_TIME
 from hotspider.web.api import trends as api
 from hotspider.web.api.choices import ChosenSources, time_of
 from hotspider.web.api.paging import CurrentPaging
-from hotspider.web.api.upkeep import FRESH_EVENTS, CurrentUpkeep
+from hotspider.web.api.trends_cache import FRESH_STORIES, CurrentTrendsCache
 from hotspider.web.dashboard.chart import rank_chart
 from hotspider.web.dashboard.days import ChosenDay
 from hotspider.web.dashboard.errors import PageRoute
@@ -18,17 +18,21 @@ from hotspider.web.dashboard.view import CurrentView
 router = APIRouter(route_class=PageRoute)
 
 
-@router.get("/", dependencies=FRESH_EVENTS)
+@router.get("/", dependencies=FRESH_STORIES)
 async def stories(
-    view: CurrentView, upkeep: CurrentUpkeep, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay
+    view: CurrentView,
+    trends_cache: CurrentTrendsCache,
+    paging: CurrentPaging,
+    sources: ChosenSources,
+    day: ChosenDay,
 ) -> Response:
     found = await api.list_events(view.context, paging, sources, day.period)
-    return view.render("stories", found=found, paging=paging, day=day, is_behind=upkeep.is_behind)
+    return view.render("stories", found=found, paging=paging, day=day, is_behind=trends_cache.is_behind)
 
 
-@router.get("/stories/{id}", dependencies=FRESH_EVENTS)
-async def story(view: CurrentView, upkeep: CurrentUpkeep, id: str) -> Response:
-    found = await api.get_event(view.context, upkeep, id)
+@router.get("/stories/{id}", dependencies=FRESH_STORIES)
+async def story(view: CurrentView, trends_cache: CurrentTrendsCache, id: str) -> Response:
+    found = await api.get_event(view.context, trends_cache, id)
     if found.id != id:
         return RedirectResponse(f"/stories/{found.id}")
     return view.render("story", story=found, chart=rank_chart(found.ranks, view.zone))
@@ -36,28 +40,28 @@ async def story(view: CurrentView, upkeep: CurrentUpkeep, id: str) -> Response:
 
 @router.get("/keywords")
 async def keywords(
-    view: CurrentView, upkeep: CurrentUpkeep, sources: ChosenSources, day: ChosenDay
+    view: CurrentView, trends_cache: CurrentTrendsCache, sources: ChosenSources, day: ChosenDay
 ) -> Response:
-    return view.render("keywords", keywords=await upkeep.keywords(day.period, sources), day=day)
+    return view.render("keywords", keywords=await trends_cache.keywords(day.period, sources), day=day)
 
 
 @router.get("/boards")
-async def all_boards(
+async def all_lists(
     view: CurrentView, paging: CurrentPaging, sources: ChosenSources, at: str = ""
 ) -> Response:
     found = await api.list_boards(view.context, paging, sources, at)
     states = await SourceStates(view.context.store).all()
-    return view.render("boards", found=found, paging=paging, at=time_of(at, view.context), states=states)
+    return view.render("lists", found=found, paging=paging, at=time_of(at, view.context), states=states)
 
 
 @router.get("/boards/{source:path}")
-async def board(view: CurrentView, source: str, at: str = "") -> Response:
+async def one_list(view: CurrentView, source: str, at: str = "") -> Response:
     found = await api.get_board(view.context, source, at)
     states = await SourceStates(view.context.store).all()
-    return view.render("board", board=found, at=time_of(at, view.context), states=states)
+    return view.render("list", hot_list=found, at=time_of(at, view.context), states=states)
 
 
-@router.get("/search", dependencies=FRESH_EVENTS)
+@router.get("/search", dependencies=FRESH_STORIES)
 async def search_titles(
     view: CurrentView, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay, q: str = ""
 ) -> Response:

@@ -1,4 +1,4 @@
-"""How well events match a labelled day, by pairs of titles, against grouping by string similarity."""
+"""How well stories match a labelled day, by pairs of titles, against grouping by string similarity."""
 
 import argparse
 import asyncio
@@ -14,7 +14,7 @@ from benchmarks.workspace import CHINESE_WEEK, REFERENCE, hotspider, workspace
 from hotspider.config.options import Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 
 
 def read_labels(path: Path) -> dict[str, Hashable]:
@@ -37,19 +37,19 @@ def pairwise_scores(
     return 2 * right / max(1, claimed + true), right / max(1, claimed), right / max(1, true)
 
 
-def events_by_title(options: Options, day: datetime) -> dict[str, Hashable]:
+def stories_by_title(options: Options, day: datetime) -> dict[str, Hashable]:
     period = ("--since", day.isoformat(), "--until", (day + timedelta(days=1)).isoformat())
-    events = json.loads(hotspider(options, "events", *period, "--json").output)
-    return {entry["title"]: event["id"] for event in reversed(events) for entry in event["entries"]}
+    stories = json.loads(hotspider(options, "events", *period, "--json").output)
+    return {entry["title"]: story["id"] for story in reversed(stories) for entry in story["entries"]}
 
 
 async def replay(imported: Options, live: Options, until: datetime) -> None:
-    """Store the snapshots again as a crawl would, with events updated after each round of visits."""
+    """Store the snapshots again as a crawl would, with stories updated after each round of visits."""
     async with open_store(imported) as source, open_store(live) as store:
         snapshots = [one async for one in Snapshots(source).between(until=until)]
         for _, visits in groupby(snapshots, key=lambda snapshot: snapshot.taken_at):
             await Snapshots(store).save(list(visits))
-            await update_events(store)
+            await update_stories(store)
 
 
 def by_string_similarity(titles: Iterable[str]) -> dict[str, Hashable]:
@@ -85,7 +85,7 @@ def main() -> None:
 
     with workspace() as options:
         hotspider(options, "import", arguments.history.absolute())
-        found = events_by_title(options, arguments.day)
+        found = stories_by_title(options, arguments.day)
         print(
             f"{len(labels)} model-labelled titles, {len(labels.keys() & found.keys())} of them in the events"
         )
@@ -96,7 +96,7 @@ def main() -> None:
         if not arguments.quick:
             live = options.model_copy(update={"mongo_database": "live"})
             asyncio.run(replay(options, live, arguments.day + timedelta(days=1)))
-            report("hotspider, as snapshots arrive", events_by_title(live, arguments.day), labels)
+            report("hotspider, as snapshots arrive", stories_by_title(live, arguments.day), labels)
             report("string similarity of 0.7", by_string_similarity(labels), labels)
 
 

@@ -10,17 +10,17 @@ from rich.text import Text
 
 from hotspider.cli import choices
 from hotspider.cli.charts import heat_line, rank_line, short_number, title_text
-from hotspider.cli.events import catch_up
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
+from hotspider.cli.stories import catch_up
 from hotspider.config.options import Options
 from hotspider.config.values import parse_duration
 from hotspider.errors import UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
-from hotspider.trends.boards import Board, BoardEntry, Movement, boards
 from hotspider.trends.history import EntryHistory, histories, search
+from hotspider.trends.lists import Board, BoardEntry, Movement, lists_at
 
-_ROWS_OF_MANY_BOARDS = 10
+_ROWS_OF_MANY_LISTS = 10
 _CHART_WIDTH = 48
 _MARKS = {
     Movement.NEW: ("new", "bold yellow"),
@@ -45,12 +45,12 @@ def top(
     limit: Annotated[
         int | None,
         typer.Option(
-            "--limit", "-n", min=1, max=10**6, help="Rows of each. Default: 10; all for one board or --json."
+            "--limit", "-n", min=1, max=10**6, help="Rows of each. Default: 10; all for one list or --json."
         ),
     ] = None,
     as_json: JsonFlag = False,
 ) -> None:
-    """Show the boards, and what is new, rising, falling or back. Example: hotspider top weibo --at 6h"""
+    """Show the lists, and what is new, rising, falling or back. Example: hotspider top weibo --at 6h"""
     options = Options.from_environment()
     moment = choices.typed_time(at, options)
     try:
@@ -61,24 +61,24 @@ def top(
     async def read() -> list[Board]:
         async with open_store(options) as store:
             chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
-            if as_json:  # only it shows each entry's event
+            if as_json:  # only it shows each entry's story
                 await catch_up(store)
-            return await boards(store, chosen, at=moment, limit=limit, compare=earlier)
+            return await lists_at(store, chosen, at=moment, limit=limit, compare=earlier)
 
     found = asyncio.run(read())
     if as_json:
-        print_json(entry for board in found for entry in board.entries)
+        print_json(entry for hot_list in found for entry in hot_list.entries)
         return
     if not found:
         print(
-            "No board is stored for that choice." if names or source or tag or at else choices.NOTHING_STORED
+            "No list is stored for that choice." if names or source or tag or at else choices.NOTHING_STORED
         )
-    rows = limit or (_ROWS_OF_MANY_BOARDS if len(found) > 1 else None)
-    for board in found:
-        age = span(max(0, ((moment or utc_now()) - board.taken_at).total_seconds()))
-        when = f"  {choices.shown_time(board.taken_at, options)}, {age} {'earlier' if moment else 'ago'}"
-        console().print(Text.assemble((plain(board.source), "bold"), (when, "dim")))
-        _print_entries(board.entries[:rows])
+    rows = limit or (_ROWS_OF_MANY_LISTS if len(found) > 1 else None)
+    for hot_list in found:
+        age = span(max(0, ((moment or utc_now()) - hot_list.taken_at).total_seconds()))
+        when = f"  {choices.shown_time(hot_list.taken_at, options)}, {age} {'earlier' if moment else 'ago'}"
+        console().print(Text.assemble((plain(hot_list.source), "bold"), (when, "dim")))
+        _print_entries(hot_list.entries[:rows])
 
 
 def history(
@@ -131,7 +131,7 @@ def _print_entries(entries: list[BoardEntry]) -> None:
 
 def _print_history(entry: EntryHistory, options: Options) -> None:
     first, last = (choices.shown_time(moment, options) for moment in (entry.first_seen, entry.last_seen))
-    stay = f"{span(entry.seconds_on_board)} on the board" if entry.seconds_on_board else "seen briefly"
+    stay = f"{span(entry.seconds_on_board)} on the list" if entry.seconds_on_board else "seen briefly"
     out = console()
     out.print(title_text(entry.title, "bold"))
     out.print(f"  {plain(entry.source)}, {first} to {last}, {stay}, {entry.movement}", style="dim")

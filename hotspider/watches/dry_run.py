@@ -4,7 +4,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import Document, Store
-from hotspider.storage.watches import Arrivals
+from hotspider.storage.watches import CrawlResults
 from hotspider.trends.periods import Period
 from hotspider.watches.finder import Finder
 from hotspider.watches.scanner import stories_of
@@ -12,9 +12,9 @@ from hotspider.watches.scanner import stories_of
 _BATCH = 200
 
 
-async def rehearse(store: Store, watch: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
+async def dry_run(store: Store, watch: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
     """Oldest first, with imported history included."""
-    finder, arrivals = Finder(watch, catalogue), Arrivals(store)
+    finder, results = Finder(watch, catalogue), CrawlResults(store)
     found: dict[str, Alert] = {}
 
     def match(batch: list[Document]) -> None:
@@ -22,9 +22,9 @@ async def rehearse(store: Store, watch: Watch, catalogue: Catalogue, period: Per
             found.setdefault(alert.id, alert)
 
     for collection in ("snapshots", "pages"):
-        sources = list(filter(finder.covers, await arrivals.sources(collection)))
+        sources = list(filter(finder.covers, await results.sources(collection)))
         batch: list[Document] = []
-        async for document in arrivals.history(collection, sources, period.since, period.until):
+        async for document in results.history(collection, sources, period.since, period.until):
             batch.append(document)
             if len(batch) == _BATCH:
                 match(batch)

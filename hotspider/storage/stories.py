@@ -1,4 +1,4 @@
-"""The `events` collection. An entry's `event` says where it belongs; an event sums up its entries."""
+"""The `events` collection. Each document sums up a story, and an entry's `event` is its story's id."""
 
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ _DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
 
 
 @dataclass(slots=True, kw_only=True)
-class StoredEvent:
+class StoredStory:
     id: str
     title: str
     score: float
@@ -38,7 +38,7 @@ class Candidate(NamedTuple):
     event: str | None
 
 
-class Events(Repository):
+class Stories(Repository):
     indexes = {
         **Entries.indexes,
         "events": [
@@ -48,17 +48,17 @@ class Events(Repository):
         ],
     }
 
-    async def get(self, event_id: str) -> StoredEvent | None:
-        """An event is named after an entry, so the id of a merged one leads on through that entry."""
-        document = await self.db.events.find_one({"_id": event_id})
-        if not document and (merged := await Entries(self.store).event_ids([event_id])):
-            document = await self.db.events.find_one({"_id": merged[event_id]})
-        return _event(document) if document else None
+    async def get(self, story_id: str) -> StoredStory | None:
+        """A story is named after an entry, so the id of a merged one leads on through that entry."""
+        document = await self.db.events.find_one({"_id": story_id})
+        if not document and (merged := await Entries(self.store).story_ids([story_id])):
+            document = await self.db.events.find_one({"_id": merged[story_id]})
+        return _story(document) if document else None
 
     async def hottest(
         self, since: datetime, until: datetime, *, sources: list[str] | None, min_sources: int, batch: int
     ) -> AsyncGenerator[dict[str, float]]:
-        """Events that overlap the period, as batches of ids with their lifetime scores, highest first."""
+        """Stories that overlap the period, as batches of ids with their lifetime scores, highest first."""
         query: Document = {"last_seen": {"$gte": since}, "first_seen": {"$lt": until}}
         if sources is not None:
             query["sources"] = {"$in": sources}
@@ -71,7 +71,7 @@ class Events(Repository):
             query, ["score"], sort=_HOTTEST, hint=index, batch_size=batch
         ) as cursor:
             while found := await cursor.to_list(batch):
-                yield {event["_id"]: event["score"] for event in found}
+                yield {story["_id"]: story["score"] for story in found}
 
     async def candidates(self, since: datetime, until: datetime, limit: int) -> list[Candidate]:
         """The latest of the grouped entries that first appeared in this period."""
@@ -85,10 +85,10 @@ class Events(Repository):
 
     async def sizes(self, ids: Iterable[str]) -> dict[str, int]:
         cursor = self.db.events.find({"_id": {"$in": list(ids)}}, ["size"])
-        return {event["_id"]: event["size"] for event in await cursor.to_list()}
+        return {story["_id"]: story["size"] for story in await cursor.to_list()}
 
     async def assign(self, entries: Collection[Candidate], merges: Mapping[str, str]) -> None:
-        """Give these entries their `event` and `folded`, and move the entries of merged events."""
+        """Give these entries their `event` and `folded`, and move the entries of merged stories."""
         await self.mark_stale([*merges, *merges.values()])
         writes: list[UpdateOne | UpdateMany] = [
             *(UpdateMany({"event": old}, {"$set": {"event": new}}) for old, new in merges.items()),
@@ -98,28 +98,28 @@ class Events(Repository):
             await self.db.entries.bulk_write(writes)
 
     async def mark_stale(self, ids: list[str]) -> None:
-        """Call this before taking entries out of events, so that even after a crash they are rewritten."""
+        """Call this before taking entries out of stories, so that even after a crash they are rewritten."""
         if ids:
             await self.db.events.update_many({"_id": {"$in": ids}}, {"$set": {"stale": True}})
 
     async def stale(self) -> list[str]:
-        return [event["_id"] async for event in self.db.events.find({"stale": True}, ["_id"])]
+        return [story["_id"] async for story in self.db.events.find({"stale": True}, ["_id"])]
 
-    async def replace(self, ids: Collection[str], events: Iterable[StoredEvent]) -> None:
-        """Store `events`, and delete those of `ids` that are not among them."""
+    async def replace(self, ids: Collection[str], stories: Iterable[StoredStory]) -> None:
+        """Store `stories`, and delete those of `ids` that are not among them."""
         stored = {
-            event["_id"]: event for event in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
+            story["_id"]: story for story in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
         }
         writes: list[ReplaceOne[Document] | DeleteMany] = []
-        for document in map(_document, events):
+        for document in map(_document, stories):
             if stored.pop(document["_id"], None) != document:
                 writes.append(ReplaceOne({"_id": document["_id"]}, document, upsert=True))
         await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
 
 
-def _document(event: StoredEvent) -> Document:
-    return {"_id" if name == "id" else name: getattr(event, name) for name in StoredEvent.__slots__}
+def _document(story: StoredStory) -> Document:
+    return {"_id" if name == "id" else name: getattr(story, name) for name in StoredStory.__slots__}
 
 
-def _event(document: Document) -> StoredEvent:
-    return StoredEvent(**{name: document["_id" if name == "id" else name] for name in StoredEvent.__slots__})
+def _story(document: Document) -> StoredStory:
+    return StoredStory(**{name: document["_id" if name == "id" else name] for name in StoredStory.__slots__})

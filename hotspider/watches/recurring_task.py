@@ -20,7 +20,7 @@ Step = Callable[[], Awaitable[float | None]]
 """Does the work, and returns the seconds until it is due again, if it knows."""
 
 
-class Chore:
+class RecurringTask:
     def __init__(self, store: Store, name: str, step: Step, *, gather: float = 0) -> None:
         """`name` is the lease's, and heads messages. Requests within `gather` seconds share one run."""
         self._store, self._name, self._step, self._gather = store, name, step, gather

@@ -14,25 +14,25 @@ from hotspider.config.options import Options
 from hotspider.errors import UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, open_store
-from hotspider.trends.events import Event, Story, events_of, story
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.periods import ALL_TIME, Period, recent_period
+from hotspider.trends.stories import Event, Story, top_stories, whole_story
 
-_EVENTS_SHOWN = 20
+_STORIES_SHOWN = 20
 _NOTICEABLE_BACKLOG = 300
 
 
-def events(
-    event_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Show this one event in full.")
+def stories(
+    story_id: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="Show this one story in full.")
     ] = None,
     since: choices.Since = None,
     until: choices.Until = None,
     source: choices.Sources = None,
     tag: choices.Tags = None,
     min_sources: Annotated[
-        int, typer.Option(min=1, max=10**4, help="Only events on at least so many sources.")
+        int, typer.Option(min=1, max=10**4, help="Only stories on at least so many sources.")
     ] = 1,
     limit: Annotated[
         int | None,
@@ -42,8 +42,8 @@ def events(
 ) -> None:
     """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
     options = Options.from_environment()
-    if event_id:
-        one = asyncio.run(_read_story(options, event_id))
+    if story_id:
+        one = asyncio.run(_read_story(options, story_id))
         return print_json([one]) if as_json else _print_story(one, options)
 
     async def read() -> tuple[Period, list[Event]]:
@@ -51,11 +51,13 @@ def events(
             period = await _period(store, since, until)
             chosen = await choices.chosen_sources(store, source, tag)
             await catch_up(store)
-            most = limit or (None if as_json else _EVENTS_SHOWN)
-            return period, await events_of(store, period, sources=chosen, min_sources=min_sources, limit=most)
+            most = limit or (None if as_json else _STORIES_SHOWN)
+            return period, await top_stories(
+                store, period, sources=chosen, min_sources=min_sources, limit=most
+            )
 
     period, found = asyncio.run(read())
-    return print_json(found) if as_json else _print_events(found, period, options)
+    return print_json(found) if as_json else _print_stories(found, period, options)
 
 
 def keywords(
@@ -89,29 +91,29 @@ def keywords(
 
 
 async def catch_up(store: Store) -> None:
-    """Bring events up to date, with a progress bar if that will take a while."""
+    """Bring stories up to date, with a progress bar if that will take a while."""
     waiting = await Snapshots(store).count_ungrouped()
     if waiting < _NOTICEABLE_BACKLOG:
-        return await update_events(store, wait=True)
+        return await update_stories(store, wait=True)
 
     from rich.progress import Progress
 
     errors = console(stderr=True)
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task("Grouping events", total=waiting)
-        return await update_events(store, wait=True, progress=lambda done: progress.advance(task, done))
+        task = progress.add_task("Grouping stories", total=waiting)
+        return await update_stories(store, wait=True, progress=lambda done: progress.advance(task, done))
 
 
 async def _period(store: Store, since: str | None, until: str | None) -> Period:
     return await recent_period(store, *(choices.typed_time(text, store.options) for text in (since, until)))
 
 
-async def _read_story(options: Options, event_id: str) -> Story:
+async def _read_story(options: Options, story_id: str) -> Story:
     async with open_store(options) as store:
         await catch_up(store)
-        if found := await story(store, event_id):
+        if found := await whole_story(store, story_id):
             return found
-    raise UsageError(f"There is no event `{event_id}`. To look for words, use `hotspider history TEXT`.")
+    raise UsageError(f"There is no story `{story_id}`. To look for words, use `hotspider history TEXT`.")
 
 
 def _shown(period: Period, options: Options) -> str:
@@ -119,17 +121,17 @@ def _shown(period: Period, options: Options) -> str:
     return f"since {choices.shown_time(period.since, options)}{end}"
 
 
-def _print_events(found: list[Event], period: Period, options: Options) -> None:
+def _print_stories(found: list[Event], period: Period, options: Options) -> None:
     out = console()
-    out.print(f"{'Events' if found else 'No events'} {_shown(period, options)}")
+    out.print(f"{'Stories' if found else 'No stories'} {_shown(period, options)}")
     rows = table(
         Column("score", justify="right"), Column("story", overflow="fold"), Column("id", no_wrap=True)
     )
-    for event in found:
-        route = f"\n{choices.shown_time(event.first_seen, options)[5:]} {plain(' → '.join(event.sources))}"
-        more = f" +{len(event.entries) - 1}" if len(event.entries) > 1 else ""
-        cell = Text.assemble(title_text(event.title, "bold"), (more + route, "dim"))
-        rows.add_row(f"{event.score:.0f}", cell, Text(event.id, "dim"))
+    for story in found:
+        route = f"\n{choices.shown_time(story.first_seen, options)[5:]} {plain(' → '.join(story.sources))}"
+        more = f" +{len(story.entries) - 1}" if len(story.entries) > 1 else ""
+        cell = Text.assemble(title_text(story.title, "bold"), (more + route, "dim"))
+        rows.add_row(f"{story.score:.0f}", cell, Text(story.id, "dim"))
     if found:
         out.print(rows)
 

@@ -1,4 +1,4 @@
-"""Reads ranks out of the `snapshots` collection: a board at one time, and entries over time."""
+"""Reads ranks out of the `snapshots` collection: a list at one time, and entries over time."""
 
 from collections.abc import Collection
 from datetime import datetime
@@ -8,7 +8,7 @@ from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
 from hotspider.storage.store import Document, Repository
 
 
-class Boards(Repository):
+class Ranks(Repository):
     indexes = Snapshots.indexes
 
     async def at(self, source: str, moment: datetime, rows: int | None = None) -> Snapshot | None:
@@ -35,7 +35,7 @@ class Boards(Repository):
     async def rows(
         self, source: str, keys: list[str], times: list[datetime]
     ) -> list[tuple[datetime, list[Document]]]:
-        """For each time, oldest first, the `key`, `rank` and `heat` of those of `keys` on the board."""
+        """For each time, oldest first, the `key`, `rank` and `heat` of those of `keys` on the list."""
         wanted = {"$filter": {"input": "$entries", "cond": {"$in": ["$$this.key", {"$literal": keys}]}}}
         brief = {
             "$map": {"input": wanted, "in": {name: f"$$this.{name}" for name in ("key", "rank", "heat")}}
@@ -50,7 +50,7 @@ class Boards(Repository):
     async def keys_seen(
         self, source: str, keys: Collection[str], since: datetime, until: datetime
     ) -> set[str]:
-        """Those of `keys` that were on the board in the period."""
+        """Those of `keys` that were on the list in the period."""
         missing = set(keys)
         period = {"source": source, "taken_at": {"$gte": since, "$lt": until}}
         while missing and (

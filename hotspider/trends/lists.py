@@ -1,4 +1,4 @@
-"""The boards at one time, with how each entry has moved."""
+"""The lists at one time, with each entry's movement. `Board` and `BoardEntry` are public OpenAPI names."""
 
 import asyncio
 from dataclasses import dataclass
@@ -6,8 +6,8 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 
 from hotspider.items import Entry, Snapshot
-from hotspider.storage.boards import Boards
 from hotspider.storage.entries import Entries, StoredEntry, entry_id
+from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
 
@@ -36,7 +36,7 @@ class BoardEntry:
     previous_rank: int | None
     first_seen: datetime
     best_rank: int
-    """Of its whole life, also on a board of the past."""
+    """Of its whole life, also on a list of the past."""
     event: str | None
 
 
@@ -54,7 +54,7 @@ class _Change:
     ranks_then: dict[str, int]
 
 
-async def boards(
+async def lists_at(
     store: Store,
     sources: list[str] | None = None,
     *,
@@ -66,7 +66,7 @@ async def boards(
 
     Movement is against the last snapshot that is more than `compare` older: by default, the one before.
     """
-    stored, turns = Boards(store), asyncio.Semaphore(_AT_ONCE)
+    stored, turns = Ranks(store), asyncio.Semaphore(_AT_ONCE)
 
     async def read(source: str) -> _Change | None:
         async with turns:
@@ -83,7 +83,7 @@ async def boards(
         Board(
             change.now.source,
             change.now.taken_at,
-            [_board_entry(row, known.get((row.source, row.key)), change) for row in change.now.entries],
+            [_list_entry(row, known.get((row.source, row.key)), change) for row in change.now.entries],
         )
         for change in changes
     ]
@@ -97,7 +97,7 @@ def movement(rank: int, previous_rank: int | None, *, was_known: bool) -> Moveme
     return Movement.RISING if rank < previous_rank else Movement.FALLING
 
 
-def _board_entry(row: Entry, entry: StoredEntry | None, change: _Change) -> BoardEntry:
+def _list_entry(row: Entry, entry: StoredEntry | None, change: _Change) -> BoardEntry:
     """`entry` is None only if retention has just deleted it."""
     first_seen = entry.first_seen if entry else row.fetched_at
     previous_rank = change.ranks_then.get(row.key)

@@ -1,4 +1,4 @@
-"""Reading events: those of a period, and one story in full."""
+"""Reading stories. `Event` (in brief) and `Story` (in full) are public names in the OpenAPI document."""
 
 import asyncio
 from collections import defaultdict
@@ -8,11 +8,11 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from typing import Any, Self
 
-from hotspider.storage.boards import Boards
 from hotspider.storage.entries import Entries, StoredEntry, day_number
-from hotspider.storage.events import Events
+from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.storage.stories import Stories
 from hotspider.trends.history import EntrySummary, Point, trace
 from hotspider.trends.periods import ALL_TIME, Period
 from hotspider.trends.summary import Arrival, in_order_of_arrival, representative_title, score, spread
@@ -36,10 +36,10 @@ class Event:
     entries: list[EntrySummary]
 
     @classmethod
-    def of(cls, event_id: str, entries: Sequence[StoredEntry], **more: Any) -> Self:
+    def of(cls, story_id: str, entries: Sequence[StoredEntry], **more: Any) -> Self:
         arrivals = spread(entries)
         return cls(
-            id=event_id,
+            id=story_id,
             title=representative_title(entries),
             score=score(entries),
             first_seen=arrivals[0].first_seen,
@@ -58,7 +58,7 @@ class Story(Event):
     """By source, the story's best rank over time."""
 
 
-async def events_of(
+async def top_stories(
     store: Store,
     period: Period,
     *,
@@ -67,14 +67,14 @@ async def events_of(
     offset: int = 0,
     limit: int | None = None,
 ) -> list[Event]:
-    """The hottest events first, each made of its entries that were on a board in the period.
+    """The hottest stories first, each made of its entries that were on a list in the period.
 
-    With `sources`, only events that were on one of those; their entries on other sources stay.
+    With `sources`, only stories that were on one of those; their entries on other sources stay.
     """
     if not (last := await Snapshots(store).last_time()):
         return []
     wanted = None if limit is None else offset + limit
-    batches = Events(store).hottest(
+    batches = Stories(store).hottest(
         period.since,
         min(period.until, last + timedelta(seconds=1)),
         sources=sources,
@@ -85,25 +85,25 @@ async def events_of(
     async with aclosing(batches):
         async for ceilings in batches:
             members = await _members_in(store, ceilings, period)
-            for event_id in ceilings:
-                on = {entry.source for entry in members[event_id]}
+            for story_id in ceilings:
+                on = {entry.source for entry in members[story_id]}
                 if len(on) >= max(1, min_sources) and (sources is None or not on.isdisjoint(sources)):
-                    found.append((score(members[event_id]), event_id, members[event_id]))
-            found.sort(key=lambda event: -event[0])
-            # A period's score is at most that of the whole life, so no later event can enter the page.
+                    found.append((score(members[story_id]), story_id, members[story_id]))
+            found.sort(key=lambda story: -story[0])
+            # A period's score is at most that of the whole life, so no later story can enter the page.
             if wanted and len(found) >= wanted and found[wanted - 1][0] >= min(ceilings.values()):
                 break
-    return [Event.of(event_id, entries) for _, event_id, entries in found[offset:wanted]]
+    return [Event.of(story_id, entries) for _, story_id, entries in found[offset:wanted]]
 
 
-async def story(store: Store, event_id: str) -> Story | None:
-    """The whole life of an event. If it was merged into another, that one, with its own `id`."""
-    event = await Events(store).get(event_id)
-    if not event or not (entries := (await Entries(store).of_events([event.id])).get(event.id)):
+async def whole_story(store: Store, story_id: str) -> Story | None:
+    """The whole life of a story. If it was merged into another, that one, with its own `id`."""
+    story = await Stories(store).get(story_id)
+    if not story or not (entries := (await Entries(store).of_stories([story.id])).get(story.id)):
         return None
     by_source = _by_source(in_order_of_arrival(entries))
     traces = await asyncio.gather(*(trace(store, own, ALL_TIME, _CHART_POINTS) for own in by_source.values()))
-    return Story.of(event.id, entries, ranks=dict(zip(by_source, traces, strict=True)))
+    return Story.of(story.id, entries, ranks=dict(zip(by_source, traces, strict=True)))
 
 
 async def _members_in(
@@ -111,13 +111,13 @@ async def _members_in(
 ) -> defaultdict[str, list[StoredEntry]]:
     days = range(day_number(period.since), day_number(period.until) + 1)
     present, doubtful = [], []
-    for entries in (await Entries(store).of_events(ids)).values():
+    for entries in (await Entries(store).of_stories(ids)).values():
         for entry in entries:
             if entry.first_seen in period or entry.last_seen in period:
                 present.append(entry)
             elif entry.first_seen < period.since < entry.last_seen and any(day in days for day in entry.days):
-                doubtful.append(entry)  # seen before and after, but perhaps off the board in between
-    stored = Boards(store)
+                doubtful.append(entry)  # seen before and after, but perhaps off the list in between
+    stored = Ranks(store)
     for source, entries in _by_source(doubtful).items():
         seen = await stored.keys_seen(source, [entry.key for entry in entries], period.since, period.until)
         present += [entry for entry in entries if entry.key in seen]

@@ -1,7 +1,7 @@
 from hotspider.demo.server import Answer
 
 
-def board(*titles, **keywords):
+def hot_list(*titles, **keywords):
     return Answer.json([{"title": title, "heat": "1382 万热度"} for title in titles], **keywords)
 
 

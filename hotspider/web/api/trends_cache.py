@@ -1,4 +1,4 @@
-"""The slow work behind events and keywords, done once for all visitors."""
+"""The slow work behind stories and keywords, done once for all visitors."""
 
 import asyncio
 import gc
@@ -13,7 +13,7 @@ from fastapi import Depends, FastAPI, Request
 from hotspider.query.sharing import SharedFetches
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreFailure
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.periods import Period
 
@@ -27,7 +27,7 @@ _LONGEST_REST = 60
 _KEYWORD_BYTES = 1000
 
 
-class Upkeep:
+class TrendsCache:
     def __init__(self, store: Store) -> None:
         self._store, self._keywords = store, SharedFetches()
         self._grouping: asyncio.Task[None] | None = None
@@ -38,7 +38,7 @@ class Upkeep:
         """Grouping is taking longer than visitors wait for."""
         return self._is_grouping and monotonic() - self._started > _PATIENCE_SECONDS
 
-    async def refresh_events(self, *, urgent: bool = False) -> None:
+    async def refresh_stories(self, *, urgent: bool = False) -> None:
         """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
         if not urgent and (self._is_grouping or monotonic() < self._rest_until):
             return
@@ -68,9 +68,9 @@ class Upkeep:
 
     async def _group(self) -> None:
         try:
-            await update_events(self._store, wait=True)
+            await update_stories(self._store, wait=True)
         except StoreFailure as error:
-            logger.warning("Events will be updated later. %s", self._store.explain(error))
+            logger.warning("Stories will be updated later. %s", self._store.explain(error))
         finally:
             if (spent := monotonic() - self._started) > _BRIEF_SECONDS:
                 self._rest_until = monotonic() + min(_LONGEST_REST, spent * _REST_PER_SECOND_OF_WORK)
@@ -78,23 +78,23 @@ class Upkeep:
 
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-    upkeep = app.state.upkeep = Upkeep(app.state.engine.store)
+    trends_cache = app.state.trends_cache = TrendsCache(app.state.engine.store)
     gc.freeze()  # or every few pages would pause while the collector walks all the imported modules
     yield
-    await upkeep.close()
+    await trends_cache.close()
 
 
-async def _upkeep(request: Request) -> Upkeep:
-    upkeep: Upkeep = request.app.state.upkeep
-    return upkeep
+async def _trends_cache(request: Request) -> TrendsCache:
+    trends_cache: TrendsCache = request.app.state.trends_cache
+    return trends_cache
 
 
-CurrentUpkeep = Annotated[Upkeep, Depends(_upkeep)]
+CurrentTrendsCache = Annotated[TrendsCache, Depends(_trends_cache)]
 
 
-async def _refresh_events(upkeep: CurrentUpkeep) -> None:
-    await upkeep.refresh_events()
+async def _refresh_stories(trends_cache: CurrentTrendsCache) -> None:
+    await trends_cache.refresh_stories()
 
 
-FRESH_EVENTS = [Depends(_refresh_events)]
-"""The dependencies of a route that shows events, or searches titles."""
+FRESH_STORIES = [Depends(_refresh_stories)]
+"""The dependencies of a route that shows stories, or searches titles."""

@@ -22,7 +22,7 @@ _EAGER_ATTEMPTS = 3  # a new crawl makes these without waiting, as someone who r
 _HOPELESS = {Cause.ROBOTS, Cause.CRAWL_DELAY, Cause.TOO_LARGE, Cause.ADDRESS, Cause.REDIRECT}
 
 
-class Errands:
+class Actions:
     def __init__(self, fetcher: Fetcher) -> None:
         self._fetcher = fetcher
         self._home = fetcher.options.output_path(Path())
