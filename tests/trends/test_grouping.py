@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from benchmarks.stories import pairwise_scores, read_labels
+from benchmarks.events import pairwise_scores, read_labels
 from hotspider.spelling import fold
 from hotspider.storage.leases import Leases
 from hotspider.storage.stories import Candidate, Stories
