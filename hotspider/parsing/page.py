@@ -5,6 +5,7 @@ import hashlib
 import logging
 import re
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -81,7 +82,7 @@ def _is_hazardous(reply: Content) -> bool:
 
 def _parse_within_limits(reply: Content, source: SiteSource, confine: bool) -> ParsedPage:
     if confine:
-        page: ParsedPage = confined(f"{__name__}:_parse", reply, source, what="page", timeout=MAX_SECONDS)
+        page = confined(partial(_parse, reply, source), what="page", timeout=MAX_SECONDS)
     else:
         page = _parse(reply, source)
     if (count := len(page.links)) > MAX_LINKS:

@@ -2,16 +2,14 @@
 
 import asyncio
 import os
-import signal
 import subprocess
-import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
 from hotspider.config.templates import TemplateContext
 from hotspider.config.watches import Watch
 from hotspider.errors import HotspiderError
+from hotspider.processes import kill
 from hotspider.storage.alerts import Alert
 from hotspider.watches.messages import one_line
 
@@ -61,19 +59,9 @@ async def run_hook(arguments: list[str], folder: Path, timeout: float) -> None:
         except subprocess.TimeoutExpired:
             raise HookError(f"{arguments[0]} was stopped after {timeout:g} s (`run_timeout`).") from None
         finally:
-            if process.poll() is None:
-                _kill(process)
+            kill(process, with_children=True)
+            process.wait()
         if status:
             output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_WORDS))
             last_words = one_line(output.read().decode(errors="replace"))
             raise HookError(f"{arguments[0]} ended with status {status}. {last_words}".strip())
-
-
-def _kill(process: subprocess.Popen[bytes]) -> None:
-    """With the programs that it started."""
-    with suppress(ProcessLookupError):
-        if sys.platform == "win32":
-            process.kill()
-        else:
-            os.killpg(process.pid, signal.SIGKILL)
-    process.wait()

@@ -1,4 +1,4 @@
-"""The part of `pdf.py` that runs in the child process."""
+"""Extracts the text of a PDF's pages with pdfminer. `pdf.py` runs this in a child process."""
 
 import io
 import re
@@ -16,7 +16,7 @@ _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi",
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
 
-def read(body: bytes, max_pages: int) -> list[str]:
+def page_texts(body: bytes, max_pages: int) -> list[str]:
     try:
         pages = list(islice(PDFPage.get_pages(io.BytesIO(body)), max_pages + 1))
     except PDFEncryptionError:
