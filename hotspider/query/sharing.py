@@ -3,8 +3,11 @@
 import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
+
+from cachetools import TLRUCache
 
 from hotspider.errors import SourceError
 
@@ -26,21 +29,21 @@ class _Flight:
 class _Kept:
     outcome: Any
     size: int
-    expires: float
+
+    def expiry(self, now: float) -> float:
+        return now + (KEEP_FAILURE_SECONDS if isinstance(self.outcome, SourceError) else KEEP_SECONDS)
 
 
 class SharedFetches:
     def __init__(self, clock: Callable[[], float] = time.monotonic) -> None:
-        self._clock = clock
         self._flights: dict[Hashable, _Flight] = {}
-        self._kept: dict[Hashable, _Kept] = {}
-        self._size = 0
+        self._kept = TLRUCache[Hashable, _Kept](
+            KEEP_BYTES, lambda _, kept, now: kept.expiry(now), clock, lambda kept: kept.size + _OVERHEAD_BYTES
+        )
 
     async def get(self, key: Hashable, fetch: Callable[[], Awaitable[tuple[T, int]]]) -> tuple[T, int]:
         """What `fetch` gives, with its size, or its `SourceError`. It is cancelled once nobody waits."""
-        kept = self._kept.get(key)
-        if kept is None or kept.expires <= self._clock():
-            kept = await self._join(key, fetch)
+        kept = self._kept.get(key) or await self._join(key, fetch)
         if isinstance(error := kept.outcome, SourceError):
             raise SourceError(error.cause, error.message, error.advice)
         return kept.outcome, kept.size
@@ -61,20 +64,10 @@ class SharedFetches:
 
     async def _fetch(self, key: Hashable, fetch: Callable[[], Awaitable[tuple[Any, int]]]) -> _Kept:
         try:
-            kept = _Kept(*await fetch(), self._clock() + KEEP_SECONDS)
+            kept = _Kept(*await fetch())
         except SourceError as error:
             failure = SourceError(error.cause, error.message, error.advice)  # without the reply or frames
-            kept = _Kept(failure, 0, self._clock() + KEEP_FAILURE_SECONDS)
-        self._forget(key)
-        self._kept[key] = kept
-        self._size += kept.size + _OVERHEAD_BYTES
-        while self._kept:
-            oldest = next(iter(self._kept))
-            if self._size <= KEEP_BYTES and self._kept[oldest].expires > self._clock():
-                break
-            self._forget(oldest)
+            kept = _Kept(failure, 0)
+        with suppress(ValueError):  # it is larger than the whole cache
+            self._kept[key] = kept
         return kept
-
-    def _forget(self, key: Hashable) -> None:
-        if kept := self._kept.pop(key, None):
-            self._size -= kept.size + _OVERHEAD_BYTES

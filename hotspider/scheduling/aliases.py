@@ -1,5 +1,7 @@
 """Remembers which URLs have redirected, and where, to notice circles."""
 
+from cachetools import LRUCache
+
 _MAX_REMEMBERED = 20_000
 _MAX_CIRCLE = 20
 
@@ -8,18 +10,15 @@ class Aliases:
     """URLs are given by their ids."""
 
     def __init__(self) -> None:
-        self._points_to: dict[str, str] = {}
-        self._retried: set[str] = set()
+        self._points_to = LRUCache[str, str](_MAX_REMEMBERED)
+        self._retried = LRUCache[str, bool](_MAX_REMEMBERED)
 
     def add(self, alias: str, target: str) -> None:
-        if len(self._points_to) >= _MAX_REMEMBERED:
-            self._points_to.clear()
-            self._retried.clear()
         self._points_to[alias] = target
 
     def forget(self, page: str) -> None:
         self._points_to.pop(page, None)
-        self._retried.discard(page)
+        self._retried.pop(page, None)
 
     def leads(self, start: str, end: str) -> bool:
         for _ in range(_MAX_CIRCLE):
@@ -31,5 +30,5 @@ class Aliases:
     def may_retry(self, alias: str) -> bool:
         """True once: a cookie may have been set on the way round."""
         is_first = alias not in self._retried
-        self._retried.add(alias)
+        self._retried[alias] = True
         return is_first

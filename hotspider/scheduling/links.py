@@ -22,6 +22,7 @@ class LinkFinder:
         self._focuser = Focuser(source.focus.keywords) if source.focus else None
         self.start_urls = _resolved(source.start_urls)
         # The best depth and order offered for each URL. Most links stop here, before they cost anything.
+        # It is a plain dict, emptied when full, because a look-up in a cachetools cache is much slower.
         self._offered: dict[str, tuple[int, float]] = {}
 
     def id_of(self, url: str) -> str:

@@ -4,6 +4,8 @@ import mimetypes
 import re
 from fnmatch import fnmatchcase
 
+from cachetools import LRUCache
+
 from hotspider.config.sites import SiteSource
 from hotspider.parsing.urls import host_of, path_and_query
 
@@ -64,7 +66,7 @@ class MimePolicy:
         if source.scholarly:
             self._wanted.append("application/pdf")
         self._unwanted_extensions = {name for name, kind in _FILE_TYPES.items() if not self.accepts(kind)}
-        self._pages_in_a_row: dict[str, int] = {}
+        self._pages_in_a_row = LRUCache[str, int](MAX_PATTERNS)
 
     def accepts(self, media_type: str) -> bool:
         """A reply that names no type is taken for HTML, as browsers do."""
@@ -84,10 +86,7 @@ class MimePolicy:
         if accepted and not self.needs_head(url):
             return
         pattern = _pattern(url)
-        pages = self._pages_in_a_row.pop(pattern, 0)
-        self._pages_in_a_row[pattern] = pages + 1 if accepted else 0
-        if len(self._pages_in_a_row) > MAX_PATTERNS:
-            del self._pages_in_a_row[next(iter(self._pages_in_a_row))]
+        self._pages_in_a_row[pattern] = self._pages_in_a_row.get(pattern, 0) + 1 if accepted else 0
 
     def _is_doubtful(self, url: str) -> bool:
         path, query = path_and_query(url)

@@ -12,6 +12,8 @@ from datetime import date
 from typing import NamedTuple
 from urllib.parse import unquote_plus
 
+from cachetools import LRUCache
+
 from hotspider.items import utc_now
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import host_of, path_and_query
@@ -56,7 +58,7 @@ class _Record:
 class Traps:
     def __init__(self, today: date | None = None) -> None:
         self._today = today
-        self._records: dict[_Family, _Record] = {}
+        self._records = LRUCache[_Family, _Record](MAX_FAMILIES)
         self._recent: set[int] = set()
         self._older: set[int] = set()
 
@@ -85,14 +87,11 @@ class Traps:
         if not families or not self._remember("learnt", [url]):
             return
         for family in families:
-            record = self._records.pop(family, None) or _Record()
-            self._records[family] = record
+            record = self._records.setdefault(family, _Record())
             if self._shows_news(family, url, page):
                 record.barren = record.refused = 0
             else:
                 record.barren += 1
-            if len(self._records) > MAX_FAMILIES:
-                del self._records[next(iter(self._records))]
         if query := path_and_query(url)[1]:
             self._remember(_handler(url), query.split("&"))
 

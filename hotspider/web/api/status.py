@@ -1,10 +1,12 @@
 """The sources and their health, as JSON and for Prometheus."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge, generate_latest
 
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
@@ -17,7 +19,6 @@ from hotspider.web.context import CurrentContext
 
 router = APIRouter(tags=["sources"])
 
-_LABEL_ESCAPES = str.maketrans({"\\": r"\\", '"': r"\"", "\n": r"\n"})
 _SOURCE_GAUGES: dict[str, tuple[str, Callable[[Health], float | None]]] = {
     "up": (
         "Whether the last visit worked.",
@@ -67,24 +68,17 @@ async def list_status(context: CurrentContext, paging: CurrentPaging) -> Slice[H
 @router.get("/metrics", response_class=PlainTextResponse)
 async def metrics(context: CurrentContext) -> PlainTextResponse:
     """For Prometheus. It is read from the database, so it covers every worker."""
-    store, lines = context.store, list[str]()
+    store, registry = context.store, CollectorRegistry()
+    gauge = partial(Gauge, namespace="hotspider", registry=registry)
     rows = [row for row in await source_health(store, context.catalogue) if row.enabled]
     for name, (meaning, read) in _SOURCE_GAUGES.items():
-        lines += _gauge(f"source_{name}", meaning, {_label("source", row.source): read(row) for row in rows})
-    sizes = await Totals(store).documents()
-    lines += _gauge(
-        "documents", "Stored documents.", {_label("collection", name): sizes[name] for name in sizes}
-    )
-    unsent = await Alerts(store).count_unsent()
-    lines += _gauge("outbox_alerts", "Alerts that a channel has yet to take.", {"": unsent})
-    lines += _gauge("config_problems", "Mistakes in config files.", {"": len(context.catalogue.problems)})
-    return PlainTextResponse("".join(lines), media_type="text/plain; version=0.0.4")
-
-
-def _label(name: str, value: str) -> str:
-    return f'{{{name}="{value.translate(_LABEL_ESCAPES)}"}}'
-
-
-def _gauge(name: str, meaning: str, values: dict[str, float | None]) -> Iterator[str]:
-    yield f"# HELP hotspider_{name} {meaning}\n# TYPE hotspider_{name} gauge\n"
-    yield from (f"hotspider_{name}{label} {value}\n" for label, value in values.items() if value is not None)
+        by_source = gauge(f"source_{name}", meaning, ["source"])
+        for row in rows:
+            if (value := read(row)) is not None:
+                by_source.labels(row.source).set(value)
+    documents = gauge("documents", "Stored documents.", ["collection"])
+    for collection, size in (await Totals(store).documents()).items():
+        documents.labels(collection).set(size)
+    gauge("outbox_alerts", "Alerts that a channel has yet to take.").set(await Alerts(store).count_unsent())
+    gauge("config_problems", "Mistakes in config files.").set(len(context.catalogue.problems))
+    return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
