@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import datetime
 from typing import Any
 
+from hotspider.keyword_patterns import like_regex
 from hotspider.query.errors import LimitError, QueryError
 from hotspider.query.limits import PATTERN_SECONDS
 from hotspider.query.syntax import Condition, Junction, Literal, Predicate
@@ -39,29 +40,6 @@ def compile_condition(condition: Condition) -> Check:
         return bool(found) and any(map(passes, found)) != negated
 
     return check
-
-
-def like_regex(pattern: str) -> str:
-    """A regex to search with, which means the same to Python and to MongoDB and does not backtrack.
-
-    Their ideas of ignoring case differ, so each letter's cases are spelled out.
-    """
-    first, *rest = (_any_case(piece.replace(r"\%", "%")) for piece in re.split(r"(?<!\\)%", pattern))
-    if len(rest) == 2 and not first and not rest[1]:
-        return rest[0]
-    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1] if piece)
-    if rest and not rest[-1]:
-        return rf"(?s)\A{first}{middle}"
-    return rf"(?s)\A{first}{middle}{f'.*?{rest[-1]}' if rest else ''}(?!.)"
-
-
-def _any_case(text: str) -> str:
-    pieces = []
-    for character in text:
-        cases = sorted(case for case in {character, character.lower(), character.upper()} if len(case) == 1)
-        escaped = f"\\x{ord(character):02x}" if character.isascii() else character
-        pieces.append(f"[{''.join(cases)}]" if len(cases) > 1 else escaped)
-    return "".join(pieces)
 
 
 def _value_check(predicate: Predicate) -> Check:

@@ -6,7 +6,7 @@ That is whatever involves only columns of a known type. MATCHES stays here, sinc
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hotspider.query.conditions import like_regex
+from hotspider.keyword_patterns import like_regex
 from hotspider.query.plan import Kind, Plan
 from hotspider.query.syntax import ALWAYS, Condition, Cut, Field, Junction, Predicate, Sort, conjuncts
 from hotspider.storage import tables

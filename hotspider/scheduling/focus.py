@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from urllib.parse import unquote
 
+from hotspider.keyword_patterns import word_stem
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import path_and_query
 from hotspider.spelling import spellings
@@ -18,13 +19,12 @@ _HALF_RELEVANT_DENSITY = 1 / 1000
 _SHORTEST_TEXT = 1000
 _LONGEST_TEXT = 200_000
 _PAGE_EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp)$")
-_ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
 
 
 class Focuser:
     def __init__(self, keywords: Iterable[str]) -> None:
         wanted = {spelling for keyword in keywords for spelling in spellings(_fold(keyword).strip())}
-        self._keywords = [re.compile(_pattern(spelling)) for spelling in sorted(wanted) if spelling]
+        self._keywords = [re.compile(word_stem(spelling)) for spelling in sorted(wanted) if spelling]
 
     def relevance(self, page: ParsedPage) -> float:
         """From 0 to 1, by the keywords in the title and their density in the text."""
@@ -50,13 +50,3 @@ class Focuser:
 
 def _fold(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
-
-
-def _pattern(keyword: str) -> str:
-    """A Latin keyword matches where a word starts, with any ending; a short one, such as "ai", only whole."""
-    if not keyword.isascii():
-        return re.escape(keyword)
-    words = [re.escape(word) for word in _ENDING.sub("", keyword).split()]
-    # The check of what comes before follows the first word, so that the search can skip ahead to that word.
-    words[0] += f"(?<![a-z]{words[0]})"
-    return r"[\s_+-]?".join(words) + ("s?(?![a-z])" if len(keyword) <= 3 else "")

@@ -1,6 +1,5 @@
 """Finding entries by their titles, and following them over time."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -8,6 +7,7 @@ from itertools import pairwise
 from typing import Any, Self
 
 from hotspider.errors import UsageError
+from hotspider.keyword_patterns import word_start
 from hotspider.spelling import fold
 from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.ranks import Ranks
@@ -66,7 +66,9 @@ async def search(
     limit: int = 20,
 ) -> list[EntrySummary]:
     """Grouped entries whose titles have every word of `text`, newest first."""
-    patterns = _patterns(text)
+    if not 0 < len(text.strip()) <= MAX_SEARCH or "\0" in text:
+        raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
+    patterns = [word_start(word) for word in fold(text).split()]
     found = await Entries(store).matching(
         patterns, period.since, period.until, sources=sources, offset=offset, limit=limit
     )
@@ -111,15 +113,3 @@ async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, mo
 
 def _seconds_on_list(points: list[Point]) -> float:
     return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
-
-
-def _patterns(text: str) -> list[str]:
-    """A Latin word must start a word, and a short one be all of it: `ai` is not in `said` or `air`."""
-    if not 0 < len(text.strip()) <= MAX_SEARCH or "\0" in text:
-        raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
-    return [
-        "(?<![a-z])" * bool(re.match("[a-z]", word))
-        + re.escape(word)
-        + "(?![a-z])" * bool(re.fullmatch("[a-z]{1,3}", word))
-        for word in fold(text).split()
-    ]

@@ -8,14 +8,13 @@ from typing import Any
 import regex
 
 from hotspider.config.watches import Match
+from hotspider.keyword_patterns import whole_word
 from hotspider.spelling import fold
 
 logger = logging.getLogger(__name__)
 
 REGEX_SECONDS = 1.0
 _EXCERPT = 160
-# Scripts that put spaces between words. In Chinese, a keyword may stand anywhere.
-_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
 _SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?]) ")
 
 
@@ -24,9 +23,12 @@ class Matcher:
 
     def __init__(self, match: Match) -> None:
         self._match = match
-        wanted = [[_keyword(word) for word in match.any], [_expression(one) for one in match.regex]]
-        self._one_of_each = [group for group in wanted if group] + [[_keyword(word)] for word in match.all]
-        self._unwanted = [_keyword(word) for word in match.none]
+        some, every, self._unwanted = (
+            [regex.compile(whole_word(word)) for word in words]
+            for words in (match.any, match.all, match.none)
+        )
+        groups = [some, [_expression(one) for one in match.regex], *([keyword] for keyword in every)]
+        self._one_of_each = [group for group in groups if group]
         self._too_slow: set[str] = set()
 
     def matches(self, record: Mapping[str, Any]) -> bool:
@@ -62,18 +64,6 @@ class Matcher:
                     "The watch regex %s ran for over %g s. Simplify it.", pattern.pattern, REGEX_SECONDS
                 )
         return None
-
-
-def _keyword(word: str) -> Any:
-    """`AI` is in `AI芯片` but not in `said`; `iPhone` is in `iPhone17`; `996` is not in `19960`."""
-    folded = fold(word)
-    pattern = r"\s+".join(map(regex.escape, folded.split()))
-    for kind in (_LETTER, r"\d"):
-        if regex.match(kind, folded[0]):
-            pattern = f"(?<!{kind}){pattern}"
-        if regex.match(kind, folded[-1]):
-            pattern = f"{pattern}(?!{kind})"
-    return regex.compile(pattern)
 
 
 def _expression(pattern: re.Pattern[str]) -> Any:
