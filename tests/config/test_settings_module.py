@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lists_crawl.boards import board, configure
+from tests.lists_crawl.support import configure, hot_list
 
 OURS = "from hotspider.settings import *\n"
 
@@ -17,7 +17,7 @@ def write_settings(project):
 
 
 def test_a_crawl_uses_the_module_that_scrapy_cfg_names(project, serve, write_settings):
-    site = serve({"/": board("One")})
+    site = serve({"/": hot_list("One")})
     configure(project, "a", site.url)
     write_settings(f"{OURS}FEEDS = {{'out.jl': {{'format': 'jsonlines'}}}}")
     project.hotspider("crawl")
