@@ -16,4 +16,8 @@ class BuildWithSources(build_py):
             shutil.copytree("spiders_config", bundled)
 
 
-setup(cmdclass={"build_py": BuildWithSources})
+distribution = setup(cmdclass={"build_py": BuildWithSources})
+if any(command == "bdist_egg" for command, *_ in distribution.dist_files):
+    from hotspider.deploy import fill_egg  # only here, because a wheel is built without our dependencies
+
+    fill_egg(distribution, leave_out=["benchmarks", "scripts"])

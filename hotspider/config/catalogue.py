@@ -7,6 +7,7 @@ from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from hotspider.config.eggs import sources_in_egg
 from hotspider.config.files import Described, bundled_folder, config_files, default_name, parse_file
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import did_you_mean
@@ -62,11 +63,11 @@ class Catalogue:
 
 
 def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:
-    """Read a folder, or the bundled copy for None.
+    """Read a folder. None means the egg's sources under Scrapyd, and the bundled ones elsewhere.
 
     With `previous`, an unchanged file is not parsed again, and one that is now broken keeps its old sources.
     """
-    root = folder or bundled_folder()
+    root = folder or sources_in_egg(required=True) or bundled_folder()
     try:
         found = list(config_files(root))
     except OSError as error:

@@ -16,6 +16,7 @@ from zoneinfo import ZoneInfo
 import platformdirs
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
+from hotspider.config.eggs import sources_in_egg
 from hotspider.config.values import Duration
 from hotspider.errors import UsageError
 
@@ -67,7 +68,7 @@ def _warn_of_other_project(name: str) -> None:
 
 
 def _project_config_dir() -> Path | None:
-    project = project_folder()
+    project = None if sources_in_egg() else project_folder()
     return project / "spiders_config" if project and (project / "spiders_config").is_dir() else None
 
 

@@ -26,7 +26,7 @@ def test_init_follows_the_bundled_sources_and_never_overwrites(project):
     project.hotspider("init", folder)
     made, bundled = load_catalogue(config_dir), load_catalogue(None)
     assert (made.lists, made.sites, made.problems) == (bundled.lists, bundled.sites, [])
-    assert "default = hotspider.settings" in (folder / "scrapy.cfg").read_text()
+    assert "default = myproject.settings" in (folder / "scrapy.cfg").read_text()
     assert (config_dir / "schema.json").read_text() == project.hotspider("schema").stdout == schema_text()
 
     (config_dir / "github.yaml").rename(config_dir / "github.yml")

@@ -1,4 +1,4 @@
-"""A real Scrapyd on loopback, outside the checkout, whose Python has our dependencies but not our code."""
+"""A real Scrapyd on loopback, outside the checkout, whose Python by default has only our dependencies."""
 
 import json
 import shutil
@@ -38,14 +38,19 @@ def bare_python(folder):
     return python
 
 
-def deploy(checkout, nodes):
+def try_deploy(folder, nodes):
+    """Name the nodes in the folder's scrapy.cfg, and give what scrapyd-deploy prints."""
+    settings = (folder / "scrapy.cfg").read_text().partition("[deploy")[0]
     targets = "".join(f"[deploy:node{number}]\nurl = {node.url}\n" for number, node in enumerate(nodes))
-    (checkout / "scrapy.cfg").write_text(
-        f"[settings]\ndefault = hotspider.settings\n[deploy]\nproject = hotspider\n{targets}"
-    )
+    (folder / "scrapy.cfg").write_text(f"{settings}[deploy]\nproject = hotspider\n{targets}")
     command = [BIN / "scrapyd-deploy", "--deploy-all-targets"]
-    result = subprocess.run(command, cwd=checkout, capture_output=True, text=True)
-    assert result.stdout.count('"status": "ok"') == len(nodes), result.stdout + result.stderr
+    result = subprocess.run(command, cwd=folder, capture_output=True, text=True, timeout=120)
+    return result.stdout + result.stderr
+
+
+def deploy(folder, nodes):
+    output = try_deploy(folder, nodes)
+    assert output.count('"status": "ok"') == len(nodes), output
 
 
 class Scrapyd:
@@ -82,8 +87,10 @@ class Scrapyd:
 
 
 @contextmanager
-def running_scrapyd(folder, environment):
-    python, node = bare_python(folder / "python"), Scrapyd(folder, port := free_port())
+def running_scrapyd(folder, environment, has_hotspider=False):
+    folder.mkdir(parents=True, exist_ok=True)
+    python = BIN / "python" if has_hotspider else bare_python(folder / "python")
+    node = Scrapyd(folder, port := free_port())
     (folder / "scrapyd.conf").write_text(
         f"[scrapyd]\nhttp_port = {port}\npoll_interval = 0.1\nmax_proc = 8\n"
     )
