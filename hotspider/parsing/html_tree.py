@@ -4,15 +4,9 @@ from collections import defaultdict
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
-from hotspider.parsing.text import collapse
+from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
 
 _UNSEEN = frozenset({"script", "style", "iframe", "noframes", "noembed", "title", "desc", "datalist", "rp"})
-_LINE_STARTS = frozenset({"br", "hr", "li", "dt", "dd", "tr", "option"})
-_BLOCKS = frozenset(
-    """address article aside blockquote caption center details dialog div dl fieldset figcaption figure footer
-    form h1 h2 h3 h4 h5 h6 header legend main menu nav ol p pre section select summary table ul""".split()  # noqa: SIM905
-)
-_CELLS = frozenset({"td", "th", "button"})
 # React streams a page's real content in hidden elements whose ids start with "S:".
 _HIDDEN = '[hidden]:not([id^="S:"],[hidden=until-found]),[style*="display:none"],[style*="display: none"]'
 _LONGEST_NOSCRIPT_NOTICE = 300
@@ -50,12 +44,12 @@ class HtmlTree:
         if body is None:
             return ""
         for tag, nodes in self._elements.items():
-            if tag in _BLOCKS:
+            if tag in BLOCKS:
                 for node in nodes:
                     node.insert_before(_BREAK)
                     node.insert_after(_BREAK)
-            elif tag in _LINE_STARTS or tag in _CELLS:
-                separator = " " if tag in _CELLS else _BREAK
+            elif tag in LINE_STARTS or tag in CELLS:
+                separator = " " if tag in CELLS else _BREAK
                 for node in nodes:
                     node.insert_before(separator)
         for node in self._unseen(body):

@@ -11,7 +11,7 @@ from lxml import etree
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.hazards import most_attributes
-from hotspider.parsing.text import collapse
+from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
 
 Element: TypeAlias = etree._Element
 is_element: Callable[[object], bool] = etree.iselement
@@ -19,11 +19,7 @@ is_element: Callable[[object], bool] = etree.iselement
 MAX_TAGS = 2_000_000
 MAX_ATTRIBUTES = 50_000
 
-_BREAKS = frozenset(
-    {"article", "aside", "blockquote", "br", "dd", "div", "dl", "dt", "figcaption", "footer", "header", "hr"}
-    | {"h1", "h2", "h3", "h4", "h5", "h6", "li", "main", "nav", "ol", "option", "p", "pre", "section"}
-    | {"address", "table", "td", "th", "tr", "ul"}
-)
+_BREAKS = BLOCKS | LINE_STARTS | CELLS
 _INVISIBLE = ("script", "style")
 _XML_DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
 _XML_SLIPS = re.compile(

@@ -1,8 +1,15 @@
-"""From a response's bytes to text."""
+"""From a response's bytes to text, and which HTML elements part the words around them."""
 
 from w3lib.encoding import html_to_unicode
 
 from hotspider.content import Content
+
+LINE_STARTS = frozenset({"br", "hr", "li", "dt", "dd", "tr", "option"})
+BLOCKS = frozenset(
+    """address article aside blockquote caption center details dialog div dl fieldset figcaption figure footer
+    form h1 h2 h3 h4 h5 h6 header legend main menu nav ol p pre section select summary table ul""".split()  # noqa: SIM905
+)
+CELLS = frozenset({"td", "th", "button"})
 
 
 def decode(reply: Content, encoding: str | None = None) -> str:
