@@ -1,6 +1,5 @@
 """`hotspider changes`: how crawled pages have changed."""
 
-import asyncio
 from typing import Annotated
 
 import typer
@@ -9,12 +8,12 @@ from rich.text import Text
 from hotspider.cli.output import JsonFlag, console, plain, print_json
 from hotspider.config.options import Options
 from hotspider.storage.pages import Pages
-from hotspider.storage.store import Document, open_store
+from hotspider.storage.store import open_store
 
 _LINE_STYLES = {"+": "green", "-": "red"}
 
 
-def changes(
+async def changes(
     text: Annotated[
         str, typer.Argument(help="Only pages with these words in their URL, title or text.")
     ] = "",
@@ -24,7 +23,8 @@ def changes(
 ) -> None:
     """Show the diffs of the pages that changed last. Example: hotspider changes pricing"""
     options = Options.from_environment()
-    pages = asyncio.run(_read(options, text, source, limit))
+    async with open_store(options) as store:
+        pages = await Pages(store).search(text, source, changed=True, limit=limit)
     if as_json:
         print_json({name: page[name] for name in ("source", "url", "title", "changes")} for page in pages)
         return
@@ -38,8 +38,3 @@ def changes(
             for line in plain(change["diff"]).splitlines():
                 screen.print(f"  {line}", style=_LINE_STYLES.get(line[:1]))
         screen.print()
-
-
-async def _read(options: Options, text: str, source: str | None, limit: int) -> list[Document]:
-    async with open_store(options) as store:
-        return await Pages(store).search(text, source, changed=True, limit=limit)

@@ -1,6 +1,5 @@
 """`hotspider top` and `hotspider history`."""
 
-import asyncio
 from datetime import timedelta
 from typing import Annotated
 
@@ -18,7 +17,7 @@ from hotspider.errors import UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
 from hotspider.trends.history import EntryHistory, histories, search
-from hotspider.trends.lists import Board, BoardEntry, Movement, lists_at
+from hotspider.trends.lists import BoardEntry, Movement, lists_at
 
 _ROWS_OF_MANY_LISTS = 10
 _CHART_WIDTH = 48
@@ -31,7 +30,7 @@ _MARKS = {
 }
 
 
-def top(
+async def top(
     names: Annotated[list[str] | None, typer.Argument(metavar="[SOURCE]...", help="Default: all.")] = None,
     source: choices.Sources = None,
     tag: choices.Tags = None,
@@ -57,15 +56,11 @@ def top(
         earlier = timedelta(seconds=min(parse_duration(compare or 0), 10**9))
     except ValueError as error:
         raise UsageError(f"--compare: {error}.") from None
-
-    async def read() -> list[Board]:
-        async with open_store(options) as store:
-            chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
-            if as_json:  # only it shows each entry's story
-                await catch_up(store)
-            return await lists_at(store, chosen, at=moment, limit=limit, compare=earlier)
-
-    found = asyncio.run(read())
+    async with open_store(options) as store:
+        chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
+        if as_json:  # only it shows each entry's story
+            await catch_up(store)
+        found = await lists_at(store, chosen, at=moment, limit=limit, compare=earlier)
     if as_json:
         print_json(entry for hot_list in found for entry in hot_list.entries)
         return
@@ -81,7 +76,7 @@ def top(
         _print_entries(hot_list.entries[:rows])
 
 
-def history(
+async def history(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="Words that the title must have.")],
     source: choices.Sources = None,
     tag: choices.Tags = None,
@@ -93,23 +88,18 @@ def history(
     """Show the rank and heat of a topic over time. Example: hotspider history 金价 --since 7d"""
     options = Options.from_environment()
     period = choices.typed_period(since, until, options)
-
-    async def read() -> tuple[list[EntryHistory], bool]:
-        async with open_store(options) as store:
-            chosen = await choices.chosen_sources(store, source, tag)
-            await catch_up(store)
-            matches = await search(store, " ".join(text), period, sources=chosen, limit=limit + 1)
-            ids = [entry.id for entry in reversed(matches[:limit])]
-            return await histories(store, ids, period), len(matches) > limit
-
-    found, has_more = asyncio.run(read())
+    async with open_store(options) as store:
+        chosen = await choices.chosen_sources(store, source, tag)
+        await catch_up(store)
+        matches = await search(store, " ".join(text), period, sources=chosen, limit=limit + 1)
+        found = await histories(store, [entry.id for entry in reversed(matches[:limit])], period)
     if as_json:
         print_json(found)
     elif not found:
         print("No stored title matches.")
     for entry in [] if as_json else found:
         _print_history(entry, options)
-    if has_more:
+    if len(matches) > limit:
         console(stderr=True).print(f"These are the newest {limit}. For more, raise --limit or set --until.")
 
 

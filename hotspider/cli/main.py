@@ -3,7 +3,11 @@
 import io
 import logging
 import sys
+from collections.abc import Callable
+from functools import wraps
 from importlib import import_module
+from inspect import iscoroutinefunction
+from typing import Any
 
 import typer
 
@@ -46,8 +50,16 @@ def build_app(names: list[str]) -> typer.Typer:
         if isinstance(command, typer.Typer):
             app.add_typer(command, name=name)
         else:
-            app.command(name, context_settings=_PASSES_ARGUMENTS_ON if name == "crawl" else None)(command)
+            register = app.command(name, context_settings=_PASSES_ARGUMENTS_ON if name == "crawl" else None)
+            register(_blocking(command) if iscoroutinefunction(command) else command)
     return app
+
+
+def _blocking(command: Callable[..., Any]) -> Callable[..., Any]:
+    """Typer cannot run a command that is `async`."""
+    import asyncio
+
+    return wraps(command)(lambda **arguments: asyncio.run(command(**arguments)))
 
 
 def main() -> None:

@@ -9,7 +9,7 @@ from hotspider.config.options import project_folder, read_scrapy_cfg
 from hotspider.errors import HotspiderError, UsageError
 
 
-def schedule(
+async def schedule(
     name: Annotated[str, typer.Argument(help="A list, a site, or `trending`.")],
     arguments: Annotated[
         list[str] | None, typer.Option("-a", help="A spider argument, as NAME=VALUE.")
@@ -20,7 +20,7 @@ def schedule(
         raise UsageError(f"Expected -a NAME=VALUE, not -a {malformed[0]}")
     # Through `source`, because Scrapyd's cached list of spiders misses files added since the deploy.
     job = {**dict(text.split("=", 1) for text in arguments or ()), "spider": "source", "source": name}
-    if not any(asyncio.run(_schedule_all(_targets(), job))):
+    if not any(await asyncio.gather(*(_schedule(*target, job) for target in _targets().items()))):
         raise HotspiderError("No target took the job.")
 
 
@@ -35,10 +35,6 @@ def _targets() -> dict[str, dict[str, str]]:
     if targets := {name: target for name, target in targets.items() if "url" in target}:
         return targets
     raise UsageError("There is no Scrapyd target: add a [deploy:NAME] section with a `url` to scrapy.cfg.")
-
-
-async def _schedule_all(targets: dict[str, dict[str, str]], job: dict[str, str]) -> list[bool]:
-    return await asyncio.gather(*(_schedule(name, target, job) for name, target in targets.items()))
 
 
 async def _schedule(name: str, target: dict[str, str], job: dict[str, str]) -> bool:

@@ -1,6 +1,5 @@
 """`hotspider status`: each source's health."""
 
-import asyncio
 from datetime import datetime
 from typing import Annotated
 
@@ -9,7 +8,7 @@ from rich.table import Column
 from rich.text import Text
 
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
-from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.items import utc_now
 from hotspider.scheduling.health import Health, source_health
@@ -18,7 +17,7 @@ from hotspider.storage.store import open_store
 _STYLES = {"ok": "green", "failing": "red", "unchanged": "yellow", "new": "dim", "off": "dim"}
 
 
-def status(
+async def status(
     names: Annotated[list[str] | None, typer.Argument(help="Sources. Default: all.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
@@ -27,18 +26,14 @@ def status(
     catalogue = load_catalogue(options.config_dir)
     for name in names or ():
         catalogue.find(name)
-    rows = [row for row in asyncio.run(_read(options, catalogue)) if not names or row.source in names]
+    async with open_store(options) as store:
+        rows = [row for row in await source_health(store, catalogue) if not names or row.source in names]
     for problem in catalogue.problems:
         console(stderr=True).print(plain(problem), soft_wrap=True)
     if as_json:
         print_json(rows)
     else:
         _show([row for row in rows if names or row.status != "off"])
-
-
-async def _read(options: Options, catalogue: Catalogue) -> list[Health]:
-    async with open_store(options) as store:
-        return await source_health(store, catalogue)
 
 
 def _show(rows: list[Health]) -> None:

@@ -1,6 +1,5 @@
 """`hotspider events` and `hotspider keywords`."""
 
-import asyncio
 from typing import Annotated
 
 import typer
@@ -15,7 +14,7 @@ from hotspider.errors import UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, open_store
 from hotspider.trends.grouping import update_stories
-from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.keywords import hot_keywords
 from hotspider.trends.periods import ALL_TIME, Period, recent_period
 from hotspider.trends.stories import Event, Story, top_stories, whole_story
 
@@ -23,7 +22,7 @@ _STORIES_SHOWN = 20
 _NOTICEABLE_BACKLOG = 300
 
 
-def stories(
+async def stories(
     story_id: Annotated[
         str | None, typer.Argument(metavar="[ID]", help="Show this one story in full.")
     ] = None,
@@ -43,24 +42,18 @@ def stories(
     """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
     options = Options.from_environment()
     if story_id:
-        one = asyncio.run(_read_story(options, story_id))
+        one = await _read_story(options, story_id)
         return print_json([one]) if as_json else _print_story(one, options)
-
-    async def read() -> tuple[Period, list[Event]]:
-        async with open_store(options) as store:
-            period = await _period(store, since, until)
-            chosen = await choices.chosen_sources(store, source, tag)
-            await catch_up(store)
-            most = limit or (None if as_json else _STORIES_SHOWN)
-            return period, await top_stories(
-                store, period, sources=chosen, min_sources=min_sources, limit=most
-            )
-
-    period, found = asyncio.run(read())
+    async with open_store(options) as store:
+        period = await _period(store, since, until)
+        chosen = await choices.chosen_sources(store, source, tag)
+        await catch_up(store)
+        most = limit or (None if as_json else _STORIES_SHOWN)
+        found = await top_stories(store, period, sources=chosen, min_sources=min_sources, limit=most)
     return print_json(found) if as_json else _print_stories(found, period, options)
 
 
-def keywords(
+async def keywords(
     since: choices.Since = None,
     until: choices.Until = None,
     source: choices.Sources = None,
@@ -70,14 +63,10 @@ def keywords(
 ) -> None:
     """Show the words that burst against the week before. Example: hotspider keywords --since 6h"""
     options = Options.from_environment()
-
-    async def read() -> tuple[Period, list[Keyword]]:
-        async with open_store(options) as store:
-            period = await _period(store, since, until)
-            chosen = await choices.chosen_sources(store, source, tag)
-            return period, await hot_keywords(store, period, sources=chosen, limit=limit)
-
-    period, found = asyncio.run(read())
+    async with open_store(options) as store:
+        period = await _period(store, since, until)
+        chosen = await choices.chosen_sources(store, source, tag)
+        found = await hot_keywords(store, period, sources=chosen, limit=limit)
     if as_json:
         return print_json(found)
     numbers = (Column(name, justify="right") for name in ("titles", "usual"))

@@ -1,6 +1,5 @@
 """`hotspider import` and `hotspider export`."""
 
-import asyncio
 import gzip
 import sys
 from collections.abc import AsyncIterator, Iterator
@@ -34,7 +33,7 @@ class Format(StrEnum):
     JSON = "json"
 
 
-def import_snapshots(
+async def import_snapshots(
     files: Annotated[
         list[Path],
         typer.Argument(
@@ -51,14 +50,9 @@ def import_snapshots(
     options = Options.from_environment()
     catalogue = load_catalogue(options.config_dir)
     reader = LineReader(catalogue.lists, options.zone)
-
-    async def run() -> list[Imported]:
-        async with open_store(options) as store:
-            results = [await _import(store, file, reader) for file in files]
-            await catch_up(store)
-            return results
-
-    results = asyncio.run(run())
+    async with open_store(options) as store:
+        results = [await _import(store, file, reader) for file in files]
+        await catch_up(store)
     if as_json:
         print_json(results)
     for one in [] if as_json else results:
@@ -76,7 +70,7 @@ def import_snapshots(
         raise HotspiderError("Nothing was imported.")
 
 
-def export_snapshots(
+async def export_snapshots(
     file: Annotated[
         Path | None,
         typer.Argument(help="Such as week.jsonl, week.jsonl.gz or week.csv. Default: standard output."),
@@ -99,15 +93,11 @@ def export_snapshots(
     if name.endswith((".xls", ".xlsx")):
         raise UsageError("For Excel, export to a .csv file.")
     chosen_form = Format.JSON if as_json else form or (Format.CSV if name.endswith(".csv") else Format.JSONL)
-
-    async def run() -> int:
-        async with open_store(options) as store:
-            chosen = await choices.chosen_sources(store, source, tag)
-            snapshots = Snapshots(store).between(period.since, period.until, chosen)
-            with _output(file) as stream:
-                return await _write(stream, snapshots, chosen_form, options)
-
-    written = asyncio.run(run())
+    async with open_store(options) as store:
+        chosen = await choices.chosen_sources(store, source, tag)
+        snapshots = Snapshots(store).between(period.since, period.until, chosen)
+        with _output(file) as stream:
+            written = await _write(stream, snapshots, chosen_form, options)
     if file:
         _note(f"Wrote {written:,} snapshots to {file}.")
 

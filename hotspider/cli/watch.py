@@ -1,19 +1,18 @@
 """`hotspider watch`: try a watch out."""
 
-import asyncio
 from typing import Annotated
 
 import typer
 from rich.table import Column
 
+from hotspider.cli.choices import shown_time, typed_period
 from hotspider.cli.output import JsonFlag, console, plain, print_json, table
-from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import open_store
-from hotspider.trends.periods import ALL_TIME, Period, parse_time
 from hotspider.watches.channels import Channel, ChannelError
 from hotspider.watches.messages import one_line
 
@@ -21,7 +20,7 @@ _TIME = "ISO 8601, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
 
 
-def watch(
+async def watch(
     name: Annotated[str, typer.Argument(help="The watch's name.")],
     since: Annotated[str | None, typer.Option(help=f"{_TIME} Default: all history.")] = None,
     until: Annotated[str | None, typer.Option(help=f"{_TIME} Exclusive.")] = None,
@@ -40,30 +39,23 @@ def watch(
     if not isinstance(found, Watch):
         raise UsageError(f"`{name}` is a {found.kind}. A watch's file has `kind: watch`.")
     if test:
-        _test_channels(found, as_json=as_json)
+        await _test_channels(found, as_json=as_json)
         return
-    period = Period(
-        parse_time(since, options.zone) if since else ALL_TIME.since,
-        parse_time(until, options.zone) if until else ALL_TIME.until,
-    )
-    alerts = asyncio.run(_dry_run(options, found, catalogue, period))
+    from hotspider.watches.dry_run import dry_run
+
+    period = typed_period(since or None, until or None, options)
+    async with open_store(options) as store:
+        alerts = await dry_run(store, found, catalogue, period)
     if as_json:
         print_json({key: getattr(alert, key) for key in _SHOWN} for alert in alerts)
     else:
         _show(alerts, options)
 
 
-async def _dry_run(options: Options, found: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
-    from hotspider.watches.dry_run import dry_run
-
-    async with open_store(options) as store:
-        return await dry_run(store, found, catalogue, period)
-
-
 def _show(alerts: list[Alert], options: Options) -> None:
     grid = table(Column("seen", no_wrap=True), "source", Column("rank", justify="right"), "title", "also on")
     for alert in alerts:
-        seen = f"{alert.seen_at.astimezone(options.zone):%Y-%m-%d %H:%M}"
+        seen = shown_time(alert.seen_at, options)
         title = "\n".join(one_line(text) for text in (alert.title, alert.excerpt) if text)
         grid.add_row(seen, *map(plain, (alert.source, alert.rank or "", title, ", ".join(alert.also_on))))
     if alerts:
@@ -73,7 +65,7 @@ def _show(alerts: list[Alert], options: Options) -> None:
     console(stderr=True).print(f"{summary} This was a dry run; `--test` tries the channels.", style="dim")
 
 
-def _test_channels(found: Watch, *, as_json: bool) -> None:
+async def _test_channels(found: Watch, *, as_json: bool) -> None:
     if not found.notify:
         raise UsageError(f"The watch `{found.name}` has no `notify`.")
 
@@ -84,7 +76,7 @@ def _test_channels(found: Watch, *, as_json: bool) -> None:
             return {"channel": channel.id, "error": str(error)}
         return {"channel": channel.id, "error": None}
 
-    results = [asyncio.run(test(Channel(template))) for template in found.notify]
+    results = [await test(Channel(template)) for template in found.notify]
     if as_json:
         print_json(results)
     for result in () if as_json else results:
