@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import islice, takewhile
+from itertools import islice
+from os.path import commonprefix
 
 from hotspider.config.selectors import compile_css
 from hotspider.parsing.markup import Element
@@ -119,7 +120,7 @@ def _row_selectors(rows: Sequence[Element]) -> Iterator[Costed]:
     # A bare tag may be exact today, but will match whatever the site adds tomorrow.
     yield from ((cost if step != rows[0].tag else cost + 2.5, step) for cost, step in own)
     hrefs = [next((link.get("href", "") for link in row.iter("a")), "") for row in rows]
-    if folder := re.match(r"[\w:/.-]*[A-Za-z][\w-]*/", _common_start(hrefs), re.ASCII):
+    if folder := re.match(r"[\w:/.-]*[A-Za-z][\w-]*/", commonprefix(hrefs), re.ASCII):  # noqa: RUF071
         link = f'a[href^="{folder[0]}"]'
         yield 5.0, link if rows[0].tag == "a" else f"{tag_of(rows[0])}:has({link})"
     between = ""
@@ -131,10 +132,6 @@ def _row_selectors(rows: Sequence[Element]) -> Iterator[Costed]:
                 yield total + 0.1, f"{outer} {step}"
                 yield total + 0.5 * height + 2 * (rows[0].tag == "tr"), f"{outer} > {between}{step}"
         between = f"{tag_of(level[0])} > {between}"
-
-
-def _common_start(texts: list[str]) -> str:
-    return "".join(same[0] for same in takewhile(lambda each: len(set(each)) == 1, zip(*texts, strict=False)))
 
 
 def _paths(rows: Sequence[Element]) -> Iterator[str]:

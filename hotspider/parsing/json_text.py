@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 from typing import Any
 
 from hotspider.errors import Cause, SourceError
@@ -53,13 +54,12 @@ def _script_value(text: str) -> Any:
         return _DECODER.raw_decode(text)[0]
     except ValueError:
         value = chompjs.parse_js_object(text, loader=_DECODER.decode)
-    return _without_undefined(value)
+    # chompjs gives JavaScript's `undefined` as that word.
+    return map_leaves(value, lambda leaf: None if leaf in ("undefined", "void 0") else leaf)
 
 
-def _without_undefined(value: Any) -> Any:
-    """chompjs gives JavaScript's `undefined` as that word."""
+def map_leaves(value: Any, convert: Callable[[Any], Any]) -> Any:
+    """A copy of nested dicts and lists, with everything else in them converted."""
     if isinstance(value, dict):
-        return {key: _without_undefined(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_without_undefined(item) for item in value]
-    return None if value in ("undefined", "void 0") else value
+        return {key: map_leaves(item, convert) for key, item in value.items()}
+    return [map_leaves(item, convert) for item in value] if isinstance(value, list) else convert(value)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hotspider.errors import SourceError
+from hotspider.parsing.json_text import map_leaves
 from hotspider.query.syntax import Path
 from hotspider.query.values import Row
 
@@ -37,12 +38,4 @@ class Answer:
 
     def records(self) -> list[dict[str, Any]]:
         """The rows as plain dicts."""
-        return [_plain(row.fields) for row in self.rows]
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _plain(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_plain(inner) for inner in value]
-    return str(value) if isinstance(value, str) else value
+        return [map_leaves(row.fields, lambda v: str(v) if isinstance(v, str) else v) for row in self.rows]

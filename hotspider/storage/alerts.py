@@ -1,15 +1,15 @@
 """The `alerts` collection. An alert carries its own place in the outbox, so one write makes both."""
 
-from collections.abc import AsyncIterator, Iterable
-from dataclasses import asdict, dataclass, field, fields
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass, field
 from datetime import datetime
 from hashlib import blake2b
-from typing import Literal
+from typing import Any, Literal
 
 from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import utc_now
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, as_record
 from hotspider.storage.values import storable
 
 Task = Literal["waiting", "done", "failed"]
@@ -46,7 +46,6 @@ class Alert:
     files: list[dict[str, str]] = field(default_factory=list)
 
 
-_FIELDS = [one.name for one in fields(Alert) if one.name != "id"]
 _IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
 
 
@@ -72,7 +71,7 @@ class Alerts(Repository):
             await self.db.alerts.bulk_write(writes)
 
     async def get(self, ids: Iterable[str]) -> list[Alert]:
-        return [alert async for alert in self._find({"_id": {"$in": list(ids)}})]
+        return await self._find({"_id": {"$in": list(ids)}})
 
     async def known(self, ids: Iterable[str]) -> set[str]:
         return set(await self.db.alerts.distinct("_id", {"_id": {"$in": list(ids)}}))
@@ -80,15 +79,14 @@ class Alerts(Repository):
     async def newest(self, watch: str | None, *, skip: int = 0, limit: int) -> list[Alert]:
         """Those that people were told of: a story's repeats on other sources are left out."""
         query = {"same_as": None} | ({"watch": watch} if watch else {})
-        cursor = self.db.alerts.find(query, sort=[("seen_at", -1)], skip=skip, limit=limit)
-        return [_alert(document) async for document in cursor]
+        return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit)
 
     async def count_unsent(self) -> int:
         return await self.db.alerts.count_documents({"unsent": True})
 
     async def outbox(self, watch: str, channel: str) -> list[Alert]:
         query = {"unsent": True, "watch": watch, "sent_to": {"$ne": channel}}
-        return [alert async for alert in self._find(query)]
+        return await self._find(query)
 
     async def mark_sent(self, alerts: list[Alert], channel: str) -> None:
         await self.db.alerts.update_many(_these(alerts), {"$addToSet": {"sent_to": channel}})
@@ -102,7 +100,7 @@ class Alerts(Repository):
         await self.db.alerts.update_many(query, {"$set": {"unsent": False}})
 
     async def waiting_tasks(self, watch: str) -> list[Alert]:
-        return [alert async for alert in self._find({"task": "waiting", "watch": watch})]
+        return await self._find({"task": "waiting", "watch": watch})
 
     async def save_task(self, alert: Alert) -> None:
         progress = {name: getattr(alert, name) for name in ("task", "attempts", "retry_at", "error", "files")}
@@ -111,14 +109,9 @@ class Alerts(Repository):
     async def has_file(self, watch: str, url: str) -> bool:
         return await self.db.alerts.find_one({"watch": watch, "files.url": url}, {"_id": 1}) is not None
 
-    async def _find(self, query: Document) -> AsyncIterator[Alert]:
-        async for document in self.db.alerts.find(query, sort=_IN_ORDER):
-            yield _alert(document)
+    async def _find(self, query: Document, sort: Any = _IN_ORDER, **options: Any) -> list[Alert]:
+        return [as_record(Alert, one) async for one in self.db.alerts.find(query, sort=sort, **options)]
 
 
 def _these(alerts: list[Alert]) -> Document:
     return {"_id": {"$in": [alert.id for alert in alerts]}}
-
-
-def _alert(document: Document) -> Alert:
-    return Alert(id=document["_id"], **{name: document[name] for name in _FIELDS if name in document})

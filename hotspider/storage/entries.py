@@ -2,17 +2,15 @@
 
 import asyncio
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from hashlib import blake2b
-from typing import Any
+from typing import Any, Self
 
 import bson
 from pymongo import IndexModel, UpdateMany
-from pymongo.asynchronous.collection import AsyncCollection
-from pymongo.errors import BulkWriteError
 
-from hotspider.storage.store import Document, Repository, only_duplicates
+from hotspider.storage.store import Document, Repository, insert_new
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
 NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
@@ -38,25 +36,34 @@ def of_sources(sources: list[str] | None) -> Document:
 
 
 @dataclass(slots=True, kw_only=True)
-class StoredEntry:
-    """`title`, `url`, `heat` and `rank` are as last seen."""
+class EntrySummary:
+    """`title`, `url`, `rank` and `heat` are as last seen."""
 
     id: str
     source: str
-    key: str
     title: str
     url: str | None
-    heat: int | float | None
     rank: int
+    heat: int | float | None
     best_rank: int
     first_seen: datetime
     last_seen: datetime
+    event: str | None
+
+    @classmethod
+    def of(cls, entry: "EntrySummary", **more: Any) -> Self:
+        return cls(**{name: getattr(entry, name) for name in EntrySummary.__slots__}, **more)
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredEntry(EntrySummary):
+    key: str
     days: list[int]
     event: str | None = None
     folded: str | None = None
 
 
-_STORED_FIELDS = [name for name in StoredEntry.__slots__ if name != "id"]
+_STORED_FIELDS = [one.name for one in fields(StoredEntry) if one.name != "id"]
 
 
 class Entries(Repository):
@@ -122,22 +129,10 @@ class Entries(Repository):
         )
         new = [summary for summary in summaries if summary["_id"] not in stored]
         # If another worker inserted one of them first, update them all: that is harmless.
-        if await _insert_all(self.db.entries, new):
+        if await insert_new(self.db.entries, new):
             summaries = [summary for summary in summaries if summary["_id"] in stored]
         if updates := list(_updates(summaries)):
             await self.db.entries.bulk_write(updates, ordered=False)
-
-
-async def _insert_all(collection: AsyncCollection[Document], documents: list[Document]) -> bool:
-    """Insert those whose `_id` is free, and tell whether all were."""
-    try:
-        if documents:
-            await collection.insert_many(documents, ordered=False)
-    except BulkWriteError as error:
-        if not only_duplicates(error):
-            raise
-        return False
-    return True
 
 
 def _summarise(snapshots: Iterable[Document]) -> list[Document]:

@@ -11,10 +11,9 @@ from datetime import datetime
 from functools import cached_property
 
 from pymongo import IndexModel, UpdateOne
-from pymongo.errors import BulkWriteError
 
 from hotspider.storage.frontier_records import NEVER, QUEUED, Link, Target, id_prefix
-from hotspider.storage.store import Document, Repository, only_duplicates
+from hotspider.storage.store import Document, Repository, insert_new
 
 _BY_QUEUE = [("source", 1), ("host", 1), ("due", 1), ("order", 1)]
 _COMPARED = dict.fromkeys(("depth", "order", "priority", "changefreq", "lastmod", "visited_at"), 1)
@@ -49,15 +48,8 @@ class Frontier(Repository):
         ]
         if updates:
             await self.db.frontier.bulk_write(updates, ordered=False)
-        if found:
-            try:
-                await self.db.frontier.insert_many(
-                    [_new(source, link) for link in found.values()], ordered=False
-                )
-            except BulkWriteError as error:
-                if not only_duplicates(error):
-                    raise
-                await self.add(source, found.values())  # another worker found some of them first
+        if not await insert_new(self.db.frontier, [_new(source, link) for link in found.values()]):
+            await self.add(source, found.values())  # another worker found some of them first
         return len(found)
 
     async def get(self, target_id: str) -> Target | None:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from pymongo import ReturnDocument
 
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Repository, as_record
 
 
 @dataclass(frozen=True)
@@ -16,20 +16,14 @@ class SiteRecord:
 
 class SiteRecords(Repository):
     async def get(self, source: str) -> SiteRecord:
-        return _record(await self.db.sites.find_one({"_id": source}))
+        return as_record(SiteRecord, await self.db.sites.find_one({"_id": source}) or {})
 
     async def set_config(self, source: str, config_id: str) -> None:
         await self.db.sites.update_one({"_id": source}, {"$set": {"config_id": config_id}}, upsert=True)
 
     async def add(self, source: str, amounts: dict[str, float]) -> SiteRecord:
         update = {"$inc": {f"sums.{name}": amount for name, amount in amounts.items()}}
-        after = ReturnDocument.AFTER
-        return _record(
-            await self.db.sites.find_one_and_update(
-                {"_id": source}, update, upsert=True, return_document=after
-            )
+        document = await self.db.sites.find_one_and_update(
+            {"_id": source}, update, upsert=True, return_document=ReturnDocument.AFTER
         )
-
-
-def _record(document: Document | None) -> SiteRecord:
-    return SiteRecord(document.get("config_id"), document.get("sums", {})) if document else SiteRecord()
+        return as_record(SiteRecord, document or {})

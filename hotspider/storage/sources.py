@@ -1,14 +1,14 @@
 """The `sources` collection: how each source is doing, and what its next visit needs to know."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field, fields, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
 from pymongo import UpdateOne
 
 from hotspider.errors import SourceError
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Repository, as_record
 from hotspider.storage.values import storable
 
 
@@ -58,15 +58,12 @@ class SourceState:
         )
 
 
-_FIELDS = {one.name for one in fields(SourceState)}
-
-
 class SourceStates(Repository):
     async def get(self, name: str) -> SourceState:
-        return _state(await self.db.sources.find_one({"_id": name}) or {"name": name})
+        return as_record(SourceState, await self.db.sources.find_one({"_id": name}) or {"name": name})
 
     async def all(self) -> dict[str, SourceState]:
-        return {document["_id"]: _state(document) async for document in self.db.sources.find()}
+        return {one["_id"]: as_record(SourceState, one) async for one in self.db.sources.find()}
 
     async def save(self, states: Iterable[SourceState]) -> None:
         writes = [
@@ -74,7 +71,3 @@ class SourceStates(Repository):
         ]
         if writes:
             await self.db.sources.bulk_write(writes)
-
-
-def _state(document: Document) -> SourceState:
-    return SourceState(**{name: value for name, value in document.items() if name in _FIELDS})

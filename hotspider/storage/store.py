@@ -5,11 +5,13 @@ import re
 import time
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
+from dataclasses import fields
 from functools import wraps
 from inspect import isasyncgenfunction, iscoroutinefunction
-from typing import Any, ClassVar, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
 from pymongo import AsyncMongoClient, IndexModel, ReturnDocument
+from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.asynchronous.database import AsyncDatabase
 from pymongo.errors import BulkWriteError, ConfigurationError, InvalidName, OperationFailure, PyMongoError
 
@@ -17,8 +19,12 @@ from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
 from hotspider.storage.mongod import PrivateMongod
 
+if TYPE_CHECKING:
+    from _typeshed import DataclassInstance
+
 FORMAT_VERSION = 1
 
+T = TypeVar("T", bound="DataclassInstance")
 Document = dict[str, Any]
 StoreFailure = PyMongoError
 """Catch this to survive any trouble with the database."""
@@ -41,6 +47,24 @@ def only_duplicates(error: BulkWriteError) -> bool:
     """Whether a bulk write failed only in that some of its documents were already there."""
     codes = {problem["code"] for problem in error.details["writeErrors"]}
     return codes == {_DUPLICATE_KEY} and not error.details.get("writeConcernErrors")
+
+
+def as_record(kind: type[T], document: Document) -> T:
+    """The dataclass `kind`, made of those of the document's fields that it has. Its `id` is the `_id`."""
+    given = {**document, "id": document.get("_id")}
+    return kind(**{one.name: given[one.name] for one in fields(kind) if one.name in given})
+
+
+async def insert_new(collection: AsyncCollection[Document], documents: list[Document]) -> bool:
+    """Insert those whose `_id` is free, and tell whether all were."""
+    try:
+        if documents:
+            await collection.insert_many(documents, ordered=False)
+    except BulkWriteError as error:
+        if not only_duplicates(error):
+            raise
+        return False
+    return True
 
 
 class Repository:

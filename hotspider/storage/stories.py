@@ -1,21 +1,21 @@
 """The `events` collection. Each document sums up a story, and an entry's `event` is its story's id."""
 
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import NamedTuple
 
 from pymongo import DeleteMany, IndexModel, ReplaceOne, UpdateMany, UpdateOne
 
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, as_record
 
 _HOTTEST = [("score", -1), ("_id", 1)]
 _DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
 
 
 @dataclass(slots=True, kw_only=True)
-class StoredStory:
+class StorySummary:
     id: str
     title: str
     score: float
@@ -23,6 +23,10 @@ class StoredStory:
     last_seen: datetime
     first_source: str
     sources: list[str]
+
+
+@dataclass(slots=True, kw_only=True)
+class StoredStory(StorySummary):
     size: int
     days: list[int]
 
@@ -53,7 +57,7 @@ class Stories(Repository):
         document = await self.db.events.find_one({"_id": story_id})
         if not document and (merged := await Entries(self.store).story_ids([story_id])):
             document = await self.db.events.find_one({"_id": merged[story_id]})
-        return _story(document) if document else None
+        return as_record(StoredStory, document) if document else None
 
     async def hottest(
         self, since: datetime, until: datetime, *, sources: list[str] | None, min_sources: int, batch: int
@@ -118,8 +122,4 @@ class Stories(Repository):
 
 
 def _document(story: StoredStory) -> Document:
-    return {"_id" if name == "id" else name: getattr(story, name) for name in StoredStory.__slots__}
-
-
-def _story(document: Document) -> StoredStory:
-    return StoredStory(**{name: document["_id" if name == "id" else name] for name in StoredStory.__slots__})
+    return {"_id" if one.name == "id" else one.name: getattr(story, one.name) for one in fields(story)}

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
+from hotspider.storage.entries import Entries
 from hotspider.storage.store import Document, Repository
 
 Watched = Literal["snapshots", "pages"]
@@ -94,8 +95,7 @@ class CrawlResults(Repository):
 
     async def stories(self, entry_ids: list[str]) -> dict[str, dict[str, str]]:
         """For each of these entries that has a story, the source of each entry in that story, by id."""
-        grouped = {"_id": {"$in": entry_ids}, "event": {"$exists": True}}
-        stories = {entry["_id"]: entry["event"] async for entry in self.db.entries.find(grouped, ["event"])}
+        stories = await Entries(self.store).story_ids(entry_ids)
         members: dict[str, dict[str, str]] = {story: {} for story in stories.values()}
         async for entry in self.db.entries.find({"event": {"$in": list(members)}}, ["event", "source"]):
             members[entry["event"]][entry["_id"]] = entry["source"]

@@ -4,12 +4,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
-from typing import Any, Self
 
 from hotspider.errors import UsageError
 from hotspider.keyword_patterns import word_start
 from hotspider.spelling import fold
-from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
 from hotspider.storage.ranks import Ranks
 from hotspider.storage.store import Store
 from hotspider.trends.lists import Movement, lists_at
@@ -17,26 +16,6 @@ from hotspider.trends.periods import ALL_TIME, Period
 
 MAX_SEARCH = 200
 MAX_POINTS = 1000
-
-
-@dataclass(slots=True, kw_only=True)
-class EntrySummary:
-    """`title`, `url`, `rank` and `heat` are as last seen."""
-
-    id: str
-    source: str
-    title: str
-    url: str | None
-    rank: int
-    heat: int | float | None
-    best_rank: int
-    first_seen: datetime
-    last_seen: datetime
-    event: str | None
-
-    @classmethod
-    def of(cls, entry: StoredEntry, **more: Any) -> Self:
-        return cls(**{name: getattr(entry, name) for name in EntrySummary.__slots__}, **more)
 
 
 @dataclass(slots=True)

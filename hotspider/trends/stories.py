@@ -5,48 +5,41 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any, Self
 
-from hotspider.storage.entries import Entries, StoredEntry, day_number
+from hotspider.storage.entries import Entries, EntrySummary, StoredEntry, day_number
 from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Stories
-from hotspider.trends.history import EntrySummary, Point, trace
+from hotspider.storage.stories import Stories, StorySummary
+from hotspider.trends.history import Point, trace
 from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.summary import Arrival, in_order_of_arrival, representative_title, score, spread
+from hotspider.trends.summary import (
+    Arrival,
+    in_order_of_arrival,
+    score,
+    spread,
+    summarise,
+)
 
 _CHART_POINTS = 100
 _LARGEST_BATCH = 2000
 
 
 @dataclass(slots=True, kw_only=True)
-class Event:
+class Event(StorySummary):
     """Everything in it is drawn from its `entries`, which are in order of arrival."""
 
-    id: str
-    title: str
-    score: float
-    first_seen: datetime
-    last_seen: datetime
-    first_source: str
-    sources: list[str]
     spread: list[Arrival]
     entries: list[EntrySummary]
 
     @classmethod
     def of(cls, story_id: str, entries: Sequence[StoredEntry], **more: Any) -> Self:
-        arrivals = spread(entries)
+        summary = summarise(story_id, entries)
         return cls(
-            id=story_id,
-            title=representative_title(entries),
-            score=score(entries),
-            first_seen=arrivals[0].first_seen,
-            last_seen=max(arrival.last_seen for arrival in arrivals),
-            first_source=arrivals[0].source,
-            sources=[arrival.source for arrival in arrivals],
-            spread=arrivals,
+            **{name: getattr(summary, name) for name in StorySummary.__slots__},
+            spread=spread(entries),
             entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
             **more,
         )

@@ -1,12 +1,16 @@
 """The web application: its routes behind the security layer."""
 
 from fastapi import FastAPI, Request, Response
+from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
 
 from hotspider import __version__
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
 from hotspider.web import api, dashboard, yql
+from hotspider.web.dashboard.view import View
 from hotspider.web.refusals import refusal
 from hotspider.web.security import Security
 
@@ -25,12 +29,29 @@ def create_app(engine: Engine, *, allow_private: bool = False) -> FastAPI:
     for module in (yql, api, dashboard):
         app.include_router(module.router)
 
-    async def explain(request: Request, error: Exception) -> Response:
-        if isinstance(error, StoreFailure):
-            return refusal(request, 503, engine.store.explain(error))
-        return refusal(request, 400 if isinstance(error, UsageError) else 500, str(error))
-
-    app.add_exception_handler(HotspiderError, explain)
-    app.add_exception_handler(StoreFailure, explain)
+    for kind in (HotspiderError, StoreFailure, HTTPException, RequestValidationError):
+        app.add_exception_handler(kind, _explain)
     app.add_middleware(Security, token=engine.store.options.token)
     return app
+
+
+async def _explain(request: Request, error: Exception) -> Response:
+    """What went wrong in a page of the dashboard is shown as a page, with the way back."""
+    view: View | None = getattr(request.state, "view", None)
+    if isinstance(error, HTTPException):
+        if not view:
+            return await http_exception_handler(request, error)
+        status, message = error.status_code, error.detail
+    elif isinstance(error, RequestValidationError):
+        if not view:
+            return await request_validation_exception_handler(request, error)
+        status, message = 400, " ".join(f"{one['loc'][-1]}: {one['msg']}." for one in error.errors())
+    elif isinstance(error, StoreFailure):
+        status, message = 503, request.app.state.engine.store.explain(error)
+    else:
+        status, message = 400 if isinstance(error, UsageError) else 500, str(error)
+    return (
+        view.render("error", status, code=status, message=message)
+        if view
+        else refusal(request, status, message)
+    )

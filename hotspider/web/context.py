@@ -12,6 +12,7 @@ from hotspider.query.answers import Answer
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
 from hotspider.storage.store import Store
+from hotspider.web.trends_cache import TrendsCache
 
 
 @dataclass(frozen=True, slots=True)
@@ -20,6 +21,7 @@ class Context:
     store: Store
     catalogue: Catalogue
     allow_private: bool
+    trends: TrendsCache
     _engine: Engine
 
     async def query(self, statement: str, variables: Mapping[str, Any] | None = None) -> Answer:
@@ -30,9 +32,17 @@ class Context:
 
 
 async def _current_context(request: Request) -> Context:
-    engine: Engine = request.app.state.engine
-    catalogue = await engine.catalogue()
-    return Context(engine.store.options, engine.store, catalogue, request.app.state.allow_private, engine)
+    state = request.app.state
+    store, catalogue = state.engine.store, await state.engine.catalogue()
+    return Context(store.options, store, catalogue, state.allow_private, state.trends_cache, state.engine)
 
 
 CurrentContext = Annotated[Context, Depends(_current_context)]
+
+
+async def _refresh_stories(context: CurrentContext) -> None:
+    await context.trends.refresh_stories()
+
+
+FRESH_STORIES = [Depends(_refresh_stories)]
+"""The dependencies of a route that shows stories, or searches titles."""

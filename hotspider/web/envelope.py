@@ -12,6 +12,7 @@ from fastapi import Response
 from lxml import etree
 
 from hotspider import __version__
+from hotspider.parsing.json_text import map_leaves
 from hotspider.query.answers import Answer, Fetch
 from hotspider.query.values import CONTENT, Attribute, OwnText, Row, as_text
 
@@ -99,7 +100,9 @@ def _json_results(rows: list[Row], style: Style) -> dict[str, Any] | None:
     for row in rows:
         value = _value_of(row)
         is_lossy = row.is_json and not style.keeps_types
-        results.setdefault(row.name, []).append(_through_xml(value) if is_lossy else _finite(value))
+        results.setdefault(row.name, []).append(
+            _through_xml(value) if is_lossy else map_leaves(value, _finite)
+        )
     return {name: _one_or_all(values) for name, values in results.items()} or None
 
 
@@ -116,10 +119,6 @@ def _through_xml(value: Any) -> Any:
 
 def _finite(value: Any) -> Any:
     """JSON has no NaN or infinity."""
-    if isinstance(value, dict):
-        return {name: _finite(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_finite(inner) for inner in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 

@@ -3,7 +3,7 @@
 from fastapi import APIRouter
 
 from hotspider.web.api import feeds, records, status, trends
-from hotspider.web.api.trends_cache import lifespan
+from hotspider.web.trends_cache import lifespan
 
 router = APIRouter(lifespan=lifespan)
 for module in (trends, records):

@@ -17,8 +17,7 @@ from hotspider.trends.stories import top_stories
 from hotspider.web.api.choices import ChosenSources, check_source
 from hotspider.web.api.paging import Limit
 from hotspider.web.api.trends import MinSources
-from hotspider.web.api.trends_cache import FRESH_STORIES
-from hotspider.web.context import CurrentContext
+from hotspider.web.context import FRESH_STORIES, CurrentContext
 from hotspider.web.envelope import xml_text
 
 _NAMESPACE = "http://www.w3.org/2005/Atom"

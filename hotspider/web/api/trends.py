@@ -4,16 +4,16 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
+from hotspider.storage.entries import EntrySummary
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends import history, lists, stories
-from hotspider.trends.history import EntryHistory, EntrySummary
+from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import Board
 from hotspider.trends.stories import Event, Story
 from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
 from hotspider.web.api.paging import CurrentPaging, Slice
-from hotspider.web.api.trends_cache import FRESH_STORIES, CurrentTrendsCache
-from hotspider.web.context import CurrentContext
+from hotspider.web.context import FRESH_STORIES, CurrentContext
 
 router = APIRouter(tags=["trends"])
 
@@ -91,11 +91,11 @@ async def list_events(
 
 
 @router.get("/events/{id}", dependencies=FRESH_STORIES)
-async def get_event(context: CurrentContext, trends_cache: CurrentTrendsCache, id: str) -> Story:
+async def get_event(context: CurrentContext, id: str) -> Story:
     """One story's whole life, with its rank over time on each source. An entry's id leads to its story."""
     found = await stories.whole_story(context.store, id)
     if not found:  # perhaps an entry that has only just reached its list
-        await trends_cache.refresh_stories(urgent=True)
+        await context.trends.refresh_stories(urgent=True)
         found = await stories.whole_story(context.store, id)
     if not found:
         raise HTTPException(404, "There is no such story.")
@@ -104,7 +104,7 @@ async def get_event(context: CurrentContext, trends_cache: CurrentTrendsCache, i
 
 @router.get("/keywords")
 async def list_keywords(
-    trends_cache: CurrentTrendsCache, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
+    context: CurrentContext, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
 ) -> Slice[Keyword]:
     """Terms that burst against their own past."""
-    return paging.slice_all(await trends_cache.keywords(period, sources))
+    return paging.slice_all(await context.trends.keywords(period, sources))

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from itertools import groupby
 
 from hotspider.trends.history import Point
 
@@ -39,27 +40,18 @@ def rank_chart(ranks: Mapping[str, list[Point]], zone: tzinfo) -> Chart | None:
         """A step near the top means more than one near the bottom, so it gets more room."""
         return round(100 * (math.sqrt(rank) - 1) / (math.sqrt(worst) - 1), 2)
 
-    runs = {
-        source: [[f"{x(at)} {y(rank)}" for at, rank in run] for run in _runs(ranks[source])]
-        for source in ranks
-    }
+    def stretches(points: list[Point]) -> list[list[str]]:
+        """The positions in each stay on the list."""
+        runs = (run for is_listed, run in groupby(points, lambda point: bool(point.rank)) if is_listed)
+        return [[f"{x(point.at)} {y(point.rank or 0)}" for point in run] for run in runs]
+
+    runs = {source: stretches(points) for source, points in ranks.items()}
     return Chart(
         lines={source: "".join(f"M{'L'.join(run)}" for run in own) for source, own in runs.items()},
         dots={source: "".join(f"M{run[0]}h0M{run[-1]}h0" for run in own) for source, own in runs.items()},
         ranks=[(y(rank), rank) for rank in _RANK_TICKS if rank <= worst and (rank == 1 or y(rank) > 8)],
         times=[(x(moment), label) for moment, label in _time_ticks(first.astimezone(zone), last)],
     )
-
-
-def _runs(points: list[Point]) -> list[list[tuple[datetime, int]]]:
-    """The stretches on the list."""
-    runs: list[list[tuple[datetime, int]]] = [[]]
-    for point in points:
-        if point.rank:
-            runs[-1].append((point.at, point.rank))
-        else:
-            runs.append([])
-    return [run for run in runs if run]
 
 
 def _time_ticks(first: datetime, last: datetime) -> Iterator[tuple[datetime, str]]:

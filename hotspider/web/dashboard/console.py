@@ -9,11 +9,10 @@ from fastapi import APIRouter, Response
 from hotspider.query.answers import Answer
 from hotspider.query.errors import QueryError
 from hotspider.query.values import as_text, lookup
-from hotspider.web.dashboard.errors import PageRoute
 from hotspider.web.dashboard.view import CurrentView, View
 from hotspider.web.yql import YQL_PATH
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter()
 
 MAX_ROWS, MAX_COLUMNS, MAX_CELL = 200, 30, 500
 EXAMPLES = {

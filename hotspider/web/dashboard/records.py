@@ -7,10 +7,9 @@ from hotspider.storage.watches import WatchStates
 from hotspider.watches.channels import Channel
 from hotspider.web.api import records as api
 from hotspider.web.api.paging import CurrentPaging
-from hotspider.web.dashboard.errors import PageRoute
 from hotspider.web.dashboard.view import CurrentView
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter()
 
 
 @router.get("/sources")

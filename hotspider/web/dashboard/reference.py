@@ -5,10 +5,9 @@ from typing import Any
 
 from fastapi import APIRouter, Response
 
-from hotspider.web.dashboard.errors import PageRoute
 from hotspider.web.dashboard.view import CurrentView
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter()
 
 
 @router.get("/docs")

@@ -9,40 +9,35 @@ from hotspider.trends.periods import ALL_TIME
 from hotspider.web.api import trends as api
 from hotspider.web.api.choices import ChosenSources, time_of
 from hotspider.web.api.paging import CurrentPaging
-from hotspider.web.api.trends_cache import FRESH_STORIES, CurrentTrendsCache
+from hotspider.web.context import FRESH_STORIES
 from hotspider.web.dashboard.chart import rank_chart
 from hotspider.web.dashboard.days import ChosenDay
-from hotspider.web.dashboard.errors import PageRoute
 from hotspider.web.dashboard.view import CurrentView
 
-router = APIRouter(route_class=PageRoute)
+router = APIRouter()
 
 
 @router.get("/", dependencies=FRESH_STORIES)
 async def stories(
-    view: CurrentView,
-    trends_cache: CurrentTrendsCache,
-    paging: CurrentPaging,
-    sources: ChosenSources,
-    day: ChosenDay,
+    view: CurrentView, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay
 ) -> Response:
     found = await api.list_events(view.context, paging, sources, day.period)
-    return view.render("stories", found=found, paging=paging, day=day, is_behind=trends_cache.is_behind)
+    return view.render(
+        "stories", found=found, paging=paging, day=day, is_behind=view.context.trends.is_behind
+    )
 
 
 @router.get("/stories/{id}", dependencies=FRESH_STORIES)
-async def story(view: CurrentView, trends_cache: CurrentTrendsCache, id: str) -> Response:
-    found = await api.get_event(view.context, trends_cache, id)
+async def story(view: CurrentView, id: str) -> Response:
+    found = await api.get_event(view.context, id)
     if found.id != id:
         return RedirectResponse(f"/stories/{found.id}")
     return view.render("story", story=found, chart=rank_chart(found.ranks, view.zone))
 
 
 @router.get("/keywords")
-async def keywords(
-    view: CurrentView, trends_cache: CurrentTrendsCache, sources: ChosenSources, day: ChosenDay
-) -> Response:
-    return view.render("keywords", keywords=await trends_cache.keywords(day.period, sources), day=day)
+async def keywords(view: CurrentView, sources: ChosenSources, day: ChosenDay) -> Response:
+    return view.render("keywords", keywords=await view.context.trends.keywords(day.period, sources), day=day)
 
 
 @router.get("/boards")

@@ -6,9 +6,8 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from time import monotonic
-from typing import Annotated
 
-from fastapi import Depends, FastAPI, Request
+from fastapi import FastAPI
 
 from hotspider.query.sharing import SharedFetches
 from hotspider.storage.snapshots import Snapshots
@@ -82,19 +81,3 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     gc.freeze()  # or every few pages would pause while the collector walks all the imported modules
     yield
     await trends_cache.close()
-
-
-async def _trends_cache(request: Request) -> TrendsCache:
-    trends_cache: TrendsCache = request.app.state.trends_cache
-    return trends_cache
-
-
-CurrentTrendsCache = Annotated[TrendsCache, Depends(_trends_cache)]
-
-
-async def _refresh_stories(trends_cache: CurrentTrendsCache) -> None:
-    await trends_cache.refresh_stories()
-
-
-FRESH_STORIES = [Depends(_refresh_stories)]
-"""The dependencies of a route that shows stories, or searches titles."""
