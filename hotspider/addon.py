@@ -4,14 +4,18 @@ from importlib.util import find_spec
 from typing import Any
 
 from scrapy.settings import BaseSettings, Settings
+from scrapy.utils.misc import load_object
 
 from hotspider import __version__
-from hotspider.services import Services
+from hotspider.fetching.requests import BROWSER_SLOT, MAX_REDIRECTS
+from hotspider.services import read_options
+
+_UNLIMITED = 10_000
 
 _DEFAULTS = {
     "CONCURRENT_ITEMS": 1,
     "CONCURRENT_REQUESTS": 64,
-    "DOWNLOAD_DELAY": 1,
+    "CONCURRENT_REQUESTS_PER_DOMAIN": _UNLIMITED,  # our pacing applies each source's own
     "DOWNLOAD_MAXSIZE": 32 * 2**20,
     "DOWNLOAD_TIMEOUT": 30,
     "DOWNLOAD_VERIFY_CERTIFICATES": True,
@@ -19,27 +23,17 @@ _DEFAULTS = {
     "DOWNLOADER": "hotspider.fetching.downloader.Downloader",
     "FEED_EXPORT_ENCODING": "utf-8",
     "LOG_FORMATTER": "hotspider.logs.QuietLogFormatter",
+    "REDIRECT_MAX_TIMES": MAX_REDIRECTS,
     "REMOTE_CONTROL_ENABLED": False,
+    "ROBOTSTXT_OBEY": True,
+    "SCHEDULER": "hotspider.scheduling.scheduler.FrontierScheduler",
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,
     "TELNETCONSOLE_ENABLED": False,
 }
 
-_COMPONENTS: dict[str, dict[str, Any]] = {
-    "DOWNLOAD_HANDLERS": {
-        "http": "hotspider.fetching.transport.Transport",
-        "https": "hotspider.fetching.transport.Transport",
-        **dict.fromkeys(("data", "file", "ftp", "s3")),
-    },
-    "DOWNLOADER_MIDDLEWARES": {
-        "hotspider.middlewares.robots.RobotsMiddleware": 100,
-        "hotspider.middlewares.headers.HeadersMiddleware": 400,
-        "hotspider.middlewares.revisits.RevisitMiddleware": 450,
-        "hotspider.middlewares.retries.RetryMiddleware": 550,
-        "hotspider.middlewares.mime.HeadFirstMiddleware": 570,
-        "hotspider.middlewares.redirects.RedirectMiddleware": 600,
-        "hotspider.middlewares.headers.CookiesMiddleware": 700,
-        "hotspider.middlewares.pacing.PacingMiddleware": 950,
-    },
+_BY_KEY: dict[str, dict[str, Any]] = {
+    "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), "hotspider.fetching.transport.Transport"),
+    "DOWNLOAD_SLOTS": {BROWSER_SLOT: {"delay": 0, "concurrency": _UNLIMITED}},
     "FEED_EXPORTERS": {
         "csv": "hotspider.exporters.wide_csv.WideCsvExporter",
         "marshal": "hotspider.exporters.plain.MarshalExporter",
@@ -47,19 +41,38 @@ _COMPONENTS: dict[str, dict[str, Any]] = {
     },
 }
 
-# Scrapy's components whose work ours do. Loading them would cost time at start-up and on every request.
-_REPLACED = {
-    "DOWNLOADER_MIDDLEWARES_BASE": (
-        "offsite robotstxt httpauth downloadtimeout defaultheaders useragent retry redirect "
-        "httpcompression cookies stats"
-    ),
-    "SPIDER_MIDDLEWARES_BASE": "start httperror referer urllength depth metacopy",
-    "EXTENSIONS_BASE": "throttle",
+_ADDED = {
+    "DOWNLOADER_MIDDLEWARES": {
+        "hotspider.middlewares.headers.HeadersMiddleware": 390,
+        "hotspider.middlewares.revisits.RevisitMiddleware": 450,
+        "hotspider.middlewares.mime.HeadFirstMiddleware": 570,
+        "hotspider.middlewares.warc.WarcMiddleware": 920,
+        "hotspider.middlewares.pacing.PacingMiddleware": 950,
+    },
+    "EXTENSIONS": {
+        "hotspider.services.Services": -2,
+        "hotspider.fetching.robots.Robots": -1,
+        "hotspider.extensions.trends.TrendsExtension": 0,
+        "hotspider.extensions.watches.WatchExtension": 0,
+    },
+    # Far above the usual range of 0 to 1,000, so that they get what leaves the user's last pipeline.
+    "ITEM_PIPELINES": {
+        "hotspider.pipelines.snapshots.SnapshotPipeline": 100_000,
+        "hotspider.pipelines.pages.PagePipeline": 100_001,
+        "hotspider.pipelines.changes.OnlyChangesPipeline": 100_010,
+    },
 }
-_DISABLED = {"telnet": "TELNETCONSOLE_ENABLED", "remote_control": "REMOTE_CONTROL_ENABLED"}
+
+_IN_PLACE_OF = {
+    "robots.RobotsMiddleware": "robotstxt.RobotsTxtMiddleware",
+    "retries.RetryMiddleware": "retry.RetryMiddleware",
+    "redirects.MetaRefreshMiddleware": "redirect.MetaRefreshMiddleware",
+    "redirects.RedirectMiddleware": "redirect.RedirectMiddleware",
+    "headers.CookiesMiddleware": "cookies.CookiesMiddleware",
+}
 
 
-class Addon(Services):
+class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         settings.set("LOG_LEVEL", "INFO", "addon")
@@ -67,24 +80,37 @@ class Addon(Services):
             settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
 
     def update_settings(self, settings: Settings) -> None:
-        contact = f" (+{self.options.contact})" if self.options.contact else ""
-        settings.setdict({**_DEFAULTS, "USER_AGENT": f"hotspider/{__version__}{contact}"}, "addon")
-        for name, modules in _REPLACED.items():
-            _drop(settings[name], modules.split())
-        _drop(
-            settings["EXTENSIONS_BASE"], [name for name, on in _DISABLED.items() if not settings.getbool(on)]
-        )
-        for components in (_COMPONENTS, getattr(self.crawler.spider, "components", {})):
-            for name, entries in components.items():
-                if isinstance(entries, dict):
-                    settings[name].update(
-                        {k: v for k, v in entries.items() if k not in settings[name]}, "addon"
-                    )
-                else:
-                    settings.set(name, entries, "addon")
+        contact = read_options(settings).contact
+        agent = f"hotspider/{__version__}" + (f" (+{contact})" if contact else "")
+        settings.setdict({**_DEFAULTS, "USER_AGENT": agent}, "addon")
+        for name, entries in _BY_KEY.items():
+            _put(settings, name, entries | settings.getdict(name))
+        for name, entries in _ADDED.items():
+            _put(settings, name, _by_class(entries) | _by_class(settings.getdict(name)))
+        _replace_middlewares(settings)
 
 
-def _drop(components: BaseSettings, modules: list[str]) -> None:
-    for path in list(components):
-        if str(path).split(".")[-2] in modules:
-            del components[path]
+def _replace_middlewares(settings: Settings) -> None:
+    """What the user says of Scrapy's middleware, such as `None` to turn it off, holds for ours."""
+    chosen = settings.getdict("DOWNLOADER_MIDDLEWARES")
+    for ours, scrapys in _IN_PLACE_OF.items():
+        path = f"scrapy.downloadermiddlewares.{scrapys}"
+        usual = settings["DOWNLOADER_MIDDLEWARES_BASE"].get(path)
+        chosen.setdefault(load_object(f"hotspider.middlewares.{ours}"), chosen.get(load_object(path), usual))
+        chosen[load_object(path)] = None
+    _put(settings, "DOWNLOADER_MIDDLEWARES", chosen)
+
+
+def _by_class(components: dict[Any, Any]) -> dict[Any, Any]:
+    """A component can be named by its class, by its path, or by the path that it had in an older release."""
+    loaded = {}
+    for name, priority in components.items():
+        try:
+            loaded[load_object(name)] = priority
+        except (ImportError, NameError, ValueError):  # Scrapy reports it, unless it is turned off
+            loaded[name] = priority
+    return loaded
+
+
+def _put(settings: Settings, name: str, value: dict[Any, Any]) -> None:
+    settings.set(name, value, settings.getpriority(name) or 0)

@@ -33,6 +33,8 @@ class Cause(StrEnum):
     UNREADABLE = "unreadable"
     TOO_FEW_ROWS = "too_few_rows"
     CONFIG = "config"
+    IGNORED = "ignored"
+    PIPELINE = "pipeline"
     INTERNAL = "internal"
 
 

@@ -1,9 +1,16 @@
-"""Scrapy's per-item and per-response log lines, built only when DEBUG is on."""
+"""Scrapy's per-item and per-response log lines: without secrets, and built only when they will be shown."""
 
 from typing import Any, Self
 
 from scrapy.crawler import Crawler
+from scrapy.http import Response
 from scrapy.logformatter import LogFormatter
+
+from hotspider import meta
+from hotspider.config.templates import mask
+
+SHOWN = {"shown": True}
+"""Marks a log record whose content the terminal display shows in its own way."""
 
 
 class QuietLogFormatter(LogFormatter):
@@ -18,5 +25,9 @@ class QuietLogFormatter(LogFormatter):
     def crawled(self, *arguments: Any, **keywords: Any) -> Any:
         return super().crawled(*arguments, **keywords) if self.is_debugging else None
 
-    def scraped(self, *arguments: Any, **keywords: Any) -> Any:
-        return super().scraped(*arguments, **keywords) if self.is_debugging else None
+    def scraped(self, item: Any, response: Any, spider: Any) -> Any:
+        if not self.is_debugging:
+            return None
+        if isinstance(response, Response) and response.request:
+            response = mask(repr(response), response.meta.get(meta.SECRETS, ()))
+        return super().scraped(item, response, spider)

@@ -1,7 +1,8 @@
 """What the components of one crawl share: the options, the store and the hosts."""
 
 import os
-from typing import Self
+from typing import ClassVar, Self
+from weakref import WeakKeyDictionary
 
 from scrapy import signals
 from scrapy.crawler import Crawler
@@ -22,45 +23,43 @@ def read_options(settings: BaseSettings) -> Options:
     return Options.from_settings(values)
 
 
-class Services:
-    """The base of the add-on, because Scrapy builds add-ons before every other component."""
+def is_chosen(settings: BaseSettings, name: str) -> bool:
+    """Whether the user has set it, rather than Scrapy or our add-on."""
+    return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
+
+class Component:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
-        borrowed: Store | None = getattr(crawler.spider, "borrowed_store", None)
-        self.options = borrowed.options if borrowed else read_options(crawler.settings)
-        self.store = borrowed or Store(self.options)
-        self.optional_store = OptionalStore(self.store)
-        self._owns_store = not borrowed
-        self._hosts: Hosts | None = None
-        crawler.signals.connect(self._close, signals.engine_stopped)
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
 
-    @property
-    def hosts(self) -> Hosts:
-        if not self._hosts:  # built late, when the settings are final
-            limit = self.crawler.settings.getint("CONCURRENT_REQUESTS")
-            self._hosts = Hosts(self.store, self.optional_store, limit)
-        return self._hosts
+
+class Shared(Component):
+    """An extension that other components look up, with `of`."""
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        extension = crawler.get_extension(cls)
+        assert extension, "hotspider.addon.Addon is missing from the ADDONS setting"
+        return extension
+
+
+class Services(Shared):
+    lent: ClassVar[WeakKeyDictionary[Crawler, Store]] = WeakKeyDictionary()
+    """Stores that crawlers are to use in place of one of their own. Settings are copied, so cannot hold one."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.store = self.lent.get(crawler) or Store(read_options(crawler.settings))
+        self.options = self.store.options
+        self.optional_store = OptionalStore(self.store)
+        self.hosts = Hosts(self.store, self.optional_store, crawler.settings.getint("CONCURRENT_REQUESTS"))
+        crawler.signals.connect(self._close, signals.engine_stopped)
 
     async def _close(self) -> None:
         await self.hosts.close()
-        if self._owns_store:
+        if self.crawler not in self.lent:
             await self.store.close()
-
-
-def services_of(crawler: Crawler) -> Services:
-    services = crawler.get_addon(Services)
-    assert services, "hotspider.addon.Addon is missing from the ADDONS setting"
-    return services
-
-
-def store_of(crawler: Crawler) -> Store:
-    return services_of(crawler).store
-
-
-def options_of(crawler: Crawler) -> Options:
-    return services_of(crawler).options

@@ -3,8 +3,11 @@
 downloader_closed = object()
 """The last notice before the item pipelines close. Scrapy's own `spider_closed` comes after that."""
 
+crawl_started = object()
+"""`catalogue: Catalogue, mode: str`. A list or site spider begins its work."""
+
 list_visited = object()
-"""`visit: ListVisit`. The visit's entries have been through the item pipelines."""
+"""`visit: ListVisit`. The visit is over, and its entries have been through the item pipelines."""
 
 snapshots_stored = object()
 """`snapshots: list[Snapshot]`. They are in MongoDB. Imported history does not send this."""

@@ -1,70 +1,83 @@
-"""Scrapy's downloader without its per-domain queues: `scheduling.hosts` does that job, for a whole fleet."""
+"""Scrapy's downloader, with downloads that can be cancelled and waits that hold up no other host."""
 
 import asyncio
-from collections.abc import Coroutine
-from typing import Any, TypeVar
+from typing import Any
 
 from scrapy import Request, Spider
+from scrapy import signals as scrapy_signals
 from scrapy.core.downloader import Downloader as ScrapyDownloader
+from scrapy.core.downloader import Slot
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
-from hotspider import signals
-
-T = TypeVar("T")
+from hotspider import meta, signals
+from hotspider.services import Services
 
 
 class Downloader(ScrapyDownloader):
-    """`active` holds only the scheduler's requests, so one that waits for its host starves nobody."""
-
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._tasks: set[asyncio.Task[Any]] = set()
-        self._is_aborted = False
+        self._hosts = Services.of(crawler).hosts
+        self._of_visits = 0
+        self._transfers: dict[Request, asyncio.Task[Any] | None] = {}
+        crawler.signals.connect(self._close_slots, scrapy_signals.engine_stopped)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
-        task = asyncio.ensure_future(self._download_for_engine(request))
-        return Deferred.fromFuture(task)
+        self._of_visits += meta.ANSWER in request.meta
+        return Deferred.fromFuture(asyncio.ensure_future(self._fetch_for_engine(request)))
+
+    def needs_backout(self) -> bool:
+        """Visits ask for little at a time, and count against CONCURRENT_REQUESTS once their host is ready."""
+        return 0 < self.total_concurrency <= len(self.active) - self._of_visits
 
     async def download(self, request: Request) -> Response | Request:
-        """One hop through the middlewares."""
+        """One hop through the middlewares, the slot and the handler."""
         try:
-            return await self.middleware.download_async(self.handlers.download_request_async, request)
+            return await self.middleware.download_async(self._enqueue_request, request)
         finally:
             # Here and not in a middleware, which never hears of a cancelled request.
-            if turn := request.meta.pop("turn", None):
-                turn.end()
-
-    def abort(self) -> None:
-        """Give up all that is `abortable`. A closing engine would wait for it, however stuck."""
-        self._is_aborted = True
-        for task in self._tasks:
-            task.cancel()
-
-    async def abortable(self, fetching: Coroutine[Any, Any, T]) -> T:
-        """Raises IgnoreRequest at `abort`, or after it."""
-        if self._is_aborted:
-            fetching.close()
-            raise IgnoreRequest("the crawl is stopping")
-        task = asyncio.current_task()
-        assert task
-        self._tasks.add(task)
-        try:
-            return await fetching
-        except asyncio.CancelledError:
-            raise IgnoreRequest("the crawl is stopping") from None
-        finally:
-            self._tasks.discard(task)
+            if transfer := self._transfers.get(request):
+                transfer.cancel()
+            self._hosts.end_turn(request)
 
     def close(self) -> None:
-        super().close()
+        """The slots stay open until the engine stops, for the downloads of watches."""
         self.signals.send_catch_log(signals.downloader_closed)
 
-    async def _download_for_engine(self, request: Request) -> Response | Request:
+    def _close_slots(self) -> None:
+        super().close()
+
+    async def _fetch_for_engine(self, request: Request) -> Response | Request:
+        task, answer = asyncio.current_task(), request.meta.get(meta.ANSWER)
+
+        def give_up(answer: asyncio.Future[Response]) -> None:
+            if task and answer.cancelled():
+                task.cancel()
+
+        # Scrapy's scheduler prefers the slots with the fewest requests. Ours wait before they reach theirs.
+        _, slot = self._get_slot(request)
+        slot.active.add(request)
         try:
-            return await self.abortable(self.download(request))
+            if answer:
+                answer.add_done_callback(give_up)
+            return await self.download(request)
+        except asyncio.CancelledError:
+            raise IgnoreRequest("its visit was given up") from None
         finally:
+            if answer:
+                answer.remove_done_callback(give_up)
+                self._of_visits -= 1
+            slot.active.discard(request)
             self.active.discard(request)
+
+    async def _download(self, slot: Slot, request: Request) -> Response:
+        if request not in slot.active:
+            raise IgnoreRequest("it was given up while it waited")
+        self._transfers[request] = asyncio.current_task()
+        try:
+            return await super()._download(slot, request)
+        finally:
+            del self._transfers[request]

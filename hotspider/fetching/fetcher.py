@@ -1,44 +1,60 @@
-"""The one way to fetch: through Scrapy's downloader, so that every fetch is polite."""
+"""Fetching for what is not a spider, such as a query or a watch's download: through Scrapy's downloader."""
 
 import asyncio
-import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any
+from typing import Any, ClassVar, Protocol, cast
 
-from scrapy import Spider, signals
+from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest
 from scrapy.settings import Settings
 
-from hotspider.config.options import Options
+from hotspider.config.options import Options, settings_module
 from hotspider.content import Content
-from hotspider.fetching.requests import fetch
-from hotspider.messages import Call
-from hotspider.services import services_of
+from hotspider.fetching.downloader import Downloader
+from hotspider.fetching.failures import explained
+from hotspider.fetching.requests import content_of
+from hotspider.services import Services
 from hotspider.storage.store import Store
+
+
+class Fetches(Protocol):
+    async def fetch(self, request: Request) -> Content:
+        """The response, whatever its status but 429. Raises `SourceError` when there is none."""
 
 
 class Fetcher:
     def __init__(self, crawler: Crawler) -> None:
         self.crawler = crawler
+        self.store = Services.of(crawler).store
+        self.options = self.store.options
 
-    @property
-    def store(self) -> Store:
-        return services_of(self.crawler).store
-
-    @property
-    def options(self) -> Options:
-        return services_of(self.crawler).options
-
-    async def fetch(self, call: Call) -> Content:
-        """The reply, whatever its status but 429. Raises `SourceError` when there is none."""
-        return await fetch(self.crawler, call)
+    async def fetch(self, request: Request) -> Content:
+        """Like `engine.download_async`, but it can be cancelled and still works while the spider closes."""
+        downloader = cast(Downloader, self.crawler.engine.downloader)
+        try:
+            while isinstance(result := await downloader.download(request), Request):
+                request = result
+        except IgnoreRequest as error:
+            raise explained(error) from None
+        result.request = result.request or request
+        self.crawler.signals.send_catch_log(
+            signals.response_received, response=result, request=result.request, spider=self.crawler.spider
+        )
+        return content_of(result)
 
 
 class _IdleSpider(Spider):
-    """Keeps an engine open for a fetcher."""
+    """Keeps an engine open for a fetcher. It gives no items, and must not end as a crawl would."""
 
     name = "fetcher"
+    custom_settings: ClassVar[Any] = {
+        "ITEM_PIPELINES": {},
+        "FEEDS": {},
+        "JOBDIR": None,
+        "EXTENSIONS": {"scrapy.extensions.closespider.CloseSpider": None},
+    }
 
     async def start(self) -> AsyncIterator[Any]:
         await asyncio.Event().wait()
@@ -46,12 +62,16 @@ class _IdleSpider(Spider):
 
 
 @asynccontextmanager
-async def running(spider: type[Spider], options: Options, **arguments: Any) -> AsyncIterator[Crawler]:
+async def running(
+    spider: type[Spider], options: Options, store: Store | None = None, **arguments: Any
+) -> AsyncIterator[Crawler]:
     """Run a spider on the current loop, which must be `runtime`'s, and stop it on leaving."""
     settings = Settings()
-    settings.setmodule(os.environ.get("SCRAPY_SETTINGS_MODULE", "hotspider.settings"))
+    settings.setmodule(settings_module())
     settings.setdict({**dict.fromkeys(Options.setting_names()), **options.as_settings()}, "cmdline")
     crawler = Crawler(spider, settings)
+    if store:
+        Services.lent[crawler] = store
     started = asyncio.Event()
 
     def on_first_round() -> None:
@@ -63,6 +83,7 @@ async def running(spider: type[Spider], options: Options, **arguments: Any) -> A
     crawl.add_done_callback(lambda _: started.set())
     try:
         await started.wait()
+        crawler.signals.disconnect(on_first_round, signals.scheduler_empty)
         if crawl.done():
             crawl.result()
         yield crawler
@@ -75,5 +96,5 @@ async def running(spider: type[Spider], options: Options, **arguments: Any) -> A
 @asynccontextmanager
 async def open_fetcher(options: Options, store: Store | None = None) -> AsyncIterator[Fetcher]:
     """A fetcher outside a crawl. Use it within `runtime.run`."""
-    async with running(_IdleSpider, options, borrowed_store=store) as crawler:
+    async with running(_IdleSpider, options, store) as crawler:
         yield Fetcher(crawler)

@@ -1,81 +1,121 @@
-"""Between our `Call` and `Content` and Scrapy's `Request` and `Response`."""
+"""The requests that hotspider makes, and their responses as plain data."""
 
-from typing import TYPE_CHECKING, Any, cast
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
-from scrapy import Request, signals
-from scrapy.crawler import Crawler
+from scrapy import Request
 from scrapy.http import Response
 
+from hotspider import meta
+from hotspider.config.source import Render, Source
 from hotspider.config.templates import mask
-from hotspider.content import Content
+from hotspider.content import Content, Validators
 from hotspider.errors import Cause, SourceError
-from hotspider.messages import Call
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import host_of, resolve
 
-if TYPE_CHECKING:
-    from hotspider.fetching.downloader import Downloader
+MAX_REDIRECTS = 10
+REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+BROWSER_SLOT = "hotspider.browser"
+"""The download slot of a rendered page's own requests. The page holds the host's slot meanwhile."""
+
+_ALWAYS = {
+    "verbatim_url": True,
+    "depth_reset": True,
+    "referrer_policy": "no-referrer",  # the previous URL may hold a secret
+    "give_up_log_level": "DEBUG",  # whoever asked reports the failure
+}
+_IN_BROWSER = {
+    meta.SUBRESOURCE: True,
+    "dont_retry": True,
+    "download_slot": BROWSER_SLOT,
+    "autothrottle_dont_adjust_delay": True,
+}
 
 
-class CallRequest(Request):
+class SourceRequest(Request):
     """Scrapy logs a request by its repr, so this one hides secrets there."""
 
     __slots__ = ()
 
     def __repr__(self) -> str:
-        return mask(super().__repr__(), call_of(self).secrets)
+        return mask(super().__repr__(), secrets_of(self))
 
 
-def to_request(call: Call, meta: dict[str, Any] | None = None, **keywords: Any) -> Request:
-    url = resolve(call.url, call.url)
-    if not url:
-        raise SourceError(Cause.ADDRESS, f"{mask(call.url, call.secrets)[:200]} is not a usable http(s) URL.")
-    meta = {"call": call, "verbatim_url": True, **(meta or {})}
-    return CallRequest(url, method=call.method, body=call.body, meta=meta, dont_filter=True, **keywords)
+def request_for(
+    url: str,
+    *,
+    method: str = "GET",
+    body: bytes = b"",
+    headers: Mapping[str, str] | None = None,
+    source: Source | None = None,
+    secrets: tuple[str, ...] = (),
+    validators: Validators | None = None,
+    render: Render | None = None,
+    follow_redirects: bool = True,
+    public_only: bool = False,
+    subresource: bool = False,
+    accepts: Callable[[str], bool] | None = None,
+    max_size: int | None = None,
+    timeout: float | None = None,
+    save_to: Path | None = None,
+) -> Request:
+    """`hotspider.meta` says what the arguments mean. Raises SourceError if the URL is not http(s)."""
+    if not (resolved := resolve(url, url)):
+        raise SourceError(Cause.ADDRESS, f"{mask(url, secrets)[:200]} is not a usable http(s) URL.")
+    given: dict[str, Any] = {
+        meta.SOURCE: source,
+        meta.HEADERS: headers,
+        meta.VALIDATORS: validators,
+        meta.RENDER: render,
+        meta.PUBLIC_ONLY: public_only,
+        meta.ACCEPTS: accepts,
+        meta.SAVE_TO: save_to,
+        "cookiejar": source and source.name,
+        "dont_redirect": not follow_redirects,
+        "handle_httpstatus_all": not follow_redirects,
+        "download_maxsize": max_size,
+        "download_timeout": timeout or (source and source.timeout),
+    }
+    keys = {key: value for key, value in given.items() if value}
+    keys |= {meta.SECRETS: secrets, **_ALWAYS, **(_IN_BROWSER if subresource else {})}
+    return SourceRequest(resolved, method=method, body=body, meta=keys, dont_filter=True)
 
 
-def call_of(request: Request) -> Call:
-    """The fetch that a request is a hop of. A stranger, such as `scrapy shell`'s, gets a plain one."""
-    meta = request.meta
-    if "call" not in meta:  # `--no-redirect` shows as handle_httpstatus_all
-        meta["call"] = Call(url=request.url, follow_redirects=not meta.get("handle_httpstatus_all"))
-    call: Call = meta["call"]
-    return call
+def is_ours(request: Request) -> bool:
+    """False for the requests of a user's own spiders and components."""
+    return meta.SECRETS in request.meta
 
 
-def next_hop(request: Request, **changes: Any) -> Request:
-    """A copy for a redirect or a retry, without what the middlewares add to each hop."""
-    meta = {key: value for key, value in request.meta.items() if "proxy" not in key and key != "turn"}
-    hop: Request = request.replace(headers=None, meta=meta, **changes)
-    return hop
+def is_web(request: Request) -> bool:
+    """False for the likes of `file:` and `data:`, which have no host to be polite to."""
+    return request.url.startswith(("http:", "https:"))
 
 
-def to_reply(response: Response, request: Request) -> Content:
+def secrets_of(request: Request) -> tuple[str, ...]:
+    secrets: tuple[str, ...] = request.meta.get(meta.SECRETS, ())
+    return secrets
+
+
+def first_url(request: Request) -> str:
+    """The URL that was asked for, before any redirect."""
+    url: str = request.meta.get("redirect_urls", [request.url])[0]
+    return url
+
+
+def content_of(response: Response) -> Content:
+    """Raises SourceError for a 429 that the retries did not get past."""
+    assert response.request
+    if response.status == 429:
+        message = f"{host_of(response.url)} says that we ask too often (HTTP 429)."
+        raise SourceError(Cause.RATE_LIMITED, message, "Set a longer `delay` or `revisit`.")
     headers = {
         name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
         for name, values in dict.items(response.headers)
     }
-    return Content(
-        url=mask(response.url, call_of(request).secrets),
-        status=response.status,
-        headers=headers,
-        body=response.body,
-        rendered="rendered" in response.flags,
-        navigations=tuple(request.meta.get("navigations", ())),
-        ajax=tuple(request.meta.get("ajax", ())),
-    )
-
-
-async def fetch(crawler: Crawler, call: Call, meta: dict[str, Any] | None = None) -> Content:
-    """Fetch through the downloader and its middlewares, to the end of any redirects and retries.
-
-    Unlike `engine.download_async`, this can be cancelled and still works while the spider closes.
-    """
-    downloader = cast("Downloader", crawler.engine.downloader)
-    request = to_request(call, meta)
-    while isinstance(result := await downloader.download(request), Request):
-        request = result
-    result.request = request
-    crawler.signals.send_catch_log(
-        signals.response_received, response=result, request=request, spider=crawler.spider
-    )
-    return to_reply(result, request)
+    url = mask(response.url, secrets_of(response.request))
+    content = Content(url=url, status=response.status, headers=headers, body=response.body)
+    if seen := response.meta.get(meta.RENDERED):
+        return replace(content, rendered=seen.rendered, navigations=seen.navigations, ajax=seen.ajax)
+    return content

@@ -1,65 +1,84 @@
-"""The headers of each hop: who we are, the source's own, and cookies."""
+"""The headers of each hop: the source's own, and cookies."""
 
 from collections import defaultdict
-from typing import Self
+from collections.abc import Iterable
+from functools import cache
+from http.cookiejar import Cookie
+from typing import Any
 
 from scrapy import Request
-from scrapy.crawler import Crawler
+from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
+from scrapy.utils.httpobj import urlparse_cached
+from tldextract import TLDExtract
 
-from hotspider.fetching.requests import call_of
-from hotspider.parsing.urls import origin_of
-
-
-def is_own_host(url: str, first_url: str) -> bool:
-    """Whether what was meant for `first_url` may go to `url`: the same origin, or its upgrade to TLS."""
-    origin, first = origin_of(url), origin_of(first_url)
-    return origin in (first, first.replace("http:", "https:", 1))
+from hotspider import meta
+from hotspider.fetching.requests import first_url, is_ours
+from hotspider.parsing.urls import is_own_host
 
 
 class HeadersMiddleware:
-    def __init__(self, crawler: Crawler) -> None:
-        settings = crawler.settings
-        self._defaults = {"User-Agent": settings["USER_AGENT"], **settings.getdict("DEFAULT_REQUEST_HEADERS")}
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+    """Adds a source's headers to the hops that stay on its host, and takes them off the others."""
 
     def process_request(self, request: Request) -> None:
-        call = call_of(request)
-        if call.headers and ("redirects" not in request.meta or is_own_host(request.url, call.url)):
-            request.headers.update(call.headers)
-        for name, value in self._defaults.items():
-            request.headers.setdefault(name, value)
+        if not is_ours(request):
+            return
+        headers = request.meta.get(meta.HEADERS, {})
+        if request.headers:  # what the previous hop was given
+            for name in ("Cookie", *headers):
+                request.headers.pop(name, None)
+        if headers and is_own_host(request.url, first_url(request)):
+            request.headers.update(headers)
 
 
-class CookiesMiddleware:
-    """A jar for each source, or for each fetch that has none.
+class _Jars(defaultdict[Any, CookieJar]):
+    def __missing__(self, key: Any) -> CookieJar:
+        """A fetch that has no source carries its own jar, which then goes away with it."""
+        return key if isinstance(key, CookieJar) else super().__missing__(key)
 
-    Scrapy's own middleware downloads the public suffix list, and discards a source's Cookie header.
-    """
 
-    def __init__(self) -> None:
-        self._jars: defaultdict[str, CookieJar] = defaultdict(CookieJar)
+class CookiesMiddleware(cookies.CookiesMiddleware):
+    """Scrapy's own downloads the public suffix list, and discards a source's Cookie header."""
 
-    def process_request(self, request: Request) -> None:
-        if jar := self._jar(request):
+    def __init__(self, debug: bool = False) -> None:
+        super().__init__(debug)
+        self.jars = _Jars(CookieJar)
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        if not is_ours(request):
+            super().process_request(request)
+        elif self._keeps_cookies(request) and (request.cookies or self.jars[request.meta["cookiejar"]]):
             configured = request.headers.pop("Cookie", [])
-            jar.add_cookie_header(request)
+            super().process_request(request)
             kept = (request.headers.pop("Cookie", None) or [b""])[0].split(b"; ")
             # A control code in one cookie would make every later request unsendable.
-            if cookies := configured + [one for one in kept if one and one.decode().isprintable()]:
-                request.headers["Cookie"] = b"; ".join(cookies)
+            if sent := configured + [one for one in kept if one and one.decode().isprintable()]:
+                request.headers["Cookie"] = b"; ".join(sent)
 
-    def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers and (jar := self._jar(request)) is not None:
-            jar.extract_cookies(response, request)
+    def process_response(self, request: Request, response: Response) -> Response:  # type: ignore[override]
+        if b"Set-Cookie" in response.headers and (not is_ours(request) or self._keeps_cookies(request)):
+            super().process_response(request, response)
         return response
 
-    def _jar(self, request: Request) -> CookieJar | None:
-        call = call_of(request)
-        if call.subresource or call.render:  # the browser keeps its own
-            return None
-        return self._jars[call.source.name] if call.source else request.meta.setdefault("jar", CookieJar())
+    def _keeps_cookies(self, request: Request) -> bool:
+        keys = request.meta
+        if "cookiejar" not in keys:
+            keys["cookiejar"] = CookieJar()
+        # The browser keeps its own.
+        return not (keys.get(meta.SUBRESOURCE) or keys.get(meta.RENDER) or keys.get("dont_merge_cookies"))
+
+    def _process_cookies(self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request) -> None:
+        for cookie in cookies:
+            domain = cookie.domain.removeprefix(".")
+            if cookie.domain_specified and not _suffixes()(domain).domain:  # such as co.uk
+                if domain != urlparse_cached(request).hostname:
+                    continue
+                cookie.domain = domain
+            jar.set_cookie_if_ok(cookie, request)
+
+
+@cache
+def _suffixes() -> TLDExtract:
+    """The copy of the list that comes with the library."""
+    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

@@ -3,25 +3,24 @@
 from scrapy import Request
 from scrapy.http import Response
 
-from hotspider.errors import Cause, SourceError
-from hotspider.fetching.requests import next_hop
+from hotspider import meta
+from hotspider.errors import Cause
 
 
 class HeadFirstMiddleware:
-    """The transport refuses a wrong type or size. Any other answer, or none, leads to the GET."""
+    """The download handler refuses a wrong type or size. Any other answer, or none, leads to the GET."""
+
+    def process_request(self, request: Request) -> None:
+        if request.meta.get(meta.HEAD_FIRST):
+            request.method = "HEAD"
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
-        if _asks_first(request) and response.status != 429:
-            return next_hop(request, method="GET")
-        return response
+        return _get(request) if request.meta.get(meta.HEAD_FIRST) and response.status != 429 else response
 
     def process_exception(self, request: Request, exception: Exception) -> Request | None:
-        is_unanswered = isinstance(exception, SourceError) and exception.cause in (
-            Cause.NETWORK,
-            Cause.TIMEOUT,
-        )
-        return next_hop(request, method="GET") if is_unanswered and _asks_first(request) else None
+        is_unanswered = getattr(exception, "cause", None) in (Cause.NETWORK, Cause.TIMEOUT)
+        return _get(request) if is_unanswered and request.meta.get(meta.HEAD_FIRST) else None
 
 
-def _asks_first(request: Request) -> bool:
-    return request.method == "HEAD" and bool(request.meta.get("head_first"))
+def _get(request: Request) -> Request:
+    return request.replace(method="GET", meta=request.meta | {meta.HEAD_FIRST: False})

@@ -2,49 +2,49 @@
 
 import asyncio
 from time import monotonic
-from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy.utils.httpobj import urlparse_cached
 
-from hotspider.errors import Cause, SourceError
-from hotspider.fetching.requests import call_of
+from hotspider import meta
+from hotspider.fetching.requests import is_web
 from hotspider.items import utc_now
 from hotspider.parsing.urls import host_of
-from hotspider.scheduling.hosts import Host, Turn, refuse_long_rest
+from hotspider.scheduling.hosts import Host, refuse_long_rest
 from hotspider.scheduling.pace import parse_retry_after
-from hotspider.services import services_of
+from hotspider.services import Component, Services, is_chosen
 
 
-class PacingMiddleware:
+class PacingMiddleware(Component):
+    """Scrapy's own delays and limits, AutoThrottle's too, apply after these, within one process."""
+
     def __init__(self, crawler: Crawler) -> None:
-        self._hosts = services_of(crawler).hosts
-        self._default_delay = crawler.settings.getfloat("DOWNLOAD_DELAY")
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
+        super().__init__(crawler)
+        self._hosts, settings = Services.of(crawler).hosts, crawler.settings
+        self._least_delay = settings.getfloat("DOWNLOAD_DELAY")
+        self._slots = settings.getdict("DOWNLOAD_SLOTS")
+        per_domain = "CONCURRENT_REQUESTS_PER_DOMAIN"
+        self._defaults = {
+            "delay": self._least_delay if is_chosen(settings, "DOWNLOAD_DELAY") else 1.0,
+            "concurrency": settings.getint(per_domain) if is_chosen(settings, per_domain) else 1,
+        }
 
     async def process_request(self, request: Request) -> None:
-        turn: Turn | None = request.meta.get("turn")
-        if turn and turn.host.is_leased:  # the scheduler released it because its host was ready
+        if not is_web(request):
             return
-        if turn:
-            turn.end()
-            raise LeaseLostError(Cause.INTERNAL, "Another worker has taken the host over.")
-        call, host = call_of(request), self._hosts[host_of(request.url)]
-        delay = call.source.delay if call.source else self._default_delay
-        if call.subresource:
-            await self._admit_within_render(host, delay if call.page_load else None)
+        host, (delay, concurrency) = self._hosts[host_of(request.url)], self._limits(request)
+        if request.meta.get(meta.SUBRESOURCE):
+            await self._admit_within_render(host, delay if request.meta.get(meta.PAGE_LOAD) else None)
         else:
-            request.meta["turn"] = await self._hosts.turn(
-                host, delay, call.source.concurrency if call.source else 1
-            )
+            await self._hosts.take_turn(request, host, delay, concurrency, request.meta.get(meta.MAY_SEND))
 
     async def process_response(self, request: Request, response: Response) -> Response:
+        if not is_web(request) or "cached" in response.flags:
+            return response
         host = self._hosts[host_of(request.url)]
-        if call_of(request).page_load:
+        if request.meta.get(meta.PAGE_LOAD):
             host.pace.last_active = monotonic()
         if response.status in (429, 503):
             header = (response.headers.get("Retry-After") or b"").decode("latin-1")
@@ -52,6 +52,13 @@ class PacingMiddleware:
         elif response.status < 500:
             host.pace.answered()
         return response
+
+    def _limits(self, request: Request) -> tuple[float, int]:
+        if source := request.meta.get(meta.SOURCE):
+            return max(source.delay, self._least_delay), source.concurrency
+        slot = request.meta.get("download_slot") or urlparse_cached(request).hostname
+        limits = self._defaults | ({} if request.meta.get(meta.SUBRESOURCE) else self._slots.get(slot, {}))
+        return limits["delay"], int(limits["concurrency"])
 
     async def _admit_within_render(self, host: Host, delay: float | None) -> None:
         """The render already holds the host's turn, so its own requests cannot wait for one."""
@@ -63,7 +70,3 @@ class PacingMiddleware:
             await asyncio.sleep(ready_at - monotonic())
         if delay is not None:
             host.pace.last_active = monotonic()
-
-
-class LeaseLostError(SourceError):
-    """The request was not sent, and is no longer this worker's to send."""

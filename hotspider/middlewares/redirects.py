@@ -1,39 +1,41 @@
-"""Follows redirects, each as a new request, so that robots.txt and pacing see every hop."""
+"""Scrapy's redirects, with what a source needs beyond them."""
 
 from scrapy import Request
+from scrapy.downloadermiddlewares import redirect
+from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
-from hotspider.errors import Cause, SourceError
-from hotspider.fetching.requests import call_of, next_hop
-from hotspider.middlewares.headers import is_own_host
-from hotspider.parsing.urls import resolve
-
-MAX_REDIRECTS = 10
-REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
+from hotspider.errors import Cause
+from hotspider.fetching.failures import Refused
+from hotspider.fetching.requests import REDIRECT_STATUSES, first_url, is_ours, secrets_of
+from hotspider.parsing.urls import is_own_host, resolve
 
 
-class RedirectMiddleware:
-    def process_response(self, request: Request, response: Response) -> Request | Response:
-        if response.status not in REDIRECT_STATUSES:
+class RedirectMiddleware(redirect.RedirectMiddleware):
+    """Reads a source's Location as a browser does, keeps secrets on their host, and says why it stops."""
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        if response.status not in REDIRECT_STATUSES or request.meta.get("dont_redirect"):
             return response
-        call, location = call_of(request), response.headers.get("Location")
-        if not (call.follow_redirects and location):
+        if not (is_ours(request) and (location := response.headers.get("Location"))):
+            return super().process_response(request, response)
+        if not (target := resolve(location.decode(errors="replace"), request.url)):
+            message = "The site redirects to something that is not an http(s) URL, or is too long."
+            raise Refused(Cause.REDIRECT, message)
+        try:
+            hop = super().process_response(request, response.replace(headers={"Location": target}))
+        except IgnoreRequest:
+            message = f"The site redirects in a loop, or over {self.max_redirect_times} times."
+            raise Refused(Cause.REDIRECT, message) from None
+        if isinstance(hop, Response):
             return response
-        target = resolve(location.decode(errors="replace"), request.url)
-        if not target:
-            raise SourceError(
-                Cause.REDIRECT, "The site redirects to something that is not an http(s) URL, or is too long."
-            )
-        redirects = request.meta.get("redirects", 0) + 1
-        if redirects > MAX_REDIRECTS:
-            raise SourceError(Cause.REDIRECT, f"The site redirects in a loop, or over {MAX_REDIRECTS} times.")
-        if response.status in (307, 308) or request.method in ("GET", "HEAD"):
-            if request.body and call.secrets and not is_own_host(target, call.url):
-                raise SourceError(
-                    Cause.REDIRECT, "The site redirects a request with secrets to another host."
-                )
-            hop = next_hop(request, url=target)
-        else:
-            hop = next_hop(request, url=target, method="GET", body=b"")
-        hop.meta["redirects"] = redirects
-        return hop
+        if hop.body and secrets_of(request) and not is_own_host(target, first_url(request)):
+            raise Refused(Cause.REDIRECT, "The site redirects a request with secrets to another host.")
+        return hop.replace(url=target)
+
+
+class MetaRefreshMiddleware(redirect.MetaRefreshMiddleware):
+    """Not for sources: many a list reloads itself by a refresh, and a site crawl reads that tag itself."""
+
+    def process_response(self, request: Request, response: Response) -> Request | Response:  # type: ignore[override]
+        return response if is_ours(request) else super().process_response(request, response)

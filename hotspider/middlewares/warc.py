@@ -11,39 +11,35 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
-from hotspider import __version__
+from hotspider import __version__, meta
 from hotspider.config.templates import mask
 from hotspider.errors import HotspiderError
-from hotspider.fetching.requests import call_of
+from hotspider.fetching.requests import secrets_of
 from hotspider.items import utc_now
 from hotspider.parsing.urls import host_of, origin_of
-from hotspider.services import options_of
+from hotspider.services import Component, Services
 
 _FILE_SIZE = 10**9
 _PRIVATE_HEADERS = ("Authorization", "Proxy-Authorization", "Cookie")
 
 
-class WarcMiddleware:
+class WarcMiddleware(Component):
     """As in Heritrix, each record is gzipped by itself, and a file is named `.open` while it is written."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
         self._file: BinaryIO | None = None
         self._writer: Any = None
         crawler.signals.connect(self._close_file, signals.engine_stopped)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(crawler)
-
     def process_response(self, request: Request, response: Response) -> Response:
-        call = call_of(request)
-        folder = getattr(call.source, "warc", None)
+        source = request.meta.get(meta.SOURCE)
+        folder = getattr(source, "warc", None)
         # A render's own requests pass through here too; the DOM that it gives is nothing that a server sent.
-        if folder and call.source and not call.render and request.method == "GET":
+        if folder and source and not request.meta.get(meta.RENDER) and request.method == "GET":
             try:
                 if not self._file:
-                    self._open_file(folder, call.source.name)
+                    self._open_file(folder, source.name)
                 self._write(request, response)
             except OSError as error:
                 raise HotspiderError(
@@ -54,9 +50,9 @@ class WarcMiddleware:
     def _write(self, request: Request, response: Response) -> None:
         from warcio.statusandheaders import StatusAndHeaders
 
-        call, url = call_of(request), request.url.partition("#")[0]
+        secrets, url = secrets_of(request), request.url.partition("#")[0]
         sent = [
-            (name, mask(value, call.secrets)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)
+            (name, mask(value, secrets)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)
         ]
         asked = f"GET {url.removeprefix(origin_of(url))} HTTP/1.1"
         request_head = StatusAndHeaders(asked, [("Host", host_of(url)), *sent], is_http_request=True)
@@ -81,7 +77,7 @@ class WarcMiddleware:
     def _open_file(self, folder: Path, source: str) -> None:
         from warcio.warcwriter import WARCWriter
 
-        folder = options_of(self._crawler).output_path(folder)
+        folder = Services.of(self.crawler).options.output_path(folder)
         folder.mkdir(parents=True, exist_ok=True)
         name = f"{source}-{utc_now():%Y%m%d%H%M%S}-{os.getpid()}-{uuid.uuid4().hex[:6]}.warc.gz"
         self._file = (folder / f"{name}.open").open("wb")

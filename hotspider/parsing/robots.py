@@ -12,12 +12,18 @@ MAX_ROBOTS_SIZE = 500 * 1024
 
 _AGENT_LINE = re.compile(r"user[- ]?agent\s*[:\s]\s*(.*)", re.IGNORECASE)
 _PRODUCT_TOKEN = re.compile(r"\*(?!\S)|[\w-]+")
+_PRODUCT = re.compile(r"^[\w-]+|(?<=[\s;(])[\w-]+(?=/\d)")
 _RULE_LINE = re.compile(r"allow|di[as]+l+[ao]w", re.IGNORECASE)
 _DELAY_LINE = re.compile(r"crawl[- ]?delay\s*[:\s]\s*(\d*[.,]?\d+(?:e\d\d?)?)?", re.IGNORECASE)
 _SITEMAP_LINE = re.compile(r"site-?maps?\s*[:\s]\s*(\S+)", re.IGNORECASE)
 _ODD_SEPARATOR = re.compile(r"^([A-Za-z-]+)(?:%EF%BC%9A|%A3%BA|:%C2%A0|:%E3%80%80)")  # full-width or no-break
 _HIGH_BYTE = re.compile(rb"[\x80-\xff]")
 _HIGH_ESCAPE = re.compile(r"%([89a-fA-F][0-9a-fA-F])")
+
+
+def agent_names(user_agent: str) -> str:
+    """The products that a User-Agent names, in lower case: "mybot/2.0 (+http://a.b/c)" gives "mybot"."""
+    return " ".join(_PRODUCT.findall(user_agent.lower()))
 
 
 class RobotsRules:

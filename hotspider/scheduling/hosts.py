@@ -4,7 +4,7 @@ import asyncio
 import math
 import time
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from time import monotonic
 
@@ -28,7 +28,8 @@ class Host:
         self.lease_name = f"host:{name}"
         self.pace = Pace()
         self.line = asyncio.Lock()
-        self.turn_ended = asyncio.Event()
+        self.changed = asyncio.Event()
+        """Wakes the first request in the line."""
         self.waiting = 0
         self.pinned = False
         """A site crawl works through this host's URLs, and must settle them before the lease can go."""
@@ -64,23 +65,8 @@ class Host:
         return max(self.pace.rest_until - monotonic(), 0.0)
 
 
-class Turn:
-    """One request's place at a host, from its start until `end`."""
-
-    def __init__(self, host: Host, delay: float, slots: asyncio.Semaphore | None = None) -> None:
-        self.host = host
-        self._slots = slots
-        self._open = True
-        host.pace.start(monotonic(), delay)
-
-    def end(self) -> None:
-        if self._open:
-            self._open = False
-            self.host.pace.end(monotonic())
-            self.host.served = True
-            self.host.turn_ended.set()
-            if self._slots:
-                self._slots.release()
+class HostLeft(Exception):
+    """The request was not sent, because its site crawl has given the host up or lost its lease."""
 
 
 class Hosts:
@@ -91,6 +77,7 @@ class Hosts:
         self._slots = asyncio.Semaphore(max_requests or 10_000)
         self._hosts: dict[str, Host] = {}
         self._held: set[Host] = set()
+        self._turns: dict[object, Host] = {}
         self._releasing = asyncio.Lock()
         self._keeper: asyncio.Task[None] | None = None
 
@@ -101,29 +88,49 @@ class Hosts:
             self._hosts[name] = Host(name)
         return self._hosts[name]
 
-    async def turn(self, host: Host, delay: float, concurrency: int) -> Turn:
-        """Wait, first come first served and holding no slot, until a request to the host may start."""
+    async def take_turn(
+        self,
+        request: object,
+        host: Host,
+        delay: float,
+        concurrency: int,
+        may_send: Callable[[], bool] | None = None,
+    ) -> None:
+        """Wait, first come first served, until a request to the host may start. `end_turn` must follow.
+
+        A site crawl leases its hosts itself, and says through `may_send` whether it still has this one.
+        """
         host.waiting += 1
         try:
             async with host.line:
                 while True:
-                    leased = await self._lease_or_go_alone(host)
+                    if may_send and not may_send():
+                        raise HostLeft
+                    leased = bool(may_send) or await self._lease_or_go_alone(host)
                     refuse_long_rest(host)
                     wait = host.pace.ready_at(delay, concurrency) - monotonic()
                     if wait > 0:
-                        host.turn_ended.clear()
+                        host.changed.clear()
                         with suppress(TimeoutError):
                             async with asyncio.timeout(None if wait == math.inf else wait):
-                                await host.turn_ended.wait()
+                                await host.changed.wait()
                         continue
                     await self._slots.acquire()
-                    if host.pace.ready_at(delay, concurrency) <= monotonic() and (
-                        host.is_leased or not leased
-                    ):
-                        return Turn(host, delay, self._slots)
+                    is_ready = host.pace.ready_at(delay, concurrency) <= monotonic()
+                    if is_ready and (host.is_leased or not leased):
+                        break
                     self._slots.release()
         finally:
             host.waiting -= 1
+        host.pace.start(monotonic(), delay)
+        self._turns[request] = host
+
+    def end_turn(self, request: object) -> None:
+        if host := self._turns.pop(request, None):
+            host.pace.end(monotonic())
+            host.served = True
+            host.changed.set()
+            self._slots.release()
 
     async def lease(self, host: Host, *, team: str | None = None) -> bool:
         """Try once to take the host's lease. The workers of one site are a team, and share hosts by count."""

@@ -11,7 +11,7 @@ from typing import Any
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 
 from hotspider.storage.cancelling import is_cancelled
-from hotspider.storage.store import Repository, StoreFailure
+from hotspider.storage.store import Repository, StoreError, StoreFailure
 
 _WISH_SECONDS = 2
 _FORGET_AFTER = 3 * 86400
@@ -28,6 +28,10 @@ class Grant:
     backoff: float
     gap: float
     """Seconds that its last request asked to be left after it."""
+
+
+class LeaseLost(StoreError):
+    """Another worker may be doing the work now."""
 
 
 def _in(seconds: float) -> dict[str, Any]:
@@ -115,22 +119,39 @@ class Leases(Repository):
         return await self.db.leases.count_documents({"_id": named, "owner": {"$ne": None}, "$expr": alive})
 
     @asynccontextmanager
-    async def hold(self, name: str, seconds: float = 15) -> AsyncIterator[bool]:
-        """Gives True to one worker at a time, and keeps the lease alive meanwhile."""
-        owner = uuid.uuid4().hex
+    async def hold(self, name: str, seconds: float = 15, *, guards: bool = True) -> AsyncIterator[bool]:
+        """Gives True to one worker at a time, and keeps the lease alive meanwhile.
+
+        If the lease runs out or is taken over, the block that it `guards` is cancelled, with `LeaseLost`.
+        """
+        owner, asked_at = uuid.uuid4().hex, asyncio.get_running_loop().time()
         if not await self.take(name, owner, seconds, team=name):
             yield False
             return
-        renewal = asyncio.create_task(self._keep(name, owner, seconds))
+        expiry = asyncio.timeout_at(asked_at + seconds if guards else None)
+        renewal = asyncio.create_task(self._keep(name, owner, seconds, expiry))
         try:
-            yield True
+            async with expiry:
+                yield True
+        except TimeoutError:
+            if not expiry.expired():
+                raise
+            raise LeaseLost(f"The lease `{name}` could not be renewed, so its work was stopped.") from None
         finally:
             renewal.cancel()
-            with suppress(StoreFailure):  # it will lapse
-                await self.db.leases.delete_one({"_id": name, "owner": owner})
+            if not expiry.expired():
+                with suppress(StoreFailure):  # it will lapse
+                    await self.db.leases.delete_one({"_id": name, "owner": owner})
 
-    async def _keep(self, name: str, owner: str, seconds: float) -> None:
+    async def _keep(self, name: str, owner: str, seconds: float, expiry: asyncio.Timeout) -> None:
         while not is_cancelled():
             await asyncio.sleep(seconds / 4)
-            with suppress(StoreFailure):
-                await self.take(name, owner, seconds, team=name)
+            asked_at = asyncio.get_running_loop().time()
+            with suppress(StoreFailure):  # the next try may still be in time
+                if expiry.when() is None:
+                    await self.take(name, owner, seconds, team=name)
+                    continue
+                is_ours = await self.renew([name], owner, seconds)
+                if expiry.expired() or is_cancelled():
+                    return
+                expiry.reschedule(asked_at + seconds if is_ours else asked_at)
