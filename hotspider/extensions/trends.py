@@ -5,14 +5,13 @@ import logging
 from contextlib import suppress
 from datetime import timedelta
 from time import monotonic
-from typing import Self
 
 from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.items import utc_now
-from hotspider.services import store_of
+from hotspider.services import Component, Services
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store, StoreFailure
 from hotspider.trends.grouping import update_events
@@ -25,22 +24,22 @@ _MIN_PAUSE, _MAX_PAUSE = 1.0, 60.0
 _PAUSE_PER_SECOND_OF_WORK = 10
 
 
-class TrendsExtension:
+class TrendsExtension(Component):
     """A `once` crawl leaves the grouping to whoever reads events next, so that it ends as soon as it can."""
 
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
+        self._mode = "once"
         self._news = asyncio.Event()
         self._closing = asyncio.Event()
         self._worker: asyncio.Task[None] | None = None
         self._next_retention = monotonic()
+        crawler.signals.connect(self._started, signals.crawl_started)
+        crawler.signals.connect(self._stored, signals.snapshots_stored)
+        crawler.signals.connect(self._closed, scrapy_signals.spider_closed)
 
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        extension = cls(crawler)
-        crawler.signals.connect(extension._stored, signals.snapshots_stored)
-        crawler.signals.connect(extension._closed, scrapy_signals.spider_closed)
-        return extension
+    def _started(self, mode: str) -> None:
+        self._mode = mode
 
     def _stored(self) -> None:
         self._news.set()
@@ -58,7 +57,7 @@ class TrendsExtension:
         while await self._news.wait():
             self._news.clear()
             is_last, started = self._closing.is_set(), monotonic()
-            await self._catch_up(store_of(self._crawler))
+            await self._catch_up(Services.of(self.crawler).store)
             if is_last:
                 return
             pause = (monotonic() - started) * _PAUSE_PER_SECOND_OF_WORK
@@ -72,7 +71,7 @@ class TrendsExtension:
                 age = timedelta(seconds=min(store.options.retention, (now - EARLIEST).total_seconds()))
                 if await forget_before(store, now - age):
                     self._next_retention = monotonic() + _RETENTION_SECONDS
-            if getattr(self._crawler.spider, "mode", "once") != "once":
+            if self._mode != "once":
                 await update_events(store)
         except StoreFailure as error:
             logger.warning("Events will be updated later. %s", store.explain(error))

@@ -2,13 +2,14 @@
 
 import asyncio
 from contextlib import suppress
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.config.catalogue import Catalogue
+from hotspider.services import Component
 from hotspider.storage.store import StoreFailure
 
 if TYPE_CHECKING:
@@ -18,33 +19,29 @@ STOP_SECONDS = 3.0
 """How long a crawl that was told to stop still sends. The rest waits in MongoDB for the next one."""
 
 
-class WatchExtension:
+class WatchExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
-        self._crawler = crawler
+        super().__init__(crawler)
+        self._forever = False
         self._watcher: Watcher | None = None
         self._finishing: asyncio.Task[None] | None = None
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        extension = cls(crawler)
-        crawler.signals.connect(extension._opened, scrapy_signals.spider_opened)
-        crawler.signals.connect(extension._closed, scrapy_signals.spider_closed)
-        crawler.signals.connect(extension._stop, scrapy_signals.engine_stopped)
-        crawler.signals.connect(extension._follow, signals.catalogue_changed)
+        crawler.signals.connect(self._started, signals.crawl_started)
+        crawler.signals.connect(self._closed, scrapy_signals.spider_closed)
+        crawler.signals.connect(self._stop, scrapy_signals.engine_stopped)
+        crawler.signals.connect(self._follow, signals.catalogue_changed)
         for signal in (signals.snapshots_stored, signals.pages_stored, signals.sources_failed):
-            crawler.signals.connect(extension._wake, signal)
-        return extension
+            crawler.signals.connect(self._wake, signal)
 
-    async def _opened(self, spider: Any) -> None:
-        await self._follow(spider.catalogue)
+    async def _started(self, catalogue: Catalogue, mode: str) -> None:
+        self._forever = mode == "forever"
+        await self._follow(catalogue)
 
     async def _follow(self, catalogue: Catalogue) -> None:
         if catalogue.watches and not self._watcher:
             from hotspider.fetching.fetcher import Fetcher
             from hotspider.watches.watcher import Watcher
 
-            forever = getattr(self._crawler.spider, "mode", None) == "forever"
-            self._watcher = Watcher(Fetcher(self._crawler), catalogue, forever=forever)
+            self._watcher = Watcher(Fetcher(self.crawler), catalogue, forever=self._forever)
         if self._watcher:
             with suppress(StoreFailure):  # the first scan meets the same trouble, reports it and retries
                 await self._watcher.follow(catalogue)
@@ -57,7 +54,7 @@ class WatchExtension:
         """A crawl that ran to its end waits for its downloads."""
         if self._watcher:
             ran_to_end = reason == "finished"
-            self._finishing = asyncio.create_task(self._watcher.finish(errands=ran_to_end))
+            self._finishing = asyncio.create_task(self._watcher.finish(actions=ran_to_end))
             await asyncio.wait([self._finishing], timeout=None if ran_to_end else STOP_SECONDS)
             await self._stop()
 

@@ -53,6 +53,11 @@ def origin_of(url: str) -> str:
     return f"{url.partition(':')[0]}://{host_of(url)}"
 
 
+def is_own_host(url: str, own_url: str) -> bool:
+    """Whether secrets that are meant for `own_url` may go to `url`: the same origin, or its upgrade to https."""
+    return host_of(url) == host_of(own_url) and (url.startswith("https:") or own_url.startswith("http:"))
+
+
 def path_and_query(url: str) -> tuple[str, str]:
     address, _, query = url.partition("#")[0].partition("?")
     return "/" + "".join(address.split("/", 3)[3:]), query

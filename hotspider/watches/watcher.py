@@ -42,10 +42,10 @@ class Watcher:
     def wake(self) -> None:
         self._finding.ask()
 
-    async def finish(self, *, errands: bool) -> None:
+    async def finish(self, *, actions: bool) -> None:
         self._is_finishing = True
         await self._finding.finish()
-        tasks = [*self._delivery_tasks.values(), *(self._action_tasks.values() if errands else ())]
+        tasks = [*self._delivery_tasks.values(), *(self._action_tasks.values() if actions else ())]
         await asyncio.gather(*(task.finish() for task in tasks))
 
     def cancel(self) -> list[asyncio.Task[None]]:
