@@ -18,7 +18,7 @@ from hotspider.config.schema import SCHEMA_FILE
 from hotspider.config.yaml_text import decode_file
 from hotspider.content import Content
 from hotspider.crawling.list_reader import read_list
-from hotspider.crawling.list_requests import ListCalls
+from hotspider.crawling.list_requests import ListRequests
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples
 from hotspider.discovery.repair import is_healthy, repaired
 from hotspider.discovery.search import Finding, find_list
@@ -178,7 +178,7 @@ def _find(
     source: ListSource, file: Path | None, examples: Examples, options: Options, *, may_move: bool
 ) -> tuple[Finding, Content]:
     if file:
-        reply = saved_reply(file, ListCalls(source, utc_now(), {}, public_only=False).page(0).url)
+        reply = saved_reply(file, ListRequests(source, utc_now(), {}, public_only=False).page(0).url)
         finding = find_list(reply, examples, source.encoding)
         found = (finding, reply) if finding else None
     else:

@@ -21,7 +21,7 @@ from hotspider.config.options import make_project_importable
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, is_template, names_in
-from hotspider.config.values import ConfigModel, Mistake, OneOrMore, at_key, origin_of
+from hotspider.config.values import ConfigModel, Mistake, OneOrMore, at_key, parse_origin
 
 MAX_ENTRIES = 10_000
 Format = Literal["html", "json", "xml", "feed", "csv", "pdf"]
@@ -53,7 +53,7 @@ def load_function(name: str) -> Callable[..., Any]:
 
 def _check_url(text: str) -> str:
     starts_well = text.lower().startswith(("http://", "https://", "{{", "{%"))
-    if not (starts_well if is_template(text) else origin_of(text)):
+    if not (starts_well if is_template(text) else parse_origin(text)):
         raise ValueError("expected a URL that starts with http:// or https://")
     return text
 

@@ -31,15 +31,15 @@ def parse_duration(value: Any) -> float:
     return float(match[1]) * _UNIT_SECONDS[match[2] or "s"]
 
 
-def origin_of(url: str) -> str | None:
-    """The scheme, host and port of an http or https URL. None for anything else."""
+def parse_origin(url: str) -> str | None:
+    """The scheme, host and port of an http or https URL as it was typed. None for any other text."""
     if not url.lower().startswith(("http://", "https://")) or not ada_url.check_url(url):
         return None
     return ada_url.URL(url).origin
 
 
 def _check_url(url: str) -> str:
-    if not origin_of(url):
+    if not parse_origin(url):
         raise ValueError("expected a URL that starts with http:// or https://")
     return url
 

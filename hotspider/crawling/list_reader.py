@@ -4,15 +4,15 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from http.client import responses
-from typing import Any, Protocol, TypeVar
+from typing import Any, TypeVar
 
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content, Validators
-from hotspider.crawling.list_requests import ListCalls
+from hotspider.crawling.list_requests import ListRequests
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.fetcher import Fetches
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Call
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
 
@@ -29,12 +29,8 @@ _HTTP_ADVICE = {
 }
 
 
-class Fetches(Protocol):
-    async def fetch(self, call: Call) -> Content: ...
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
-class Reading:
+class ListResult:
     entries: list[Entry] = field(default_factory=list)
     not_modified: bool = False
     validators: Validators | None = None
@@ -60,17 +56,17 @@ async def read_list(
     validators: Validators | None = None,
     needs_browser: bool = False,
     public_only: bool = False,
-) -> Reading:
+) -> ListResult:
     """Fetch and extract a list. Raises SourceError, as ReadingError when a response is worth keeping.
 
-    `validators` and `needs_browser` are those of the last good Reading.
+    `validators` and `needs_browser` are those of the last good ListResult.
     """
     given = {name: value for name, value in (params or {}).items() if value is not None}
-    calls = ListCalls(source, utc_now(), given, public_only)
+    requests = ListRequests(source, utc_now(), given, public_only)
     is_auto = bool(source.render and source.render.auto)
     try:
         rendered = needs_browser if is_auto else bool(source.render)
-        return await _Visit(source, fetcher, calls, rendered).read(validators)
+        return await _Visit(source, fetcher, requests, rendered).read(validators)
     except ReadingError as error:
         is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
         if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
@@ -79,10 +75,10 @@ async def read_list(
         if not (is_auto and needs_browser and error.cause == Cause.BROWSER):
             raise
         try:  # the site may no longer need the browser that is failing
-            return await _Visit(source, fetcher, calls, rendered=False).read(None)
+            return await _Visit(source, fetcher, requests, rendered=False).read(None)
         except ReadingError:
             raise error from None
-    return await _Visit(source, fetcher, calls, rendered=True).read(None)
+    return await _Visit(source, fetcher, requests, rendered=True).read(None)
 
 
 def check_status(reply: Content) -> None:
@@ -100,37 +96,38 @@ def check_row_count(source: ListSource, extraction: Extraction) -> None:
 
 
 class _Visit:
-    def __init__(self, source: ListSource, fetcher: Fetches, calls: ListCalls, rendered: bool) -> None:
-        self._source, self._fetcher, self._calls, self._rendered = source, fetcher, calls, rendered
+    def __init__(self, source: ListSource, fetcher: Fetches, requests: ListRequests, rendered: bool) -> None:
+        self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
+        self._render = source.render if rendered else None
 
-    async def read(self, validators: Validators | None) -> Reading:
+    async def read(self, validators: Validators | None) -> ListResult:
         source = self._source
-        for call in self._calls.warm_ups():  # the browser has its own cookies
-            await self._fetcher.fetch(replace(call, render=Render() if self._rendered else None))
+        # The browser has its own cookies.
+        for request in self._requests.warm_ups(render=Render() if self._rendered else None):
+            await self._fetcher.fetch(request)
         is_one_get = source.http_method == "GET" and not (source.paging or source.follow or self._rendered)
         # A validator belongs to one URL, and that of a dated list moves on.
-        is_conditional = is_one_get and not self._calls.depends_on_time
-        first = await self._fetch_page(self._calls.page(0), validators if is_conditional else None)
+        is_conditional = is_one_get and not self._requests.depends_on_time
+        request = self._requests.page(
+            0, validators=validators if is_conditional else None, render=self._render
+        )
+        first = await self._fetcher.fetch(request)
         if first.status == 304 and is_conditional and validators:
-            return Reading(not_modified=True, validators=validators)
-        extractor = Extractor(source, utc_now(), self._calls.context)
+            return ListResult(not_modified=True, validators=validators)
+        extractor = Extractor(source, utc_now(), self._requests.context)
         await self._read_pages(extractor, first)
         trouble = await self._follow(extractor, source.follow.url) if source.follow else None
         extraction = await self._parse(first, extractor.finish)
         if trouble:
             extraction.warnings.append(trouble)
         await self._parse(first, lambda: check_row_count(source, extraction))
-        return Reading(
+        return ListResult(
             entries=extraction.entries,
             validators=first.validators if is_conditional and first.validators != Validators() else None,
             needs_browser=self._rendered,
-            explanation=self._calls.context.mask(extraction.explanation),
-            warnings=self._calls.context.mask(extraction.warnings),
+            explanation=self._requests.context.mask(extraction.explanation),
+            warnings=self._requests.context.mask(extraction.warnings),
         )
-
-    async def _fetch_page(self, call: Call, validators: Validators | None = None) -> Content:
-        render = self._source.render if self._rendered else None
-        return await self._fetcher.fetch(replace(call, validators=validators, render=render))
 
     async def _read_pages(self, extractor: Extractor, reply: Content) -> None:
         paging, index = self._source.paging, 1
@@ -141,9 +138,10 @@ class _Visit:
             if paging.next and not paging.param:
                 if not (url := resolve(following or "", extractor.base_url)):
                     return
-                reply = await self._fetch_page(self._calls.link(url))
+                request = self._requests.link(url, render=self._render)
             else:
-                reply = await self._fetch_page(self._calls.page(index, following))
+                request = self._requests.page(index, following, render=self._render)
+            reply = await self._fetcher.fetch(request)
             if reply.status in (404, 410):  # past the last page
                 return
             index += 1
@@ -177,12 +175,12 @@ class _Visit:
         first = failures[0]
         summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
         if len(failures) == len(rows):
-            raise SourceError(first.cause, self._calls.context.mask(summary), first.advice)
+            raise SourceError(first.cause, self._requests.context.mask(summary), first.advice)
         return summary
 
     async def _follow_row(self, extractor: Extractor, template: str, row: Row) -> None:
-        href = self._calls.context.render_url(template, row.values)
-        reply = await self._fetcher.fetch(self._calls.link(resolve(href, row.reader.base_url) or href))
+        href = self._requests.context.render_url(template, row.values)
+        reply = await self._fetcher.fetch(self._requests.link(resolve(href, row.reader.base_url) or href))
         await self._parse(reply, extractor.add_details, row, reply)
 
     async def _parse(self, reply: Content, function: Callable[..., T], *arguments: Any) -> T:
@@ -193,7 +191,7 @@ class _Visit:
                 return function(*arguments)
             return await asyncio.to_thread(function, *arguments)
         except SourceError as error:
-            mask = self._calls.context.mask
+            mask = self._requests.context.mask
             headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
             kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
             raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None

@@ -3,22 +3,29 @@
 import json
 import re
 from collections.abc import Mapping
-from dataclasses import replace
+from dataclasses import fields
 from datetime import datetime
 from typing import Any
 from urllib.parse import quote, urlencode
 
+from scrapy import Request
+
 from hotspider.config.lists import ListSource, load_function
 from hotspider.config.templates import TemplateContext, names_in
-from hotspider.config.values import did_you_mean, origin_of
+from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.requests import request_for
 from hotspider.messages import Call
+from hotspider.parsing.urls import is_own_host
 
 _LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 
 
-class ListCalls:
-    """Builds each Call. Headers go only to hosts that the config names, and a query's params pick no host."""
+class ListRequests:
+    """Headers go only to hosts that the config names, and a query's params pick no host.
+
+    The `options` of each method are further arguments of `request_for`.
+    """
 
     def __init__(
         self, source: ListSource, now: datetime, params: Mapping[str, Any], public_only: bool
@@ -34,31 +41,37 @@ class ListCalls:
         named = [self._url(text, self._page_names(0)) for text in (source.url, *source.warm_up)]
         if source.follow and (host := _LITERAL_HOST.match(source.follow.url)):
             named.append(host[0])
-        self._own_origins = {origin_of(url) for url in named}
+        self._own_origins = set(filter(None, map(parse_origin, named)))
 
     @property
     def depends_on_time(self) -> bool:
         return any("now" in names_in(text) for text in (self._source.url, *self._source.query.values()))
 
-    def warm_ups(self) -> list[Call]:
-        return [self._call(self._url(text, self._page_names(0))) for text in self._source.warm_up]
+    def warm_ups(self, **options: Any) -> list[Request]:
+        return [
+            self._request(self._url(text, self._page_names(0)), **options) for text in self._source.warm_up
+        ]
 
-    def page(self, index: int, cursor: str | None = None) -> Call:
+    def page(self, index: int, cursor: str | None = None, **options: Any) -> Request:
         """The request for a page, counting from 0."""
         source, names = self._source, self._page_names(index)
         query = {name: self.context.render(text, names) for name, text in source.query.items()}
         if source.paging and source.paging.param and (cursor or not source.paging.next):
             query[source.paging.param] = cursor or str(names["page"])
         url = _with_query(self._url(source.url, names), query)
-        return self._call(url, source.http_method, *self._body(names))
+        return self._request(url, source.http_method, *self._body(names), **options)
 
-    def link(self, url: str) -> Call:
+    def link(self, url: str, **options: Any) -> Request:
         """The request for a URL that the site's data gave."""
-        if not origin_of(url):
+        if not parse_origin(url):
             raise SourceError(Cause.ADDRESS, f"Only http and https are requested, not {url[:80]}.")
-        if origin_of(url) not in self._own_origins and self._params_shape_links():
+        if not self._is_own(url) and self._params_shape_links():
             raise _host_changed()
-        return self._call(url)
+        return self._request(url, **options)
+
+    def _is_own(self, url: str) -> bool:
+        origin = parse_origin(url)
+        return origin is not None and any(is_own_host(origin, own) for own in self._own_origins)
 
     def _params_shape_links(self) -> bool:
         source = self._source
@@ -74,9 +87,11 @@ class ListCalls:
 
     def _url(self, text: str, names: Mapping[str, Any]) -> str:
         url = self.context.render_url(text, names).strip()
-        if self._changed and origin_of(url) != origin_of(self._own_context.render_url(text, names).strip()):
+        if self._changed and parse_origin(url) != parse_origin(
+            self._own_context.render_url(text, names).strip()
+        ):
             raise _host_changed()
-        if not origin_of(url):
+        if not parse_origin(url):
             advice = "What a template puts into a URL is percent-encoded, unless it is marked `| raw`."
             raise SourceError(Cause.CONFIG, f"`{text}` does not give an http or https URL.", advice)
         return url
@@ -92,25 +107,25 @@ class ListCalls:
             return urlencode(form), "application/x-www-form-urlencoded"
         return context.render(source.body or "", names), None
 
-    def _call(self, url: str, method: str = "GET", body: str = "", content_type: str | None = None) -> Call:
-        source, is_own = self._source, origin_of(url) in self._own_origins
+    def _request(
+        self, url: str, method: str = "GET", body: str = "", content_type: str | None = None, **options: Any
+    ) -> Request:
+        source, is_own = self._source, self._is_own(url)
         headers = dict(self._headers) if is_own else {}
         if content_type and "content-type" not in map(str.lower, headers):
             headers["Content-Type"] = content_type
-        call = Call(
-            url=url,
-            method=method,
-            body=body.encode(),
-            headers=headers,
-            source=source if is_own else source.model_copy(update={"robots": None, "headers": {}}),
-            secrets=self.context.secrets,
-            public_only=self._public_only,
-        )
-        return (
-            _through_hook(source.python.request, call, self.context)
-            if is_own and source.python.request
-            else call
-        )
+        arguments: dict[str, Any] = {
+            "url": url,
+            "method": method,
+            "body": body.encode(),
+            "headers": headers,
+            "source": source if is_own else source.model_copy(update={"robots": None, "headers": {}}),
+            "secrets": self.context.secrets,
+            "public_only": self._public_only,
+        }
+        if is_own and source.python.request:
+            arguments = _through_hook(source.python.request, Call(**arguments), self.context)
+        return request_for(**arguments | options | {"public_only": self._public_only})
 
 
 def _check_params(source: ListSource, params: Mapping[str, Any]) -> None:
@@ -136,10 +151,10 @@ def _with_query(url: str, query: Mapping[str, str]) -> str:
     return f"{address}?{'&'.join([*pairs, urlencode(query, quote_via=quote)])}"
 
 
-def _through_hook(function: str, call: Call, context: TemplateContext) -> Call:
+def _through_hook(function: str, call: Call, context: TemplateContext) -> dict[str, Any]:
     try:
         changed: Call = load_function(function)(call)
-        return replace(changed, public_only=call.public_only)
+        return {field.name: getattr(changed, field.name) for field in fields(Call)}
     except Exception as error:  # the user's code
         message = context.mask(f"{function} failed: {type(error).__name__}: {error}.")
         raise SourceError(Cause.CONFIG, message) from None

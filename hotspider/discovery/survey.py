@@ -9,7 +9,7 @@ from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content
 from hotspider.crawling.list_reader import Fetches, check_status
-from hotspider.crawling.list_requests import ListCalls
+from hotspider.crawling.list_requests import ListRequests
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import CONVINCING, Finding, find_list
 from hotspider.discovery.writing import as_template
@@ -27,7 +27,7 @@ class Survey:
 
     def __init__(self, source: ListSource, fetcher: Fetches, examples: Examples, may_move: bool) -> None:
         self._source, self._fetcher, self._examples, self._may_move = source, fetcher, examples, may_move
-        self._calls = ListCalls(source, utc_now(), {}, public_only=False)
+        self._calls = ListRequests(source, utc_now(), {}, public_only=False)
 
     async def run(self) -> tuple[Finding, Content] | None:
         """The list, and the response that it is in. Raises SourceError."""

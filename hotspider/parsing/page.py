@@ -59,17 +59,20 @@ class ParsedPage:
     """Scripts would make the content: there is little to read without a browser."""
 
 
-async def read_page(reply: Content, source: SiteSource) -> ParsedPage:
+async def read_page(reply: Content, source: SiteSource, agent: str = AGENT) -> ParsedPage:
     """`parse_page`, in a thread if it could hold up the event loop."""
     confine = _is_hazardous(reply)
     if confine or len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply):
-        return await asyncio.to_thread(_parse_within_limits, reply, source, confine)
-    return _parse_within_limits(reply, source, confine)
+        return await asyncio.to_thread(_parse_within_limits, reply, source, agent, confine)
+    return _parse_within_limits(reply, source, agent, confine)
 
 
-def parse_page(reply: Content, source: SiteSource) -> ParsedPage:
-    """Read a reply of any media type. Raises SourceError if it is damaged or too costly."""
-    return _parse_within_limits(reply, source, _is_hazardous(reply))
+def parse_page(reply: Content, source: SiteSource, agent: str = AGENT) -> ParsedPage:
+    """Read a reply of any media type. Raises SourceError if it is damaged or too costly.
+
+    `agent` is the crawler's names, as `agent_names` gives them: robots directives for these are obeyed.
+    """
+    return _parse_within_limits(reply, source, agent, _is_hazardous(reply))
 
 
 def _is_pdf(reply: Content) -> bool:
@@ -80,26 +83,27 @@ def _is_hazardous(reply: Content) -> bool:
     return reply.media_type in _HTML_TYPES and not _is_pdf(reply) and is_hazardous(reply.body)
 
 
-def _parse_within_limits(reply: Content, source: SiteSource, confine: bool) -> ParsedPage:
+def _parse_within_limits(reply: Content, source: SiteSource, agent: str, confine: bool) -> ParsedPage:
     if confine:
-        page = confined(partial(_parse, reply, source), what="page", timeout=MAX_SECONDS)
+        page = confined(partial(_parse, reply, source, agent), what="page", timeout=MAX_SECONDS)
     else:
-        page = _parse(reply, source)
+        page = _parse(reply, source, agent)
     if (count := len(page.links)) > MAX_LINKS:
         logger.warning("%s has %d links. Only the first %d are followed.", reply.url, count, MAX_LINKS)
         page.links = dict(islice(page.links.items(), MAX_LINKS))
     return page
 
 
-def _parse(reply: Content, source: SiteSource) -> ParsedPage:
-    directives = _header_directives(reply)
+def _parse(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
+    names = {"robots", *agent.split()}
+    directives = _header_directives(reply, names)
     media_type, is_opaque = reply.media_type, False
     if _is_pdf(reply):
         from hotspider.parsing.pdf import pdf_pages
 
         page = ParsedPage(text="\n".join(pdf_pages(reply.body)))
     elif media_type in _HTML_TYPES:
-        page = _parse_html(reply, source, directives)
+        page = _parse_html(reply, source, names, directives)
     elif _TEXT_TYPE.fullmatch(media_type):
         page = ParsedPage(text=decode(reply, source.encoding))
     else:
@@ -111,11 +115,13 @@ def _parse(reply: Content, source: SiteSource) -> ParsedPage:
     return page
 
 
-def _parse_html(reply: Content, source: SiteSource, header_directives: set[str]) -> ParsedPage:
+def _parse_html(
+    reply: Content, source: SiteSource, names: set[str], header_directives: set[str]
+) -> ParsedPage:
     html = decode(reply, source.encoding)
     document = HtmlTree(html)
     resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
-    directives = header_directives | _meta_directives(document)
+    directives = header_directives | _meta_directives(document, names)
     page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
     if not _forbids("nofollow", directives):
         page.links = find_links(document, resolver, with_anchors=bool(source.focus))
@@ -158,11 +164,11 @@ def _query_encoding(reply: Content, source: SiteSource) -> str:
     return declared if declared and not declared.startswith("utf") else "utf-8"
 
 
-def _header_directives(reply: Content) -> set[str]:
+def _header_directives(reply: Content, names: set[str]) -> set[str]:
     """X-Robots-Tag, less the parts that follow another crawler's name."""
     directives = set()
     for line in reply.headers.get("x-robots-tag", "").lower().splitlines():
-        agent = AGENT
+        agent = "*"
         for part in line.split(","):
             name, colon, rest = map(str.strip, part.partition(":"))
             if not colon:
@@ -171,16 +177,16 @@ def _header_directives(reply: Content) -> set[str]:
                 continue
             else:
                 agent = name
-            if agent in (AGENT, "*", "robots"):
+            if agent == "*" or agent in names:
                 directives.update(rest.split())
     return directives
 
 
-def _meta_directives(document: HtmlTree) -> set[str]:
+def _meta_directives(document: HtmlTree, names: set[str]) -> set[str]:
     directives = set()
     for node in document.all("meta"):
         attributes = node.attributes
-        if (attributes.get("name") or "").strip().lower() in ("robots", AGENT):
+        if (attributes.get("name") or "").strip().lower() in names:
             directives.update(
                 re.findall(r"[\w-]+(?:\s*:\s*[\w-]+)?", (attributes.get("content") or "").lower())
             )

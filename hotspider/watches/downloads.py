@@ -1,8 +1,8 @@
 """Fetches what an alert links to, through the crawl's own downloader."""
 
 import asyncio
-from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from hotspider.config.lists import ListSource
 from hotspider.config.selectors import compile_selector
@@ -12,11 +12,10 @@ from hotspider.config.watches import Download
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetcher
-from hotspider.messages import Call
-from hotspider.middlewares.headers import is_own_host
+from hotspider.fetching.requests import request_for
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import is_own_host, resolve
 from hotspider.storage.alerts import Alert
 from hotspider.watches.files import file_name, keep
 
@@ -36,8 +35,8 @@ class Downloads:
         if not self._download.links:
             return [url]
         render = self._source.render if self._source else None
-        call = replace(self._call(url), render=Render() if render and not render.auto else None)
-        links = await asyncio.to_thread(self._links_in, await self._fetch(call), self._download.links)
+        page = await self._fetch(url, render=Render() if render and not render.auto else None)
+        links = await asyncio.to_thread(self._links_in, page, self._download.links)
         if not links:
             raise SourceError(Cause.TOO_FEW_ROWS, f"`{self._download.links}` finds no link on {url}.")
         return links
@@ -45,34 +44,35 @@ class Downloads:
     async def save(self, alert: Alert, url: str) -> Path:
         # Hidden until it is whole. The name is the alert's, so a retry overwrites what a crash left.
         part = self._folder / f".{alert.id}.part"
-        call = replace(
-            self._call(url), save_to=part, max_size=self._download.max_size, timeout=self._download.timeout
-        )
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
-            name = file_name(await self._fetch(call), alert.title)
-            return await asyncio.to_thread(keep, part, name)
+            reply = await self._fetch(
+                url, save_to=part, max_size=self._download.max_size, timeout=self._download.timeout
+            )
+            return await asyncio.to_thread(keep, part, file_name(reply, alert.title))
         finally:
             part.unlink(missing_ok=True)
 
-    async def _fetch(self, call: Call) -> Content:
-        reply = await self._fetcher.fetch(call)
+    async def _fetch(self, url: str, **options: Any) -> Content:
+        reply = await self._fetcher.fetch(request_for(url, **self._from_source(url), **options))
         if reply.status != 200:
             raise SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")
         return reply
 
-    def _call(self, url: str) -> Call:
+    def _from_source(self, url: str) -> dict[str, Any]:
         """A source's headers, cookies and robots.txt exception are for its own hosts only."""
         source = self._source
         if not source:
-            return Call(url=url)
+            return {}
         context = source.template_context()
         own_urls = source.start_urls if source.kind == "site" else [context.render_url(source.url)]
         if not any(is_own_host(url, own) for one in own_urls if (own := resolve(one, one))):
-            return Call(url=url, source=source.model_copy(update={"robots": None}))
-        return Call(
-            url=url, source=source, headers=context.render_headers(source.headers), secrets=context.secrets
-        )
+            return {"source": source.model_copy(update={"robots": None})}
+        return {
+            "source": source,
+            "headers": context.render_headers(source.headers),
+            "secrets": context.secrets,
+        }
 
     def _links_in(self, reply: Content, selector: str) -> list[str]:
         page = parse_html(decode(reply, self._source.encoding if self._source else None))
