@@ -5,7 +5,7 @@ import shlex
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, TypeVar
+from typing import TYPE_CHECKING, Annotated, TypeVar
 from urllib.parse import unquote
 
 import typer
@@ -17,14 +17,16 @@ from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.sites import SiteSource
 from hotspider.content import Content
-from hotspider.crawling.list_reader import Fetches, ReadingError, check_row_count, check_status, read_list
+from hotspider.crawling.list_reader import ReadingError, check_row_count, check_status, read_list
 from hotspider.errors import HotspiderError, SourceError, UsageError
 from hotspider.items import Entry, utc_now
-from hotspider.messages import Call
 from hotspider.parsing.fields import as_text
 from hotspider.parsing.rows import extract
 from hotspider.parsing.text import collapse
 from hotspider.storage.failures import failure_path, keep_failure, last_failure
+
+if TYPE_CHECKING:
+    from hotspider.fetching.fetcher import Fetches
 
 T = TypeVar("T")
 
@@ -137,11 +139,13 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
     if file:
         reply = saved_reply(file, url)
     else:
+        from hotspider.fetching.requests import request_for
+
         context = source.template_context()
         headers, secrets = context.render_headers(source.headers), context.secrets
         render = None if source.render and source.render.auto else source.render
-        call = Call(url=url, headers=headers, secrets=secrets, source=source, render=render)
-        reply = with_fetcher(options, lambda fetcher: fetcher.fetch(call))
+        request = request_for(url, headers=headers, secrets=secrets, source=source, render=render)
+        reply = with_fetcher(options, lambda fetcher: fetcher.fetch(request))
         check_status(reply)
     page = parse_page(reply, source)
     shown = {
@@ -179,7 +183,7 @@ def saved_reply(file: Path, url: str) -> Content:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 
 
-def with_fetcher(options: Options, work: Callable[[Fetches], Awaitable[T]]) -> T:
+def with_fetcher(options: Options, work: Callable[["Fetches"], Awaitable[T]]) -> T:
     from hotspider.fetching.fetcher import open_fetcher
     from hotspider.fetching.runtime import run
 

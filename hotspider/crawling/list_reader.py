@@ -4,17 +4,19 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from http.client import responses
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.list_requests import ListRequests
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.fetcher import Fetches
 from hotspider.items import Entry, utc_now
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
+
+if TYPE_CHECKING:
+    from hotspider.fetching.fetcher import Fetches
 
 T = TypeVar("T")
 
@@ -50,7 +52,7 @@ class ReadingError(SourceError):
 
 async def read_list(
     source: ListSource,
-    fetcher: Fetches,
+    fetcher: "Fetches",
     *,
     params: Mapping[str, Any] | None = None,
     validators: Validators | None = None,
@@ -96,7 +98,9 @@ def check_row_count(source: ListSource, extraction: Extraction) -> None:
 
 
 class _Visit:
-    def __init__(self, source: ListSource, fetcher: Fetches, requests: ListRequests, rendered: bool) -> None:
+    def __init__(
+        self, source: ListSource, fetcher: "Fetches", requests: ListRequests, rendered: bool
+    ) -> None:
         self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
         self._render = source.render if rendered else None
 

@@ -5,18 +5,18 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
-
-from scrapy import Request
 
 from hotspider.config.lists import ListSource, load_function
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.requests import request_for
 from hotspider.messages import Call
 from hotspider.parsing.urls import is_own_host
+
+if TYPE_CHECKING:
+    from scrapy import Request
 
 _LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 
@@ -47,12 +47,12 @@ class ListRequests:
     def depends_on_time(self) -> bool:
         return any("now" in names_in(text) for text in (self._source.url, *self._source.query.values()))
 
-    def warm_ups(self, **options: Any) -> list[Request]:
+    def warm_ups(self, **options: Any) -> list["Request"]:
         return [
             self._request(self._url(text, self._page_names(0)), **options) for text in self._source.warm_up
         ]
 
-    def page(self, index: int, cursor: str | None = None, **options: Any) -> Request:
+    def page(self, index: int, cursor: str | None = None, **options: Any) -> "Request":
         """The request for a page, counting from 0."""
         source, names = self._source, self._page_names(index)
         query = {name: self.context.render(text, names) for name, text in source.query.items()}
@@ -61,7 +61,7 @@ class ListRequests:
         url = _with_query(self._url(source.url, names), query)
         return self._request(url, source.http_method, *self._body(names), **options)
 
-    def link(self, url: str, **options: Any) -> Request:
+    def link(self, url: str, **options: Any) -> "Request":
         """The request for a URL that the site's data gave."""
         if not parse_origin(url):
             raise SourceError(Cause.ADDRESS, f"Only http and https are requested, not {url[:80]}.")
@@ -109,7 +109,9 @@ class ListRequests:
 
     def _request(
         self, url: str, method: str = "GET", body: str = "", content_type: str | None = None, **options: Any
-    ) -> Request:
+    ) -> "Request":
+        from hotspider.fetching.requests import request_for  # most commands start without Scrapy
+
         source, is_own = self._source, self._is_own(url)
         headers = dict(self._headers) if is_own else {}
         if content_type and "content-type" not in map(str.lower, headers):
@@ -125,7 +127,8 @@ class ListRequests:
         }
         if is_own and source.python.request:
             arguments = _through_hook(source.python.request, Call(**arguments), self.context)
-        return request_for(**arguments | options | {"public_only": self._public_only})
+        arguments |= {**options, "public_only": self._public_only}
+        return request_for(**arguments)
 
 
 def _check_params(source: ListSource, params: Mapping[str, Any]) -> None:

@@ -3,12 +3,13 @@
 import re
 from contextlib import suppress
 from dataclasses import replace
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content
-from hotspider.crawling.list_reader import Fetches, check_status
+from hotspider.crawling.list_reader import check_status
 from hotspider.crawling.list_requests import ListRequests
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import CONVINCING, Finding, find_list
@@ -19,15 +20,18 @@ from hotspider.parsing.markup import parse_html, text_of
 from hotspider.parsing.text import collapse, decode
 from hotspider.parsing.urls import resolve
 
+if TYPE_CHECKING:
+    from hotspider.fetching.fetcher import Fetches
+
 _FEED_LINKS = "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type, 'atom')]/@href"
 
 
 class Survey:
     """With `may_move`, a finding may have a `url` key: another address that gives the list more simply."""
 
-    def __init__(self, source: ListSource, fetcher: Fetches, examples: Examples, may_move: bool) -> None:
+    def __init__(self, source: ListSource, fetcher: "Fetches", examples: Examples, may_move: bool) -> None:
         self._source, self._fetcher, self._examples, self._may_move = source, fetcher, examples, may_move
-        self._calls = ListRequests(source, utc_now(), {}, public_only=False)
+        self._requests = ListRequests(source, utc_now(), {}, public_only=False)
 
     async def run(self) -> tuple[Finding, Content] | None:
         """The list, and the response that it is in. Raises SourceError."""
@@ -55,9 +59,9 @@ class Survey:
         return best or await self._in_feed(reply)
 
     async def _fetch(self, render: Render | None) -> Content:
-        for call in self._calls.warm_ups():
-            await self._fetcher.fetch(replace(call, render=render and Render()))
-        return await self._fetcher.fetch(replace(self._calls.page(0), render=render))
+        for request in self._requests.warm_ups(render=render and Render()):
+            await self._fetcher.fetch(request)
+        return await self._fetcher.fetch(self._requests.page(0, render=render))
 
     def _search(self, reply: Content, **keys: object) -> tuple[Finding, Content] | None:
         finding = find_list(reply, self._examples, self._source.encoding) if reply.status == 200 else None
@@ -66,7 +70,7 @@ class Survey:
     async def _at(self, url: str) -> tuple[Finding, Content] | None:
         if self._may_move:
             with suppress(SourceError):
-                return self._search(await self._fetcher.fetch(self._calls.link(url)), url=as_template(url))
+                return self._search(await self._fetcher.fetch(self._requests.link(url)), url=as_template(url))
         return None
 
     async def _in_feed(self, reply: Content) -> tuple[Finding, Content] | None:

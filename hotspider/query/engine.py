@@ -12,7 +12,6 @@ from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
 from hotspider.content import Content
 from hotspider.items import utc_now
-from hotspider.messages import Call
 from hotspider.parsing.urls import resolve
 from hotspider.query.answers import Answer
 from hotspider.query.errors import LimitError, QueryError, suggestion
@@ -30,6 +29,8 @@ from hotspider.query.values import Row, as_text, leaves, lookup
 from hotspider.storage.store import Store, open_store
 
 if TYPE_CHECKING:
+    from scrapy import Request
+
     from hotspider.fetching.fetcher import Fetcher
 
 BUILT_IN_TABLES: dict[str, Table] = {table.name: table for table in (*DOCUMENT_TABLES, *STORED_TABLES)}
@@ -115,9 +116,9 @@ class Engine:
         where, having = substitute(select.where, answered), substitute(select.having, answered)
         return await table.select(replace(select, where=where, having=having), session)
 
-    async def _download(self, call: Call) -> Content:
+    async def _download(self, request: "Request") -> Content:
         self._fetcher = self._fetcher or asyncio.create_task(self._open_fetcher())
-        return await (await asyncio.shield(self._fetcher)).fetch(call)
+        return await (await asyncio.shield(self._fetcher)).fetch(request)
 
     async def _open_fetcher(self) -> "Fetcher":
         from hotspider.fetching.fetcher import open_fetcher

@@ -2,17 +2,20 @@
 
 import time
 from collections.abc import Awaitable, Callable, Hashable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import datetime
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from hotspider import meta
 from hotspider.content import Content
-from hotspider.messages import Call
 from hotspider.query.answers import Fetch
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import Limits
 from hotspider.query.sharing import SharedFetches
 from hotspider.storage.store import Store
+
+if TYPE_CHECKING:
+    from scrapy import Request
 
 T = TypeVar("T")
 
@@ -20,7 +23,7 @@ T = TypeVar("T")
 @dataclass(kw_only=True)
 class Session:
     store: Store
-    download: Callable[[Call], Awaitable[Content]]
+    download: Callable[["Request"], Awaitable[Content]]
     shared: SharedFetches
     limits: Limits
     public_only: bool
@@ -57,5 +60,7 @@ class Session:
         self.spend_bytes(size)
         return result
 
-    async def fetch(self, call: Call) -> Content:
-        return await self.download(replace(call, public_only=self.public_only or call.public_only))
+    async def fetch(self, request: "Request") -> Content:
+        if self.public_only:
+            request.meta[meta.PUBLIC_ONLY] = True
+        return await self.download(request)

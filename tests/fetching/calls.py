@@ -2,12 +2,12 @@ from itertools import pairwise
 
 from hotspider.config.source import Source
 from hotspider.demo.server import Answer
-from hotspider.messages import Call
+from hotspider.fetching.requests import request_for
 
 
 def call(url, *, delay=0, concurrency=1, robots=None, name="test", **keywords):
     source = Source(name=name, revisit=60, delay=delay, concurrency=concurrency, robots=robots)
-    return Call(url=url, source=source, **keywords)
+    return request_for(url, source=source, **keywords)
 
 
 def robots(text, **keywords):

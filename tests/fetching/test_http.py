@@ -9,7 +9,7 @@ import pytest
 
 from hotspider.content import Validators
 from hotspider.demo.server import Answer
-from hotspider.errors import Cause
+from hotspider.errors import Cause, SourceError
 from hotspider.fetching import addresses
 from hotspider.fetching.addresses import is_public
 from tests.fetching.calls import call, in_turn, robots
@@ -49,8 +49,10 @@ def test_a_redirect_loop_is_an_error(serve, fetch):
 @pytest.mark.parametrize("location", ["file:///etc/hostname", "ftp://127.0.0.1/", "data:text/plain,x"])
 def test_only_http_is_ever_fetched(serve, fetch, location):
     site = serve({"/a": Answer.redirect(location)})
-    redirected, direct = fetch(call(f"{site.url}/a"), call(location))
-    assert (redirected.cause, direct.cause) == (Cause.REDIRECT, Cause.ADDRESS)
+    assert fetch(call(f"{site.url}/a")).cause is Cause.REDIRECT
+    with pytest.raises(SourceError) as direct:
+        call(location)
+    assert direct.value.cause is Cause.ADDRESS
 
 
 def test_headers_follow_a_redirect_on_their_own_host_only(serve, fetch):

@@ -10,6 +10,7 @@ from hotspider.demo.server import Answer
 from hotspider.errors import Cause
 from hotspider.fetching.fetcher import open_fetcher
 from hotspider.fetching.runtime import run
+from hotspider.parsing.robots import RobotsRules
 from hotspider.scheduling.pace import Pace, parse_retry_after
 from tests.fetching.calls import call, gaps, in_turn, robots
 
@@ -23,7 +24,15 @@ def test_crawl_delay_is_a_floor_across_sources_from_robots_txt_on(serve, fetch):
     fetch(*(call(f"{site.url}/{n}", name=f"source{n}", concurrency=4) for n in range(4)))
     assert len(site.hits) == 5
     assert min(gaps(site)) >= 0.35
-    assert min(gaps(site)) < 0.6
+
+
+@pytest.mark.parametrize(("delay", "crawl_delay", "gap"), [(0, 0.35, 0.35), (0.2, 0.35, 0.35), (2, 0.35, 2)])
+def test_the_gap_is_the_longer_of_the_two_delays_and_is_not_rounded_up(delay, crawl_delay, gap):
+    pace = Pace()
+    pace.crawl_delay = RobotsRules(f"User-agent: *\nCrawl-delay: {crawl_delay}".encode(), "").crawl_delay
+    pace.start(100, delay)
+    pace.end(100)
+    assert pace.ready_at(delay, concurrency=1) == pytest.approx(100 + gap)
 
 
 def test_crawl_delay_holds_across_runs(serve, fetch):

@@ -3,12 +3,13 @@ from datetime import timedelta
 
 import pytest
 
+from hotspider.config.source import Source
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
 from hotspider.fetching.fetcher import open_fetcher
+from hotspider.fetching.requests import request_for
 from hotspider.fetching.runtime import run
 from hotspider.items import utc_now
-from hotspider.middlewares import robots as middleware
 from tests.fetching.calls import call, in_turn, robots
 
 FORBID = "User-agent: *\nDisallow: /private"
@@ -40,7 +41,7 @@ def test_a_4xx_allows_everything(serve, fetch, status):
 
 
 def test_a_503_forbids_for_now_and_is_asked_again_in_the_same_run(serve, project, monkeypatch):
-    monkeypatch.setattr(middleware, "ASK_AGAIN", 0)
+    monkeypatch.setattr("hotspider.fetching.robots.ASK_AGAIN", 0)
     site = serve({"/robots.txt": in_turn(robots("", status=503), robots("")), "*": "ok"})
 
     async def twice():
@@ -56,8 +57,7 @@ def test_a_503_forbids_for_now_and_is_asked_again_in_the_same_run(serve, project
 
 def test_a_robots_txt_that_times_out_forbids(serve, fetch):
     site = serve({"/robots.txt": lambda hit: time.sleep(2) or "", "*": "ok"})
-    asking = call(f"{site.url}/a")
-    error = fetch(type(asking)(url=asking.url, source=asking.source.model_copy(update={"timeout": 0.2})))
+    error = fetch(request_for(f"{site.url}/a", source=Source(name="test", revisit=60, delay=0, timeout=0.2)))
     assert error.cause is Cause.ROBOTS_UNAVAILABLE
     assert site.targets() == []
 

@@ -12,7 +12,6 @@ from hotspider.config.source import Render
 from hotspider.config.templates import mask
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
-from hotspider.messages import Call
 from hotspider.parsing.urls import MAX_URL_LENGTH, resolve
 from hotspider.query import readers
 from hotspider.query.batches import Batch
@@ -33,25 +32,28 @@ class DocumentTable(RemoteTable):
     read: Callable[[Content, Keys], Iterable[Row]]
 
     def address(self, keys: Keys) -> str:
-        call = _call(keys)
-        return mask(call.url, call.secrets)
+        url, _ = _url_and_render(keys)
+        return mask(url, secrets_in_url(url))
 
     async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
-        call = _call(keys)
+        from hotspider.fetching.requests import request_for  # a query of stored data needs no Scrapy
+
+        url, render = _url_and_render(keys)
+        secrets = secrets_in_url(url)
 
         async def download() -> tuple[Content, int]:
-            reply = await session.fetch(call)
+            reply = await session.fetch(request_for(url, render=render, secrets=secrets))
             if not 200 <= reply.status < 300:
                 status = f"{reply.status} {responses.get(reply.status, '')}".strip()
                 raise SourceError(Cause.HTTP, f"The site answered {status}.")
             return replace(reply, ajax=()), len(reply.body)
 
-        reply = await session.share((call.url, call.render), download)
-        base = call.url if call.secrets else reply.url  # that one is masked
+        reply = await session.share((url, render), download)
+        base = url if secrets else reply.url  # that one is masked
         return Batch(partial(self.read, reply, keys), base, {"url": keys["url"].text})
 
 
-def _call(keys: Keys) -> Call:
+def _url_and_render(keys: Keys) -> tuple[str, Render | None]:
     """Checks the keys too, so that a mistake in them costs the site nothing."""
     given = keys["url"]
     text = f"http://{given.text}" if _WITHOUT_SCHEME.match(given.text) else given.text  # as YQL did
@@ -64,7 +66,7 @@ def _call(keys: Keys) -> Call:
             "".encode(charset.text)
         except (LookupError, ValueError):
             raise QueryError(f"There is no charset '{charset.text}'.", charset.at) from None
-    return Call(url=url, render=_render(keys), secrets=secrets_in_url(url))
+    return url, _render(keys)
 
 
 def _render(keys: Keys) -> Render | None:

@@ -1,16 +1,16 @@
 """A configured list as a table. It is fetched afresh, and its `params` are the keys."""
 
 import secrets
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from hotspider import meta
 from hotspider.config.lists import ListSource
 from hotspider.config.templates import TemplateContext, mask, names_in
 from hotspider.content import Content
 from hotspider.errors import SourceError
 from hotspider.items import Entry
-from hotspider.messages import Call
 from hotspider.parsing.urls import origin_of, resolve
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
@@ -20,6 +20,9 @@ from hotspider.query.session import Session
 from hotspider.query.syntax import Keys
 from hotspider.query.tables.remote import RemoteTable
 from hotspider.query.values import Row
+
+if TYPE_CHECKING:
+    from scrapy import Request
 
 _TYPED_FIELDS = {"heat": Kind.NUMBER, "published": Kind.TIME}
 _OWN_FIELDS = ("title", "url", "id", *_TYPED_FIELDS)
@@ -107,10 +110,11 @@ class _ListFetcher:
     secrets: tuple[str, ...]
     is_first: bool = True
 
-    async def fetch(self, call: Call) -> Content:
+    async def fetch(self, request: "Request") -> Content:
         self.session.spend_fetches(0 if self.is_first else 1)
         self.is_first = False
-        return await self.session.fetch(replace(call, secrets=(*call.secrets, *self.secrets)))
+        request.meta[meta.SECRETS] += self.secrets
+        return await self.session.fetch(request)
 
 
 def list_table(source: ListSource) -> ListTable:
