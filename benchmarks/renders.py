@@ -18,7 +18,7 @@ from hotspider.errors import SourceError
 from hotspider.fetching import runtime
 from hotspider.fetching.browser.handler import MOST_PAGES
 from hotspider.fetching.fetcher import Fetcher, open_fetcher
-from hotspider.messages import Call
+from hotspider.fetching.requests import request_for
 from hotspider.storage.mongod import PrivateMongod
 
 ROWS = 50
@@ -54,7 +54,9 @@ async def render_all(fetcher: Fetcher, source: ListSource, numbers: range) -> No
         for number in queue:
             path = "loop" if number % FAILS_EVERY == 0 else f"?{number}"
             try:
-                reply = await fetcher.fetch(Call(url=source.url + path, source=source, render=source.render))
+                reply = await fetcher.fetch(
+                    request_for(source.url + path, source=source, render=source.render)
+                )
             except SourceError:
                 assert path == "loop"
             else:

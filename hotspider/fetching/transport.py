@@ -21,7 +21,7 @@ from hotspider.config.templates import mask
 from hotspider.errors import Cause
 from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.failures import Refused, TimedOut, TooLarge, describe
-from hotspider.fetching.requests import secrets_of
+from hotspider.fetching.requests import first_url, secrets_of
 from hotspider.parsing.urls import host_of
 from hotspider.services import Services
 
@@ -48,8 +48,7 @@ class Transport(AiohttpDownloadHandler):
         keys = request.meta
         if keys.get(meta.RENDER):
             return await self.browser.render(request)
-        # scrapy-playwright lets the browser connect by itself, where the guard cannot see it.
-        if keys.get("playwright") and not (keys.get(meta.PUBLIC_ONLY) or keys.get(meta.SUBRESOURCE)):
+        if keys.get("playwright") and _suits_playwright(request):
             return await self.browser.download_with_playwright(request)
         timeout = keys.get("download_timeout", self._timeout)
         try:
@@ -159,6 +158,14 @@ class Transport(AiohttpDownloadHandler):
                 max_field_size=_MAX_HEADER,
             )
         return self._sessions[public_only]
+
+
+def _suits_playwright(request: Request) -> bool:
+    """A middleware may set `playwright` on every request, but not every request is for a page."""
+    # That browser connects by itself, where the address guard cannot see it.
+    if any(map(request.meta.get, (meta.PUBLIC_ONLY, meta.SUBRESOURCE, meta.SAVE_TO, meta.HEAD_FIRST))):
+        return False
+    return not first_url(request).endswith("/robots.txt")
 
 
 async def _send_once(

@@ -15,20 +15,20 @@ from hotspider.config.options import Options
 from hotspider.config.source import Render
 from hotspider.fetching import runtime
 from hotspider.fetching.fetcher import open_fetcher
-from hotspider.messages import Call
+from hotspider.fetching.requests import request_for
 
 
 class Browser:
     def __init__(self, fetcher):
         self.fetcher = fetcher
 
-    def call(self, url, *, name=None, delay=0, call=None, **render):
+    def request(self, url, *, name=None, delay=0, request=None, **render):
         keys = {"url": url, "rows": "li", "fields": {"title": "."}, "delay": delay, "concurrency": 8}
         source = ListSource.model_validate({"name": name or uuid.uuid4().hex, **keys})
-        return Call(url=url, source=source, render=Render(**render), **call or {})
+        return request_for(url, source=source, render=Render(**render), **request or {})
 
     def render(self, url, **keywords):
-        return runtime.run(self.fetcher.fetch(self.call(url, **keywords)))
+        return runtime.run(self.fetcher.fetch(self.request(url, **keywords)))
 
     def items(self, url, **keywords):
         return items_of(self.render(url, **keywords))
@@ -39,12 +39,12 @@ class Browser:
         async def current_loop():
             return asyncio.get_running_loop()
 
-        fetching = self.fetcher.fetch(self.call(url, **keywords))
+        fetching = self.fetcher.fetch(self.request(url, **keywords))
         return asyncio.run_coroutine_threadsafe(fetching, runtime.run(current_loop()))
 
     @property
     def chromium(self):
-        return self.fetcher.crawler.engine.downloader.handlers._get_handler("http")._browser._chromium
+        return self.fetcher.crawler.engine.downloader.handlers._get_handler("http").browser._chromium
 
 
 def items_of(reply):

@@ -7,7 +7,7 @@ from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching import runtime
 from hotspider.fetching.browser import chromium, handler
-from hotspider.messages import Call
+from hotspider.fetching.requests import request_for
 from tests.browser.conftest import browser_processes, items_of, open_browser
 from tests.browser.pages import endless, page
 from tests.project import wait_until
@@ -80,7 +80,7 @@ def test_a_worn_browser_is_replaced_and_an_idle_one_stopped(browser, serve, monk
 def test_the_browser_starts_when_needed_and_ends_with_the_crawl(mongo_uri, serve):
     site, others = serve({"/": "<li>up</li>"}), browser_processes()
     with open_browser(mongo_uri) as browser:
-        runtime.run(browser.fetcher.fetch(Call(url=site.url)))
+        runtime.run(browser.fetcher.fetch(request_for(site.url)))
         assert browser_processes() <= others
         browser.render(site.url)
         own = browser_processes() - others
@@ -94,4 +94,4 @@ def test_a_missing_browser_fails_only_what_needs_it(mongo_uri, serve, tmp_path):
         with pytest.raises(SourceError, match=r"playwright install .*chromium") as raised:
             browser.render(site.url)
         assert raised.value.cause is Cause.BROWSER
-        assert runtime.run(browser.fetcher.fetch(Call(url=site.url))).status == 200
+        assert runtime.run(browser.fetcher.fetch(request_for(site.url))).status == 200

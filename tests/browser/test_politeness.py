@@ -107,8 +107,8 @@ def test_secrets_go_to_their_own_host_only(browser, serve):
     other = serve({"/api": Answer.json(["far"], headers={"Access-Control-Allow-Origin": "*"})})
     body = "<meta name=referrer content=unsafe-url>"
     site = serve({"/": page("load('/hop')", body), "/hop": Answer.redirect(f"{other.url}/api")})
-    call = {"headers": {"X-Key": "hush", "Cookie": "key=hush"}, "secrets": ("hush",)}
-    reply = browser.render(f"{site.url}/?key=hush", call=call)
+    secret = {"headers": {"X-Key": "hush", "Cookie": "key=hush"}, "secrets": ("hush",)}
+    reply = browser.render(f"{site.url}/?key=hush", request=secret)
     assert (items_of(reply), reply.url) == (["far"], f"{site.url}/?key=***")
     assert [(hit.headers["x-key"], hit.headers["cookie"]) for hit in site.hits[1:]] == [
         ("hush", "key=hush")
@@ -123,10 +123,10 @@ def test_the_address_guard_covers_what_a_page_asks_for(browser, serve, monkeypat
     site = serve({"/": page(f"add(['own']); load('{inner.url}'); load('/hop')", body), **routes})
     # Only loopback is available, so one of its addresses plays the public site.
     monkeypatch.setattr(addresses, "is_public", lambda address: address == site.server_address[0])
-    assert browser.items(site.url, call={"public_only": True}) == ["own"]
+    assert browser.items(site.url, request={"public_only": True}) == ["own"]
     for path in ("/hop", "/leave"):
         with pytest.raises(SourceError) as raised:
-            browser.render(site.url + path, call={"public_only": True})
+            browser.render(site.url + path, request={"public_only": True})
         assert raised.value.cause is Cause.ADDRESS
     assert inner.hits == []
 

@@ -1,1 +1,1 @@
-"""Renders pages in a Chromium that has no network of its own: our downloader fetches for it."""
+"""Loads pages in Chromium, for sources with `render` and for requests with `playwright` in their meta."""

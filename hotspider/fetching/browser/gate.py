@@ -12,14 +12,14 @@ from dataclasses import replace
 from typing import Any
 
 from playwright.async_api import CDPSession, Error
+from scrapy import Request
 
+from hotspider import meta
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.memory import AssetCache
-from hotspider.messages import Call
-from hotspider.middlewares.headers import is_own_host
-from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
-from hotspider.parsing.urls import host_of, origin_of, path_and_query, resolve
+from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES, first_url, request_for, secrets_of
+from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
 
 logger = logging.getLogger(__name__)
@@ -29,6 +29,7 @@ MOST_AJAX_KEPT = 30
 AJAX_BYTES_KEPT = 8 * 2**20
 _REQUESTS_PER_HOST = 6  # as in any browser
 
+_PAGE_LIMITS = (meta.ACCEPTS, "download_maxsize")
 _AJAX = {"XHR", "Fetch"}
 _ASSETS = {"Script", "Stylesheet"}
 _MEDIA_TYPES = ("image/", "audio/", "video/", "font/", "text/event-stream")
@@ -39,7 +40,7 @@ _STARTS_AS_FEED = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b"
 )
 
-Fetch = Callable[[Call], Awaitable[Content]]
+Fetch = Callable[[Request], Awaitable[Content]]
 Paused = dict[str, Any]
 """The parameters of the DevTools event Fetch.requestPaused."""
 
@@ -47,9 +48,13 @@ Paused = dict[str, Any]
 class Gate:
     """Playwright's own routes do not see redirects, so this speaks the DevTools protocol."""
 
-    def __init__(self, call: Call, fetch: Fetch, assets: AssetCache, pace: Pace) -> None:
-        self._call, self._fetch, self._assets, self._pace = call, fetch, assets, pace
-        self._capture = call.render.capture if call.render else None
+    def __init__(
+        self, request: Request, fetch: Fetch, assets: AssetCache, pace: Pace, is_retry: bool
+    ) -> None:
+        self._first, self._fetch, self._assets, self._pace = request, fetch, assets, pace
+        self._is_retry = is_retry
+        self._capture = request.meta[meta.RENDER].capture
+        self.stays_on_page = bool(request.meta.get("dont_redirect"))
         self._answering: set[asyncio.Task[None]] = set()
         self._endless: set[asyncio.Task[None]] = set()
         self._hosts: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_REQUESTS_PER_HOST))
@@ -108,27 +113,29 @@ class Gate:
                 await self._session.send("Fetch.failRequest", request | {"errorReason": "Aborted"})
 
     async def _load_page(self, paused: Paused) -> None:
-        first = self._call
-        call = replace(self._call_for(paused), max_size=first.max_size, accepts=first.accepts)
-        if not first.follow_redirects and self._page_loads and call.url != first.url.partition("#")[0]:
+        request = self._request_for(paused)
+        if self.stays_on_page and self._page_loads and request.url != self._first.url.partition("#")[0]:
             return await self._send(paused, None)
         self._page_loads += 1
         if self._page_loads > 1 + MAX_REDIRECTS:
             raise SourceError(Cause.REDIRECT, f"The page redirects or reloads over {MAX_REDIRECTS} times.")
         self.document = None
+        del request.meta[meta.ACCEPTS]
+        request.meta.update({key: self._first.meta[key] for key in _PAGE_LIMITS if key in self._first.meta})
+        request.meta[meta.PAGE_LOAD] = self._is_retry or self._page_loads > 1
         try:
-            reply = await self._fetch(replace(call, page_load=first.page_load or self._page_loads > 1))
+            reply = await self._fetch(request)
         except SourceError as error:
             if error.cause is not Cause.RATE_LIMITED:
                 raise
-            return self.end(Content(url=call.url, body=b"", status=429))  # the retry middleware takes over
+            return self.end(Content(url=request.url, body=b"", status=429))  # the retry middleware takes over
         if self._page_loads == 1:  # it used the render's turn, which began before the browser was ready
             self._pace.last_active = time.monotonic()
         if reply.status in REDIRECT_STATUSES and "location" in reply.headers:
-            target = resolve(reply.headers["location"], call.url)
-            if first.follow_redirects and not target:
+            target = resolve(reply.headers["location"], request.url)
+            if not (self.stays_on_page or target):
                 raise SourceError(Cause.REDIRECT, "The page redirects to something that is no http(s) URL.")
-            if first.follow_redirects or target == call.url:
+            if not self.stays_on_page or target == request.url:
                 return await self._send(paused, reply)
         elif _is_html(reply):
             self.document = reply
@@ -142,23 +149,26 @@ class Gate:
         await self._send(paused, await self._part(paused))
 
     async def _part(self, paused: Paused) -> Content | None:
-        kind, call = paused["resourceType"], self._call_for(paused)
-        if kind == "Other" and path_and_query(call.url)[0].endswith((".js", ".mjs")):
+        kind, url = paused["resourceType"], paused["request"]["url"]
+        if not resolve(url, url):
+            return None
+        request = self._request_for(paused)
+        if kind == "Other" and path_and_query(request.url)[0].endswith((".js", ".mjs")):
             kind = "Script"  # a worker's
-        is_speculative = "sec-purpose" in call.headers
-        if kind not in {*_AJAX, *_ASSETS, "Preflight"} or is_speculative or not resolve(call.url, call.url):
+        is_speculative = "sec-purpose" in request.meta.get(meta.HEADERS, ())
+        if kind not in {*_AJAX, *_ASSETS, "Preflight"} or is_speculative:
             return None
         self._requests += 1
         if self._requests > MOST_REQUESTS:
             raise SourceError(Cause.TOO_LARGE, f"The page made over {MOST_REQUESTS} requests.")
-        is_wanted = bool(self._capture and call.method != "OPTIONS" and self._capture.search(call.url))
-        if kind in _ASSETS and not is_wanted and (cached := self._assets.get(call)):
+        is_wanted = bool(self._capture and request.method != "OPTIONS" and self._capture.search(request.url))
+        if kind in _ASSETS and not is_wanted and (cached := self._assets.get(request)):
             return cached
         try:
-            async with self._hosts[host_of(call.url)]:
-                reply = await self._fetch(call)
+            async with self._hosts[host_of(request.url)]:
+                reply = await self._fetch(request)
         except SourceError as error:
-            is_own = host_of(call.url) == host_of(self._call.url)
+            is_own = host_of(request.url) == host_of(self._first.url)
             # After a 429 the page would show a part of its list, which must not pass for the whole.
             if is_wanted or (is_own and error.cause is Cause.RATE_LIMITED):
                 raise
@@ -169,36 +179,41 @@ class Gate:
         if is_wanted and 200 <= reply.status < 300:
             self.end(reply)
         elif kind in _ASSETS:
-            self._assets.put(call, reply)
-        elif call.method == "GET" and reply.status == 200 and _STARTS_AS_JSON.match(reply.body):
+            self._assets.put(request, reply)
+        elif request.method == "GET" and reply.status == 200 and _STARTS_AS_JSON.match(reply.body):
             size = sum(len(kept.body) for kept in (*self.ajax, reply))
             if len(self.ajax) < MOST_AJAX_KEPT and size <= AJAX_BYTES_KEPT:
                 self.ajax.append(reply)
         return reply
 
-    def _call_for(self, paused: Paused) -> Call:
-        request, first = paused["request"], self._call
-        headers = {name.lower(): value for name, value in request["headers"].items()}
-        if is_own_host(request["url"], first.url):
-            own = {name.lower(): value for name, value in first.headers.items()}
-            cookies = filter(None, (own.get("cookie"), headers.get("cookie")))
-            headers |= own | ({"cookie": "; ".join(cookies)} if "cookie" in own else {})
-        elif first.secrets and headers.get("referer"):
-            headers["referer"] = origin_of(headers["referer"]) + "/"
-        return Call(
-            url=request["url"],
-            method=request["method"],
+    def _request_for(self, paused: Paused) -> Request:
+        asked, first = paused["request"], self._first
+        return request_for(
+            asked["url"],
+            method=asked["method"],
             body=b"".join(
-                base64.b64decode(part.get("bytes", "")) for part in request.get("postDataEntries", [])
+                base64.b64decode(part.get("bytes", "")) for part in asked.get("postDataEntries", [])
             ),
-            headers=headers,
-            source=first.source,
-            secrets=first.secrets,
-            public_only=first.public_only,
+            headers=headers_for(paused, first),
+            source=first.meta.get(meta.SOURCE),
+            secrets=secrets_of(first),
+            public_only=first.meta.get(meta.PUBLIC_ONLY, False),
             subresource=True,
             follow_redirects=False,
             accepts=lambda media_type: not media_type.startswith(_MEDIA_TYPES),
         )
+
+
+def headers_for(paused: Paused, first: Request) -> dict[str, str]:
+    """The browser's headers, and those of the source that asked for `first` if this goes to the same host."""
+    headers = {name.lower(): value for name, value in paused["request"]["headers"].items()}
+    if is_own_host(paused["request"]["url"], first_url(first)):
+        own = {name.lower(): value for name, value in first.meta.get(meta.HEADERS, {}).items()}
+        cookies = filter(None, (own.get("cookie"), headers.get("cookie")))
+        headers |= own | ({"cookie": "; ".join(cookies)} if "cookie" in own else {})
+    elif secrets_of(first) and headers.get("referer"):
+        headers["referer"] = origin_of(headers["referer"]) + "/"
+    return headers
 
 
 def _is_html(reply: Content) -> bool:

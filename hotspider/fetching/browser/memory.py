@@ -1,13 +1,14 @@
 """What a browser would remember from one page to the next: cookies, and scripts and styles."""
 
 import re
-import time
-from collections import OrderedDict
 from collections.abc import Iterable
 from typing import Any
 
+from cachetools import TLRUCache
+from scrapy import Request
+
+from hotspider import meta
 from hotspider.content import Content
-from hotspider.messages import Call
 
 CACHE_BYTES = 32 * 2**20
 CACHE_SECONDS = 600
@@ -42,27 +43,22 @@ class AssetCache:
     """Spares a site from sending the same scripts and styles with each of its pages."""
 
     def __init__(self) -> None:
-        self._replies: OrderedDict[tuple[object, ...], tuple[float, Content]] = OrderedDict()
-        self._size = 0
+        self._replies: TLRUCache[tuple[object, ...], Content] = TLRUCache(
+            CACHE_BYTES, lambda _, reply, now: now + _lifetime(reply), getsizeof=_weight
+        )
 
-    def get(self, call: Call) -> Content | None:
-        expires, reply = self._replies.get(_key(call), (0, None))
-        return reply if time.monotonic() < expires else None
+    def get(self, request: Request) -> Content | None:
+        return self._replies.get(_key(request))
 
-    def put(self, call: Call, reply: Content) -> None:
-        if not (seconds := _lifetime(reply)):
-            return
-        if replaced := self._replies.pop(_key(call), None):
-            self._size -= _weight(replaced[1])
-        self._replies[_key(call)] = time.monotonic() + seconds, reply
-        self._size += _weight(reply)
-        while self._size > CACHE_BYTES:
-            self._size -= _weight(self._replies.popitem(last=False)[1][1])
+    def put(self, request: Request, reply: Content) -> None:
+        if _weight(reply) <= CACHE_BYTES:
+            self._replies[_key(request)] = reply
 
 
-def _key(call: Call) -> tuple[object, ...]:
+def _key(request: Request) -> tuple[object, ...]:
     # What one source, or a trusted caller, was allowed to fetch is not for the others.
-    return call.source and call.source.name, call.public_only, call.url
+    source = request.meta.get(meta.SOURCE)
+    return source and source.name, request.meta.get(meta.PUBLIC_ONLY), request.url
 
 
 def _weight(reply: Content) -> int:

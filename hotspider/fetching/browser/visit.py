@@ -11,13 +11,14 @@ from typing import Any
 
 from parsel import css2xpath
 from playwright.async_api import Error, Locator, Page
+from scrapy import Request
 
+from hotspider import meta
 from hotspider.config.selectors import is_xpath
 from hotspider.config.source import Render
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.gate import Gate
-from hotspider.messages import Call
 from hotspider.parsing.urls import resolve
 
 logger = logging.getLogger(__name__)
@@ -30,10 +31,11 @@ _OBSERVER = files(__package__).joinpath("observer.js").read_text(encoding="utf-8
 
 
 class Visit:
-    def __init__(self, call: Call, render: Render, page: Page, gate: Gate) -> None:
-        self._call, self._render, self._page, self._gate = call, render, page, gate
+    def __init__(self, request: Request, page: Page, gate: Gate) -> None:
+        self._request, self._page, self._gate = request, page, gate
+        self._render: Render = request.meta[meta.RENDER]
         self._awaited = "the page"
-        self._patience = min(10, render.timeout / 3)
+        self._patience = min(10, self._render.timeout / 3)
 
     async def run(self) -> Content:
         """Raises SourceError, or Playwright's Error if the browser has died."""
@@ -71,9 +73,9 @@ class Visit:
 
     async def _open(self) -> None:
         session = await self._page.context.new_cdp_session(self._page)
-        await self._page.add_init_script(f"({_OBSERVER})({json.dumps(not self._call.follow_redirects)})")
+        await self._page.add_init_script(f"({_OBSERVER})({json.dumps(self._gate.stays_on_page)})")
         await self._gate.open(session)
-        failure = (await session.send("Page.navigate", {"url": self._call.url})).get("errorText")
+        failure = (await session.send("Page.navigate", {"url": self._request.url})).get("errorText")
         if failure and failure != "net::ERR_ABORTED":  # that is the gate's doing
             raise SourceError(Cause.UNREADABLE, f"The browser could not open the page ({failure}).")
 
