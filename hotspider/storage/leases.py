@@ -10,7 +10,7 @@ from typing import Any
 
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 
-from hotspider.storage.cancelling import is_cancelled
+from hotspider.storage.cancelling import cancel_again, is_cancelled
 from hotspider.storage.store import Repository, StoreError, StoreFailure
 
 _WISH_SECONDS = 2
@@ -130,6 +130,7 @@ class Leases(Repository):
             return
         expiry = asyncio.timeout_at(asked_at + seconds if guards else None)
         renewal = asyncio.create_task(self._keep(name, owner, seconds, expiry))
+        insisting = asyncio.create_task(cancel_again(asyncio.current_task(), expiry, seconds / 4))
         try:
             async with expiry:
                 yield True
@@ -139,6 +140,7 @@ class Leases(Repository):
             raise LeaseLost(f"The lease `{name}` could not be renewed, so its work was stopped.") from None
         finally:
             renewal.cancel()
+            insisting.cancel()
             if not expiry.expired():
                 with suppress(StoreFailure):  # it will lapse
                     await self.db.leases.delete_one({"_id": name, "owner": owner})
