@@ -14,7 +14,7 @@ from hotspider.items import utc_now
 from hotspider.services import Component, Services
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store, StoreFailure
-from hotspider.trends.grouping import update_events
+from hotspider.trends.grouping import update_stories
 from hotspider.trends.retention import forget_before
 
 logger = logging.getLogger(__name__)
@@ -72,7 +72,7 @@ class TrendsExtension(Component):
                 if await forget_before(store, now - age):
                     self._next_retention = monotonic() + _RETENTION_SECONDS
             if self._mode != "once":
-                await update_events(store)
+                await update_stories(store)
         except StoreFailure as error:
             logger.warning("Events will be updated later. %s", store.explain(error))
         except Exception:  # one fault must not end the grouping of a crawl that runs for months

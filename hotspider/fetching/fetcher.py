@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from typing import Any, ClassVar, Protocol, cast
+from typing import Any, Protocol, cast
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
@@ -49,7 +49,7 @@ class _IdleSpider(Spider):
     """Keeps an engine open for a fetcher. It gives no items, and must not end as a crawl would."""
 
     name = "fetcher"
-    custom_settings: ClassVar[Any] = {
+    custom_settings = {  # noqa: RUF012
         "ITEM_PIPELINES": {},
         "FEEDS": {},
         "JOBDIR": None,

@@ -101,6 +101,3 @@ def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
     from hotspider.trends.clustering import regroup  # in the thread, since NumPy takes a while to load
 
     return regroup(entries, sizes)
-
-
-update_events = update_stories  # the name that extensions/trends.py imports

@@ -1,34 +1,68 @@
 """What hotspider takes from Scrapy beyond its documented interface. Look here first after an upgrade."""
 
+import ast
 import asyncio
+import inspect
+import pkgutil
+import re
 import time
+from importlib import import_module
 
+import pytest
 from scrapy import Request, signals
-from scrapy.settings import default_settings
 
-from hotspider import addon
 from hotspider.demo.server import Answer
 from hotspider.fetching.fetcher import open_fetcher, running
 from hotspider.fetching.runtime import run
 from hotspider.signals import downloader_closed
 from hotspider.spiders.loader import spider_named
 from tests.lists_crawl.support import configure, hot_list
+from tests.project import ROOT
+
+PRIVATE = {
+    "scrapy.core.downloader:Downloader": "_download _enqueue_request _get_slot",
+    "scrapy.core.downloader.handlers._aiohttp": "_ClientResponse",
+    "scrapy.core.downloader.handlers._aiohttp:AiohttpDownloadHandler": """
+        _bind_address _cancel_maxsize _default_maxsize _extract_headers _extract_proxy_url_with_creds
+        _fail_on_dataloss_warned _make_request _read_response _session _ssl_context
+    """,
+    "scrapy.downloadermiddlewares.cookies:CookiesMiddleware": "_process_cookies",
+}
 
 
-def test_the_components_that_the_add_on_drops_exist_and_no_unknown_one_is_left(project):
-    for setting, modules in addon._REPLACED.items():
-        assert set(modules.split()) <= {path.split(".")[-2] for path in getattr(default_settings, setting)}
+def private_names(code):
+    """Those that it defines, imports or reads as an attribute."""
+    nodes = ast.walk(ast.parse(inspect.cleandoc(f"\n{code}")))
+    names = (getattr(node, "attr", None) or getattr(node, "name", None) or "" for node in nodes)
+    return {name for name in names if re.match(r"_[^_]", name)}
 
-    async def loaded():
-        async with open_fetcher(project.options) as fetcher:
-            engine = fetcher.crawler.engine
-            return [*engine.downloader.middleware.middlewares, *engine.scraper.spidermw.middlewares]
 
-    modules = {type(one).__module__ for one in run(loaded())}
-    assert {name for name in modules if name.startswith("scrapy")} == {
-        "scrapy.downloadermiddlewares.httpproxy"
-    }
-    assert any("robotstxt" in path for path in default_settings.DOWNLOADER_MIDDLEWARES_BASE)
+def scrapys_names(owner):
+    """The private names of a module, or of a class with its bases."""
+    parts = [one for one in getattr(owner, "__mro__", [owner]) if "scrapy." in repr(one)]
+    return {name for part in parts for name in private_names(inspect.getsource(part))}
+
+
+@pytest.mark.parametrize("owner", PRIVATE)
+def test_scrapy_still_has_the_private_names_that_we_use(owner):
+    assert set(PRIVATE[owner].split()) <= scrapys_names(pkgutil.resolve_name(owner))
+
+
+def test_we_use_no_other_private_name():
+    used = set()
+    for path in (ROOT / "hotspider").rglob("*.py"):
+        if "scrapy" not in (code := path.read_text()):
+            continue
+        module = import_module(".".join(path.relative_to(ROOT).with_suffix("").parts))
+        for node in ast.walk(ast.parse(code)):
+            match node:
+                case ast.ImportFrom(module=str(origin)) if origin.startswith("scrapy"):
+                    used |= private_names(ast.unparse(node))
+                case ast.ClassDef(name=name) if hasattr(module, name):
+                    used |= private_names(ast.unparse(node)) & scrapys_names(getattr(module, name))
+                case ast.Attribute() if re.search(r"\b(crawler|engine|scraper)\b", ast.unparse(node.value)):
+                    used |= private_names(f"x.{node.attr}")
+    assert used == {name for names in PRIVATE.values() for name in names.split()}
 
 
 def test_the_engine_fetches_through_our_downloader_and_closes_it_before_the_spider(serve, project):
@@ -53,7 +87,7 @@ def test_the_engine_fetches_through_our_downloader_and_closes_it_before_the_spid
 
 
 def test_a_crawl_can_be_closed_while_an_item_is_in_the_pipelines(serve, project):
-    """As CLOSESPIDER_ITEMCOUNT does. It pins `start_itemproc_async` and `_check_if_closing`."""
+    """As CLOSESPIDER_ITEMCOUNT does."""
     configure(project, "a", serve({"/": hot_list("One", "Two")}).url)
     configure(project, "stuck", serve({"/": lambda hit: time.sleep(60) or ""}).url)
 

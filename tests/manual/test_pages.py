@@ -20,10 +20,10 @@ FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # A row of docs/limits.md, and the constants that it states.
 LIMITS = {
     "A file": "config.yaml_text MAX_BYTES MAX_DEPTH MAX_VALUES",
-    "Redirects": "middlewares.redirects MAX_REDIRECTS",
+    "Redirects": "fetching.requests MAX_REDIRECTS",
     "A URL": "parsing.urls MAX_URL_LENGTH",
     "robots.txt": "parsing.robots MAX_ROBOTS_SIZE",
-    "Crawl-delay": "middlewares.robots MAX_CRAWL_DELAY",
+    "Crawl-delay": "scheduling.permission MAX_CRAWL_DELAY",
     "Retry-After": "scheduling.pace MAX_REST",
     "Entries": "config.lists MAX_ENTRIES",
     "Follow-up requests": "crawling.list_reader MAX_FOLLOW_UPS",
