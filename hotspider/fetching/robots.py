@@ -55,7 +55,9 @@ class Robots(Shared):
         self._user_agent = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         self.agent = agent_names(self._user_agent)
         self._obeys = settings.getbool("ROBOTSTXT_OBEY")
-        self._parser = load_object(settings["ROBOTSTXT_PARSER"]) if is_chosen(settings, "ROBOTSTXT_PARSER") else None
+        self._parser = (
+            load_object(settings["ROBOTSTXT_PARSER"]) if is_chosen(settings, "ROBOTSTXT_PARSER") else None
+        )
         # By origin, and by whether the address guard was on: its refusals hold for guarded fetches only.
         self._known: FIFOCache[tuple[str, bool], Permission] = FIFOCache(_MAX_REMEMBERED)
         self._loading: dict[tuple[str, bool], asyncio.Task[Permission]] = {}
@@ -126,7 +128,9 @@ class Robots(Shared):
         rules = RobotsRules(body, f"{origin}/robots.txt", self.agent)
         if self._obeys and rules.crawl_delay <= MAX_CRAWL_DELAY:
             Services.of(self.crawler).hosts[host_of(origin)].set_crawl_delay(origin, rules.crawl_delay)
-        return Permission(expires=0, allows=rules.allows, crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps)
+        return Permission(
+            expires=0, allows=rules.allows, crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps
+        )
 
 
 def _unavailable(error: SourceError) -> SourceError:

@@ -31,6 +31,8 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             return response
         if hop.body and secrets_of(request) and not is_own_host(target, first_url(request)):
             raise Refused(Cause.REDIRECT, "The site redirects a request with secrets to another host.")
+        if hop.meta.pop("_scheme_proxy", False):  # the environment's proxy: `no_proxy` may name the new host
+            hop.meta.pop("proxy", None)
         return hop.replace(url=target)
 
 

@@ -51,9 +51,7 @@ class WarcMiddleware(Component):
         from warcio.statusandheaders import StatusAndHeaders
 
         secrets, url = secrets_of(request), request.url.partition("#")[0]
-        sent = [
-            (name, mask(value, secrets)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)
-        ]
+        sent = [(name, mask(value, secrets)) for name, value in _pairs(request.headers, _PRIVATE_HEADERS)]
         asked = f"GET {url.removeprefix(origin_of(url))} HTTP/1.1"
         request_head = StatusAndHeaders(asked, [("Host", host_of(url)), *sent], is_http_request=True)
         received = _pairs(response.headers, ("Transfer-Encoding", "Content-Length"))

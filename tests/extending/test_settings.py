@@ -44,7 +44,9 @@ RECORDER = """
 
 @each_kind
 def test_a_user_agent_obeys_its_own_group_in_robots_txt(project, serve, kind):
-    rules = robots("User-agent: mybot\nCrawl-delay: 0.3\n\nUser-agent: hotspider\nUser-agent: *\nDisallow: /")
+    rules = robots(
+        "User-agent: mybot\nAllow: /\nCrawl-delay: 0.3\n\nUser-agent: hotspider\nUser-agent: *\nDisallow: /"
+    )
     site, crawl = three_pages(project, serve, kind, {"/robots.txt": rules})
     install(project, USER_AGENT="mybot/2.0", DOWNLOAD_DELAY=0)
     project.crawl(*crawl)

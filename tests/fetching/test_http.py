@@ -12,7 +12,7 @@ from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching import addresses
 from hotspider.fetching.addresses import is_public
-from tests.fetching.calls import call, in_turn, robots
+from tests.fetching.calls import call, hang_up, in_turn, robots
 
 
 @pytest.mark.parametrize(
@@ -191,3 +191,21 @@ def test_addresses_that_are_not_public(address):
 @pytest.mark.parametrize("address", ["93.184.216.34", "2606:2800:220:1::1", "::ffff:93.184.216.34"])
 def test_public_addresses(address):
     assert is_public(address)
+
+
+def test_no_proxy_holds_for_the_host_that_a_redirect_leads_to(serve, fetch, monkeypatch):
+    far, near = serve(), serve({"/b": "direct"})
+    proxy = serve({f"{far.url}/a": Answer.redirect(f"{near.url}/b")})
+    monkeypatch.setenv("http_proxy", proxy.url.replace("//", "//me:hunter2@"))
+    monkeypatch.setenv("no_proxy", near.server_address[0])
+    assert fetch(call(f"{far.url}/a")).body == b"direct"
+    assert (proxy.targets(), far.hits) == ([f"{far.url}/robots.txt", f"{far.url}/a"], [])
+    assert ["proxy-authorization" in site.hits[-1].headers for site in (proxy, near)] == [True, False]
+
+
+def test_secrets_stay_out_of_the_log_of_redirects_and_retries(serve, fetch, caplog):
+    caplog.set_level(logging.DEBUG)
+    site = serve({"/a": Answer.redirect("/b?key=hunter2"), "/b": hang_up})
+    error = fetch(call(f"{site.url}/a?key=hunter2", secrets=("hunter2",)))
+    assert all(word in caplog.text for word in ("Redirecting", "Retrying", "Gave up"))
+    assert "hunter2" not in f"{error} {caplog.text}"
