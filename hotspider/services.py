@@ -1,5 +1,6 @@
 """What the components of one crawl share: the options, the store and the hosts."""
 
+import hashlib
 import os
 from typing import ClassVar, Self
 from weakref import WeakKeyDictionary
@@ -7,6 +8,7 @@ from weakref import WeakKeyDictionary
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from scrapy.utils.misc import load_object
 
 from hotspider.config.options import Options
 from hotspider.scheduling.hosts import Hosts
@@ -26,6 +28,22 @@ def read_options(settings: BaseSettings) -> Options:
 def is_chosen(settings: BaseSettings, name: str) -> bool:
     """Whether the user has set it, rather than Scrapy or our add-on."""
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
+
+
+def item_components_id(settings: BaseSettings) -> str | None:
+    """Stands for the user's pipelines and spider middlewares. When they change, a 304 is not good enough."""
+    names = [
+        f"{load_object(name).__module__}.{load_object(name).__qualname__}"
+        for setting in ("SPIDER_MIDDLEWARES", "ITEM_PIPELINES")
+        for name, priority in settings.getdict(setting).items()
+        if priority is not None
+    ]
+    own = sorted(name for name in names if not name.startswith("hotspider."))
+    return hashlib.sha256(" ".join(own).encode()).hexdigest()[:8] if own else None
+
+
+def has_lost_items(crawler: Crawler) -> bool:
+    return any(map(crawler.stats.get_value, ("items/lost", "snapshots/lost", "pages/unsaved")))
 
 
 class Component:

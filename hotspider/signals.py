@@ -7,7 +7,7 @@ crawl_started = object()
 """`catalogue: Catalogue, mode: str`. A list or site spider begins its work."""
 
 list_visited = object()
-"""`visit: ListVisit`. The visit is over, and its entries have been through the item pipelines."""
+"""`visit: ListVisit`. It is over, and its entries have left the pipelines. Receivers cannot be async."""
 
 snapshots_stored = object()
 """`snapshots: list[Snapshot]`. They are in MongoDB. Imported history does not send this."""

@@ -77,7 +77,7 @@ class TerminalDisplay(logging.Handler):
 
     def _show_lists(self, spider: ListSpider) -> None:
         visits = [spider.visits[source.name] for source in spider.selected() if source.name in spider.visits]
-        good = [visit for visit in visits if visit.snapshot]
+        good = [visit for visit in visits if not visit.error]
         for visit in good:
             self._screen.print(f"\n{plain(visit.source.title or visit.source.name)}", style="bold cyan")
             self._screen.print(
@@ -123,7 +123,7 @@ def _list_progress(spider: ListSpider) -> str:
 
 
 def _outcome(visit: ListVisit) -> Text:
-    if visit.snapshot:
+    if visit.snapshot and not visit.error:
         return Text(f"{len(visit.snapshot.entries):>4} rows {visit.new:>4} new {visit.seconds:>6.1f} s")
     kept = f" The response is kept in {visit.kept_response}." if visit.kept_response else ""
     return Text(plain(f"{visit.error}{kept}"), "red")

@@ -9,9 +9,10 @@ from pathlib import Path
 
 from scrapy.commands import crawl
 from scrapy.exceptions import UsageError
-from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.spiderloader import SpiderLoader
 
 from hotspider.errors import HotspiderError
+from hotspider.services import has_lost_items, is_chosen
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
@@ -21,41 +22,42 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         settings = self.settings
         assert settings is not None
-        logging_is_chosen = any(
-            (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
-            for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
-        )
+        logging_is_chosen = any(is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL"))
         exports_to_screen = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
-        if sys.stdout.isatty() and not logging_is_chosen and not exports_to_screen:
+        wants_display = sys.stdout.isatty() and not logging_is_chosen and not exports_to_screen
+        if wants_display and not set(args) & set(SpiderLoader(settings).list()):  # a user's own spider logs
             settings.set("LOG_ENABLED", False, "cmdline")
             settings["EXTENSIONS"].set("hotspider.cli.display.TerminalDisplay", 0, "cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         if len(args) != 1:
             raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
-        assert self.crawler_process
         assert self.settings is not None
         for uri in map(str, self.settings.getdict("FEEDS")):
             if not (":" in uri or "%" in uri or _is_writable(Path(uri).absolute())):
                 raise UsageError(f"Cannot write to {uri}.", print_help=False)
-        crawler = self.crawler_process.create_crawler(args[0])
-        crawl = self.crawler_process.crawl(crawler, **opts.spargs)
+        try:
+            self._crawl(args[0], opts.spargs)
+        except HotspiderError as error:
+            print(error, file=sys.stderr)
+            self.exitcode = error.exit_status
+
+    def _crawl(self, name: str, arguments: dict[str, str]) -> None:
+        assert self.crawler_process
+        crawler = self.crawler_process.create_crawler(name)
+        crawl = self.crawler_process.crawl(crawler, **arguments)
         assert isinstance(crawl, asyncio.Task), "hotspider needs the asyncio reactor"
         # Every request makes short-lived objects. By default the collector runs after each 700 of them,
         # and now and then walks all that was imported.
         gc.freeze()
         gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self.crawler_process.start()
-        try:
-            if crawl.done():
-                crawl.result()
-        except HotspiderError as error:
-            print(error, file=sys.stderr)
-            self.exitcode = error.exit_status
-            return
+        if crawl.done():
+            crawl.result()
         stats = crawler.stats.get_stats()
         export_failed = any(name.startswith("feedexport/failed_count") for name in stats)
         ended_well = stats.get("finish_reason") not in (None, "start_error") and not export_failed
+        ended_well = ended_well and not has_lost_items(crawler)
         self.exitcode = getattr(crawler.spider, "exit_status", int)() if ended_well else 1
 
 

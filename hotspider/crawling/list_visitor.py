@@ -1,4 +1,4 @@
-"""Visits one list: takes its lease, reads it, and sees the result into the store."""
+"""Visits one list: takes its lease, reads it, and sees its entries through the pipelines into the store."""
 
 import asyncio
 import logging
@@ -6,19 +6,24 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import datetime
+from operator import attrgetter
 from time import monotonic
+from typing import Protocol
+
+from scrapy.crawler import Crawler
 
 from hotspider.config.lists import ListSource
 from hotspider.content import Validators
-from hotspider.crawling.list_reader import ReadingError, read_list
+from hotspider.crawling.arrivals import Arrivals
+from hotspider.crawling.exchange import Exchange, Exchanges
+from hotspider.crawling.list_reader import ListResult, ReadingError, read_list
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.fetcher import Fetcher
-from hotspider.items import Snapshot, utc_now
-from hotspider.scheduling.list_visits import ListVisit, due_at, failed_visit, good_visit
-from hotspider.services import services_of
+from hotspider.items import Entry, Snapshot, utc_now
+from hotspider.scheduling.list_visits import ListVisit, due_at, failed_visit, good_visit, is_unchanged
+from hotspider.services import Services, item_components_id
 from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.failures import forget_failure, keep_failure
-from hotspider.storage.leases import Leases
+from hotspider.storage.leases import LeaseLost, Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.values import storable
@@ -28,29 +33,54 @@ logger = logging.getLogger(__name__)
 _ASK_EVERY = 0.5
 
 
+class ListCrawl(Protocol):
+    """The spider, as a visitor sees it."""
+
+    crawler: Crawler
+    mode: str
+
+    @property
+    def exchanges(self) -> Exchanges: ...
+
+    def entries_of(self, arrivals: Arrivals[Entry], sent: list[Entry]) -> list[Entry]: ...
+
+    def store(self, visit: ListVisit) -> asyncio.Event: ...
+
+    def report(self, visit: ListVisit) -> None: ...
+
+    async def export_stored(self, item: object) -> None: ...
+
+
 class ListVisitor:
-    def __init__(self, source: ListSource, fetcher: Fetcher, deliver: Callable[[ListVisit], Awaitable[None]]):
-        self.source = source
-        self._fetcher, self._deliver = fetcher, deliver
-        self._store = services_of(fetcher.crawler).optional_store
+    def __init__(self, source: ListSource, crawl: ListCrawl) -> None:
+        self.source, self._crawl = source, crawl
+        services = Services.of(crawl.crawler)
+        self._store, self._options = services.optional_store, services.options
+        self._components_id = item_components_id(crawl.crawler.settings)
         # What we know ourselves, for when the store cannot say.
         self._state = SourceState(name=source.name)
         self._latest: Snapshot | None = None
+        self._began = monotonic()
+        self._stored: asyncio.Event | None = None
 
     async def visit_now(self) -> None:
         """If another run is visiting the list at this moment, wait and take its result."""
         began = utc_now()
-        async with await self._lease():
-            if not await self._share_visit_since(began):
-                await self._visit()
+
+        async def is_wanted() -> bool:
+            return not await self._share_visit_since(began)
+
+        await self._visit_under_lease(is_wanted)
 
     async def visit_if_due(self, *, retry_failure: bool = False) -> None:
         began = utc_now()
-        async with await self._lease():
+
+        async def is_wanted() -> bool:
             state = self._state
             failed_before = state.failures == 1 and state.last_attempt and state.last_attempt < began
-            if self._seconds_until_due() <= 0 or (retry_failure and failed_before):
-                await self._visit()
+            return self._seconds_until_due() <= 0 or bool(retry_failure and failed_before)
+
+        await self._visit_under_lease(is_wanted)
 
     async def keep_visiting(self) -> None:
         while not is_cancelled():
@@ -61,9 +91,20 @@ class ListVisitor:
         due = due_at(self.source, self._state)
         return (due - utc_now()).total_seconds() if due else 0.0
 
+    async def _visit_under_lease(self, is_wanted: Callable[[], Awaitable[bool]]) -> None:
+        self._stored = None
+        while not self._stored:
+            try:
+                async with await self._lease():
+                    if await is_wanted():
+                        await self._visit()
+                    return
+            except LeaseLost as error:
+                logger.warning("%s", error)
+
     async def _lease(self) -> AsyncExitStack:
         """Wait for the list's lease, or go without while the store is away. Then read the list's state."""
-        name, seconds = self.source.name, self._fetcher.options.lease
+        name, seconds = self.source.name, self._options.lease
         async with AsyncExitStack() as stack:
 
             def hold(leases: Leases) -> Awaitable[bool]:
@@ -80,14 +121,18 @@ class ListVisitor:
 
     async def _share_visit_since(self, began: datetime) -> bool:
         state = self._state
-        is_current = state.extraction_id == self.source.extraction_id
-        if not (is_current and state.last_success and state.last_success > began):
+        if not (self._is_current and state.last_success and state.last_success > began):
             return False
         if snapshot := await self._latest_snapshot():
-            await self._deliver(
-                ListVisit(source=self.source, state=state, snapshot=snapshot, by_another_run=True)
-            )
+            self._crawl.report(ListVisit(source=self.source, state=state, snapshot=snapshot))
+            await self._export(snapshot)
         return snapshot is not None
+
+    @property
+    def _is_current(self) -> bool:
+        """Whether the latest snapshot was made with today's config and pipelines."""
+        state = self._state
+        return (state.extraction_id, state.components_id) == (self.source.extraction_id, self._components_id)
 
     async def _latest_snapshot(self) -> Snapshot | None:
         return self._latest or await self._store.attempt(
@@ -95,50 +140,92 @@ class ListVisitor:
         )
 
     async def _visit(self) -> None:
-        began, options = monotonic(), self._fetcher.options
+        self._began = monotonic()
         try:
-            visit = await self._read()
-        except SourceError as error:
-            visit = failed_visit(self.source, self._state, error, utc_now())
-            if isinstance(error, ReadingError) and error.reply:
-                visit.kept_response = keep_failure(options, self.source.name, error.reply)
+            with Exchange(self._crawl.exchanges, Arrivals(Entry)) as exchange:
+                repeated = await self._read(exchange)
         except Exception as error:  # a fault of ours must not take the other sources with it
-            logger.exception("%s could not be read", self.source.name)
-            failure = SourceError(Cause.INTERNAL, f"An unexpected {type(error).__name__}; see the log.")
-            visit = failed_visit(self.source, self._state, failure, utc_now())
-        if self._state.failures and not visit.kept_response:
-            forget_failure(options, self.source.name)
-        visit.seconds = monotonic() - began
-        self._state, self._latest = visit.state, visit.snapshot or self._latest
-        await self._deliver(visit)
-
-    async def _read(self) -> ListVisit:
-        source, state, before = self.source, self._state, await self._latest_snapshot()
-        is_current = state.extraction_id == source.extraction_id
-        # A 304 stands for the latest snapshot, so that must be the one which the validators came with.
-        can_revalidate = is_current and before and before.taken_at == state.last_success
-        reading = await read_list(
-            source,
-            self._fetcher,
-            validators=Validators(state.etag, state.last_modified) if can_revalidate else None,
-            needs_browser=state.needs_browser and is_current,
-        )
-        for warning in reading.warnings:
-            logger.warning("%s: %s", source.name, warning)
-        now = utc_now()
-        if reading.not_modified and before:
-            entries = [replace(entry, fetched_at=now) for entry in before.entries]
+            self._conclude(self._failure(error))
         else:
-            entries, validators = reading.entries, reading.validators or Validators()
-            for entry in entries:
-                entry.fetched_at = now
-                # Already here, so that it can be exported, and compares equal with its stored self.
-                entry.key, entry.title, entry.extra = (
-                    storable(entry.key),
-                    storable(entry.title),
-                    storable(entry.extra),
-                )
-                entry.url, entry.id = storable(entry.url), storable(entry.id)
-            state = replace(state, etag=validators.etag, last_modified=validators.last_modified)
-        state = replace(state, needs_browser=reading.needs_browser)
-        return good_visit(source, state, Snapshot(source.name, now, entries), before)
+            if repeated:
+                await self._export(repeated)
+        assert self._stored
+        await self._stored.wait()
+
+    async def _read(self, exchange: Exchange) -> Snapshot | None:
+        """Returns the snapshot if it only repeats the one before, and so has skipped the pipelines."""
+        source, state, before = self.source, self._state, await self._latest_snapshot()
+        # A 304 stands for the latest snapshot, so that must be the one which the validators came with.
+        can_revalidate = self._is_current and before and before.taken_at == state.last_success
+        result = await read_list(
+            source,
+            exchange,
+            validators=Validators(state.etag, state.last_modified) if can_revalidate else None,
+            needs_browser=state.needs_browser and state.extraction_id == source.extraction_id,
+        )
+        for warning in result.warnings:
+            logger.warning("%s: %s", source.name, warning)
+        if result.not_modified and before:
+            self._conclude(self._success(result, [replace(entry) for entry in before.entries], before, utc_now()))
+            return self._latest
+        await self._send(exchange, result, before)
+        return None
+
+    async def _send(self, exchange: Exchange, result: ListResult, before: Snapshot | None) -> None:
+        now, arrivals = utc_now(), exchange.arrivals
+        for entry in result.entries:
+            entry.fetched_at = now
+            # Already here, so that it can be exported, and compares equal with its stored self.
+            for name in ("key", "title", "extra", "url", "id"):
+                setattr(entry, name, storable(getattr(entry, name)))
+        arrivals.defaults = {"source": self.source.name, "fetched_at": now}
+        if before and self._crawl.mode != "once":
+            earlier = {entry.key: entry for entry in before.entries}
+            arrivals.is_news = lambda entry: not is_unchanged(entry, earlier)
+
+        def conclude() -> None:
+            ranked = sorted(self._crawl.entries_of(arrivals, result.entries), key=attrgetter("rank"))
+            best = {entry.key: entry for entry in reversed(ranked)}
+            visit = self._success(result, [one for one in ranked if best[one.key] is one], before, now)
+            if error := arrivals.error:
+                self._crawl.crawler.stats.inc_value("items/lost")
+                visit = replace(self._failure(error), snapshot=visit.snapshot)
+            self._conclude(visit)
+
+        await exchange.send(result.entries, conclude)
+
+    def _success(
+        self, result: ListResult, entries: list[Entry], before: Snapshot | None, now: datetime
+    ) -> ListVisit:
+        for entry in entries:
+            entry.source, entry.fetched_at = self.source.name, now
+        validators = result.validators or Validators()
+        state = replace(
+            self._state,
+            etag=validators.etag,
+            last_modified=validators.last_modified,
+            needs_browser=result.needs_browser,
+            components_id=self._components_id,
+        )
+        return good_visit(self.source, state, Snapshot(self.source.name, now, entries), before)
+
+    def _failure(self, error: Exception) -> ListVisit:
+        if not isinstance(error, SourceError):
+            logger.error("%s could not be read", self.source.name, exc_info=error)
+            error = SourceError(Cause.INTERNAL, f"An unexpected {type(error).__name__}; see the log.")
+        visit = failed_visit(self.source, self._state, error, utc_now())
+        if isinstance(error, ReadingError):
+            visit.kept_response = keep_failure(self._options, self.source.name, error.reply)
+        return visit
+
+    def _conclude(self, visit: ListVisit) -> None:
+        if self._state.failures and not visit.kept_response:
+            forget_failure(self._options, self.source.name)
+        visit.seconds = monotonic() - self._began
+        self._state, self._latest = visit.state, visit.snapshot or self._latest
+        self._stored = self._crawl.store(visit)
+        self._crawl.report(visit)
+
+    async def _export(self, snapshot: Snapshot) -> None:
+        for entry in snapshot.entries if self._crawl.mode == "once" else ():
+            await self._crawl.export_stored(entry)

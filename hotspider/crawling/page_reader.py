@@ -1,16 +1,16 @@
 """Works out what a site's answer means for the URL that was asked for."""
 
 import logging
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from hotspider.config.templates import mask
-from hotspider.content import SCRIPT_WALLS, Content
+from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.linked_pdf import read_linked_pdf
 from hotspider.crawling.sitemap_reader import MAX_NESTING, queue_sitemap
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.fetcher import Fetcher
+from hotspider.fetching.fetcher import Fetches
+from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.items import Page, utc_now
-from hotspider.middlewares.redirects import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.parsing.page import ParsedPage, read_page
 from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
@@ -18,6 +18,7 @@ from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, Page
 from hotspider.scheduling.site_run import SiteRun
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
+from hotspider.storage.pages import whole_text
 
 logger = logging.getLogger(__name__)
 
@@ -38,28 +39,32 @@ class Attempt:
     """What plain HTTP gave, when this is a second try in the browser."""
 
 
-@dataclass(frozen=True)
-class Reading:
+@dataclass
+class PageResult:
     visit: PageVisit
     parsed: ParsedPage | None = None
     """The page whose links are to be followed."""
+    page: Page | None = None
+    """To go through the pipelines. Only then is the visit's target changed, by `PageReader.accept`."""
+    outcome: str = ""
+    validators: Validators = field(default_factory=Validators)
 
 
 class PageReader:
-    def __init__(self, run: SiteRun, fetcher: Fetcher) -> None:
-        self._run, self._fetcher = run, fetcher
+    def __init__(self, run: SiteRun, frontier: Frontier, agent: str) -> None:
+        self._run, self._frontier, self._agent = run, frontier, agent
         self._aliases = Aliases()
         self._fields_warned_of: set[str] = set()
 
-    async def read(self, attempt: Attempt, reply: Content) -> Reading | Attempt:
+    async def read(self, attempt: Attempt, reply: Content, fetcher: Fetches) -> PageResult | Attempt:
         """The visit's result, or the next request to make for it. Raises SourceError when it failed."""
         target, status = attempt.target, reply.status
         if status in REDIRECT_STATUSES and "location" in reply.headers:
             return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
         if status in _NO_PAGE:
-            reading = self._absent(target, GONE if target.is_stored else "not found", status)
-            reading.visit.error = None if target.is_stored else _http_error(reply)
-            return reading
+            result = self._absent(target, GONE if target.is_stored else "not found", status)
+            result.visit.error = None if target.is_stored else _http_error(reply)
+            return result
         if status == 304 and self._run.validators(target) and not attempt.render:
             return self._not_modified(target)
         may_be_wall = status in SCRIPT_WALLS and self._run.source.render and not attempt.render
@@ -68,7 +73,7 @@ class PageReader:
         if target.is_sitemap:
             return await self._sitemap(target, reply)
         self._run.mime.learn(target.url, accepted=True)
-        parsed = await self._parse(reply)
+        parsed = await self.parse(reply)
         if not attempt.render and self._run.rendering.should_try_browser(attempt.url, parsed):
             return replace(attempt, render=True, plain=parsed)
         if may_be_wall:
@@ -79,10 +84,22 @@ class PageReader:
             target.rendered = not attempt.plain or self._run.rendering.learn(
                 attempt.url, attempt.plain, parsed
             )
-        return await self._page(target, reply, parsed)
+        return await self._page(target, reply, parsed, fetcher)
 
-    async def _parse(self, reply: Content) -> ParsedPage:
-        parsed = await read_page(reply, self._run.source)
+    def accept(self, result: PageResult, page: Page) -> None:
+        """Complete the visit with its page as that left the pipelines."""
+        run, visit, target, parsed = self._run, result.visit, result.visit.target, result.parsed
+        assert parsed
+        run.timetable.seen(target, result.outcome, visit.at, comparable=self._is_comparable(target))
+        target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
+        self._keep_validators(target, result.validators)
+        visit.page = replace(page, source=run.source.name, fetched_at=visit.at)
+        # What a pipeline took out of the text must not be stored in a diff either.
+        is_as_read = page.title == parsed.title and page.text == parsed.text
+        visit.compared_text = parsed.compared_text if is_as_read else whole_text(page.title, page.text)
+
+    async def parse(self, reply: Content) -> ParsedPage:
+        parsed = await read_page(reply, self._run.source, self._agent)
         if secrets := self._run.secrets:  # a page may repeat the request's headers
             parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
             parsed.compared_text = mask(parsed.compared_text, secrets)
@@ -91,61 +108,49 @@ class PageReader:
             self._fields_warned_of.add(name)
         return parsed
 
-    async def _page(self, target: Target, reply: Content, parsed: ParsedPage) -> Reading:
-        run, now = self._run, utc_now()
+    async def _page(self, target: Target, reply: Content, parsed: ParsedPage, fetcher: Fetches) -> PageResult:
+        run = self._run
         if not target.visited_at:
             run.traps.learn(target.url, parsed)
         if parsed.noindex:
-            return Reading(self._absent(target, "noindex", reply.status).visit, parsed)
+            return PageResult(self._absent(target, "noindex", reply.status).visit, parsed)
         if parsed.canonical and await self._defers_to(target, parsed.canonical):
             visit = self._absent(target, "not canonical", reply.status).visit
             visit.links.append(run.links.instead_of(target, parsed.canonical))
-            return Reading(visit, parsed)
+            return PageResult(visit, parsed)
         self._aliases.forget(target.id)
-        comparable = target.is_stored and target.content_id == run.content_id
-        differs = comparable and parsed.fingerprint != target.fingerprint
+        differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
-        extra, is_whole = parsed.extra, True
+        page, is_whole = page_of(run.source.name, target.url, target.depth, reply, parsed), True
         if parsed.pdf_url:
             parsed.links.pop(parsed.pdf_url, None)
-            pdf, is_whole = await read_linked_pdf(run, self._fetcher, target, parsed.pdf_url)
-            extra = extra | pdf
-        run.timetable.seen(target, outcome, now, comparable=comparable)
-        target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
-        self._keep_validators(target, reply)
-        if not is_whole:  # a 304 would leave the PDF unread for ever
-            target.etag = target.last_modified = None
-        page = Page(
-            source=run.source.name,
-            url=target.url,
-            title=parsed.title,
-            text=parsed.text,
-            depth=target.depth,
-            status=reply.status,
-            fetched_at=now,
-            extra=extra,
-        )
-        return Reading(PageVisit(target, now, page=page, compared_text=parsed.compared_text), parsed)
+            pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
+            page.extra |= pdf
+        validators = reply.validators if is_whole else Validators()  # a 304 would leave the PDF unread for ever
+        return PageResult(PageVisit(target, page.fetched_at), parsed, page, outcome, validators)
 
-    async def _sitemap(self, target: Target, reply: Content) -> Reading:
-        await queue_sitemap(self._run, Frontier(self._fetcher.store), target, reply)
-        self._keep_validators(target, reply)
+    def _is_comparable(self, target: Target) -> bool:
+        return target.is_stored and target.content_id == self._run.content_id
+
+    async def _sitemap(self, target: Target, reply: Content) -> PageResult:
+        await queue_sitemap(self._run, self._frontier, target, reply)
+        self._keep_validators(target, reply.validators)
         return self._not_modified(target)
 
-    def _not_modified(self, target: Target) -> Reading:
+    def _not_modified(self, target: Target) -> PageResult:
         now = utc_now()
         if target.is_sitemap:
             self._run.timetable.sitemap_read(target, now)
         else:
             self._run.timetable.seen(target, UNCHANGED, now, comparable=True)
-        return Reading(PageVisit(target, now, 304))
+        return PageResult(PageVisit(target, now, 304))
 
-    def _absent(self, target: Target, outcome: str, status: int) -> Reading:
+    def _absent(self, target: Target, outcome: str, status: int) -> PageResult:
         now = utc_now()
         self._run.timetable.absent(target, outcome, now)
-        return Reading(PageVisit(target, now, status))
+        return PageResult(PageVisit(target, now, status))
 
-    def _redirect(self, attempt: Attempt, url: str | None, status: int) -> Reading | Attempt:
+    def _redirect(self, attempt: Attempt, url: str | None, status: int) -> PageResult | Attempt:
         """The new URL goes through the frontier like any link, so it is checked and fetched only once."""
         target, links = attempt.target, self._run.links
         if not url:
@@ -158,22 +163,22 @@ class PageReader:
         if url == target.url or self._is(target, url):  # to set a cookie or a session parameter
             return replace(attempt, url=url, bounces=attempt.bounces + 1)
         if target.is_sitemap:
-            reading = self._absent(target, "redirect", status)
-            reading.visit.links.append(links.sitemap(url, target.hops + 1))
-            return reading
+            result = self._absent(target, "redirect", status)
+            result.visit.links.append(links.sitemap(url, target.hops + 1))
+            return result
         if reason := links.bounds.refusal(url):
-            reading = self._absent(target, f"redirect: {reason}", status)
-            reading.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
-            return reading
+            result = self._absent(target, f"redirect: {reason}", status)
+            result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
+            return result
         link = links.instead_of(target, url)
         closes_circle = self._aliases.leads(link.id, target.id)
         if closes_circle and not self._aliases.may_retry(link.id):
             raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop.")
         self._aliases.add(target.id, link.id)
-        reading = self._absent(target, "redirect", status)
-        reading.visit.links.append(link)
-        reading.visit.requeue = [link.id] if closes_circle else []
-        return reading
+        result = self._absent(target, "redirect", status)
+        result.visit.links.append(link)
+        result.visit.requeue = [link.id] if closes_circle else []
+        return result
 
     async def _defers_to(self, target: Target, canonical: str) -> bool:
         """Not when the canonical URL is one that we would not store."""
@@ -183,16 +188,28 @@ class PageReader:
             return False
         if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
             return False
-        record = await Frontier(self._fetcher.store).get(other)
+        record = await self._frontier.get(other)
         return self._run.canonicals.give_way(target.id, other, record)
 
     def _is(self, target: Target, url: str) -> bool:
         return self._run.links.id_of(url) == target.id
 
-    def _keep_validators(self, target: Target, reply: Content) -> None:
-        validators = reply.validators
+    def _keep_validators(self, target: Target, validators: Validators) -> None:
         target.etag, target.last_modified = validators.etag, validators.last_modified
         target.extraction_id = self._run.extraction_id
+
+
+def page_of(source: str, url: str, depth: int, reply: Content, parsed: ParsedPage) -> Page:
+    return Page(
+        source=source,
+        url=url,
+        title=parsed.title,
+        text=parsed.text,
+        depth=depth,
+        status=reply.status,
+        fetched_at=utc_now(),
+        extra=parsed.extra,
+    )
 
 
 def _http_error(reply: Content) -> SourceError:

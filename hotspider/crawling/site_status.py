@@ -9,7 +9,7 @@ from hotspider.errors import SourceError
 from hotspider.items import utc_now
 from hotspider.scheduling.page_visits import CHANGED, NEW
 from hotspider.scheduling.site_run import Tally
-from hotspider.services import store_of
+from hotspider.services import Services
 from hotspider.storage.sources import SourceStates
 
 _EVERY = 5.0
@@ -33,7 +33,7 @@ class SiteStatus:
         succeeded = read > self._reported[0]
         if not succeeded and error is self._reported_error:
             return
-        states = SourceStates(store_of(self._crawler))
+        states = SourceStates(Services.of(self._crawler).store)
         state = await states.get(self._name)
         if succeeded:
             await states.save([state.succeeded(utc_now(), changed=changed > self._reported[1])])

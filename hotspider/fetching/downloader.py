@@ -1,6 +1,7 @@
 """Scrapy's downloader, with downloads that can be cancelled and waits that hold up no other host."""
 
 import asyncio
+from contextvars import copy_context
 from typing import Any
 
 from scrapy import Request, Spider
@@ -21,13 +22,17 @@ class Downloader(ScrapyDownloader):
         super().__init__(crawler)
         self._hosts = Services.of(crawler).hosts
         self._of_visits = 0
+        self._context = copy_context()
         self._transfers: dict[Request, asyncio.Task[Any] | None] = {}
         crawler.signals.connect(self._close_slots, scrapy_signals.engine_stopped)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
         self._of_visits += meta.ANSWER in request.meta
-        return Deferred.fromFuture(asyncio.ensure_future(self._fetch_for_engine(request)))
+        # The engine is woken by some earlier response, whose context would pass on to this one's items.
+        return self._context.copy().run(
+            lambda: Deferred.fromFuture(asyncio.ensure_future(self._fetch_for_engine(request)))
+        )
 
     def needs_backout(self) -> bool:
         """Visits ask for little at a time, and count against CONCURRENT_REQUESTS once their host is ready."""
@@ -69,6 +74,7 @@ class Downloader(ScrapyDownloader):
         finally:
             if answer:
                 answer.remove_done_callback(give_up)
+                answer.downloaded += 1
                 self._of_visits -= 1
             slot.active.discard(request)
             self.active.discard(request)

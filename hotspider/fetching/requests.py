@@ -1,5 +1,6 @@
 """The requests that hotspider makes, and their responses as plain data."""
 
+import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -32,6 +33,13 @@ _IN_BROWSER = {
     "download_slot": BROWSER_SLOT,
     "autothrottle_dont_adjust_delay": True,
 }
+
+
+class Answer(asyncio.Future[Response]):
+    """What a visit waits for. It passes in `meta` from a request to its retries and redirects."""
+
+    scheduled = 0
+    downloaded = 0
 
 
 class SourceRequest(Request):

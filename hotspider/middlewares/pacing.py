@@ -12,7 +12,7 @@ from hotspider import meta
 from hotspider.fetching.requests import is_web
 from hotspider.items import utc_now
 from hotspider.parsing.urls import host_of
-from hotspider.scheduling.hosts import Host, refuse_long_rest
+from hotspider.scheduling.hosts import Host, long_rest
 from hotspider.scheduling.pace import parse_retry_after
 from hotspider.services import Component, Services, is_chosen
 
@@ -63,7 +63,8 @@ class PacingMiddleware(Component):
     async def _admit_within_render(self, host: Host, delay: float | None) -> None:
         """The render already holds the host's turn, so its own requests cannot wait for one."""
         while True:
-            refuse_long_rest(host)
+            if error := long_rest(host):
+                raise error
             ready_at = host.pace.rest_until if delay is None else host.pace.gap_ends_at(delay)
             if ready_at <= monotonic():
                 break

@@ -1,3 +1,106 @@
-class SnapshotPipeline:
-    def process_item(self, item):
+"""Entries into `snapshots` and `entries`, or onto the disk while MongoDB is away."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from operator import attrgetter
+from typing import Any
+
+from scrapy.crawler import Crawler
+
+from hotspider import signals
+from hotspider.crawling.arrivals import receive
+from hotspider.items import Entry, Snapshot
+from hotspider.services import Component, Services
+from hotspider.storage.batches import Batches
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.sources import SourceState, SourceStates
+from hotspider.storage.spool import Spool
+
+logger = logging.getLogger(__name__)
+
+_Result = tuple[Snapshot | None, SourceState | None]
+
+
+class SnapshotPipeline(Component):
+    """The entries of a visit are stored as one snapshot when it ends.
+
+    Those of a user's own spider form one until a key comes again, or the spider closes.
+    """
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        services = Services.of(crawler)
+        self._store = services.optional_store
+        self._spool = Spool(services.options)
+        self._without_visit: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
+        self._batches = Batches(self._write_or_count_lost, size=50, linger=0.02)
+        self._may_have_backlog = True
+
+    def process_item(self, item: Any) -> Any:
+        if entry := receive(Entry, item):
+            if entry.key in self._without_visit[entry.source]:
+                self._store_without_visit(entry.source)
+            self._without_visit[entry.source][entry.key] = entry
         return item
+
+    def store(self, snapshot: Snapshot | None, state: SourceState | None) -> asyncio.Event:
+        """The event is set when they have been written."""
+        return self._batches.add((snapshot if snapshot and snapshot.entries else None, state))
+
+    async def close_spider(self) -> None:
+        for source in list(self._without_visit):
+            self._store_without_visit(source)
+        await self._batches.drain()
+
+    def _store_without_visit(self, source: str) -> None:
+        entries = sorted(self._without_visit.pop(source).values(), key=attrgetter("rank"))
+        self.store(Snapshot(source, entries[0].fetched_at, entries), None)
+
+    async def _write_or_count_lost(self, results: list[_Result]) -> None:
+        try:
+            await self._write(results)
+        except Exception:
+            self.crawler.stats.inc_value("snapshots/lost", len(results))
+            raise
+
+    async def _write(self, results: list[_Result]) -> None:
+        await self.store_backlog()
+        snapshots = [snapshot for snapshot, _ in results if snapshot]
+        if snapshots and not await self._save(snapshots):
+            await self._keep_on_disk(snapshots)
+            return  # a stored state must not vouch for a snapshot that is not stored
+        states = [state for _, state in results if state]
+        await self._store.attempt(SourceStates, lambda stored: stored.save(states))
+        if failed := [state.name for state in states if state.failures]:
+            await self.crawler.signals.send_catch_log_async(signals.sources_failed, names=failed)
+
+    async def _save(self, snapshots: list[Snapshot]) -> bool:
+        if await self._store.attempt(Snapshots, lambda stored: stored.save(snapshots)) is None:
+            return False
+        self.crawler.stats.inc_value("snapshots/stored", len(snapshots))
+        await self.crawler.signals.send_catch_log_async(signals.snapshots_stored, snapshots=snapshots)
+        return True
+
+    async def _keep_on_disk(self, snapshots: list[Snapshot]) -> None:
+        self._may_have_backlog = True
+        try:
+            await asyncio.to_thread(self._spool.add, snapshots)
+        except OSError as error:
+            if not self.crawler.stats.get_value("snapshots/lost"):
+                logger.error("Results cannot be kept in %s either: %s.", self._spool.folder, error.strerror)
+            self.crawler.stats.inc_value("snapshots/lost", len(snapshots))
+        else:
+            self.crawler.stats.inc_value("snapshots/waiting", len(snapshots))
+
+    async def store_backlog(self) -> None:
+        if not self._may_have_backlog or self._store.problem:
+            return
+        batches = self._spool.batches()
+        while batch := await asyncio.to_thread(next, batches, None):
+            path, snapshots = batch
+            if not await self._save(snapshots):
+                return
+            path.unlink(missing_ok=True)
+            self.crawler.stats.inc_value("snapshots/recovered", len(snapshots))
+        self._may_have_backlog = False

@@ -1,22 +1,19 @@
-"""A leased host's part of the frontier, buffered so that the engine can be served without waiting."""
+"""A leased host's part of the frontier: reads its URLs ahead, and starts their visits a few at a time."""
 
 import asyncio
 import logging
-import math
 from collections import Counter, deque
-from collections.abc import Callable
+from collections.abc import Callable, Coroutine
 from contextlib import suppress
+from functools import partial
 from time import monotonic
-from typing import Protocol
-
-from scrapy import Request
+from typing import Any, Protocol
 
 from hotspider.errors import Cause, SourceError
 from hotspider.items import utc_now
-from hotspider.messages import Call
-from hotspider.middlewares.robots import ASK_AGAIN, RobotsMiddleware
 from hotspider.parsing.urls import origin_of
-from hotspider.scheduling.hosts import Host, Turn, refuse_long_rest
+from hotspider.scheduling.hosts import Host, long_rest
+from hotspider.scheduling.permission import ASK_AGAIN, Permission
 from hotspider.scheduling.site_run import SiteRun
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
@@ -29,45 +26,44 @@ OUTAGE = 20
 _HANDOVER_SECONDS = 5
 
 
-class QueueClient(Protocol):
-    """The spider, as a queue sees it."""
+Spawn = Callable[[Coroutine[Any, Any, Any]], asyncio.Task[Any]]
 
+
+class Visitor(Protocol):
     run: SiteRun
 
-    def request_for(self, target: Target) -> Request: ...
+    def known_permission(self, url: str) -> Permission | None: ...
+
+    async def permission(self, url: str) -> Permission: ...
+
+    async def visit(self, target: Target, queue: "HostQueue") -> bool:
+        """True if the visit was handed in to be stored, after which it is settled."""
 
     def skip(self, target: Target, reason: str | SourceError) -> None: ...
 
 
 class HostQueue:
-    def __init__(
-        self,
-        host: Host,
-        client: QueueClient,
-        frontier: Frontier,
-        robots: RobotsMiddleware,
-        wake: Callable[[], None],
-    ) -> None:
-        self.host, self._client, self._frontier, self._robots, self._wake = (
-            host,
-            client,
-            frontier,
-            robots,
-            wake,
-        )
+    def __init__(self, host: Host, visitor: Visitor, frontier: Frontier, spawn: Spawn) -> None:
+        self.host, self._visitor, self._frontier, self._spawn = host, visitor, frontier, spawn
         self.opened_at = monotonic()
         self.size = 32
         """How many URLs to read at a time."""
+        self.slots = 1
+        """Its share of CONCURRENT_REQUESTS."""
+        self.is_held = False
         self.is_leaving = False
         self.has_progressed = False
         self._buffer: deque[Target] = deque()
-        self._again: deque[Request] = deque()
+        self._visits: set[asyncio.Task[bool]] = set()
+        self._asking: set[str] = set()
+        """The ids whose visits have had no answer yet."""
         self._out: set[str] = set()
         """The ids that have left the buffer, and whose visits are not yet stored."""
         self._sitemap_out: str | None = None
         self._surveyed: set[str] = set()
         self._to_survey: str | None = None
         self._to_postpone: set[str] = set()
+        self._postponed: set[str] = set()
         self._unanswered: Counter[str] = Counter()
         self._may_have_more = True
         self._attention = asyncio.Event()
@@ -81,64 +77,39 @@ class HostQueue:
     def has_visits_out(self) -> bool:
         return bool(self._out)
 
-    def ready_at(self, concurrency: int) -> float:
-        if (
-            not (self._buffer or self._again)
-            or self._to_survey
-            or self.host.waiting
-            or not self.host.is_leased
-        ):
-            return math.inf
-        try:
-            refuse_long_rest(self.host)
-        except SourceError as error:
-            self._postpone(origin_of(self._next_url()), error)
-            return math.inf
-        return self.host.pace.ready_at(self._client.run.source.delay, concurrency)
-
-    def take(self) -> Request | None:
-        """The next request, holding its turn. Call it only when the host is ready."""
-        run = self._client.run
-        while self._buffer or self._again:
-            url = self._next_url()
-            permission = self._robots.known(url)
-            if not permission or origin_of(url) not in self._surveyed:
+    def start_visits(self) -> None:
+        """The pacing middleware then makes each of their requests wait for its turn."""
+        run = self._visitor.run
+        while self._buffer and len(self._asking) < min(run.source.concurrency, self.slots):
+            if self.is_held or self._to_survey or not self.host.is_leased:
+                return
+            url = self._buffer[0].url
+            origin, permission = origin_of(url), self._visitor.known_permission(url)
+            if error := long_rest(self.host):
+                self._postpone(origin, error)
+            elif not permission or origin not in self._surveyed:
                 self._to_survey = url
-                break
-            refusal = permission.refusal(url, run.source)
-            if refusal and refusal.cause is not Cause.ROBOTS:
-                self._postpone(origin_of(url), refusal)
-                continue
-            request = self._again.popleft() if self._again else None
-            target: Target = request.meta["target"] if request else self._buffer.popleft()
-            self._out.add(target.id)
-            if reason := (None if request else run.refusal(target)) or refusal:
-                self._client.skip(target, reason)
-                continue
-            request = request or self._client.request_for(target)
-            request.meta["turn"] = Turn(self.host, run.source.delay)
-            if target.is_sitemap:
-                self._sitemap_out = target.id
-            if self._wanted():
-                self._attention.set()
-            return request
-        self._attention.set()
-        return None
+            elif (refusal := permission.refusal(url, run.source)) and refusal.cause is not Cause.ROBOTS:
+                self._postpone(origin, refusal)
+            else:
+                self._start_visit(self._buffer.popleft(), refusal)
+        if self._to_survey or self._wanted():
+            self._attention.set()
 
-    def again(self, request: Request) -> None:
-        """A retry, or the GET after a HEAD."""
-        if self.is_leaving:
-            self.settle(request.meta["target"])
-        else:
-            self._again.append(request)
+    def may_send(self, url: str) -> bool:
+        is_ours = self.host.is_leased and not self.is_leaving
+        return is_ours and not long_rest(self.host) and origin_of(url) not in self._postponed
 
-    def note_answer(self, url: str, error: SourceError | None) -> None:
+    def note_answer(self, target: Target, error: SourceError | None) -> None:
+        origin = origin_of(target.url)
         if error and error.cause in (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED):
-            self._unanswered[origin_of(url)] += 1
-            if self._unanswered[origin_of(url)] >= OUTAGE:
-                self._postpone(origin_of(url), error)
+            self._unanswered[origin] += 1
+            if self._unanswered[origin] >= OUTAGE:
+                self._postpone(origin, error)
         elif self._unanswered:
-            self._unanswered.pop(origin_of(url), None)
+            self._unanswered.pop(origin, None)
+        self._asking.discard(target.id)
+        self.start_visits()
 
     def settle(self, target: Target) -> None:
         """Its visit is stored, or was given up."""
@@ -155,8 +126,10 @@ class HostQueue:
     def leave(self) -> None:
         self.is_leaving = True
         self._buffer.clear()
-        while self._again:
-            self.settle(self._again.pop().meta["target"])
+        self.host.changed.set()
+        if not self.host.is_leased:  # another worker may be making the same visits by now
+            for visit in self._visits:
+                visit.cancel()
         self._attention.set()
 
     async def work(self) -> None:
@@ -175,6 +148,7 @@ class HostQueue:
                         await self._attention.wait()
                 await self._withdraw_admissions()
         finally:
+            self.leave()
             self.host.pinned = False
 
     async def _fill_until_done(self) -> None:
@@ -182,7 +156,7 @@ class HostQueue:
             self._attention.clear()
             if self._to_postpone:
                 wait = max(self.host.rests_for(), 5 * ASK_AGAIN)
-                until = self._client.run.timetable.retry_time(utc_now(), wait)
+                until = self._visitor.run.timetable.retry_time(utc_now(), wait)
                 await self._frontier.postpone(
                     self._name, self.host.name, self._to_postpone.pop(), until, self._out
                 )
@@ -195,11 +169,32 @@ class HostQueue:
             else:
                 await self._attention.wait()
                 continue
-            self._wake()
+            self.start_visits()
+
+    def _start_visit(self, target: Target, refusal: SourceError | None) -> None:
+        self._out.add(target.id)
+        if reason := self._visitor.run.refusal(target) or refusal:
+            self._visitor.skip(target, reason)
+            return
+        if target.is_sitemap:
+            self._sitemap_out = target.id
+        self._asking.add(target.id)
+        self._postponed.discard(origin_of(target.url))
+        visit = self._spawn(self._visitor.visit(target, self))
+        self._visits.add(visit)
+        visit.add_done_callback(partial(self._visit_ended, target))
+
+    def _visit_ended(self, target: Target, visit: asyncio.Task[bool]) -> None:
+        self._visits.discard(visit)
+        if visit.cancelled() or visit.exception() or not visit.result():
+            self.settle(target)
+        if target.id in self._asking:
+            self._asking.discard(target.id)
+            self.start_visits()
 
     def _wanted(self) -> int:
         """How many URLs to read now."""
-        source, size = self._client.run.source, self.size
+        source, size = self._visitor.run.source, self.size
         # A sitemap decides the order of what follows it.
         if self._sitemap_out or (self._buffer and self._buffer[0].is_sitemap):
             return 0
@@ -217,7 +212,7 @@ class HostQueue:
         if targets and targets[0].is_sitemap:
             self._buffer.clear()
             targets = targets[:1]
-        elif max_pages := self._client.run.source.max_pages:
+        elif max_pages := self._visitor.run.source.max_pages:
             targets = await self._admit(targets, max_pages, busy)
         if not self.is_leaving:
             self._buffer.extend(targets)
@@ -230,22 +225,20 @@ class HostQueue:
         kept = {target.id for target in admitted}
         if is_full:
             left = await self._frontier.leave_new(self._name, self.host.name, "max_pages", busy | kept)
-            self._client.run.tally.skipped["max_pages"] += left
+            self._visitor.run.tally.skipped["max_pages"] += left
         self._may_have_more = is_full or (self._may_have_more and len(admitted) == len(new))
         return [target for target in targets if target.is_stored or target.id in kept]
 
     async def _withdraw_admissions(self) -> None:
-        if self._client.run.source.max_pages:
+        if self._visitor.run.source.max_pages:
             await self._frontier.withdraw(self._name, {"host": self.host.name})
 
     async def _survey(self, url: str) -> None:
         """Read the origin's robots.txt, and queue the sitemaps that it names."""
-        run = self._client.run
-        permission = self._robots.known(url) or await self._robots.load(url, Call(url=url, source=run.source))
+        run = self._visitor.run
+        permission = await self._visitor.permission(url)
         is_ours = run.source.sitemaps is True and self.host.name in run.links.bounds.hosts
-        sitemaps = (
-            permission.rules.sitemaps if is_ours and not isinstance(permission.rules, SourceError) else []
-        )
+        sitemaps = permission.sitemaps if is_ours else []
         if await self._frontier.add(self._name, map(run.links.sitemap, sitemaps)):
             self._buffer.clear()
             await self._withdraw_admissions()
@@ -256,17 +249,14 @@ class HostQueue:
     def _postpone(self, origin: str, error: SourceError) -> None:
         if origin not in self._to_postpone:
             logger.warning("%s is put off: %s", origin, error)
-        self._client.run.tally.error = error
+        self._visitor.run.tally.error = error
         self._to_postpone.add(origin)
         self._unanswered.pop(origin, None)
         self._buffer = deque(target for target in self._buffer if origin_of(target.url) != origin)
-        while self._again:
-            self.settle(self._again.pop().meta["target"])
+        self._postponed.add(origin)
+        self.host.changed.set()
         self.look_again()
-
-    def _next_url(self) -> str:
-        return self._again[0].url if self._again else self._buffer[0].url
 
     @property
     def _name(self) -> str:
-        return self._client.run.source.name
+        return self._visitor.run.source.name

@@ -107,7 +107,8 @@ class Hosts:
                     if may_send and not may_send():
                         raise HostLeft
                     leased = bool(may_send) or await self._lease_or_go_alone(host)
-                    refuse_long_rest(host)
+                    if error := long_rest(host):
+                        raise error
                     wait = host.pace.ready_at(delay, concurrency) - monotonic()
                     if wait > 0:
                         host.changed.clear()
@@ -225,10 +226,11 @@ def _can_go(host: Host) -> bool:
     return not (host.pinned or host.pace.in_flight) and (not host.waiting or host.must_be_handed_over)
 
 
-def refuse_long_rest(host: Host) -> None:
-    if (rest := host.rests_for()) > PATIENCE:
-        raise SourceError(
-            Cause.RATE_LIMITED,
-            f"{host.name} asked us to stay away, and rests for {math.ceil(rest / 60)} more minutes.",
-            "Try again then, and consider a longer `delay` or `revisit`.",
-        )
+def long_rest(host: Host) -> SourceError | None:
+    if (rest := host.rests_for()) <= PATIENCE:
+        return None
+    return SourceError(
+        Cause.RATE_LIMITED,
+        f"{host.name} asked us to stay away, and rests for {math.ceil(rest / 60)} more minutes.",
+        "Try again then, and consider a longer `delay` or `revisit`.",
+    )

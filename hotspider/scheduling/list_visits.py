@@ -1,6 +1,6 @@
 """What one visit to a list amounts to, and when the next is due. Plain functions of their inputs."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -19,12 +19,9 @@ class ListVisit:
     snapshot: Snapshot | None = None
     new: int = 0
     """How many entries the previous snapshot did not have."""
-    unchanged: set[str] = field(default_factory=set)
-    """The keys of the entries that are just as they were."""
     error: SourceError | None = None
     kept_response: Path | None = None
     seconds: float = 0.0
-    by_another_run: bool = False
 
 
 def due_at(source: ListSource, state: SourceState) -> datetime | None:
@@ -40,27 +37,27 @@ def good_visit(
 ) -> ListVisit:
     earlier = {entry.key: entry for entry in before.entries} if before else {}
     new = sum(entry.key not in earlier for entry in snapshot.entries)
-    unchanged = {
-        e.key for e in snapshot.entries if e.key in earlier and _content(e) == _content(earlier[e.key])
-    }
+    unchanged = sum(is_unchanged(entry, earlier) for entry in snapshot.entries)
     history, now = revisit.History(**state.history), snapshot.taken_at
     was_edited = state.extraction_id != source.extraction_id
     if before and not was_edited:
         history = revisit.observe_list(
             history, (now - before.taken_at).total_seconds(), new, len(snapshot.entries)
         )
-    differs = not len(unchanged) == len(earlier) == len(snapshot.entries)
+    differs = not unchanged == len(earlier) == len(snapshot.entries)
     state = state.succeeded(now, changed=not state.last_change or (differs and not was_edited))
     state = replace(state, history=asdict(history), rows=len(snapshot.entries))
-    return ListVisit(
-        source=source, state=_scheduled(source, state, now), snapshot=snapshot, new=new, unchanged=unchanged
-    )
+    return ListVisit(source=source, state=_scheduled(source, state, now), snapshot=snapshot, new=new)
 
 
 def failed_visit(source: ListSource, state: SourceState, error: SourceError, now: datetime) -> ListVisit:
     # Without validators, the next success cannot be a 304 that vouches for a list which we never read.
     state = replace(state.failed(now, error), etag=None, last_modified=None)
     return ListVisit(source=source, state=_scheduled(source, state, now), error=error)
+
+
+def is_unchanged(entry: Entry, earlier: dict[str, Entry]) -> bool:
+    return entry.key in earlier and _content(entry) == _content(earlier[entry.key])
 
 
 def _scheduled(source: ListSource, state: SourceState, now: datetime) -> SourceState:

@@ -40,7 +40,7 @@ class Timetable:
 
     def __init__(self, limits: Revisit, *, runs_forever: bool) -> None:
         self.limits = limits
-        self._runs_forever = runs_forever
+        self.runs_forever = runs_forever
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._unsaved: defaultdict[str, float] = defaultdict(float)
 
@@ -85,7 +85,7 @@ class Timetable:
 
     def retry_time(self, now: datetime, wait: float, failures: int = 1) -> datetime:
         """What fails once is due in the next run: a run queues what is due only at its start."""
-        return now if failures == 1 and not self._runs_forever else now + timedelta(seconds=wait)
+        return now if failures == 1 and not self.runs_forever else now + timedelta(seconds=wait)
 
     def absent(self, target: Target, outcome: str, now: datetime) -> None:
         """Not a page just now, such as a 404 or a redirect: look again, ever more rarely."""

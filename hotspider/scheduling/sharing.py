@@ -3,14 +3,13 @@
 import asyncio
 import math
 import random
-from collections.abc import Callable
 from time import monotonic
 
-from hotspider.middlewares.robots import RobotsMiddleware
-from hotspider.scheduling.host_queue import HostQueue, QueueClient
+from hotspider.scheduling.host_queue import HostQueue, Spawn, Visitor
 from hotspider.scheduling.hosts import Hosts
-from hotspider.scheduling.scheduler import FrontierScheduler
+from hotspider.scheduling.site_run import SiteRun
 from hotspider.storage.frontier import Frontier
+from hotspider.storage.frontier_records import Target
 
 MAX_HOSTS = 200
 """For one worker at a time. Beyond that, hosts take turns."""
@@ -21,20 +20,19 @@ _BUFFERED_URLS = 2000
 class Share:
     """The hosts that this worker has a queue open for."""
 
-    def __init__(
-        self,
-        client: QueueClient,
-        scheduler: FrontierScheduler,
-        hosts: Hosts,
-        frontier: Frontier,
-        robots: RobotsMiddleware,
-        on_change: Callable[[], None],
-    ) -> None:
-        self._client, self._scheduler, self._hosts = client, scheduler, hosts
-        self._frontier, self._robots, self._on_change = frontier, robots, on_change
-        self._queues = scheduler.queues
+    def __init__(self, visitor: Visitor, hosts: Hosts, frontier: Frontier, spawn: Spawn, slots: int) -> None:
+        self._visitor, self._hosts, self._frontier, self._spawn = visitor, hosts, frontier, spawn
+        self._slots = slots or 10_000
+        self.queues: dict[str, HostQueue] = {}
+        self.changed = asyncio.Event()
+        """Set when it is time to balance again."""
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self._left_at: dict[str, float] = {}
+        self._is_held = False
+
+    @property
+    def run(self) -> SiteRun:
+        return self._visitor.run
 
     async def balance(self, busy_hosts: list[str], workers: int) -> None:
         """Give up what must go, and take free hosts up to our share of those that have work."""
@@ -42,7 +40,7 @@ class Share:
         share = min(math.ceil(len(busy_hosts) / max(workers, 1)), MAX_HOSTS)
         crowded = len(busy_hosts) > MAX_HOSTS * workers
         kept = 0
-        for queue in list(self._queues.values()):
+        for queue in list(self.queues.values()):
             host = queue.host
             had_its_turn = crowded and monotonic() - queue.opened_at > _STINT
             if not host.is_leased or (host.wanted and host.served) or had_its_turn or kept >= max(share, 1):
@@ -50,36 +48,46 @@ class Share:
             elif not queue.is_leaving:
                 kept += 1
                 queue.look_again()  # other workers add links too
-        free = [name for name in busy_hosts if name not in self._queues]
+        free = [name for name in busy_hosts if name not in self.queues]
         random.shuffle(free)
         for name in sorted(free, key=lambda name: self._left_at.get(name, 0))[: 2 * MAX_HOSTS]:
             if kept >= share:
                 break
-            if await self._hosts.lease(self._hosts[name], team=self._client.run.source.name):
+            if await self._hosts.lease(self._hosts[name], team=self.run.source.name):
                 self._open(name)
                 kept += 1
-        self._scheduler.concurrency = self._client.run.source.concurrency
-        for queue in self._queues.values():
-            queue.size = max(16, min(256, _BUFFERED_URLS // len(self._queues)))
-        self._scheduler.wake()
+        for queue in self.queues.values():
+            queue.size = max(16, min(256, _BUFFERED_URLS // len(self.queues)))
+            # No host may fill every slot while others have work, however slowly it answers.
+            queue.slots = max(1, self._slots // len(self.queues))
 
-    @property
-    def is_active(self) -> bool:
-        return bool(self._queues)
+    def hold(self, is_held: bool) -> None:
+        """While it is held, no visit starts."""
+        if is_held != self._is_held:
+            self._is_held = is_held
+            for queue in self.queues.values():
+                queue.is_held = is_held
+                queue.start_visits()
+
+    def settle(self, target: Target) -> None:
+        if queue := self.queues.get(target.host):
+            queue.settle(target)
+
+    def links_stored(self, hosts: set[str]) -> None:
+        for host in hosts:
+            if queue := self.queues.get(host):
+                queue.look_again()
+            else:
+                self.changed.set()
 
     def leave(self) -> None:
-        for queue in self._queues.values():
+        for queue in self.queues.values():
             queue.leave()
 
-    def close(self) -> None:
-        self.leave()
-        for task in self._tasks.values():
-            task.cancel()
-
     def _open(self, name: str) -> None:
-        queue = HostQueue(self._hosts[name], self._client, self._frontier, self._robots, self._scheduler.wake)
-        self._queues[name] = queue
-        self._tasks[name] = asyncio.create_task(self._work(queue))
+        queue = self.queues[name] = HostQueue(self._hosts[name], self._visitor, self._frontier, self._spawn)
+        queue.is_held = self._is_held
+        self._tasks[name] = self._spawn(self._work(queue))
 
     async def _work(self, queue: HostQueue) -> None:
         await queue.work()
@@ -88,10 +96,9 @@ class Share:
             await self._hosts.release([host])
         self._left_at[host.name] = monotonic()
         if queue.has_progressed:  # else it would be opened and closed again without pause
-            asyncio.get_running_loop().call_soon(self._on_change)
+            asyncio.get_running_loop().call_soon(self.changed.set)
 
     def _remove_finished(self) -> None:
         for name, task in list(self._tasks.items()):
-            if task.done() and not self._queues[name].has_visits_out:
-                del self._tasks[name], self._queues[name]
-                task.result()
+            if task.done() and not self.queues[name].has_visits_out:
+                del self._tasks[name], self.queues[name]

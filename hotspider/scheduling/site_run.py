@@ -7,9 +7,7 @@ from functools import cached_property
 from hotspider.config.sites import SiteSource
 from hotspider.content import Validators
 from hotspider.errors import SourceError
-from hotspider.messages import Call
-from hotspider.parsing.sitemaps import MAX_SITEMAP_SIZE
-from hotspider.parsing.urls import host_of
+from hotspider.parsing.urls import is_own_host
 from hotspider.scheduling.canonicals import Canonicals
 from hotspider.scheduling.links import LinkFinder
 from hotspider.scheduling.mime import MimePolicy
@@ -41,10 +39,10 @@ class Tally:
 class SiteRun:
     """A new one replaces it when the config is edited."""
 
-    def __init__(self, source: SiteSource, tally: Tally, timetable: Timetable) -> None:
+    def __init__(self, source: SiteSource, tally: Tally, timetable: Timetable, components_id: str | None = None) -> None:
         self.source, self.tally, self.timetable = source, tally, timetable
         timetable.limits = source.revisit
-        self.extraction_id = source.extraction_id
+        self.extraction_id = source.extraction_id + (components_id or "")
         """Validators hold only under it: a page must be read again for the links that an edit now allows."""
         self.content_id = _digest(source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True))
         """Fingerprints can be compared only under it."""
@@ -81,27 +79,13 @@ class SiteRun:
             return Validators(target.etag, target.last_modified)
         return None
 
-    def call_for(self, target: Target, url: str, *, render: bool) -> Call:
-        return Call(
-            url=url,
-            source=self.source,
-            headers=self._headers if self._headers and self._may_have_headers(url) else {},
-            secrets=self.secrets,
-            validators=self.validators(target),
-            render=self.source.render if render else None,
-            follow_redirects=False,
-            accepts=None if target.is_sitemap else self.mime.accepts,
-            max_size=MAX_SITEMAP_SIZE if target.is_sitemap else None,
-        )
-
-    def _may_have_headers(self, url: str) -> bool:
-        """On the site's own hosts, and in clear only where a start URL is."""
-        host = host_of(url).removeprefix("www.")
-        return any(
-            host_of(start).removeprefix("www.") == host
-            and (url.startswith("https:") or start.startswith("http:"))
+    def headers_for(self, url: str) -> dict[str, str]:
+        """The source's headers go to the hosts of its start URLs, with or without `www.`."""
+        is_own = self._headers and any(
+            is_own_host(url.replace("://www.", "://", 1), start.replace("://www.", "://", 1))
             for start in self.links.start_urls
         )
+        return self._headers if is_own else {}
 
 
 def _digest(text: str) -> str:

@@ -3,66 +3,127 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Coroutine
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, Self
 
 from scrapy import Spider
+from scrapy import signals as scrapy_signals
+from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
+from scrapy.http import Response
+from twisted.python.failure import Failure
 
-from hotspider import signals
-from hotspider.config.catalogue import Catalogue
+from hotspider import meta, signals
+from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.reloading import catalogue_edits
+from hotspider.crawling.arrivals import CURRENT
+from hotspider.crawling.exchange import Exchanges
 from hotspider.errors import HotspiderError, UsageError
-from hotspider.services import Services, services_of
+from hotspider.pipelines.changes import Unchanged
+from hotspider.services import Services, has_lost_items, is_chosen, read_options
 from hotspider.storage.store import StoreFailure
 
 logger = logging.getLogger(__name__)
 
 MODES = ("once", "due", "forever")
-SHOWN = {"shown": True}
-"""Marks a log record whose content the terminal display shows in its own way."""
 
 _CLEAN_UP_SECONDS = 5
-
-EXTENSIONS = {
-    "hotspider.extensions.trends.TrendsExtension": 0,
-    "hotspider.extensions.watches.WatchExtension": 0,
+_WATCH_EVERY = 0.25
+_INSTEAD_OF = {
+    "JOBDIR": "A site resumes from MongoDB without it: run the same command again.",
+    "DEPTH_LIMIT": "Set `max_depth` in the site's file.",
+    "DEPTH_PRIORITY": "Shallow pages come first, unless the site's file has `focus`.",
+    "DUPEFILTER_CLASS": "Set `ignore_params` in the site's file.",
+    "SCHEDULER_MEMORY_QUEUE": "Shallow pages come first, unless the site's file has `focus`.",
+    "REFERRER_POLICY": "Set a Referer under `headers` in the source's file.",
 }
 
 
 class ConfiguredSpider(Spider):
-    components: ClassVar[dict[str, Any]]
-    """Settings that the add-on applies for this kind of spider."""
+    catalogue: Catalogue
 
-    def __init__(self, name: str, catalogue: Catalogue, mode: str = "once", **arguments: Any) -> None:
-        # Scrapyd passes _job and the like; `running` passes a store.
-        if unknown := [key for key in arguments if not key.startswith("_") and key != "borrowed_store"]:
+    def __init__(self, name: str | None = None, mode: str = "once", **arguments: Any) -> None:
+        if unknown := [key for key in arguments if not key.startswith("_")]:  # Scrapyd passes _job
             raise UsageError(
                 f"Unknown argument -a {unknown[0]}. Expected mode, or for `trending` sources or tags."
             )
         if mode not in MODES:
             raise UsageError(f"Unknown mode {mode!r}. Expected once, due or forever.")
         super().__init__(name, **arguments)
-        self.catalogue = catalogue
         self.mode = mode
         self.fatal: HotspiderError | None = None
         self.is_working = False
-        self._tasks: set[asyncio.Task[None]] = set()
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **arguments)
+        if not hasattr(spider, "catalogue"):
+            spider.catalogue = load_catalogue(read_options(crawler.settings).config_dir)
+        spider.prepare()
+        return spider
 
     @property
     def services(self) -> Services:
-        return services_of(self.crawler)
+        return Services.of(self.crawler)
+
+    @cached_property
+    def exchanges(self) -> Exchanges:
+        return Exchanges(self.crawler, self.failed)
+
+    async def start(self) -> AsyncIterator[Any]:
+        self._connect()
+        logger.info("Configs: %s. Database: %s.", self.catalogue.location, self.services.store)
+        for name, advice in _INSTEAD_OF.items():
+            if self.settings[name] and is_chosen(self.settings, name):
+                logger.warning("%s does not apply to lists and sites. %s", name, advice)
+        await self.crawler.signals.send_catch_log_async(
+            signals.crawl_started, catalogue=self.catalogue, mode=self.mode
+        )
+        self.is_working = True
+        self.spawn(self.work()).add_done_callback(self._stop)
+        self.spawn(self._watch_engine())
+        if self.mode == "forever":
+            self.spawn(self._reload())
+        async for request in self.exchanges.start():
+            yield request
+        if self.fatal:
+            raise CloseSpider("error")
+
+    def parse(self, response: Response, **keywords: Any) -> Any:
+        return self.exchanges.answered(response) if meta.ANSWER in response.meta else self.parse_alone(response)
+
+    def failed(self, failure: Failure) -> Any:
+        return self.exchanges.failed(failure)
+
+    async def closed(self, reason: str) -> None:
+        if self._tasks:
+            await asyncio.wait(self._tasks, timeout=_CLEAN_UP_SECONDS)
+        for task in self._tasks:
+            task.cancel()
+
+    def prepare(self) -> None:
+        """Check the arguments against the catalogue. Raises UsageError."""
 
     async def work(self) -> None:
         """The whole crawl. It is cancelled when the crawl is told to stop."""
 
+    def parse_alone(self, response: Response) -> Any:
+        """The items of a response that no visit asked for: a middleware did, or `scrapy parse`."""
+
     def catalogue_reloaded(self) -> None:
         """Apply the new `catalogue`."""
 
-    def spawn(self, job: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+    def exit_status(self) -> int:
+        return 1 if self.fatal or has_lost_items(self.crawler) else 0
+
+    def spawn(self, job: Coroutine[Any, Any, Any]) -> asyncio.Task[Any]:
         """A task that ends with the crawl, and whose fault ends the crawl."""
         task = asyncio.create_task(job)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
+        if not self.is_working:
+            task.cancel()
         return task
 
     def fail(self, error: BaseException) -> None:
@@ -79,50 +140,48 @@ class ConfiguredSpider(Spider):
         logger.error("%s", self.fatal, exc_info=None if is_explained else error)
         self._stop()
 
-    def exit_status(self) -> int:
-        return 1 if self.fatal else 0
+    async def export_stored(self, item: object) -> None:
+        """Give the feed exports what has not changed. It has been through the pipelines before."""
+        await self.crawler.signals.send_catch_log_async(
+            scrapy_signals.item_scraped, item=item, response=None, spider=self
+        )
 
-    async def start(self) -> AsyncIterator[Any]:
-        logger.info("Configs: %s. Database: %s.", self.catalogue.location, self.services.store)
-        # CLOSESPIDER_* closes the pipelines without cancelling this generator.
-        self.crawler.signals.connect(self._stop, signals.downloader_closed)
-        self.is_working = True
-        work = self.spawn(self.work())
-        if self.mode == "forever":
-            self.spawn(self._reload())
-        try:
-            await asyncio.wait([work])
-        finally:
-            self._stop()
-        if self.fatal:
-            raise CloseSpider("error")
-        return
-        yield  # Scrapy wants a generator; requests come from the fetcher and the frontier
+    def _connect(self) -> None:
+        connect = self.crawler.signals.connect
+        connect(self._stop, signals.downloader_closed)
+        connect(self._item_dropped, scrapy_signals.item_dropped)
+        connect(self._item_lost, scrapy_signals.item_error)
+        connect(self._item_lost, scrapy_signals.spider_error)
 
-    async def closed(self, reason: str) -> None:
-        if self._tasks:
-            await asyncio.wait(self._tasks, timeout=_CLEAN_UP_SECONDS)
-        for task in self._tasks:
-            task.cancel()
+    def _item_dropped(self, exception: Exception) -> None:
+        if (arrivals := CURRENT.get()) and not isinstance(exception, Unchanged):
+            arrivals.dropped += 1
 
-    async def emit(self, item: object) -> None:
-        """Pass an item through the pipelines and feed exports. Unlike `yield`, this waits for them."""
-        scraper = self.crawler.engine.scraper
-        try:
-            await scraper.start_itemproc_async(item, response=None)
-        finally:
-            # A closing scraper waits for every item, but looks again only after a response.
-            if scraper.slot and scraper.slot.closing and not scraper.slot.closing.called:
-                scraper._check_if_closing()
+    def _item_lost(self, failure: Failure, signal: object) -> None:
+        if arrivals := CURRENT.get():
+            part = "An item pipeline" if signal is scrapy_signals.item_error else "A spider middleware"
+            arrivals.problem = arrivals.problem or f"{part} raised {failure.value!r:.200}."
+        else:
+            self.crawler.stats.inc_value("items/lost")
 
-    def _stop(self) -> None:
+    async def _watch_engine(self) -> None:
+        """An engine that begins to close sends no signal, and waits for our requests however long they take."""
+        engine = self.crawler.engine
+        assert engine.scraper.slot
+        while not engine.needs_backout() or engine.downloader.needs_backout() or engine.scraper.slot.needs_backout():
+            await self.exchanges.notice_dropped_requests()
+            await asyncio.sleep(_WATCH_EVERY)
+        self._stop()
+
+    def _stop(self, _: object = None) -> None:
         """Only once: a second cancellation would interrupt the tasks as they give up their leases."""
         if self.is_working:
             self.is_working = False
+            self.exchanges.for_start.put_nowait(None)
             for task in self._tasks:
                 task.cancel()
 
-    def _task_ended(self, task: asyncio.Task[None]) -> None:
+    def _task_ended(self, task: asyncio.Task[Any]) -> None:
         self._tasks.discard(task)
         if not task.cancelled() and (error := task.exception()):
             self.fail(error)

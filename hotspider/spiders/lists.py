@@ -3,17 +3,23 @@
 import asyncio
 import logging
 import re
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any
+
+from scrapy.http import Response
 
 from hotspider import signals
-from hotspider.config.catalogue import Catalogue
 from hotspider.config.lists import ListSource
+from hotspider.crawling.arrivals import Arrivals
 from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.errors import UsageError
-from hotspider.fetching.fetcher import Fetcher
-from hotspider.items import Entry
+from hotspider.fetching.requests import content_of
+from hotspider.items import Entry, utc_now
+from hotspider.logs import SHOWN
+from hotspider.parsing.rows import Extractor
+from hotspider.pipelines.snapshots import SnapshotPipeline
 from hotspider.scheduling.list_visits import ListVisit
-from hotspider.spiders.base import EXTENSIONS, SHOWN, ConfiguredSpider
+from hotspider.spiders.base import ConfiguredSpider
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.spool import Spool
 
@@ -21,21 +27,12 @@ logger = logging.getLogger(__name__)
 
 
 class ListSpider(ConfiguredSpider):
-    components: ClassVar = {
-        "EXTENSIONS": EXTENSIONS,
-        "ITEM_PIPELINES": {
-            "hotspider.pipelines.snapshots.SnapshotPipeline": 800,
-            "hotspider.pipelines.changes.OnlyChangesPipeline": 810,
-        },
-    }
-
-    def __init__(self, name: str, catalogue: Catalogue, sources: str = "", tags: str = "", **arguments: Any):
-        super().__init__(name, catalogue, **arguments)
+    def __init__(self, name: str | None = None, sources: str = "", tags: str = "", **arguments: Any) -> None:
+        super().__init__(name, **arguments)
         self._names, self._tags = _split(sources), set(_split(tags))
         self.visits: dict[str, ListVisit] = {}
         """The latest of each source."""
         self._running: dict[str, tuple[ListSource, asyncio.Task[None]]] = {}
-        self._check_selection()
 
     def selected(self) -> list[ListSource]:
         return [
@@ -46,16 +43,10 @@ class ListSpider(ConfiguredSpider):
             and not source.queries_only
         ]
 
-    def exports(self, entry: Entry) -> bool:
-        return self.mode == "once" or entry.key not in self.visits[entry.source].unchanged
-
     def exit_status(self) -> int:
-        if self.fatal or self.crawler.stats.get_value("snapshots/lost"):
-            return 1
-        if self.mode == "forever":
-            return 0
         all_failed = self.visits and all(visit.error for visit in self.visits.values())
-        return 1 if all_failed or not self.selected() else 0
+        nothing_worked = self.mode != "forever" and (all_failed or not self.selected())
+        return 1 if nothing_worked else super().exit_status()
 
     async def work(self) -> None:
         for problem in self.catalogue.problems:
@@ -63,6 +54,8 @@ class ListSpider(ConfiguredSpider):
                 logger.error("%s", problem)
         # Connect first, so that a newer format stops the crawl before it fetches anything.
         await self.services.optional_store.attempt(Snapshots, lambda _: asyncio.sleep(0))
+        if self._pipeline:
+            await self._pipeline.store_backlog()
         if self.mode == "forever":
             self.catalogue_reloaded()
             await asyncio.Event().wait()
@@ -71,7 +64,7 @@ class ListSpider(ConfiguredSpider):
             return
         visits = (
             one.visit_now() if self.mode == "once" else one.visit_if_due(retry_failure=True)
-            for one in map(self._visitor, self.selected())
+            for one in (ListVisitor(source, self) for source in self.selected())
         )
         await asyncio.wait([self.spawn(visit) for visit in visits])
 
@@ -82,7 +75,7 @@ class ListSpider(ConfiguredSpider):
                 task.cancel()
                 del self._running[name]
         for name in wanted.keys() - self._running.keys():
-            self._running[name] = (wanted[name], self.spawn(self._visitor(wanted[name]).keep_visiting()))
+            self._running[name] = (wanted[name], self.spawn(ListVisitor(wanted[name], self).keep_visiting()))
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
@@ -96,25 +89,44 @@ class ListSpider(ConfiguredSpider):
         if recovered := stats.get_value("snapshots/recovered"):
             logger.info("Snapshots that were waiting on disk, and are now stored: %d.", recovered)
 
-    def _visitor(self, source: ListSource) -> ListVisitor:
-        return ListVisitor(source, Fetcher(self.crawler), self._deliver)
+    def parse_alone(self, response: Response) -> list[Entry]:
+        if self.is_working:
+            logger.warning("%s is part of no list. Give its request a callback of your own.", response)
+            return []
+        if len(sources := self.selected()) != 1:
+            raise UsageError("Name the list whose file is to read this response: --spider=NAME.")
+        extractor = Extractor(sources[0], utc_now(), sources[0].template_context())
+        extractor.add_page(content_of(response))
+        return extractor.finish().entries
 
-    async def _deliver(self, visit: ListVisit) -> None:
+    def entries_of(self, arrivals: Arrivals[Entry], sent: list[Entry]) -> list[Entry]:
+        """With storage turned off nothing arrives, and the summary tells of what was read."""
+        return arrivals.records if self._pipeline else sent
+
+    def store(self, visit: ListVisit) -> asyncio.Event:
+        if self._pipeline:
+            return self._pipeline.store(visit.snapshot, visit.state)
+        (done := asyncio.Event()).set()
+        return done
+
+    def report(self, visit: ListVisit) -> None:
         name = visit.source.name
         self.visits[name] = visit
         self.crawler.stats.inc_value("lists/failed" if visit.error else "lists/read")
-        if visit.snapshot:
-            logger.info(
-                "%s: %d rows, %d new, %.1f s", name, len(visit.snapshot.entries), visit.new, visit.seconds
-            )
-            for entry in visit.snapshot.entries:
-                await self.emit(entry)
-        else:
+        if visit.error:
             kept = f" The response is kept in {visit.kept_response}." if visit.kept_response else ""
             logger.warning("%s failed: %s%s", name, visit.error, kept, extra=SHOWN)
-        await self.crawler.signals.send_catch_log_async(signals.list_visited, visit=visit)
+        elif snapshot := visit.snapshot:
+            logger.info("%s: %d rows, %d new, %.1f s", name, len(snapshot.entries), visit.new, visit.seconds)
+        self.crawler.signals.send_catch_log(signals.list_visited, visit=visit)
 
-    def _check_selection(self) -> None:
+    @cached_property
+    def _pipeline(self) -> SnapshotPipeline | None:
+        return self.crawler.get_item_pipeline(SnapshotPipeline)
+
+    def prepare(self) -> None:
+        if self.name in self.catalogue.lists:
+            self._names = [self.name]
         for name in self._names:
             if any(problem.name == name for problem in self.catalogue.problems) and len(self._names) > 1:
                 continue  # reported when the crawl starts; the others still run

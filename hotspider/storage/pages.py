@@ -1,11 +1,13 @@
 """The `pages` collection: the latest content of each page, and its last few changes."""
 
 import asyncio
+import hashlib
 import logging
 import re
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
+from typing import Self
 
 import bson
 from pymongo import IndexModel, UpdateOne
@@ -33,6 +35,14 @@ class PageContent:
     target: Target
     page: Page
     compared_text: str
+
+    @classmethod
+    def without_visit(cls, page: Page, page_id: str, host: str) -> Self:
+        """For a page that the frontier knows nothing of."""
+        text = whole_text(page.title, page.text)
+        fingerprint = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
+        target = Target(id=page_id, host=host, url=page.url, depth=page.depth, order=0, fingerprint=fingerprint)
+        return cls(target, page, text)
 
 
 class Pages(Repository):
@@ -136,12 +146,12 @@ class Pages(Repository):
         )
         before = old.get("compared_text")
         if before is None:
-            before = _whole(old.get("title", ""), old.get("text", ""))
+            before = whole_text(old.get("title", ""), old.get("text", ""))
         changed_lines = await asyncio.to_thread(diff, before, storable(content.compared_text))
         return {"at": content.page.fetched_at, "diff": changed_lines}
 
 
-def _whole(title: str, text: str) -> str:
+def whole_text(title: str, text: str) -> str:
     return "\n".join(filter(None, (title, text)))
 
 
@@ -155,7 +165,7 @@ def _values(content: PageContent) -> Document:
             _MAX_EXTRA_BYTES // 10**6,
         )
         extra = {}
-    is_whole_page = content.compared_text == _whole(page.title, page.text)
+    is_whole_page = content.compared_text == whole_text(page.title, page.text)
     return {
         "source": page.source,
         "url": page.url,

@@ -33,6 +33,8 @@ class SourceState:
     history: dict[str, float] = field(default_factory=dict)
     etag: str | None = None
     last_modified: str | None = None
+    components_id: str | None = None
+    """Of the user's pipelines that the latest snapshot went through."""
     needs_browser: bool = False
 
     def succeeded(self, now: datetime, *, changed: bool) -> Self:

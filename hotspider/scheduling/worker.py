@@ -1,4 +1,4 @@
-"""The life of a site crawl: what is queued when it starts, when it sleeps, and when it is over."""
+"""One worker of a site's crawl: what is queued when it starts, when it sleeps, and when it is over."""
 
 import asyncio
 import logging
@@ -9,7 +9,6 @@ from datetime import timedelta
 from time import monotonic
 
 from hotspider.items import utc_now
-from hotspider.scheduling.host_queue import QueueClient
 from hotspider.scheduling.sharing import Share
 from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.frontier import Frontier
@@ -27,27 +26,28 @@ _SHORTEST_TICK = 0.02
 _LONGEST_SLEEP = 10.0  # another worker may die and leave its work
 
 
-class Rounds:
-    def __init__(self, client: QueueClient, store: Store, mode: str) -> None:
-        self._client, self._store, self._mode = client, store, mode
-        self._name = client.run.source.name
+class Worker:
+    def __init__(self, share: Share, store: Store, mode: str) -> None:
+        self._share, self._store, self._mode = share, store, mode
+        self._name = share.run.source.name
         self._config_id: str | None = None
-        self._roused = asyncio.Event()
-        self.is_paused = False
+        self._is_paused = False
 
-    def rouse(self) -> None:
-        self._roused.set()
+    def pause(self, is_paused: bool) -> None:
+        self._is_paused = is_paused
+        self._share.changed.set()
 
-    async def run(self, share: Share, report: Callable[[], Awaitable[None]]) -> None:
+    async def run(self, report: Callable[[], Awaitable[None]]) -> None:
         """Until the frontier has no more work for any worker, or for ever."""
         leases = Leases(self._store)
         await self._begin(leases)
-        async with leases.hold(f"{self._workers}{uuid.uuid4().hex}", self._store.options.lease):
+        # This lease only counts the workers, so the work does not depend on it.
+        async with leases.hold(f"{self._workers}{uuid.uuid4().hex}", self._store.options.lease, guards=False):
             last_good = monotonic()
             while not is_cancelled():
-                self._roused.clear()
+                self._share.changed.clear()
                 try:
-                    pause = await self._round(share, leases, report)
+                    pause = await self._round(leases, report)
                     last_good = monotonic()
                 except StoreFailure as error:
                     if self._mode != "forever" and monotonic() - last_good > MAX_OUTAGE:
@@ -58,7 +58,7 @@ class Rounds:
                     return
                 with suppress(TimeoutError):
                     async with asyncio.timeout(pause):  # in Python 3.11, wait_for can swallow a cancellation
-                        await self._roused.wait()
+                        await self._share.changed.wait()
 
     @property
     def _workers(self) -> str:
@@ -80,7 +80,7 @@ class Rounds:
 
     async def _apply_config(self, frontier: Frontier) -> None:
         """An edit can make any URL wanted, so all are looked at again."""
-        run, records = self._client.run, SiteRecords(self._store)
+        run, records = self._share.run, SiteRecords(self._store)
         record = await records.get(self._name)
         run.timetable.load(record.sums)
         if record.config_id != run.config_id:
@@ -90,14 +90,14 @@ class Rounds:
         self._config_id = run.config_id
 
     async def _round(
-        self, share: Share, leases: Leases, report: Callable[[], Awaitable[None]]
+        self, leases: Leases, report: Callable[[], Awaitable[None]]
     ) -> float | None:
         """How long to pause before the next round, or None when the crawl is over."""
-        frontier = Frontier(self._store)
-        if self.is_paused:
+        frontier, share = Frontier(self._store), self._share
+        if self._is_paused:
             share.leave()
             return _LONGEST_SLEEP
-        if self._config_id != self._client.run.config_id:
+        if self._config_id != self._share.run.config_id:
             await self._apply_config(frontier)
         if self._mode == "forever":
             await frontier.queue_due(self._name, utc_now())
@@ -107,7 +107,7 @@ class Rounds:
         await report()
         if deepened:
             return _SHORTEST_TICK
-        if busy_hosts or share.is_active:
+        if busy_hosts or share.queues:
             return _TICK
         if await self._follow_shorter_paths(frontier):
             return _SHORTEST_TICK
@@ -124,7 +124,7 @@ class Rounds:
         """A page that proves nearer to the start brings its links nearer too, with no new fetch."""
         pages = await frontier.shallower(self._name)
         if pages:
-            finder = self._client.run.links
+            finder = self._share.run.links
             links = [link for page, urls in pages for link in finder.again(urls, page.depth + 1)]
             await frontier.add(self._name, links)
             await frontier.settle_depths([page for page, _ in pages])

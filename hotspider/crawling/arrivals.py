@@ -1,0 +1,101 @@
+"""What comes out of the item pipelines, made back into entries and pages whatever type it has by then."""
+
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from dataclasses import dataclass, field, fields
+from functools import cache
+from typing import Any, Generic, TypeVar
+
+from itemadapter import ItemAdapter, is_item
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from hotspider.errors import Cause, SourceError
+from hotspider.items import Entry, Page
+
+R = TypeVar("R", Entry, Page)
+
+CURRENT: ContextVar["Arrivals[Any] | None"] = ContextVar("arrivals", default=None)
+"""Scrapy tells a pipeline nothing of where an item came from, and a copy of it carries no mark."""
+
+_CONTENT = {Entry: {"title"}, Page: {"title", "text"}}
+_WHOLE = {Entry: {"source", "rank", "key", "title", "fetched_at"}, Page: {"source", "url", "depth", "fetched_at"}}
+
+
+@dataclass
+class Arrivals(Generic[R]):
+    """The items of one visit that have reached our storing pipeline, and what became of the others."""
+
+    kind: type[R]
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """For the fields that a pipeline leaves out."""
+    is_news: Callable[[R], bool] | None = None
+    """Which of them the feed exports get. None means all."""
+    records: list[R] = field(default_factory=list)
+    sent: int = 0
+    dropped: int = 0
+    problem: str | None = None
+    _stranger: str | None = None
+    _latest: object = None
+
+    def take(self, item: object) -> None:
+        values = values_of(item)
+        if not values.keys() & _CONTENT[self.kind]:
+            self._stranger = "None" if item is None else f"a {type(item).__name__} with no `title`"
+            return
+        if self.kind is Entry:
+            key = values.get("id") or values.get("url") or values["title"]
+            values = {"rank": len(self.records) + 1, "key": key, **values}
+        self.records.append(as_record(self.kind, {**self.defaults, **values}))
+        self._latest = item
+
+    def is_unchanged(self, item: object) -> bool:
+        """Asked of the item that was just taken."""
+        return bool(self.is_news and self.records and item is self._latest and not self.is_news(self.records[-1]))
+
+    @property
+    def error(self) -> SourceError | None:
+        """Set if an item was lost, other than by a component's choice."""
+        problem = self.problem
+        # Items of another shape are welcome beside ours, and go to the feed exports.
+        if self._stranger and len(self.records) + self.dropped < self.sent:
+            problem = problem or f"What left the last pipeline was {self._stranger}, and cannot be stored."
+        advice = "Look at your own pipelines and spider middlewares. Each must pass the item on, or drop it."
+        return SourceError(Cause.PIPELINE, problem, advice) if problem else None
+
+
+def receive(kind: type[R], item: object) -> R | None:
+    """Add an item to its visit. One that comes from no visit, and is a whole `kind`, is returned."""
+    if arrivals := CURRENT.get():
+        if arrivals.kind is kind:
+            arrivals.take(item)
+        return None
+    values = values_of(item)
+    return as_record(kind, values) if values.keys() >= _WHOLE[kind] else None
+
+
+def values_of(item: object) -> Mapping[str, Any]:
+    if type(item) in _CONTENT:  # several times quicker than the adapter
+        return {name: getattr(item, name) for name in _names(type(item))}
+    return dict(ItemAdapter(item)) if is_item(item) else {}
+
+
+def as_record(kind: type[R], values: Mapping[str, Any]) -> R:
+    """Fields that we do not know go into `extra`. Raises ValueError if a known one has the wrong type."""
+    try:
+        record: R = _validator(kind).validate_python(values)
+    except ValidationError as error:
+        first = error.errors()[0]
+        raise ValueError(f"`{first['loc'][0]}` cannot be {first['input']!r:.80}. {first['msg']}") from None
+    record.extra.update((name, values[name]) for name in values if name not in _names(kind))
+    return record
+
+
+@cache
+def _names(kind: type) -> frozenset[str]:
+    return frozenset(one.name for one in fields(kind))
+
+
+@cache
+def _validator(kind: type) -> TypeAdapter[Any]:
+    # Only a union takes a config: a dataclass would have to carry its own.
+    return TypeAdapter(kind | None, config=ConfigDict(coerce_numbers_to_str=True))
