@@ -67,7 +67,7 @@ class Shared(Component):
 
 class Services(Shared):
     lent: ClassVar[WeakKeyDictionary[Crawler, Store]] = WeakKeyDictionary()
-    """Stores that crawlers are to use in place of one of their own. Settings are copied, so cannot hold one."""
+    """Stores for crawlers to use in place of their own. Settings are copied, so they cannot hold one."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)

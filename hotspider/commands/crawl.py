@@ -22,7 +22,9 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         settings = self.settings
         assert settings is not None
-        logging_is_chosen = any(is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL"))
+        logging_is_chosen = any(
+            is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
+        )
         exports_to_screen = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
         wants_display = sys.stdout.isatty() and not logging_is_chosen and not exports_to_screen
         if wants_display and not set(args) & set(SpiderLoader(settings).list()):  # a user's own spider logs

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
-from functools import cache
 from typing import Any, Generic, TypeVar
 
 from itemadapter import ItemAdapter, is_item
@@ -17,8 +16,12 @@ R = TypeVar("R", Entry, Page)
 CURRENT: ContextVar["Arrivals[Any] | None"] = ContextVar("arrivals", default=None)
 """Scrapy tells a pipeline nothing of where an item came from, and a copy of it carries no mark."""
 
+_NAMES: dict[type, set[str]] = {kind: {one.name for one in fields(kind)} for kind in (Entry, Page)}
 _CONTENT = {Entry: {"title"}, Page: {"title", "text"}}
-_WHOLE = {Entry: {"source", "rank", "key", "title", "fetched_at"}, Page: {"source", "url", "depth", "fetched_at"}}
+_WHOLE = {
+    Entry: {"source", "rank", "key", "title", "fetched_at"},
+    Page: {"source", "url", "depth", "fetched_at"},
+}
 
 
 @dataclass
@@ -50,7 +53,9 @@ class Arrivals(Generic[R]):
 
     def is_unchanged(self, item: object) -> bool:
         """Asked of the item that was just taken."""
-        return bool(self.is_news and self.records and item is self._latest and not self.is_news(self.records[-1]))
+        return bool(
+            self.is_news and self.records and item is self._latest and not self.is_news(self.records[-1])
+        )
 
     @property
     def error(self) -> SourceError | None:
@@ -74,28 +79,25 @@ def receive(kind: type[R], item: object) -> R | None:
 
 
 def values_of(item: object) -> Mapping[str, Any]:
-    if type(item) in _CONTENT:  # several times quicker than the adapter
-        return {name: getattr(item, name) for name in _names(type(item))}
+    if type(item) in _NAMES:  # several times quicker than the adapter
+        return {name: getattr(item, name) for name in _NAMES[type(item)]}
     return dict(ItemAdapter(item)) if is_item(item) else {}
 
 
 def as_record(kind: type[R], values: Mapping[str, Any]) -> R:
     """Fields that we do not know go into `extra`. Raises ValueError if a known one has the wrong type."""
     try:
-        record: R = _validator(kind).validate_python(values)
+        record: R = _VALIDATORS[kind].validate_python(values)
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"`{first['loc'][0]}` cannot be {first['input']!r:.80}. {first['msg']}") from None
-    record.extra.update((name, values[name]) for name in values if name not in _names(kind))
+    record.extra.update((name, values[name]) for name in values if name not in _NAMES[kind])
     return record
 
 
-@cache
-def _names(kind: type) -> frozenset[str]:
-    return frozenset(one.name for one in fields(kind))
-
-
-@cache
-def _validator(kind: type) -> TypeAdapter[Any]:
+def _validator(kind: Any) -> TypeAdapter[Any]:
     # Only a union takes a config: a dataclass would have to carry its own.
-    return TypeAdapter(kind | None, config=ConfigDict(coerce_numbers_to_str=True))
+    return TypeAdapter(kind | None, config=ConfigDict(coerce_numbers_to_str=True, defer_build=True))
+
+
+_VALIDATORS = {kind: _validator(kind) for kind in _NAMES}

@@ -117,7 +117,7 @@ class Exchange:
             del self._exchanges.waiting[answer]
 
     async def send(self, items: Sequence[Any], conclude: Callable[[], T]) -> T:
-        """Pass the items through the pipelines. `conclude` then runs, even if this was cancelled meanwhile."""
+        """Pass the items through the pipelines. Then `conclude` runs, even if this was cancelled."""
         if not self._callback:  # the last request failed, and Scrapy lets no spider middleware see an errback
             await self.response(Request("data:,", dont_filter=True))
         self.arrivals.sent = len(items)

@@ -10,9 +10,7 @@ from hotspider.scheduling.site_run import SiteRun
 _PASSING = (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.ROBOTS_UNAVAILABLE)
 
 
-async def read_linked_pdf(
-    run: SiteRun, fetcher: Fetches, url: str
-) -> tuple[dict[str, str], bool]:
+async def read_linked_pdf(run: SiteRun, fetcher: Fetches, url: str) -> tuple[dict[str, str], bool]:
     """The fields that it adds to the article, and False if a later try may do better."""
     from hotspider.parsing.pdf import pdf_pages
 

@@ -166,7 +166,9 @@ class ListVisitor:
         for warning in result.warnings:
             logger.warning("%s: %s", source.name, warning)
         if result.not_modified and before:
-            self._conclude(self._success(result, [replace(entry) for entry in before.entries], before, utc_now()))
+            self._conclude(
+                self._success(result, [replace(entry) for entry in before.entries], before, utc_now())
+            )
             return self._latest
         await self._send(exchange, result, before)
         return None

@@ -126,7 +126,9 @@ class PageReader:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
             page.extra |= pdf
-        validators = reply.validators if is_whole else Validators()  # a 304 would leave the PDF unread for ever
+        validators = (
+            reply.validators if is_whole else Validators()
+        )  # a 304 would leave the PDF unread for ever
         return PageResult(PageVisit(target, page.fetched_at), parsed, page, outcome, validators)
 
     def _is_comparable(self, target: Target) -> bool:

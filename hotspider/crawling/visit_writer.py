@@ -61,7 +61,9 @@ class VisitWriter:
                 await self._write(visits)
                 return
             except StoreFailure as error:
-                has_waited_enough = monotonic() - began > MAX_OUTAGE and not self._share.run.timetable.runs_forever
+                has_waited_enough = (
+                    monotonic() - began > MAX_OUTAGE and not self._share.run.timetable.runs_forever
+                )
                 if self._is_closing or has_waited_enough:
                     # They are still queued, and the next run fetches them again.
                     self._stats.inc_value("pages/unsaved", len(visits))

@@ -5,7 +5,7 @@ import uuid
 from http.client import responses
 from io import BytesIO
 from pathlib import Path
-from typing import Any, BinaryIO, Self
+from typing import Any, BinaryIO
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler

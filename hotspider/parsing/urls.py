@@ -54,7 +54,7 @@ def origin_of(url: str) -> str:
 
 
 def is_own_host(url: str, own_url: str) -> bool:
-    """Whether secrets that are meant for `own_url` may go to `url`: the same origin, or its upgrade to https."""
+    """Whether secrets meant for `own_url` may go to `url`: the same origin, or its upgrade to https."""
     return host_of(url) == host_of(own_url) and (url.startswith("https:") or own_url.startswith("http:"))
 
 

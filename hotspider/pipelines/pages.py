@@ -40,7 +40,9 @@ class PagePipeline(Component):
     async def _save_others(self, pages: list[Page]) -> None:
         try:
             latest = {url_id(page.source, url_key(page.url)): page for page in pages}
-            contents = [PageContent.without_visit(page, name, host_of(page.url)) for name, page in latest.items()]
+            contents = [
+                PageContent.without_visit(page, name, host_of(page.url)) for name, page in latest.items()
+            ]
             await self.save(contents, Changes().keep)
         except Exception:
             self.crawler.stats.inc_value("items/lost", len(pages))

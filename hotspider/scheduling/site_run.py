@@ -39,7 +39,9 @@ class Tally:
 class SiteRun:
     """A new one replaces it when the config is edited."""
 
-    def __init__(self, source: SiteSource, tally: Tally, timetable: Timetable, components_id: str | None = None) -> None:
+    def __init__(
+        self, source: SiteSource, tally: Tally, timetable: Timetable, components_id: str | None = None
+    ) -> None:
         self.source, self.tally, self.timetable = source, tally, timetable
         timetable.limits = source.revisit
         self.extraction_id = source.extraction_id + (components_id or "")

@@ -89,9 +89,7 @@ class Worker:
         await frontier.add(self._name, run.links.seeds())
         self._config_id = run.config_id
 
-    async def _round(
-        self, leases: Leases, report: Callable[[], Awaitable[None]]
-    ) -> float | None:
+    async def _round(self, leases: Leases, report: Callable[[], Awaitable[None]]) -> float | None:
         """How long to pause before the next round, or None when the crawl is over."""
         frontier, share = Frontier(self._store), self._share
         if self._is_paused:

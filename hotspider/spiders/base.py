@@ -91,7 +91,9 @@ class ConfiguredSpider(Spider):
             raise CloseSpider("error")
 
     def parse(self, response: Response, **keywords: Any) -> Any:
-        return self.exchanges.answered(response) if meta.ANSWER in response.meta else self.parse_alone(response)
+        return (
+            self.exchanges.answered(response) if meta.ANSWER in response.meta else self.parse_alone(response)
+        )
 
     def failed(self, failure: Failure) -> Any:
         return self.exchanges.failed(failure)
@@ -165,10 +167,14 @@ class ConfiguredSpider(Spider):
             self.crawler.stats.inc_value("items/lost")
 
     async def _watch_engine(self) -> None:
-        """An engine that begins to close sends no signal, and waits for our requests however long they take."""
+        """An engine that begins to close sends no signal, and would wait long for our requests."""
         engine = self.crawler.engine
         assert engine.scraper.slot
-        while not engine.needs_backout() or engine.downloader.needs_backout() or engine.scraper.slot.needs_backout():
+        while (
+            not engine.needs_backout()
+            or engine.downloader.needs_backout()
+            or engine.scraper.slot.needs_backout()
+        ):
             await self.exchanges.notice_dropped_requests()
             await asyncio.sleep(_WATCH_EVERY)
         self._stop()

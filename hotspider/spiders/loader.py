@@ -90,5 +90,7 @@ def _spider_class(name: str, catalogue: Catalogue) -> type[Spider]:
     elif name in catalogue.sites:
         from hotspider.spiders.sites import SiteSpider as kind
     else:
-        raise UsageError(f"{name} is a watch. Watches run within any crawl; `hotspider watch {name}` tries one.")
+        raise UsageError(
+            f"{name} is a watch. Watches run within any crawl; `hotspider watch {name}` tries one."
+        )
     return type(kind.__name__, (kind,), {"name": name, "catalogue": catalogue})

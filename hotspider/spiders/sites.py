@@ -4,7 +4,6 @@ import logging
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from functools import cached_property
-from typing import Any
 
 from scrapy.http import Response
 
@@ -49,7 +48,7 @@ class SiteSpider(ConfiguredSpider):
             self.exchanges,
             exports_unchanged=self.mode == "once",
             on_visit=self._visited,
-            on_other_page=pipeline.add if pipeline else bool,
+            on_other_page=pipeline.add if pipeline else lambda page: None,
         )
         slots = self.settings.getint("CONCURRENT_REQUESTS")
         share = Share(self._visitor, self.services.hosts, Frontier(store), self.spawn, slots)

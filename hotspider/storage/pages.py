@@ -41,7 +41,9 @@ class PageContent:
         """For a page that the frontier knows nothing of."""
         text = whole_text(page.title, page.text)
         fingerprint = hashlib.sha256(text.encode(errors="replace")).hexdigest()[:32]
-        target = Target(id=page_id, host=host, url=page.url, depth=page.depth, order=0, fingerprint=fingerprint)
+        target = Target(
+            id=page_id, host=host, url=page.url, depth=page.depth, order=0, fingerprint=fingerprint
+        )
         return cls(target, page, text)
 
 

@@ -10,8 +10,7 @@ import pytest
 from hotspider.config.catalogue import load_catalogue
 from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.demo.server import Answer
-from hotspider.fetching.fetcher import open_fetcher
-from hotspider.fetching.runtime import run
+from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
 from hotspider.scheduling.health import list_health
 from hotspider.storage.sources import SourceState
@@ -91,21 +90,25 @@ def test_a_list_that_has_not_changed_for_days_is_suspicious(project):
     )
 
 
-def test_a_visitor_stops_even_if_the_driver_swallows_its_cancellation(serve, project):
+def test_a_visitor_stops_even_if_the_driver_swallows_its_cancellation(serve, project, monkeypatch):
     site = serve({"*": hot_list("One")})
     configure(project, "a", site.url, revisit=0.05)
 
-    async def swallow(visit):
+    visit = ListVisitor.visit_if_due
+
+    async def swallow(visitor):
+        await visit(visitor)
+        visitor._crawl.spawn(stop_soon(visitor._crawl))
         asyncio.current_task().cancel()
         with suppress(asyncio.CancelledError):
             await asyncio.sleep(1)
 
-    async def visit():
-        async with open_fetcher(project.options) as fetcher:
-            visitor = ListVisitor(load_catalogue(project.config_dir).lists["a"], fetcher, swallow)
-            await asyncio.wait([asyncio.create_task(visitor.keep_visiting())], timeout=10)
+    async def stop_soon(spider):
+        await asyncio.sleep(0.5)
+        spider.fail(HotspiderError("Enough."))
 
-    run(visit())
+    monkeypatch.setattr(ListVisitor, "visit_if_due", swallow)
+    project.crawl_here(mode="forever")
     assert site.targets() == ["/"]
 
 

@@ -8,7 +8,6 @@ from hotspider.demo.server import Answer
 from hotspider.items import utc_now
 from hotspider.scheduling.page_visits import Timetable
 from hotspider.scheduling.site_run import SiteRun, Tally
-from hotspider.storage.frontier_records import Target
 from tests.fetching.calls import hang_up, in_turn, robots
 from tests.sites.pages import configure, page, sitemap, stored
 
@@ -116,6 +115,5 @@ def test_an_https_sites_headers_never_go_out_in_clear(project):
     configure(project, start_urls="https://site.test/", headers="{X-Key: k}")
     source = load_catalogue(project.config_dir).sites["site"]
     run = SiteRun(source, Tally(), Timetable(source.revisit, runs_forever=False))
-    target = Target(id="", host="site.test", url="", depth=0, order=0)
     urls = ["https://site.test/a", "https://www.site.test/", "http://site.test/a"]
-    assert [bool(run.call_for(target, url, render=False).headers) for url in urls] == [True, True, False]
+    assert [bool(run.headers_for(url)) for url in urls] == [True, True, False]

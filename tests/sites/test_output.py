@@ -72,7 +72,7 @@ def test_a_warc_folder_that_cannot_be_written_ends_the_crawl_with_one_message(se
 
 
 def test_pages_that_mongodb_keeps_refusing_end_the_crawl_and_stay_queued(serve, project, monkeypatch):
-    monkeypatch.setattr("hotspider.pipelines.pages.MAX_OUTAGE", 0.2)
+    monkeypatch.setattr("hotspider.crawling.visit_writer.MAX_OUTAGE", 0.2)
     project.db.create_collection("pages", validator={"never": True})
     configure(project, serve({"/": page()}))
     spider = project.crawl_here("site")
