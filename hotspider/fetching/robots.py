@@ -54,7 +54,7 @@ class Robots(Shared):
         settings = crawler.settings
         self._user_agent = settings["ROBOTSTXT_USER_AGENT"] or settings["USER_AGENT"] or ""
         self.agent = agent_names(self._user_agent)
-        self._obeys = settings.getbool("ROBOTSTXT_OBEY")
+        self.is_obeyed = False  # until the middleware says so: it may be turned off
         self._parser = (
             load_object(settings["ROBOTSTXT_PARSER"]) if is_chosen(settings, "ROBOTSTXT_PARSER") else None
         )
@@ -80,7 +80,7 @@ class Robots(Shared):
             permission = await self._read(key[0], request)
         except SourceError as error:
             permission = Permission(expires=monotonic() + ASK_AGAIN, error=_unavailable(error))
-        if not self._obeys:  # a site crawl still reads it, for its sitemaps
+        if not self.is_obeyed:  # a site crawl still reads it, for its sitemaps
             permission = Permission(expires=permission.expires, sitemaps=permission.sitemaps)
         self._known[key] = permission
         return permission
@@ -126,7 +126,7 @@ class Robots(Shared):
 
     def _apply(self, origin: str, body: bytes) -> Permission:
         rules = RobotsRules(body, f"{origin}/robots.txt", self.agent)
-        if self._obeys and rules.crawl_delay <= MAX_CRAWL_DELAY:
+        if self.is_obeyed and rules.crawl_delay <= MAX_CRAWL_DELAY:
             Services.of(self.crawler).hosts[host_of(origin)].set_crawl_delay(origin, rules.crawl_delay)
         return Permission(
             expires=0, allows=rules.allows, crawl_delay=rules.crawl_delay, sitemaps=rules.sitemaps

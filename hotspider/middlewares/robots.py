@@ -20,6 +20,7 @@ class RobotsMiddleware(Component):
             raise NotConfigured
         super().__init__(crawler)
         self._robots = Robots.of(crawler)
+        self._robots.is_obeyed = True
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get("dont_obey_robotstxt") or not is_web(request):
