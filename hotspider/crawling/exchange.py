@@ -23,6 +23,8 @@ from hotspider.fetching.requests import Answer, content_of
 
 T = TypeVar("T")
 
+_OF_ONE_VISIT = (meta.ANSWER, meta.MAY_SEND, meta.VALIDATORS, meta.ACCEPTS, meta.HEAD_FIRST)
+
 
 class Exchanges:
     """The open exchanges of one spider."""
@@ -77,7 +79,8 @@ class Exchanges:
             if answer.cancelled():
                 raise IgnoreRequest("its visit was given up")
             if answer.done() or answer.scheduled > answer.downloaded:  # a middleware's copy, beside ours
-                del request.meta[meta.ANSWER]
+                for key in _OF_ONE_VISIT:
+                    request.meta.pop(key, None)
             else:
                 answer.scheduled += 1
 

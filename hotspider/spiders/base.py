@@ -52,7 +52,7 @@ class ConfiguredSpider(Spider):
         super().__init__(name, **arguments)
         self.mode = mode
         self.fatal: HotspiderError | None = None
-        self.is_working = False
+        self.has_started = self._is_working = False
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @classmethod
@@ -80,7 +80,7 @@ class ConfiguredSpider(Spider):
         await self.crawler.signals.send_catch_log_async(
             signals.crawl_started, catalogue=self.catalogue, mode=self.mode
         )
-        self.is_working = True
+        self.has_started = self._is_working = True
         self.spawn(self.work()).add_done_callback(self._stop)
         self.spawn(self._watch_engine())
         if self.mode == "forever":
@@ -124,7 +124,7 @@ class ConfiguredSpider(Spider):
         task = asyncio.create_task(job)
         self._tasks.add(task)
         task.add_done_callback(self._task_ended)
-        if not self.is_working:
+        if not self._is_working:
             task.cancel()
         return task
 
@@ -181,8 +181,8 @@ class ConfiguredSpider(Spider):
 
     def _stop(self, _: object = None) -> None:
         """Only once: a second cancellation would interrupt the tasks as they give up their leases."""
-        if self.is_working:
-            self.is_working = False
+        if self._is_working:
+            self._is_working = False
             self.exchanges.for_start.put_nowait(None)
             for task in self._tasks:
                 task.cancel()

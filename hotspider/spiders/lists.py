@@ -90,7 +90,7 @@ class ListSpider(ConfiguredSpider):
             logger.info("Snapshots that were waiting on disk, and are now stored: %d.", recovered)
 
     def parse_alone(self, response: Response) -> list[Entry]:
-        if self.is_working:
+        if self.has_started:
             logger.warning("%s is part of no list. Give its request a callback of your own.", response)
             return []
         if len(sources := self.selected()) != 1:

@@ -1,7 +1,5 @@
 """A user's middlewares, signals and commands see a list or a site as they would any spider."""
 
-import json
-
 import pytest
 
 from hotspider.demo.server import Answer
@@ -51,15 +49,18 @@ def test_a_downloader_middleware_can_answer_by_itself(source):
     assert (source.titles(), source.site.targets()) == (["Own"], [])
 
 
-def test_a_spider_middleware_changes_drops_and_adds_items(source):
+def test_a_spider_middleware_changes_and_drops_items(source):
     spider_output(
-        source,
-        "if one.title != 'Two':",
-        "    yield dataclasses.replace(one, title=one.title.upper())",
-        "yield {'seen': response.url}",
+        source, "if one.title != 'Two':", "    yield dataclasses.replace(one, title=one.title.upper())"
     )
-    assert sum("seen" in one for one in source.exported()) == 3
+    source.crawl()
     assert source.titles() == ["ONE", "THREE"]
+
+
+def test_items_of_another_shape_go_to_the_export_only(source):
+    spider_output(source, "yield one", "yield {'seen': response.url}")
+    assert sum("seen" in one for one in source.exported()) == 3
+    assert source.titles() == sorted(TITLES)
 
 
 @pytest.mark.parametrize("callback", ["self.other", "None"])
@@ -160,7 +161,7 @@ def test_a_spider_middleware_sees_the_next_page_and_items_after_a_failed_request
         "/2": Answer.redirect("/2"),
     }
     source = OneList(project, serve(routes))
-    follow = {"url": "/{{ id }}", "fields": {"heat": "heat"}}
+    follow = {"url": f"{source.site.url}/{{{{ id }}}}", "format": "json", "fields": {"heat": "heat"}}
     source.configure(
         paging={"param": "p", "max_pages": 2}, follow=follow, fields={"title": "title", "id": "id"}
     )
@@ -171,9 +172,8 @@ def test_a_spider_middleware_sees_the_next_page_and_items_after_a_failed_request
 
 
 def test_scrapy_parse_shows_the_items_and_stores_nothing(source):
-    source.project.run("scrapy", "parse", f"--spider={source.name}", "-o", "out.json", f"{source.site.url}/")
-    titles = [one["title"] for one in json.loads((source.project.folder / "out.json").read_text())]
-    assert titles == (TITLES if source.name == "a" else ["One"])
+    shown = source.project.run("scrapy", "parse", f"--spider={source.name}", f"{source.site.url}/").stdout
+    assert [title for title in TITLES if title in shown] == (TITLES if source.name == "a" else ["One"])
     assert source.stored() == []
 
 
