@@ -1,7 +1,8 @@
 """A request and a response as a source's own Python functions see them."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from hotspider.config.source import Render, Source
 from hotspider.content import Content, Validators
@@ -25,5 +26,9 @@ class Call:
     render: Render | None = None
     follow_redirects: bool = True
     public_only: bool = False
+    subresource: bool = False
+    page_load: bool = False
+    accepts: Callable[[str], bool] | None = None
+    save_to: Path | None = None
     max_size: int | None = None
     timeout: float | None = None
