@@ -54,7 +54,7 @@ class Bench:
                 watcher = Watcher(fetcher, catalogue, forever=False)
                 await watcher.follow(catalogue)
                 await Snapshots(fetcher.store).save(list(snapshots))
-                await watcher.finish(errands=True)
+                await watcher.finish(actions=True)
 
         async def work_together():
             await asyncio.gather(*(work() for _ in range(workers)))
