@@ -124,10 +124,12 @@ def test_secrets_go_to_their_own_host_only(project, serve):
         "/posts": Answer.redirect(f"{other.url}/posted", 307),
     }
     site = serve(routes)
-    headers = "headers: {X-Key: '${BOARD_KEY}', Cookie: 'key=${BOARD_KEY}'}\n"
-    for name, more in {"stays": "", "leaves": "", "posts": "method: POST\nbody: ${BOARD_KEY}"}.items():
-        project.write(name, f"url: {site.url}/{name}?key=${{BOARD_KEY}}\n{headers}{LIST}{more}")
-    result = project.crawl(status=1)
+    key = "{{ env.BOARD_KEY }}"
+    headers = f"headers: {{X-Key: '{key}', Cookie: 'key={key}'}}\n"
+    for name, more in {"stays": "", "leaves": "", "posts": f"method: POST\nbody: '{key}'"}.items():
+        project.write(name, f"url: {site.url}/{name}?key={key}\n{headers}{LIST}{more}")
+    result = project.crawl()
+    assert project.db.sources.find_one({"_id": "posts"})["failures"] == 1
     assert set(project.db.entries.distinct("title")) == {"near", "far"}
     sent = {hit.path: (hit.headers.get("x-key"), hit.headers.get("cookie")) for hit in site.hits}
     assert {sent[path] for path in routes} == {("hush-hush", "key=hush-hush")}

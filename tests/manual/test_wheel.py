@@ -73,7 +73,11 @@ def test_the_dependencies_are_exactly_what_is_imported():
                 modules.update(alias.name for alias in node.names)
             elif isinstance(node, ast.ImportFrom):
                 modules.add(node.module)
-    others = {module.partition(".")[0] for module in modules} - {"hotspider", *sys.stdlib_module_names}
+    others = {module.partition(".")[0] for module in modules} - {
+        "hotspider",
+        "_typeshed",
+        *sys.stdlib_module_names,
+    }
     owners = packages_distributions()
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
     assert {canonicalize_name(owners[module][0]) for module in others} == {

@@ -64,7 +64,6 @@ def test_scrapyd_runs_the_users_sources_settings_and_modules(project, serve, tmp
     assert seen_by_pipeline(project) == [("handbook", "Home"), ("news", "Inherited"), ("signed", "Signed")]
 
 
-@pytest.mark.xfail(strict=True, reason="the spider loader does not read SPIDER_MODULES")
 def test_scrapyd_runs_the_users_spider(project, serve, tmp_path):
     site = serve({"/": "<q>Tea first</q>"})
     init(project)

@@ -113,8 +113,9 @@ class _SourcePage:
 
         async def on_paused(paused: Paused) -> None:
             asked, answer = paused["request"], {"requestId": paused["requestId"]}
+            # By the method, since Chromium does not report a body that Playwright has put in.
             takes_body_along = (
-                "redirectedRequestId" in paused and asked.get("hasPostData") and secrets_of(first)
+                "redirectedRequestId" in paused and asked["method"] != "GET" and secrets_of(first)
             )
             with suppress(Error):  # the page has moved on
                 if takes_body_along and not is_own_host(asked["url"], first_url(first)):
