@@ -129,11 +129,11 @@ def test_secrets_go_to_their_own_host_only(project, serve):
     for name, more in {"stays": "", "leaves": "", "posts": f"method: POST\nbody: '{key}'"}.items():
         project.write(name, f"url: {site.url}/{name}?key={key}\n{headers}{LIST}{more}")
     result = project.crawl()
-    assert project.db.sources.find_one({"_id": "posts"})["failures"] == 1
-    assert set(project.db.entries.distinct("title")) == {"near", "far"}
+    assert set(project.db.sources.distinct("_id", {"failures": 1})) == {"leaves", "posts"}
+    assert set(project.db.entries.distinct("title")) == {"near"}
     sent = {hit.path: (hit.headers.get("x-key"), hit.headers.get("cookie")) for hit in site.hits}
     assert {sent[path] for path in routes} == {("hush-hush", "key=hush-hush")}
-    assert set(other.targets()) - {"/favicon.ico"} == {"/frame", "/ajax", "/landing"}
+    assert set(other.targets()) - {"/favicon.ico"} == {"/ajax"}
     assert "hush" not in str(other.hits) + result.stdout + result.stderr
 
 

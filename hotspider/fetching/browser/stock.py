@@ -75,9 +75,8 @@ class _SourcePage:
             PageMethod(self._keep_data),
         ]
         sent = request.replace(meta=request.meta | {_INIT: self._prepare, _METHODS: methods})
-        # scrapy-playwright would send the source's headers on every navigation, whatever its host.
         # A 304 would leave the browser with nothing to show.
-        for name in (*request.meta.get(meta.HEADERS, ()), "If-None-Match", "If-Modified-Since"):
+        for name in ("If-None-Match", "If-Modified-Since"):
             sent.headers.pop(name, None)
         try:
             response: Response = await handler.download_request(sent)
@@ -102,23 +101,20 @@ class _SourcePage:
                 self._document = response
 
         page.on("response", on_response)
-        if self._request.meta.get(meta.HEADERS) or secrets_of(self._request):
-            await self._add_headers_by_host(page)
+        if secrets_of(self._request) or self._request.meta.get(meta.HEADERS):
+            await self._keep_headers_on_host(page)
         if users_own := self._request.meta.get(_INIT):
             await load_object(users_own)(page, self._request)
 
-    async def _add_headers_by_host(self, page: Page) -> None:
-        """Through the DevTools protocol, since the headers that Playwright's routes set follow a redirect."""
+    async def _keep_headers_on_host(self, page: Page) -> None:
+        """scrapy-playwright repeats the headers on each navigation and redirect, so none may leave."""
         session, first = await page.context.new_cdp_session(page), self._request
 
         async def on_paused(paused: Paused) -> None:
             asked, answer = paused["request"], {"requestId": paused["requestId"]}
-            # By the method, since Chromium does not report a body that Playwright has put in.
-            takes_body_along = (
-                "redirectedRequestId" in paused and asked["method"] != "GET" and secrets_of(first)
-            )
+            takes_secrets_along = "redirectedRequestId" in paused or paused["resourceType"] == "Document"
             with suppress(Error):  # the page has moved on
-                if takes_body_along and not is_own_host(asked["url"], first_url(first)):
+                if takes_secrets_along and not is_own_host(asked["url"], first_url(first)):
                     await session.send("Fetch.failRequest", answer | {"errorReason": "AccessDenied"})
                 else:
                     headers = [
