@@ -2,13 +2,21 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from hotspider.config.eggs import sources_in_egg
-from hotspider.config.files import Described, bundled_folder, config_files, default_name, parse_file
+from hotspider.config.files import (
+    Described,
+    bundled_folder,
+    config_files,
+    default_name,
+    is_shipped,
+    parse_file,
+)
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
@@ -73,7 +81,7 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
     except OSError as error:
         raise UsageError(f"Cannot read the config folder {error.filename}: {error.strerror}.") from None
     catalogue = Catalogue(str(root))
-    for file in found:
+    for file in _without_overridden(found):
         parsed = previous._parsed.get(str(file)) if previous else None
         try:
             parsed = _parse(file, parsed)
@@ -91,6 +99,13 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
 def parse_source(text: str, name: str) -> Described:
     """The source that one file's text describes, without its `boards`. Raises UsageError."""
     return parse_file(text, name, f"{name}.yaml")[0]
+
+
+def _without_overridden(files: list[Traversable]) -> list[Traversable]:
+    """In a checkout, a bundled file gives way to the user's own file of the same name."""
+    counts = Counter(map(default_name, files))
+    own = {default_name(file) for file in files if counts[default_name(file)] > 1 and not is_shipped(file)}
+    return [file for file in files if not (default_name(file) in own and is_shipped(file))]
 
 
 def _parse(file: Traversable, before: tuple[bytes, list[Described]] | None) -> tuple[bytes, list[Described]]:

@@ -59,7 +59,22 @@ def default_name(file: Traversable) -> str:
 
 @cache
 def bundled_files() -> dict[str, Traversable]:
-    return {default_name(file): file for file in config_files(bundled_folder())}
+    """What `extends` can name."""
+    return {default_name(file): file for file in config_files(bundled_folder())} | shipped_files()
+
+
+@cache
+def shipped_files() -> dict[str, Traversable]:
+    """Those that come with hotspider. They are in subfolders, and a checkout has its user's files above."""
+    folders = (item for item in bundled_folder().iterdir() if item.is_dir())
+    return {default_name(file): file for folder in folders for file in config_files(folder)}
+
+
+def is_shipped(file: Traversable) -> bool:
+    """Whether it is a bundled file, or the copy of one in an egg."""
+    shipped = shipped_files().get(default_name(file))
+    is_in_place = shipped and Path(str(shipped)).parts[-2:] == Path(str(file)).parts[-2:]
+    return bool(shipped and is_in_place and file.is_file() and file.read_bytes() == shipped.read_bytes())
 
 
 def check_name(name: str) -> None:
@@ -86,7 +101,7 @@ def parse_file(text: str, name: str, file: str) -> list[Described]:
     try:
         keys, lines = load_yaml(text)
         name = keys["name"] if isinstance(keys.get("name"), str) else name
-        keys = {"name": name, **_inherit(keys)}
+        keys = {"name": name, **inherit(keys)}
         model = _model(keys)
         for at, variant in _variants(keys):  # noqa: B007  (`at` places a list's mistakes)
             sources.append(model.model_validate(variant))
@@ -114,7 +129,7 @@ def _model(keys: dict[str, Any]) -> Any:
     return pkgutil.resolve_name(MODELS[kind])
 
 
-def _inherit(keys: dict[str, Any]) -> dict[str, Any]:
+def inherit(keys: dict[str, Any]) -> dict[str, Any]:
     """Lay the keys over those of the bundled source. Mappings merge one level deep, and null removes."""
     if "extends" not in keys:
         return keys
@@ -122,7 +137,7 @@ def _inherit(keys: dict[str, Any]) -> dict[str, Any]:
     bundled = bundled_files()
     if parent not in bundled:
         raise Mistake(f"there is no bundled file `{parent}`.{did_you_mean(parent, bundled)}", "extends")
-    merged = _inherit(load_yaml(bundled[parent].read_text("utf-8"))[0])
+    merged = inherit(load_yaml(bundled[parent].read_text("utf-8"))[0])
     for key, value in keys.items():
         if value is None and key in merged:
             del merged[key]

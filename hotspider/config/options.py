@@ -76,7 +76,7 @@ class Options(BaseModel):
     model_config = ConfigDict(frozen=True, populate_by_name=True, use_attribute_docstrings=True)
 
     config_dir: Folder | None = Field(alias="HOTSPIDER_CONFIG_DIR", default_factory=_project_config_dir)
-    """The folder of source files. Default: `spiders_config/` beside scrapy.cfg, else the bundled copy."""
+    """The folder of source files. Default: `spiders_config/` beside scrapy.cfg or in the data folder."""
     data_dir: Folder = Field(
         alias="HOTSPIDER_DATA_DIR", default_factory=lambda: platformdirs.user_data_path("hotspider")
     )
@@ -100,7 +100,9 @@ class Options(BaseModel):
     retention: Duration | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
     """Delete history older than this, such as `90d`. Default: keep everything."""
     token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)
-    """The secret that `hotspider serve` asks of its clients."""
+    """The secret that `hotspider serve` asks of its clients. It lets them read, and change nothing."""
+    edit_token: str | None = Field(None, alias="HOTSPIDER_EDIT_TOKEN", repr=False)
+    """The secret that `hotspider serve --edit` asks of those who change sources and watches."""
 
     @classmethod
     def setting_names(cls) -> list[str]:
@@ -111,10 +113,13 @@ class Options(BaseModel):
         """Read Scrapy settings, to which the add-on has already applied the environment."""
         given = {name: settings[name] for name in cls.setting_names() if settings.get(name) not in (None, "")}
         try:
-            return cls.model_validate(given)
+            options = cls.model_validate(given)
         except ValidationError as error:
             problems = (f"{problem['loc'][0]}: {problem['msg']}" for problem in error.errors())
             raise UsageError("\n".join(problems)) from None
+        if not options.config_dir and options.own_config_dir.is_dir() and not sources_in_egg():
+            return options.model_copy(update={"config_dir": options.own_config_dir})
+        return options
 
     @classmethod
     def from_environment(cls) -> Self:
@@ -128,6 +133,11 @@ class Options(BaseModel):
         """A relative path starts at the working folder, or under Scrapyd at the data folder."""
         is_scrapyd_job = "SCRAPYD_JOB" in os.environ or "SCRAPY_JOB" in os.environ
         return (self.data_dir if is_scrapyd_job else Path.cwd()) / path.expanduser()
+
+    @property
+    def own_config_dir(self) -> Path:
+        """Where `serve --edit` keeps the files of someone who has no project folder."""
+        return self.data_dir / "spiders_config"
 
     @property
     def zone(self) -> tzinfo:

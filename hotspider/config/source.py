@@ -116,6 +116,8 @@ class Source(ConfigModel):
     """Use the browser: `true`, `auto`, or a mapping."""
     robots: RobotsException | None = None
     """An exception to robots.txt."""
+    public_only: bool = False
+    """Connect to no loopback, private or link-local address, and through no proxy. The dashboard sets it."""
 
     @property
     def extraction_id(self) -> str:

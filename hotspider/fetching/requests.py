@@ -78,7 +78,7 @@ def request_for(
         meta.HEADERS: headers,
         meta.VALIDATORS: validators,
         meta.RENDER: render,
-        meta.PUBLIC_ONLY: public_only,
+        meta.PUBLIC_ONLY: public_only or (source and source.public_only),
         meta.PAGE_LOAD: page_load,
         meta.ACCEPTS: accepts,
         meta.SAVE_TO: save_to,

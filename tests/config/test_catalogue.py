@@ -3,6 +3,7 @@
 import pytest
 
 from hotspider.config.catalogue import load_catalogue
+from hotspider.config.files import shipped_files
 from hotspider.errors import UsageError
 from tests.config.test_mistakes import GOOD, SITE
 
@@ -100,3 +101,9 @@ def test_a_watch_of_an_unknown_source_is_reported(tmp_path):
 def test_a_missing_folder_is_bad_usage(tmp_path):
     with pytest.raises(UsageError, match="Cannot read the config folder"):
         load_catalogue(tmp_path / "nowhere")
+
+
+def test_in_a_checkout_a_bundled_file_gives_way_to_ones_own(tmp_path):
+    bundled = {"world/github.yaml": shipped_files()["github"].read_bytes()}
+    catalogue = load(tmp_path, bundled | {"github.yaml": "extends: github\ntitle: Mine"})
+    assert (catalogue.lists["github"].title, catalogue.problems) == ("Mine", [])
