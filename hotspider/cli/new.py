@@ -3,7 +3,7 @@
 import difflib
 import re
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from rich.text import Text
@@ -12,18 +12,19 @@ from hotspider.cli.output import console, plain
 from hotspider.cli.trial import print_entries, saved_reply, with_fetcher
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.config.files import RESERVED_NAMES, check_name, default_name, parse_file
-from hotspider.config.lists import MAX_ENTRIES, ListSource
+from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.schema import SCHEMA_FILE
 from hotspider.config.yaml_text import decode_file
 from hotspider.content import Content
 from hotspider.crawling.list_reader import read_list
 from hotspider.crawling.list_requests import ListRequests
+from hotspider.discovery.drafts import Drafts, draft_lists, draft_lists_at
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples
 from hotspider.discovery.repair import is_healthy, repaired
 from hotspider.discovery.search import Finding, find_list
 from hotspider.discovery.survey import Survey
-from hotspider.discovery.writing import as_template, config_text
+from hotspider.discovery.writing import config_text
 from hotspider.errors import Cause, HotspiderError, SourceError, UsageError
 from hotspider.fetching import runtime
 from hotspider.items import Entry, utc_now
@@ -33,7 +34,6 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 
 _ROWS_SHOWN = 8
-_MOST_MIN_ROWS = 10
 
 File = Annotated[Path | None, typer.Option(help="Read this saved response instead of the site.")]
 Example = Annotated[
@@ -47,20 +47,30 @@ def new(
     file: File = None,
     example: Example = None,
     encoding: Annotated[str | None, typer.Option(help="Such as gbk, if the titles are garbled.")] = None,
+    column: Annotated[
+        list[str] | None, typer.Option(help="One more field, as NAME=its text in any row. Repeatable.")
+    ] = None,
+    choose: Annotated[
+        int | None, typer.Option(min=1, help="Take this one of the lists that it offered.")
+    ] = None,
 ) -> None:
     """Write a working config for a list. Example: hotspider new news https://example.org/hot"""
     options = Options.from_environment()
     path, address = _free_path(name, options), _address(url)
-    keys: dict[str, Any] = {"url": as_template(address), **({"encoding": encoding} if encoding else {})}
-    draft = parse_source(config_text({**keys, "format": "feed"}), name)
-    assert isinstance(draft, ListSource)
-    finding, _ = _find(draft, file, Examples(example or ()), options, may_move=True)
-    keys = {"title": finding.heading[:60].strip() or name, **keys, **finding.keys}
-    if len(finding.entries) >= MAX_ENTRIES:
-        keys["limit"] = MAX_ENTRIES
-    # Low enough for a quiet day, and high enough that a wall's few links are not taken for the list.
-    keys["min_rows"] = max(1, min(_MOST_MIN_ROWS, len(finding.entries) // 3))
-    text = config_text(keys)
+    examples = Examples(example or (), columns=_columns(column or []))
+    if file:
+        drafts = draft_lists(saved_reply(file, address), examples, encoding=encoding)
+    else:
+        drafts = with_fetcher(
+            options, lambda fetcher: draft_lists_at(address, fetcher, examples, encoding=encoding)
+        )
+    if not drafts:
+        raise _no_list(file or address, examples)
+    choices = [drafts.best, *drafts.runners_up]
+    if (choose or 1) > len(choices):
+        raise UsageError(f"--choose is {choose}, but the lists that were found end at {len(choices)}.")
+    draft = choices[(choose or 1) - 1]
+    text = config_text({"title": name, **draft.keys})
     source = parse_source(text, name)
     assert isinstance(source, ListSource)
     schema = (
@@ -68,8 +78,10 @@ def new(
     )
     _write(path, (schema + text).encode(), "xb")
     _say(text)
-    _show(finding.entries, source, options)
+    _show(draft.entries, source, options)
     _say(f"Wrote {path}. Next: hotspider try {name}, or hotspider crawl {name}")
+    if not (drafts.is_sure or choose):
+        _show_doubts(drafts)
 
 
 def repair(
@@ -101,7 +113,7 @@ def repair(
         return
     last_titles = runtime.run(_last_titles(name, options))
     examples = examples if example else Examples(last_titles, certain=False)
-    finding, reply = _find(source, file, examples, options, may_move=False)
+    finding, reply = _find(source, file, examples, options)
     proposed = repaired(text, source, finding, lambda text: trial(text, reply))
     entries = trial(proposed, reply)
     if proposed == text or len(entries) < max(1, 1 if source.paging else source.min_rows):
@@ -175,21 +187,30 @@ async def _last_titles(name: str, options: Options) -> list[str]:
 
 
 def _find(
-    source: ListSource, file: Path | None, examples: Examples, options: Options, *, may_move: bool
+    source: ListSource, file: Path | None, examples: Examples, options: Options
 ) -> tuple[Finding, Content]:
     if file:
         reply = saved_reply(file, ListRequests(source, utc_now(), {}, public_only=False).page(0).url)
         finding = find_list(reply, examples, source.encoding)
         found = (finding, reply) if finding else None
     else:
-        found = with_fetcher(options, lambda fetcher: Survey(source, fetcher, examples, may_move).run())
+        found = with_fetcher(options, lambda fetcher: Survey(source, fetcher, examples, may_move=False).run())
     if not found:
-        wanted = "that has every --example" if examples.are_binding else f"of {FEWEST_ROWS} or more titles"
-        advice = "" if examples.are_binding else ' If you can see one, add --example "one of its titles".'
-        raise HotspiderError(
-            f"Found no list {wanted} in {file or source.url}. It may be empty, or a login page.{advice}"
-        )
+        raise _no_list(file or source.url, examples)
     return found
+
+
+def _no_list(where: Path | str, examples: Examples) -> HotspiderError:
+    wanted = "that has every --example" if examples.are_binding else f"of {FEWEST_ROWS} or more titles"
+    advice = "" if examples.are_binding else ' If you can see one, add --example "one of its titles".'
+    return HotspiderError(f"Found no list {wanted} in {where}. It may be empty, or a login page.{advice}")
+
+
+def _columns(pairs: list[str]) -> dict[str, str]:
+    columns = {name.strip(): text.strip() for name, _, text in (pair.partition("=") for pair in pairs)}
+    if not all(name.isidentifier() and text for name, text in columns.items()):
+        raise UsageError('--column takes a one-word name and its text in any row, as in "price=$12.50".')
+    return columns
 
 
 def _write(path: Path, data: bytes, mode: str) -> None:
@@ -207,6 +228,15 @@ def _say(text: str, style: str = "") -> None:
 def _show(entries: list[Entry], source: ListSource, options: Options) -> None:
     print_entries(entries[:_ROWS_SHOWN], source, options)
     _say(f"{len(entries)} entries in all.")
+
+
+def _show_doubts(drafts: Drafts) -> None:
+    _say(f"\nCheck these entries, as this may be the wrong list. {' '.join(drafts.doubts)}", "yellow")
+    for number, other in enumerate(drafts.runners_up, 2):
+        titles = " | ".join(entry.title[:40] for entry in other.entries[:3])
+        _say(f"  --choose {number} has {len(other.entries)} entries: {titles}")
+    ways = "--choose or --example" if drafts.runners_up else "--example"
+    _say(f"If it is wrong, delete the file and run this again with {ways}.")
 
 
 def _show_diff(old: str, new: str, path: Path) -> None:

@@ -77,8 +77,11 @@ def choose_cells(rows: Sequence[Element], examples: Examples) -> tuple[dict[str,
     fields = {"title": selector}
     if url := _url(title, columns):
         fields["url"] = url
-    if heat := _heat([column for column in columns + _columns_below(rows) if column.texts != titles]):
+    others = [column for column in columns + _columns_below(rows) if column.texts != titles]
+    if heat := _heat(others):
         fields["heat"] = heat
+    by_cost = sorted(others, key=lambda column: column.cost)
+    fields |= examples.columns_among({column.selector: column.texts for column in by_cost})
     # A menu's rows are links and nothing more.
     has_details = mean(len(opening_of(row)) > len(text) for row, text in zip(rows, titles, strict=True))
     is_numbered = rows[0].getparent().tag == "ol" or any(_counts_rows(column.texts) for column in columns)

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -57,15 +57,21 @@ class Proposal:
 
 
 class Examples:
-    """Titles, or parts of them, that are in the list. If they are not `certain`, they only once were."""
+    """Titles, or parts of them, that are in the list. If they are not `certain`, they only once were.
 
-    def __init__(self, titles: Iterable[str] = (), *, certain: bool = True) -> None:
+    `columns` gives, for each further field that is wanted, its text in any one row.
+    """
+
+    def __init__(
+        self, titles: Iterable[str] = (), *, columns: Mapping[str, str] | None = None, certain: bool = True
+    ) -> None:
+        self.columns = dict(columns or {})
         self._titles = {folded for title in islice(titles, _SAMPLE_ROWS) if (folded := _fold(title))}
         self.are_binding = certain and bool(self._titles)
 
     def sample(self, rows: Sequence[T]) -> Sequence[T]:
         """The rows to judge a list by. An example may stand far down."""
-        return rows[: 5 * _SAMPLE_ROWS if self.are_binding else _SAMPLE_ROWS]
+        return rows[: 5 * _SAMPLE_ROWS if self.are_binding or self.columns else _SAMPLE_ROWS]
 
     def allow(self, titles: Iterable[str]) -> bool:
         return not self.are_binding or all(self._likenesses(titles))
@@ -75,13 +81,26 @@ class Examples:
         share = sum(likenesses) / max(1, len(likenesses))
         return 30 + 300 * share if self.are_binding and all(likenesses) else 1 + 60 * share
 
+    def columns_among(self, candidates: Mapping[T, Sequence[str]]) -> dict[str, T]:
+        """For each wanted column, the candidate that has its example. Of equals, the first."""
+        chosen = {}
+        for name, example in self.columns.items():
+            fits = {
+                candidate: _likeness(_fold(example), map(_fold, texts)) * sum(map(bool, texts))
+                for candidate, texts in candidates.items()
+            }
+            if any(fits.values()):
+                chosen[name] = max(fits, key=fits.__getitem__)
+        return chosen
+
     def _likenesses(self, texts: Iterable[str]) -> list[float]:
-        """For each example, the greatest share of a text that it makes up."""
         folded = set(map(_fold, texts)) if self._titles else ()
-        return [
-            max((len(title) / len(text) for text in folded if title in text), default=0)
-            for title in self._titles
-        ]
+        return [_likeness(title, folded) for title in self._titles]
+
+
+def _likeness(example: str, texts: Iterable[str]) -> float:
+    """The greatest share of a text that the example makes up."""
+    return max((len(example) / len(text) for text in texts if text and example in text), default=0)
 
 
 def _fold(text: str) -> str:

@@ -37,7 +37,7 @@ _LAYOUT_NAMES = re.compile(r"\b(?:has|with|no|open|fixed|layout|page|content|mai
 _HIDDEN = re.compile(r"display:\s*none")
 _GROUPS_GLANCED_AT = 500
 _GROUPS_EXAMINED = 25
-_GROUPS_PROPOSED = 2
+_GROUPS_PROPOSED = 6
 
 
 def propose_rows(root: Element, examples: Examples) -> Iterator[Proposal]:

@@ -55,7 +55,7 @@ def choose_fields(records: Sequence[Record], count: int, where: Path, examples: 
         if best is not None and scores[best] >= 1:
             fields[field] = best
             score *= bonus
-    return Choice(fields, score)
+    return Choice(fields | examples.columns_among(others), score)
 
 
 def _named(path: Path) -> str:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import Any
 from urllib.parse import parse_qsl, urlsplit
@@ -13,6 +13,7 @@ from pydantic import ValidationError
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.content import Content
 from hotspider.discovery.data import markup_in, propose_csv, propose_json, propose_xml
+from hotspider.discovery.doubts import Doubt
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal
 from hotspider.discovery.markup import propose_rows
 from hotspider.discovery.scripts import embedded_json
@@ -28,6 +29,7 @@ from hotspider.parsing.text import collapse, decode
 MAX_BYTES = 5 * 2**20
 CONVINCING = 0.9
 """A page whose best list scores less may keep its real one elsewhere."""
+_FAINT = 0.5
 _LEAST_IN_PAGE = 0.34
 _LEAST_IN_DATA = 0.1
 _FEED_SCORE = 2.0
@@ -45,6 +47,13 @@ class Finding:
     score: float
     heading: str = ""
     """What the page or feed calls itself."""
+    doubts: tuple[Doubt, ...] = ()
+    runners_up: tuple["Finding", ...] = ()
+
+    def reached_by(self, **keys: Any) -> "Finding":
+        """With the keys that say how to get the response, which hold for the runners-up too."""
+        others = tuple(other.reached_by(**keys) for other in self.runners_up)
+        return replace(self, keys={**keys, **self.keys}, runners_up=others)
 
 
 def find_list(reply: Content, examples: Examples, encoding: str | None = None) -> Finding | None:
@@ -58,12 +67,28 @@ def find_list(reply: Content, examples: Examples, encoding: str | None = None) -
         advice = "If it is a page, name its encoding, as in `--encoding gbk` (`encoding: gbk` in a file)."
         raise SourceError(Cause.UNREADABLE, "The response is garbled, or is not text.", advice)
     heading, proposals = _propose(text, examples)
+    found: list[Finding] = []
     for proposal in nlargest(_MOST_CHECKED, proposals, key=lambda proposal: proposal.score):
         keys, entries = _confirm(proposal.keys, reply, encoding)
         enough = len(entries) >= (1 if keys.get("format") == "feed" else FEWEST_ROWS)
-        if enough and examples.allow(entry.title for entry in entries):
-            return Finding(keys, entries, proposal.score, heading)
-    return None
+        is_new = not any(_share_titles(entries, other.entries) for other in found)
+        if enough and is_new and examples.allow(entry.title for entry in entries):
+            found.append(Finding(keys, entries, proposal.score, heading))
+    if not found:
+        return None
+    best, *others = found
+    reasons = {
+        Doubt.RIVAL: others and others[0].score > 0.75 * best.score,
+        Doubt.FAINT: best.score < _FAINT and not examples.are_binding,
+        Doubt.COLUMN: examples.columns.keys() - best.keys.get("fields", {}).keys(),
+    }
+    doubts = tuple(doubt for doubt, holds in reasons.items() if holds)
+    return replace(best, doubts=doubts, runners_up=tuple(others[:4]))
+
+
+def _share_titles(some: list[Entry], others: list[Entry]) -> bool:
+    ours, theirs = {entry.title for entry in some}, {entry.title for entry in others}
+    return len(ours & theirs) > 0.85 * len(ours | theirs)
 
 
 def _propose(text: str, examples: Examples) -> tuple[str, list[Proposal]]:

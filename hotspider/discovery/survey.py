@@ -29,9 +29,17 @@ _FEED_LINKS = "//link[@rel='alternate'][contains(@type, 'rss') or contains(@type
 class Survey:
     """With `may_move`, a finding may have a `url` key: another address that gives the list more simply."""
 
-    def __init__(self, source: ListSource, fetcher: "Fetches", examples: Examples, may_move: bool) -> None:
+    def __init__(
+        self,
+        source: ListSource,
+        fetcher: "Fetches",
+        examples: Examples,
+        *,
+        may_move: bool,
+        public_only: bool = False,
+    ) -> None:
         self._source, self._fetcher, self._examples, self._may_move = source, fetcher, examples, may_move
-        self._requests = ListRequests(source, utc_now(), {}, public_only=False)
+        self._requests = ListRequests(source, utc_now(), {}, public_only)
 
     async def run(self) -> tuple[Finding, Content] | None:
         """The list, and the response that it is in. Raises SourceError."""
@@ -65,7 +73,7 @@ class Survey:
 
     def _search(self, reply: Content, **keys: object) -> tuple[Finding, Content] | None:
         finding = find_list(reply, self._examples, self._source.encoding) if reply.status == 200 else None
-        return (replace(finding, keys={**keys, **finding.keys}), reply) if finding else None
+        return (finding.reached_by(**keys), reply) if finding else None
 
     async def _at(self, url: str) -> tuple[Finding, Content] | None:
         if self._may_move:
@@ -103,8 +111,8 @@ class Survey:
         # Some calls work only from the page, with its cookies or a signature.
         if (alone := await self._at(ajax.url)) and alone[0].keys.get("rows") == finding.keys.get("rows"):
             return replace(alone[0], heading=heading, score=score), alone[1]
-        keys = {"render": {"capture": _pattern(ajax, page.ajax)}, **finding.keys}
-        return Finding(keys, finding.entries, score, heading), ajax
+        captured = finding.reached_by(render={"capture": _pattern(ajax, page.ajax)})
+        return replace(captured, heading=heading, score=score), ajax
 
 
 def _is_shown(finding: Finding, text: str) -> bool:
