@@ -11,7 +11,10 @@ x-worker: &worker
 
 services:
   mongo:
-    image: mongo:8.0
+    image: mongo:8.0  # it needs a processor with AVX, or ARMv8.2-A
+    environment:
+      # The image sets this to 0, with which mongod cannot run on Linux 6.19 to 7.0.13 (SERVER-121912).
+      GLIBC_TUNABLES: glibc.pthread.rseq=1
     restart: unless-stopped
     ports: ["127.0.0.1:27017:27017"]
     volumes: [mongo:/data/db]

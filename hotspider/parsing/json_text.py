@@ -6,13 +6,13 @@ from collections.abc import Callable
 from typing import Any
 
 from hotspider.errors import Cause, SourceError
+from hotspider.parsing.js_literal import read_literal
 
 _WRAPPER = re.compile(
     r"""(?:\)]}',?|while\s?\(1\);|for\s?\(;;\);|/\*.{0,200}?\*/|try\s*\{|\s)*+
     (?:[\w$][^(){}<>\n]{0,200}?[(=]\s*|\(\s*)?(?:JSON\.parse\(\s*(?=["'])|(?=[{\[]))""",
     re.VERBOSE | re.DOTALL,
 )
-_STRING = re.compile(r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'""", re.DOTALL)
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
 
@@ -46,16 +46,12 @@ def _start_of_value(text: str, embedded: bool) -> int | None:
 
 
 def _script_value(text: str) -> Any:
-    import chompjs
-
-    if quoted := _STRING.match(text):  # the argument of JSON.parse
-        return _DECODER.decode(chompjs.parse_js_object(f"[{quoted[0]}]", loader_kwargs={"strict": False})[0])
+    if text.startswith(("'", '"')):  # the argument of JSON.parse
+        return _DECODER.decode(read_literal(text))
     try:
         return _DECODER.raw_decode(text)[0]
     except ValueError:
-        value = chompjs.parse_js_object(text, loader=_DECODER.decode)
-    # chompjs gives JavaScript's `undefined` as that word.
-    return map_leaves(value, lambda leaf: None if leaf in ("undefined", "void 0") else leaf)
+        return read_literal(text)
 
 
 def map_leaves(value: Any, convert: Callable[[Any], Any]) -> Any:
