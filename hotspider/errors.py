@@ -1,5 +1,6 @@
 """Errors whose text is written for users. Commands print them without a traceback."""
 
+from dataclasses import dataclass
 from enum import StrEnum
 
 
@@ -46,3 +47,14 @@ class SourceError(HotspiderError):
         self.cause = cause
         self.message = message
         self.advice = advice
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    """A warning: something is missing although the work went on, and what to do about it."""
+
+    message: str
+    advice: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.message} {self.advice}".strip()

@@ -14,7 +14,7 @@ from hotspider.items import utc_now
 from hotspider.scheduling.health import Health, source_health
 from hotspider.storage.store import open_store
 
-_STYLES = {"ok": "green", "failing": "red", "unchanged": "yellow", "new": "dim", "off": "dim"}
+_STYLES = {"ok": "green", "failing": "red", "new": "dim", "off": "dim"}
 
 
 async def status(
@@ -33,7 +33,7 @@ async def status(
     if as_json:
         print_json(rows)
     else:
-        _show([row for row in rows if names or row.status != "off"])
+        _show([row for row in rows if names or row.enabled or row.last_success or row.failures])
 
 
 def _show(rows: list[Health]) -> None:
@@ -44,20 +44,30 @@ def _show(rows: list[Health]) -> None:
     for row in rows:
         grid.add_row(
             plain(row.source),
-            Text(row.status, _STYLES[row.status]),
+            Text(row.status, _style(row)),
             "" if row.size is None else f"{row.size:,}",
             "" if row.freshness is None else f"{row.freshness:.0%}",
             "" if row.age is None else span(row.age),
             "" if row.interval is None else span(row.interval),
             _ahead(row.next_visit),
-            f"{span((utc_now() - row.last_success).total_seconds())} ago" if row.last_success else "never",
+            "" if row.kind == "watch" else _ago(row.last_success),
         )
     screen.print(grid if rows else "There is no enabled source. `hotspider new NAME URL` adds one.")
     for row in rows:
         if row.message:
             streak = f" ({row.failures} times in a row)" if row.failures > 1 else ""
-            heading = Text(f"\n{plain(row.source)}{streak}: ", _STYLES[row.status])
+            heading = Text(f"\n{plain(row.source)}{streak}: ", _style(row))
             screen.print(Text.assemble(heading, plain(f"{row.message} {row.advice or ''}")))
+        for warning in row.warnings:
+            screen.print(Text.assemble((f"\n{plain(row.source)}: ", "yellow"), plain(warning)))
+
+
+def _style(row: Health) -> str:
+    return _STYLES.get(row.status, "yellow")
+
+
+def _ago(moment: datetime | None) -> str:
+    return f"{span((utc_now() - moment).total_seconds())} ago" if moment else "never"
 
 
 def _ahead(moment: datetime | None) -> str:

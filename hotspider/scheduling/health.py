@@ -1,17 +1,19 @@
 """How each source is doing: whether it works, and how fresh our copy is likely to be."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from statistics import fmean, median
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
+from hotspider.errors import Notice
 from hotspider.items import utc_now
 from hotspider.scheduling import revisit
 from hotspider.scheduling.list_visits import due_at
 from hotspider.scheduling.page_visits import history_of, totals_of
 from hotspider.storage.frontier import Frontier
+from hotspider.storage.notices import Notices
 from hotspider.storage.pages import Pages
 from hotspider.storage.site_records import SiteRecords
 from hotspider.storage.sources import SourceState, SourceStates
@@ -29,7 +31,7 @@ class Health:
     kind: str
     enabled: bool
     status: str
-    """`ok`, `failing`, `unchanged` (suspiciously so), `new` (never visited) or `off`."""
+    """`ok`, `degraded`, `failing`, `unchanged` (suspiciously so), `new` (never visited) or `off`."""
     size: int | None = None
     """A list's rows, or a site's stored pages."""
     freshness: float | None = None
@@ -45,10 +47,17 @@ class Health:
     cause: str | None = None
     message: str | None = None
     advice: str | None = None
+    warnings: list[Notice] = field(default_factory=list)
+    """What is missing although the source answers."""
+
+    def warned(self, notices: list[Notice]) -> "Health":
+        status = "degraded" if notices and self.status not in ("failing", "off") else self.status
+        return replace(self, status=status, warnings=[*self.warnings, *notices])
 
 
 async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
-    states, now = await SourceStates(store).all(), utc_now()
+    """A row for each list and site, and for each watch that has a warning."""
+    states, notices, now = await SourceStates(store).all(), await Notices(store).all(), utc_now()
     rows = [
         list_health(source, states.get(name, SourceState(name=name)), now)
         for name, source in catalogue.lists.items()
@@ -56,7 +65,12 @@ async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
     ]
     for name, site in catalogue.sites.items():
         rows.append(await _site_health(store, site, states.get(name, SourceState(name=name)), now))
-    return rows
+    rows += [
+        Health(source=name, title=name, kind="watch", enabled=True, status="ok")
+        for name, watch in catalogue.watches.items()
+        if watch.enabled and name in notices
+    ]
+    return [row.warned(notices.get(row.source, [])) for row in rows]
 
 
 def list_health(source: ListSource, state: SourceState, now: datetime) -> Health:
@@ -101,17 +115,17 @@ async def _site_health(store: Store, source: SiteSource, state: SourceState, now
 
 
 def _basics(source: ListSource | SiteSource, state: SourceState) -> Health:
-    unvisited = "new" if source.enabled else "off"
+    status = "failing" if state.failures else "ok" if state.last_success else "new"
     return Health(
         source=source.name,
         title=source.title or source.name,
         kind=source.kind,
         enabled=source.enabled,
-        status="failing" if state.failures else "ok" if state.last_success else unvisited,
+        status=status if source.enabled else "off",
         last_success=state.last_success,
         last_change=state.last_change,
         failures=state.failures,
         cause=state.cause,
         message=state.message,
         advice=state.advice,
-    )
+    ).warned(state.warnings)

@@ -1,14 +1,14 @@
 """The `sources` collection: how each source is doing, and what its next visit needs to know."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Self
 
 from pymongo import UpdateOne
 
-from hotspider.errors import SourceError
-from hotspider.storage.store import Repository, as_record
+from hotspider.errors import Notice, SourceError
+from hotspider.storage.store import Document, Repository, as_record
 from hotspider.storage.values import storable
 
 
@@ -23,6 +23,11 @@ class SourceState:
     cause: str | None = None
     message: str | None = None
     advice: str | None = None
+    warnings: list[Notice] = field(default_factory=list)
+    """What the last good visit lacked."""
+    degraded_visits: int = 0
+    """How many good visits in a row had warnings."""
+    degraded_since: datetime | None = None
     extraction_id: str | None = None
     """Of the config under which it was last visited."""
 
@@ -37,7 +42,7 @@ class SourceState:
     """Of the user's pipelines that the latest snapshot went through."""
     needs_browser: bool = False
 
-    def succeeded(self, now: datetime, *, changed: bool) -> Self:
+    def succeeded(self, now: datetime, *, changed: bool, warnings: Sequence[Notice] = ()) -> Self:
         return replace(
             self,
             last_attempt=now,
@@ -47,6 +52,9 @@ class SourceState:
             cause=None,
             message=None,
             advice=None,
+            warnings=list(warnings),
+            degraded_visits=self.degraded_visits + 1 if warnings else 0,
+            degraded_since=(self.degraded_since or now) if warnings else None,
         )
 
     def failed(self, now: datetime, error: SourceError) -> Self:
@@ -62,10 +70,10 @@ class SourceState:
 
 class SourceStates(Repository):
     async def get(self, name: str) -> SourceState:
-        return as_record(SourceState, await self.db.sources.find_one({"_id": name}) or {"name": name})
+        return _as_state(await self.db.sources.find_one({"_id": name}) or {"name": name})
 
     async def all(self) -> dict[str, SourceState]:
-        return {one["_id"]: as_record(SourceState, one) async for one in self.db.sources.find()}
+        return {one["_id"]: _as_state(one) async for one in self.db.sources.find()}
 
     async def save(self, states: Iterable[SourceState]) -> None:
         writes = [
@@ -73,3 +81,8 @@ class SourceStates(Repository):
         ]
         if writes:
             await self.db.sources.bulk_write(writes)
+
+
+def _as_state(document: Document) -> SourceState:
+    warnings = [Notice(**one) for one in document.get("warnings", ())]
+    return as_record(SourceState, {**document, "warnings": warnings})

@@ -24,6 +24,10 @@ _SOURCE_GAUGES: dict[str, tuple[str, Callable[[Health], float | None]]] = {
         "Whether the last visit worked.",
         lambda row: None if row.status == "new" else int(not row.failures),
     ),
+    "warnings": (
+        "What it lacks although it answers. Above 0, it is degraded.",
+        lambda row: len(row.warnings),
+    ),
     "failures": ("Failed visits in a row.", lambda row: row.failures),
     "last_success_timestamp_seconds": (
         "When a visit last worked.",
@@ -61,7 +65,7 @@ async def list_sources(context: CurrentContext, paging: CurrentPaging) -> Slice[
 
 @router.get("/api/v1/status")
 async def list_status(context: CurrentContext, paging: CurrentPaging) -> Slice[Health]:
-    """Each source's health, freshness and next visit, with the reason if it is failing."""
+    """Each source's health, freshness and next visit, with the reason if it is failing or degraded."""
     return paging.slice_all(await source_health(context.store, context.catalogue))
 
 

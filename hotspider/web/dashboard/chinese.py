@@ -121,6 +121,7 @@ CHINESE = {
     "Last success": "上次成功",
     "working": "正常",
     "failing": "失败",
+    "degraded": "不完整",
     "unchanged": "久未更新",
     "unvisited": "尚未抓取",
     "off": "已停用",
