@@ -1,6 +1,7 @@
 """The options by which commands choose sources and times."""
 
 import re
+import sys
 from datetime import datetime
 from typing import Annotated
 
@@ -9,11 +10,11 @@ import typer
 from hotspider.config.options import Options
 from hotspider.config.values import did_you_mean
 from hotspider.errors import UsageError
-from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.trends.periods import ALL_TIME, Period, parse_time
 
-_TIME = "ISO 8601, or a duration ago such as 6h."
+_TIME = "A date, `yesterday`, or a duration ago such as 6h."
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time. {_TIME}")]
 Until = Annotated[str | None, typer.Option(metavar="TIME", help="Up to this time, which is left out.")]
 Sources = Annotated[
@@ -28,7 +29,16 @@ NOTHING_STORED = "Nothing is stored yet. Run `hotspider crawl trending`, or `hot
 
 
 def typed_time(text: str | None, options: Options) -> datetime | None:
-    return None if text is None else parse_time(text, options.zone)
+    if text is None:
+        return None
+    moment = parse_time(text, options.zone)
+    if (number := text.strip()).isdigit() and moment != parse_time(number, options.zone, LATEST):
+        meant = f"{number}-01-01 for that year" if len(number) == 4 else f"{number}d for days"
+        print(
+            f"{number} is read as {number} seconds ago: {shown_time(moment, options)}. Write {meant}.",
+            file=sys.stderr,
+        )
+    return moment
 
 
 def typed_period(since: str | None, until: str | None, options: Options) -> Period:

@@ -35,7 +35,7 @@ async def top(
     source: choices.Sources = None,
     tag: choices.Tags = None,
     at: Annotated[
-        str | None, typer.Option(metavar="TIME", help="A past time: ISO 8601, or a duration ago such as 6h.")
+        str | None, typer.Option(metavar="TIME", help="A past time: a date, or a duration ago such as 6h.")
     ] = None,
     compare: Annotated[
         str | None,

@@ -16,7 +16,7 @@ from hotspider.storage.store import open_store
 from hotspider.watches.channels import Channel, ChannelError
 from hotspider.watches.messages import one_line
 
-_TIME = "ISO 8601, or a duration ago such as 7d."
+_TIME = "A date, `yesterday`, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
 
 

@@ -1,6 +1,7 @@
 """The small value types that config files share."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
@@ -19,16 +20,25 @@ from pydantic import (
 T = TypeVar("T")
 KeyPath = tuple[str | int, ...]
 
-_UNIT_SECONDS = {"ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "w": 604800}
-_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?(ms|[smhdw])?")
+_UNIT_NAMES = {
+    0.001: "ms",
+    1: "s S sec secs second seconds 秒 秒钟 秒鐘",
+    60: "m min mins minute minutes 分 分钟 分鐘",  # M may be a month
+    3600: "h H hr hrs hour hours 小时 小時 个小时 個小時",
+    86400: "d D day days 天",
+    604800: "w W week weeks 周 週 星期 个星期 個星期",
+}
+UNIT_SECONDS = {name: seconds for seconds, names in _UNIT_NAMES.items() for name in names.split()}
+_DURATION = re.compile(r"(\d+(?:\.\d+)?) ?([^\d\s.]*)")
 
 
 def parse_duration(value: Any) -> float:
-    """Seconds, from a number or from text such as `90s`, `10m`, `2h` or `7d`."""
-    match = _DURATION.fullmatch(str(value).strip())
-    if not match:
+    """Seconds, from a number or from text such as `90s`, `10m`, `2 hours` or `7天`."""
+    match = _DURATION.fullmatch(unicodedata.normalize("NFKC", str(value)).strip())
+    unit = (match[2].lower() if len(match[2]) > 1 else match[2] or "s") if match else ""
+    if not match or unit not in UNIT_SECONDS:
         raise ValueError("expected a duration: seconds, or such as 90s, 10m, 2h or 7d")
-    return float(match[1]) * _UNIT_SECONDS[match[2] or "s"]
+    return float(match[1]) * UNIT_SECONDS[unit]
 
 
 def parse_origin(url: str) -> str | None:

@@ -3,32 +3,54 @@
 import re
 import unicodedata
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from email.utils import parsedate_to_datetime
+
+from hotspider.config.values import UNIT_SECONDS
+
+DAYS_AGO = {"today": 0, "yesterday": 1, "今天": 0, "今日": 0, "昨天": 1, "昨日": 1, "前天": 2}
 
 _EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
 _DIGITS_ONLY = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _RFC_822 = re.compile(r"(\w{3}, ?)?\d\d? \w{3} \d{2,4} \d\d?:\d\d(:\d\d)? ([-+]\d{4}|GMT|UTC?|Z|[ECMP][SD]T)")
 _DAY_OR_MONTH_FIRST = re.compile(r"(?<![\d/.-])(\d\d?)([/.-])(\d\d?)\2\d{2,4}(?!\d)")
-_AGO = re.compile(r"(\d{1,6}) ?(秒|分钟|小时|second|sec|minute|min|hour|hr|[smh])s?(?:前| ago)")
-_SECONDS_IN = {"秒": 1, "s": 1, "分": 60, "m": 60, "小": 3600, "h": 3600}
+_YEAR_LAST = re.compile(r"\w{3} \w{3} \d\d \d\d:\d\d:\d\d [-+]\d{4} \d{4}")
+_YEAR_FIRST = re.compile(
+    r"(\d{4}) ?[-/.年] ?(\d\d?) ?(?:月|(?:[-/.月] ?(\d\d?) ?[日号]?))?(?: ?(\d\d?):(\d\d))?"
+)
+_AGO = re.compile(
+    rf"(\d{{1,6}}|半|[一二两兩三四五六七八九十]{{1,3}}) ?({'|'.join(UNIT_SECONDS)})(?:[之以]?前| ago)"
+)
+_DAY_AND_CLOCK = re.compile(
+    r"(today|yesterday|[今昨前][天日]?) ?(凌晨|早上?|上午|中午|下午|傍晚|晚上?)? ?"
+    r"(\d\d?):(\d\d)(?::(\d\d))?",
+    re.I,
+)
+_LABEL = re.compile(
+    r"^(?:(?:发布|發布|發佈|发表|發表|更新|编辑)(?:于|於|时间|時間)?|(?:posted|published|updated)(?: on| at)?):? ?"
+    r"| ?(?:发布|發布|發佈|发表|發表|更新)$",
+    re.IGNORECASE,
+)
+_ZONE_NAME = re.compile(r" \(?([A-Z]{3,4})\)?(?= \d{4}$|$)")
+_NUMERALS = {"两": 2, "兩": 2, **{numeral: value for value, numeral in enumerate("一二三四五六七八九", 1)}}
 _LANGUAGES = ["en", "zh", "zh-Hant", "ja", "ko", "de", "fr", "es", "pt", "it", "ru"]
 _LONGEST_TEXT = 80
 
 
 def parse_time(
-    value: object, now: datetime, zone: tzinfo = UTC, pattern: str | None = None
+    value: object, now: datetime, zone: tzinfo = UTC, pattern: str | None = None, *, in_words: bool = True
 ) -> datetime | None:
     """The moment in UTC, or None. `zone` applies only to a time that has none of its own.
 
     03/04/2026 could be either of two days, so it is None unless a `strptime` pattern is given.
+    Without `in_words`, the slow reader of month names and other languages is not asked.
     """
     try:
         if isinstance(value, datetime):
             moment: datetime | None = value
         else:
             text = " ".join(unicodedata.normalize("NFKC", str(value)).split())
-            moment = _by_pattern(text, pattern, now) if pattern else _parse(text, now, zone)
+            moment = _by_pattern(text, pattern, now) if pattern else _parse(text, now, zone, in_words)
         return moment and moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC)
     except (ValueError, OverflowError, OSError):
         return None
@@ -47,9 +69,10 @@ def _not_in_future(moment: datetime, now: datetime) -> datetime:
     return moment.replace(year=moment.year - 1) if is_ahead else moment
 
 
-def _parse(text: str, now: datetime, zone: tzinfo) -> datetime | None:
+def _parse(text: str, now: datetime, zone: tzinfo, in_words: bool) -> datetime | None:
     if len(text) > _LONGEST_TEXT:
         return None
+    text = _LABEL.sub("", text)
     if _DIGITS_ONLY.fullmatch(text):
         return datetime.strptime(text.ljust(14, "0"), "%Y%m%d%H%M%S").replace(tzinfo=zone)
     if _EPOCH.fullmatch(text):
@@ -61,15 +84,38 @@ def _parse(text: str, now: datetime, zone: tzinfo) -> datetime | None:
         return None
     with suppress(ValueError):
         return datetime.fromisoformat(text)
-    if found := _RFC_822.fullmatch(text):
+    if named := _ZONE_NAME.search(text):
+        # CST is in China or in Chicago, and IST in India, Ireland or Israel: the source's zone settles it.
+        if own := _zone_called(named[1], zone, now.year):
+            moment = _parse(_ZONE_NAME.sub("", text), now, own, in_words)
+            return moment and moment.replace(tzinfo=moment.tzinfo or own)
+        if named[1] == "IST":
+            return None
+    if _RFC_822.fullmatch(text) or _YEAR_LAST.fullmatch(text):
         with suppress(ValueError):
             moment = parsedate_to_datetime(text)
-            if found[3] == "CST" and now.astimezone(zone).tzname() == "CST":
-                return moment.replace(tzinfo=zone)  # China Standard Time, in a source that is there
             return moment.replace(tzinfo=moment.tzinfo or UTC)  # -0000 is UTC: RFC 5322, 3.3
     if ago := _AGO.fullmatch(text):
-        return now.astimezone(UTC) - timedelta(seconds=int(ago[1]) * _SECONDS_IN[ago[2][0]])
-    return None if _is_ambiguous(text) else _parse_words(text, now.astimezone(zone))
+        return now.astimezone(UTC) - timedelta(seconds=_count(ago[1]) * UNIT_SECONDS[ago[2]])
+    if _is_ambiguous(text):
+        return None
+    local = now.astimezone(zone)
+    return _parse_local(text, local) or (_parse_words(text, local) if in_words else None)
+
+
+def _zone_called(name: str, zone: tzinfo, year: int) -> tzinfo | None:
+    """The offset that `zone` has, in winter or in summer, under this name."""
+    seasons = (datetime(year, month, 1, tzinfo=zone) for month in (1, 7))
+    return next((timezone(day.utcoffset() or timedelta()) for day in seasons if day.tzname() == name), None)
+
+
+def _count(text: str) -> float:
+    if text.isdigit() or text == "半":
+        return 0.5 if text == "半" else int(text)
+    tens, ten, ones = text.rpartition("十")
+    if not {tens, ones} <= {"", *_NUMERALS}:
+        raise ValueError(text)
+    return (10 * _NUMERALS.get(tens, 1) if ten else 0) + _NUMERALS.get(ones, 0)
 
 
 def _is_ambiguous(text: str) -> bool:
@@ -79,18 +125,42 @@ def _is_ambiguous(text: str) -> bool:
     return len(year) < 4 or (int(first) != int(second) and max(int(first), int(second)) <= 12)
 
 
-def _parse_words(text: str, now: datetime) -> datetime | None:
-    import dateparser
-
-    if short := re.fullmatch(r"(\d\d?)(?:[-/]|月)(\d\d?)日? ?(\d\d?:\d\d)?", text):
+def _parse_local(text: str, now: datetime) -> datetime | None:
+    if date := _YEAR_FIRST.fullmatch(text):
+        year, month, day, hour, minute = (int(part or 0) for part in date.groups())
+        return datetime(year, month, day if date[3] else 1, hour, minute, tzinfo=now.tzinfo)
+    if told := _DAY_AND_CLOCK.fullmatch(text):
+        days = DAYS_AGO.get(told[1].lower(), "今昨前".find(told[1]))
+        hour, minute, second = (int(part or 0) for part in told.groups()[2:])
+        return (now - timedelta(days)).replace(
+            hour=0, minute=minute, second=second, microsecond=0
+        ) + timedelta(hours=_hour_of_day(hour, told[2] or ""))
+    if short := re.fullmatch(r"(\d\d?)(?:[-/]|月)(\d\d?)[日号]? ?(\d\d?:\d\d)?", text):
         return _by_pattern(f"{short[1]}-{short[2]} {short[3] or '0:00'}", "%m-%d %H:%M", now)
     if clock := re.fullmatch(r"(\d\d?):(\d\d)(?::(\d\d))?", text):
         hour, minute, second = (int(part or 0) for part in clock.groups())
         moment = now.replace(hour=hour, minute=minute, second=second, microsecond=0)
         return moment - timedelta(days=moment > now + timedelta(minutes=5))
+    return None
+
+
+def _hour_of_day(hour: int, part: str) -> int:
+    if hour > 23:
+        raise ValueError(hour)
+    if hour == 12:  # midnight, at either end of the day
+        return 0 if part == "凌晨" else 24 if part.startswith("晚") else 12
+    is_late = part in ("下午", "傍晚", "晚", "晚上") or (part == "中午" and hour < 3)
+    return hour + 12 if is_late and hour < 12 else hour
+
+
+def _parse_words(text: str, now: datetime) -> datetime | None:
+    import dateparser
+
     settings = {
         "RELATIVE_BASE": now.replace(tzinfo=None),
         "PREFER_DATES_FROM": "past",
+        "PREFER_DAY_OF_MONTH": "first",
+        "PREFER_MONTH_OF_YEAR": "first",
         "TIMEZONE": "UTC",  # else the machine's zone has a say
         "PARSERS": ["relative-time", "absolute-time"],
     }

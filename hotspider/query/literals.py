@@ -1,10 +1,10 @@
 """Reads the values that a statement gives."""
 
 from contextlib import suppress
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from typing import Any
 
-from hotspider.config.values import parse_duration
+from hotspider.parsing.typed_times import read_typed_time
 from hotspider.query.errors import QueryError
 from hotspider.query.syntax import Literal
 from hotspider.query.values import as_number, as_text, as_time
@@ -19,13 +19,10 @@ def literal(value: Any, now: datetime, at: int | None = None) -> Literal:
 
 
 def _time(text: str, now: datetime) -> datetime | None:
-    """ISO 8601, or a duration ago."""
     with suppress(ValueError, OverflowError):
-        return (now.astimezone(UTC) - timedelta(seconds=parse_duration(text))).astimezone(now.tzinfo)
-    with suppress(ValueError, OverflowError):
-        time = as_time(text) or datetime.fromisoformat(text)
-        time = time if time.tzinfo else time.replace(tzinfo=now.tzinfo)
-        return time.astimezone(UTC).astimezone(time.tzinfo)  # overflows here rather than in a comparison
+        if time := as_time(text) or read_typed_time(text, now.tzinfo or UTC, now):
+            # It overflows here rather than in a comparison.
+            return time.astimezone(UTC).astimezone(time.tzinfo)
     return None
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator
-from datetime import UTC, datetime, tzinfo
+from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
@@ -13,8 +13,14 @@ from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.parsing.fields import FieldReader, as_text
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.text import collapse
+from hotspider.parsing.times import parse_time
 
 CSV_COLUMNS = ("source", "taken_at", "rank", "title", "url", "heat", "published", "id", "key", "extra")
+
+_EXPECTED_TIME = "expected a time such as 2026-01-31T08:00:00Z"
+_NO_NOW = datetime(1970, 1, 1, tzinfo=UTC)
+"""A snapshot's own time cannot be `yesterday`: counted from here, it is refused as too early."""
+_ANOTHER_ZONE = timezone(timedelta(minutes=1))
 
 
 def _heat(value: Any) -> Any:
@@ -25,21 +31,21 @@ def _heat(value: Any) -> Any:
     return number
 
 
-def _plausible(moment: datetime) -> datetime:
-    if not 1990 <= moment.year < 2200:  # 20260131, read as a Unix time, is in 1970
-        raise ValueError("expected a time such as 2026-01-31T08:00:00Z")
-    return moment
+def _title(text: str) -> str:
+    if not text.strip():
+        raise ValueError("expected some text")
+    return text
 
 
 class _Row(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, allow_inf_nan=False)
 
-    title: str
+    title: Annotated[str, AfterValidator(_title)]
     rank: int | None = Field(None, ge=1, lt=2**31)
     key: str | None = None
     url: str | None = None
     heat: Annotated[int | float | None, BeforeValidator(_heat)] = None
-    published: Annotated[datetime | None, BeforeValidator(lambda value: value or None)] = None
+    published: str | None = None
     id: str | None = None
     extra: dict[str, Any] | None = None
 
@@ -48,7 +54,7 @@ class _Line(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     source: str = Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)
-    taken_at: Annotated[datetime, AfterValidator(_plausible)]
+    taken_at: str
     entries: list[_Row] = Field(max_length=MAX_ENTRIES)
 
 
@@ -59,7 +65,7 @@ class LineReader:
         self._lists, self._zone = lists, zone
         self._rules: dict[str, _KeyRule] = {}
         self.repeated_rows = 0
-        self.zoneless_times = 0
+        self.zoneless_times = False
 
     def read(self, text: bytes) -> Snapshot:
         """Raises ValueError, which says what is wrong and where in the line."""
@@ -67,7 +73,9 @@ class LineReader:
             line = _Line.model_validate_json(text)
         except ValidationError as error:
             raise ValueError(_explained(error)) from None
-        moment = self._in_utc(line.taken_at)
+        moment = self._time(line.taken_at, _NO_NOW, "`taken_at`")
+        if not 1990 <= moment.year < 2200:
+            raise ValueError(f"`taken_at` is {line.taken_at!r:.40}: {_EXPECTED_TIME}")
         entries = [self._entry(line.source, moment, place, row) for place, row in enumerate(line.entries, 1)]
         best: dict[str, Entry] = {}
         for entry in sorted(entries, key=lambda entry: entry.rank):
@@ -87,18 +95,20 @@ class LineReader:
             title=row.title,
             url=row.url or None,
             heat=row.heat,
-            published=row.published and self._in_utc(row.published),
+            published=self._time(row.published, moment, f"`entries` #{place} `published`")
+            if row.published not in (None, "", "0")
+            else None,
             id=row.id or None,
             fetched_at=moment,
             extra=extra,
         )
 
-    def _in_utc(self, moment: datetime) -> datetime:
-        self.zoneless_times += not moment.tzinfo
-        try:
-            return moment.replace(tzinfo=moment.tzinfo or self._zone).astimezone(UTC)
-        except OverflowError:
-            raise ValueError(f"{moment} is out of range") from None
+    def _time(self, text: str | None, now: datetime, place: str) -> datetime:
+        """As a crawl at `now` would have read it."""
+        if not (moment := parse_time(text, now, self._zone)):
+            raise ValueError(f"{place} is {text!r:.40}: {_EXPECTED_TIME}")
+        self.zoneless_times = self.zoneless_times or moment != parse_time(text, now, _ANOTHER_ZONE)
+        return moment
 
 
 class _KeyRule:

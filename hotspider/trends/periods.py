@@ -4,9 +4,9 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from hotspider.config.values import parse_duration
 from hotspider.errors import UsageError
 from hotspider.items import utc_now
+from hotspider.parsing.typed_times import read_typed_time
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
 from hotspider.storage.store import Store
 
@@ -32,16 +32,13 @@ ALL_TIME = Period()
 
 
 def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime:
-    """A UTC time from ISO 8601, which is in `zone` unless it names one, or from a duration ago."""
-    with suppress(ValueError, OverflowError):
-        try:
-            moment = datetime.fromisoformat(text.strip())
-        except ValueError:
-            moment = (now or utc_now()) - timedelta(seconds=parse_duration(text))
-        return min(max(moment.replace(tzinfo=moment.tzinfo or zone).astimezone(UTC), EARLIEST), LATEST)
+    """A UTC time from a date, which is in `zone` unless it names one, or from a duration ago."""
+    with suppress(OverflowError):
+        if moment := read_typed_time(text, zone, now or utc_now()):
+            return min(max(moment.astimezone(UTC), EARLIEST), LATEST)
     raise UsageError(
-        f"{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31T08:00 or "
-        "2026-01-31T08:00+08:00, or a duration ago such as 90m, 6h or 7d."
+        f"{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31 8:00, 1月31日 or "
+        "yesterday, or a duration ago such as 90m, 6h, 7d or 3天."
     )
 
 

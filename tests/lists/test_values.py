@@ -64,6 +64,20 @@ TIMES = {
     "2 days ago": "2026-03-08 12:00",
     "刚刚": "2026-03-10 12:00",
     "昨天 08:30": "2026-03-09 00:30",
+    "Tue Mar 10 18:22:41 +0800 2026": "2026-03-10 10:22",
+    "Tue Mar 10 2026 18:22:41 GMT+0800 (China Standard Time)": "2026-03-10 10:22",
+    "Tue Mar 10 18:22:41 CST 2026": "2026-03-10 10:22",
+    "两天前": "2026-03-08 12:00",
+    "二十五分钟前": "2026-03-10 11:35",
+    "半小时前": "2026-03-10 11:30",
+    "3天前发布": "2026-03-07 12:00",
+    "Posted 3 hours ago": "2026-03-10 09:00",
+    "发布于 2026年3月9日 8:05": "2026-03-09 00:05",
+    "昨晚 9:15": "2026-03-09 13:15",
+    "今早8:00": "2026-03-10 00:00",
+    "昨天下午 3:00": "2026-03-09 07:00",
+    "今天 凌晨12:30": "2026-03-09 16:30",
+    "Tue, 14 Jul 2026 10:00:00 IST": None,
     "19:00": "2026-03-10 11:00",
     "23:00": "2026-03-09 15:00",
     "03-09 08:00": "2026-03-09 00:00",
@@ -109,6 +123,21 @@ def machine_zone(request):
 def test_the_sources_zone_applies_only_to_times_without_one(machine_zone):
     read = {text: parse_time(text, NOW, SHANGHAI) for text in TIMES}
     assert {text: moment and f"{moment:%Y-%m-%d %H:%M}" for text, moment in read.items()} == TIMES
+
+
+@pytest.mark.parametrize(
+    ("zone", "name", "hour"),
+    [
+        ("Asia/Kolkata", "IST", "04:30"),
+        ("Europe/Dublin", "IST", "09:00"),
+        ("America/Chicago", "CST", "16:00"),
+        ("Asia/Manila", "PST", "02:00"),
+        ("Asia/Shanghai", "PST", "18:00"),
+    ],
+)
+def test_the_sources_zone_settles_what_a_zone_name_means(zone, name, hour):
+    for text in (f"Tue, 14 Jul 2026 10:00:00 {name}", f"2026-07-14 10:00 {name}"):
+        assert f"{parse_time(text, NOW, ZoneInfo(zone)):%H:%M}" == hour
 
 
 def test_a_pattern_settles_an_ambiguous_date():

@@ -107,7 +107,7 @@ def test_aggregates_read_numbers_in_text_and_are_named_after_their_field():
     [
         ("select titel from t", "no field titel. Did you mean title?"),
         ("select * from t where rank > 'high'", "rank is a number"),
-        ("select * from t where seen > 'yesterday'", "seen is a time"),
+        ("select * from t where seen > 'soonish'", "seen is a time"),
         ("select * from t where title matches '('", "not valid"),
     ],
 )

@@ -149,6 +149,12 @@ def test_a_keyword_is_a_whole_name_as_it_is_written():
         ("2025-03-01T01:00Z", at(1)),
         ("2025-03-01T00:00-02:00", at(2)),
         ("90m", at(-1.5)),
+        *((text, at(-72)) for text in ("3 days", "3天", "３天前", "三天", "3 Days", "3D", "3 days ago")),
+        *((text, at(-32)) for text in ("yesterday", "Yesterday", "昨天", "2025/2/28", "2月28日", "20250228")),
+        *((text, at(-32)) for text in ("2025.2.28", "2025年2月28日", "28 Feb 2025", "Feb 28", "2月28号")),
+        *((text, at(-8)) for text in ("today", "今天", "2025-03", "2025年3月", "March 2025")),
+        *((text, at(-24)) for text in ("2025-2-28 8:00", "2025/02/28　8：00", "昨天 8:00", "yesterday 8:00")),
+        *((text, at(-24 * 28)) for text in ("1 month", "1个月", "4 weeks", "4周")),
         ("9999w", datetime(1970, 1, 1, tzinfo=UTC)),
     ],
 )

@@ -1,6 +1,7 @@
 import csv
 import gzip
 import json
+from datetime import UTC, datetime
 
 import pytest
 
@@ -73,7 +74,7 @@ def test_rows_as_other_programs_write_them():
         ('{"source": "s"', "not JSON"),
         ("7", "expected an object"),
         ('{"source": "s", "entries": []}', "`taken_at` is missing"),
-        ('{"source": "s", "taken_at": "20250301", "entries": []}', "expected a time"),
+        ('{"source": "s", "taken_at": "last week", "entries": []}', "expected a time"),
         (line("s", 0, "a", {"rank": 2}), "`entries` #2 `title` is missing"),
         (line("s", 0, {"title": "a", "rank": 0}), "`rank` is 0"),
         (line("s", 0, {"title": "a", "heat": "hot"}), "`heat` is 'hot': expected a number"),
@@ -123,3 +124,18 @@ def test_csv_is_safe_for_excel(db, cli, project):
 @pytest.mark.parametrize("text", ["=a", "+a", "-a", "@a", "\ta", "\ra", " \n=a", "＝a"])
 def test_no_text_is_a_formula(text):
     assert safe_cell(text) == f"'{text}"
+
+
+def test_an_import_reads_times_as_a_crawl_does_and_refuses_an_empty_title():
+    reader = LineReader({}, UTC)
+
+    def read(taken_at="2025-12-25T08:00Z", **row):
+        line = {"source": "s", "taken_at": taken_at, "entries": [{"title": "a", **row}]}
+        return reader.read(json.dumps(line).encode())
+
+    for written in ("20251224", 20251224, "2025/12/24", "12月24日", "32小时前", 1766534400, "1766534400000"):
+        assert read(published=written).entries[0].published == datetime(2025, 12, 24, tzinfo=UTC)
+    assert read("2025/12/24 0:00").taken_at == datetime(2025, 12, 24, tzinfo=UTC)
+    for wrong in ({"title": " "}, {"published": "03/04/2026"}, {"taken_at": "yesterday"}):
+        with pytest.raises(ValueError, match=next(iter(wrong))):
+            read(**wrong)

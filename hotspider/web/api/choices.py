@@ -10,7 +10,7 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.trends.periods import ALL_TIME, Period, parse_time, recent_period
 from hotspider.web.context import Context, CurrentContext
 
-_TIME = "ISO 8601, or a duration ago such as `6h`."
+_TIME = "A date, `yesterday`, or a duration ago such as `6h`."
 
 Since = Annotated[str, Query(description=_TIME)]
 Until = Annotated[str, Query(description=f"{_TIME} Exclusive.")]
@@ -20,7 +20,7 @@ At = Annotated[str, Query(description=f"{_TIME} Default: now.")]
 def time_of(text: str, context: Context) -> datetime | None:
     # The + of an offset arrives as a space unless it was percent-encoded, as few people do.
     head, space, tail = text.strip().rpartition(" ")
-    typed = f"{head}+{tail}" if space and ":" in head and tail[:1].isdigit() else text
+    typed = f"{head}+{tail}" if space and head[-1].isdigit() and ":" in head and tail[:1].isdigit() else text
     return parse_time(typed, context.options.zone) if text.strip() else None
 
 
