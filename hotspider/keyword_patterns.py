@@ -1,40 +1,147 @@
-"""Every rule on where a keyword counts as found, each as the text of a regex.
+"""Where a keyword counts as found. docs/keywords.md states the rule for users.
 
-| Rule | Used by | `robot` is in `robots` | Searches |
-|---|---|---|---|
-| `whole_word` | watches | no | folded text |
-| `word_start` | the search of titles | yes | folded text |
-| `word_stem` | focused crawls | yes, and the reverse | text in lower case |
-| `like_regex` | LIKE in queries | with `%` | any text |
+| For | Use |
+|---|---|
+| one keyword | `Keyword("GPT").is_in(title)` |
+| the text of a search box | `has_all(search_words(text), title)` |
+| many keywords, in one pass | `KeywordSet(keywords).found_in(title)` |
+| a query to MongoDB | `Keyword.sieve`, and then one of the above on what comes back |
+
+Focused crawls only guess at relevance, with `word_stem`, and SQL's LIKE has its own meaning, `like_regex`.
 """
 
 import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
 
-from hotspider.spelling import fold
+from hotspider.spelling import INVISIBLE, SEAM, bare, plain, variants
 
-# Scripts that put spaces between words. In Chinese, a keyword may stand anywhere.
-_LETTER = r"[\p{Latin}\p{Cyrillic}\p{Greek}]"
+# Latin, Greek and Cyrillic, which put spaces between words. In Chinese, a keyword may stand anywhere.
+_LETTER = "[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0386-\u052f]"
+_SHORT = 3
+_SIEVED = 24  # characters of a keyword, since MongoDB refuses a long regex
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
 
 
-def whole_word(word: str) -> str:
-    """`AI` is in `AI芯片` but not in `said`; `iPhone` is in `iPhone17`; `996` is not in `19960`."""
-    import regex  # which must also compile the result, since `re` does not know scripts
+@dataclass(frozen=True, slots=True)
+class Keyword:
+    """A word or a phrase, as typed. In double quotes, it is `whole`."""
 
-    folded = fold(word)
-    pattern = r"\s+".join(map(regex.escape, folded.split()))
-    for kind in (_LETTER, r"\d"):
-        if regex.match(kind, folded[0]):
-            pattern = f"(?<!{kind}){pattern}"
-        if regex.match(kind, folded[-1]):
-            pattern = f"{pattern}(?!{kind})"
-    return pattern
+    text: str
+    case: bool = False
+    """Capitals must agree."""
+    whole: bool = False
+    """It is never found as a part of a longer word."""
+
+    def is_in(self, text: str) -> bool:
+        return self.place_in(plain(text)) is not None
+
+    def place_in(self, plain_text: str) -> int | None:
+        found = _pattern(self).search(plain_text)
+        return found.start() if found else None
+
+    @property
+    def bare(self) -> str:
+        return bare(_unquoted(plain(self.text)))
+
+    @property
+    def sieve(self) -> str:
+        """A regex for text as written, or folded. It passes all that has the keyword, and a little more."""
+        wanted = self.bare[:_SIEVED]
+        tables = [variants(han=False), *(() if wanted.isascii() else [variants(han=True)])]
+
+        def written_for(piece: str) -> str:
+            return re.escape("".join(table.get(piece, "") for table in tables))
+
+        pattern, gap = "(?i)", f"[{INVISIBLE}\u0300-\u036f{written_for('')}]*+"
+        for at, character in enumerate(wanted):
+            one = (gap if at else "") + f"[{re.escape(character)}{written_for(character)}]"
+            ligatures = written_for(wanted[at - 1 : at + 1]) if at else ""
+            pattern += f"(?:{one}|(?<=[{ligatures}]))" if ligatures else one
+        return pattern
 
 
-def word_start(word: str) -> str:
-    """A Latin word must start a word, and a short one be all of it: `ai` is not in `said` or `air`."""
-    before = "(?<![a-z])" if re.match("[a-z]", word) else ""
-    return before + re.escape(word) + ("(?![a-z])" if re.fullmatch("[a-z]{1,3}", word) else "")
+class KeywordSet:
+    """Finds any number of keywords at about the cost of one."""
+
+    def __init__(self, keywords: Iterable[Keyword]) -> None:
+        from ahocorasick import Automaton
+
+        alike: dict[str, list[Keyword]] = {}
+        for keyword in set(keywords):
+            alike.setdefault(keyword.bare, []).append(keyword)
+        self._automaton = Automaton()
+        for text, group in alike.items():
+            self._automaton.add_word(text, tuple(group))
+        self._automaton.make_automaton()
+
+    def found_in(self, text: str) -> set[Keyword]:
+        if not self._automaton:
+            return set()
+        text = plain(text)
+        groups = {id(group): group for _, group in self._automaton.iter(bare(text))}
+        return {keyword for group in groups.values() for keyword in group if _pattern(keyword).search(text)}
+
+
+def search_words(text: str) -> list[Keyword]:
+    """Each word of a search, or phrase in double quotes."""
+    return [word for one in re.findall(r'"[^"]+"|\S+', plain(text)) if (word := Keyword(one)).bare]
+
+
+def has_all(keywords: Iterable[Keyword], text: str) -> bool:
+    text = plain(text)
+    return all(_pattern(keyword).search(text) for keyword in keywords)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r'^"([^"]+)"$', r"\1", text)
+
+
+@lru_cache(maxsize=20_000)
+def _pattern(keyword: Keyword) -> re.Pattern[str]:
+    """The rule itself, for `plain` text."""
+    typed = plain(keyword.text).replace(SEAM, "").strip()
+    whole, text = keyword.whole or _unquoted(typed) != typed, " ".join(_unquoted(typed).split())
+    if not text:
+        return re.compile("(?!)")
+    body = "".join(_gap(text, at) + re.escape(one) for at, one in enumerate(text) if one != " ")
+    body = body if keyword.case else f"(?i:{body})"
+    return re.compile(_start(text, whole=whole) + body + _end(text, whole=whole))
+
+
+def _gap(text: str, at: int) -> str:
+    """What may stand before this character. `iPhone 17` and `AI 芯片` are written without the space too."""
+    if not at:
+        return ""
+    before, after = text[:at].rstrip(), text[at]
+    last = before[-1]
+    changes_script = last.isalnum() and after.isalnum() and _is_han(last) != _is_han(after)
+    if changes_script or (after.isdecimal() and re.fullmatch(_LETTER * 2, before[-2:])):
+        return r"[\0 ]*+"
+    return r"\0*+ [\0 ]*+" if text[at - 1] == " " else r"\0*+"
+
+
+def _is_han(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff"
+
+
+def _start(text: str, *, whole: bool) -> str:
+    if text[0].isdecimal():
+        return r"(?<!\d)"
+    if not re.match(_LETTER, text):
+        return ""
+    return f"(?<!{_LETTER})" if whole else f"(?:(?<!{_LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
+
+
+def _end(text: str, *, whole: bool) -> str:
+    if text[-1].isdecimal():
+        return r"(?!\d)"
+    last_word = re.search(f"(?<!{_LETTER}){_LETTER}+$", text)
+    if not last_word or (len(last_word[0]) > _SHORT and not whole):
+        return ""
+    plural = "[sS]?" if len(last_word[0]) == _SHORT else "(?:(?<=[A-Z]{2})s)?"  # cars and EVs, but not its
+    return ("" if whole else plural) + f"(?!{_LETTER})"
 
 
 def word_stem(keyword: str) -> str:

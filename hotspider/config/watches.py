@@ -66,6 +66,8 @@ class Match(ConfigModel):
     """None of these keywords occurs."""
     regex: OneOrMore[re.Pattern[str]] = []
     """At least one of these regexes matches."""
+    case: bool = False
+    """Capitals matter, so that `US` is not "us"."""
     fields: OneOrMore[str] = Field(["title", "text"], min_length=1)
     """Where to look: `title`, `url`, a page's `text`, or any other field of the source."""
     max_rank: int | None = Field(None, ge=1)

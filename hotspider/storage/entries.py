@@ -10,6 +10,8 @@ from typing import Any, Self
 import bson
 from pymongo import IndexModel, UpdateMany
 
+from hotspider.keyword_patterns import Keyword
+from hotspider.storage.sifting import may_have, sift
 from hotspider.storage.store import Document, Repository, insert_new
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
@@ -92,7 +94,7 @@ class Entries(Repository):
 
     async def matching(
         self,
-        patterns: list[str],
+        keywords: list[Keyword],
         since: datetime,
         until: datetime,
         *,
@@ -100,10 +102,12 @@ class Entries(Repository):
         offset: int,
         limit: int,
     ) -> list[StoredEntry]:
-        """Those whose `folded` title matches every regex and whose life overlaps the period, newest first."""
-        conditions: list[Document] = [{"folded": {"$regex": pattern}} for pattern in patterns]
+        """Those whose title has every keyword and whose life overlaps the period, newest first."""
+        conditions = [may_have(keyword, "folded") for keyword in keywords]
         conditions.append({"first_seen": {"$lt": until}, "last_seen": {"$gte": since}, **of_sources(sources)})
-        return await self._find({"$and": conditions}, skip=offset, limit=limit, **NEWEST_FIRST)
+        cursor = self.db.entries.find({"$and": conditions}, _STORED_FIELDS, **NEWEST_FIRST)
+        found = await sift(cursor, keywords, lambda entry: entry["title"], offset=offset, limit=limit)
+        return [StoredEntry(id=entry.pop("_id"), **entry) for entry in found]
 
     async def titles(
         self, since: datetime, until: datetime, sources: list[str] | None, limit: int

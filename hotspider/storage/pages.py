@@ -3,7 +3,6 @@
 import asyncio
 import hashlib
 import logging
-import re
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -14,9 +13,10 @@ from pymongo import IndexModel, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from hotspider.items import Page
-from hotspider.spelling import spellings
+from hotspider.keyword_patterns import search_words
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.page_changes import diff
+from hotspider.storage.sifting import may_have, sift
 from hotspider.storage.store import Document, Repository, only_duplicates
 from hotspider.storage.values import storable
 
@@ -133,14 +133,18 @@ class Pages(Repository):
         query: Document = {"source": source} if source else {}
         if changed:
             query["changes.0"] = {"$exists": True}
-        if words := text.replace("\0", " ").split():
-            patterns = [
-                {"$regex": "|".join(map(re.escape, spellings(word))), "$options": "i"} for word in words
-            ]
-            query["$and"] = [{"$or": [{name: one} for name in ("title", "url", "text")]} for one in patterns]
+        names, keywords = ("title", "url", "text"), search_words(text)
+        if keywords:
+            query["$and"] = [may_have(keyword, *names) for keyword in keywords]
         newest = [("stored_at" if source else "changed_at", -1)]
-        found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, skip=offset, limit=limit)
-        return await found.max_time_ms(_SEARCH_MILLISECONDS).to_list()
+        found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, max_time_ms=_SEARCH_MILLISECONDS)
+        if not keywords:
+            return await found.skip(offset).limit(limit).to_list()
+
+        def text_of(page: Document) -> str:
+            return "\n".join(page.get(name) or "" for name in names)
+
+        return await sift(found, keywords, text_of, offset=offset, limit=limit)
 
     async def _change(self, content: PageContent) -> Document:
         old = (

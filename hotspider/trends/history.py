@@ -6,8 +6,7 @@ from datetime import datetime
 from itertools import pairwise
 
 from hotspider.errors import UsageError
-from hotspider.keyword_patterns import word_start
-from hotspider.spelling import fold
+from hotspider.keyword_patterns import search_words
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
 from hotspider.storage.ranks import Ranks
 from hotspider.storage.store import Store
@@ -45,11 +44,10 @@ async def search(
     limit: int = 20,
 ) -> list[EntrySummary]:
     """Grouped entries whose titles have every word of `text`, newest first."""
-    if not 0 < len(text.strip()) <= MAX_SEARCH or "\0" in text:
+    if len(text.strip()) > MAX_SEARCH or not (keywords := search_words(text)) or "\0" in text:
         raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
-    patterns = [word_start(word) for word in fold(text).split()]
     found = await Entries(store).matching(
-        patterns, period.since, period.until, sources=sources, offset=offset, limit=limit
+        keywords, period.since, period.until, sources=sources, offset=offset, limit=limit
     )
     return [EntrySummary.of(entry) for entry in found]
 

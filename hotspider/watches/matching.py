@@ -2,14 +2,14 @@
 
 import logging
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from collections.abc import Set as AbstractSet
+from functools import cached_property
 from typing import Any
 
-import regex
-
 from hotspider.config.watches import Match
-from hotspider.keyword_patterns import whole_word
-from hotspider.spelling import fold
+from hotspider.keyword_patterns import Keyword, KeywordSet
+from hotspider.spelling import SEAM, plain, simplified
 
 logger = logging.getLogger(__name__)
 
@@ -17,60 +17,95 @@ REGEX_SECONDS = 1.0
 _EXCERPT = 160
 _SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?]) ")
 
+Record = Mapping[str, Any]
+"""A row of a snapshot, or a page."""
+
+
+def field_of(record: Record, name: str) -> Any:
+    return record.get(name, record.get("extra", {}).get(name))
+
 
 class Matcher:
-    """The conditions of `match` on text and rank. `min_sources` needs the store, so it is not here."""
+    """The conditions of `match` on one record. `min_sources` needs the store, so it is not here."""
 
     def __init__(self, match: Match) -> None:
-        self._match = match
-        some, every, self._unwanted = (
-            [regex.compile(whole_word(word)) for word in words]
-            for words in (match.any, match.all, match.none)
+        self.match = match
+        self._any, self._all = (
+            {Keyword(word, match.case) for word in words} for words in (match.any, match.all)
         )
-        groups = [some, [_expression(one) for one in match.regex], *([keyword] for keyword in every)]
-        self._one_of_each = [group for group in groups if group]
-        self._too_slow: set[str] = set()
+        # Leaving out too much loses alerts, so `none: [cart]` says nothing about a cartoon.
+        self._none = {Keyword(word, match.case, whole=True) for word in match.none}
+        self.wanted = self._any | self._all
+        """If there are any, a record that has none of them cannot match."""
+        self.keywords = self.wanted | self._none
+        self._expressions = [_Expression(one.pattern, case=match.case) for one in match.regex]
 
-    def matches(self, record: Mapping[str, Any]) -> bool:
-        """`record` is a row of a snapshot, or a page. A page has no rank, so `max_rank` leaves it out."""
-        limit = self._match.max_rank
-        if limit and record.get("rank", limit + 1) > limit:
+    def text_of(self, record: Record) -> str:
+        values = (field_of(record, name) for name in self.match.fields)
+        return "\n".join(str(value) for value in values if value is not None)
+
+    def matches(self, record: Record, found: AbstractSet[Keyword] | None = None) -> bool:
+        """`found` has the keywords in its `text_of`, if the caller has looked for many watches at once."""
+        limit = self.match.max_rank
+        if limit and record.get("rank", limit + 1) > limit:  # a page has no rank
             return False
-        extra = record.get("extra", {})
-        values = (record.get(name, extra.get(name)) for name in self._match.fields)
-        text = fold("\n".join(str(value) for value in values if value is not None))
-        is_wanted = all(self._finds(group, text) for group in self._one_of_each)
-        return is_wanted and not self._finds(self._unwanted, text)
+        if found is None:
+            found = self._keyword_set.found_in(self.text_of(record))
+        if (self._any and not self._any & found) or not self._all <= found or self._none & found:
+            return False
+        return not self._expressions or self._regex_place(self.text_of(record)) is not None
 
     def excerpt(self, text: str) -> str | None:
         """The first sentence that has something wanted in it, as the site wrote it."""
-        wanted = [pattern for group in self._one_of_each for pattern in group]
-        for sentence in _SENTENCE_END.split(text) if wanted else ():
-            if found := self._finds(wanted, fold(sentence)):
-                start = max(0, found.start() - _EXCERPT // 2)
+        for sentence in _SENTENCE_END.split(text) if self.wanted or self._expressions else ():
+            found = self._keyword_set.found_in(sentence) & self.wanted
+            places = [*(one.place_in(plain(sentence)) for one in found), self._regex_place(sentence)]
+            if (first := min((place for place in places if place is not None), default=None)) is not None:
+                start = max(0, first - _EXCERPT // 2)
                 return ("…" if start else "") + sentence[start : start + _EXCERPT].strip()
         return None
 
-    def _finds(self, patterns: list[Any], text: str) -> Any:
-        for pattern in patterns:
-            try:
-                if pattern.pattern not in self._too_slow and (
-                    found := pattern.search(text, timeout=REGEX_SECONDS)
-                ):
-                    return found
-            except TimeoutError:
-                self._too_slow.add(pattern.pattern)
-                logger.error(
-                    "The watch regex %s ran for over %g s. Simplify it.", pattern.pattern, REGEX_SECONDS
-                )
+    @cached_property
+    def _keyword_set(self) -> KeywordSet:
+        return KeywordSet(self.keywords)
+
+    def _regex_place(self, text: str) -> int | None:
+        places = (expression.place_in(text) for expression in self._expressions)
+        return next((place for place in places if place is not None), None)
+
+
+class _Expression:
+    """A user's regex. It is tried on the text with its accents and punctuation, and then without."""
+
+    def __init__(self, source: str, *, case: bool) -> None:
+        import regex
+
+        flags = regex.MULTILINE | (0 if case else regex.IGNORECASE | regex.FULLCASE)
+        self._source = source
+        self._readings = [
+            (respell, regex.compile(_respelt(source, respell), flags))
+            for respell in (simplified, _plain_lines)
+        ]
+
+    def place_in(self, text: str) -> int | None:
+        try:
+            for respell, pattern in self._readings:
+                if found := pattern.search(respell(text), timeout=REGEX_SECONDS):
+                    return int(found.start())
+        except TimeoutError:
+            self._readings = []
+            logger.error("The watch regex %s ran for over %g s. Simplify it.", self._source, REGEX_SECONDS)
         return None
 
 
-def _expression(pattern: re.Pattern[str]) -> Any:
-    """The user's regex for folded text. Its syntax and its character classes are left as they are."""
+def _plain_lines(text: str) -> str:
+    return "\n".join(map(plain, text.split("\n"))).replace(SEAM, "")
 
-    def fold_literal(part: re.Match[str]) -> str:
-        return str(regex.escape(fold(part["text"]))) if part["text"] else part[0]
 
-    source = re.sub(r"\\[ -~]|\[(?:\\.|[^]])*]|\\?(?P<text>[^\x00-\x7f]+)", fold_literal, pattern.pattern)
-    return regex.compile(source, regex.IGNORECASE | regex.MULTILINE)
+def _respelt(source: str, respell: Callable[[str], str]) -> str:
+    """A regex's literal text is respelt. Its syntax and its character classes are left as they are."""
+
+    def literal(part: re.Match[str]) -> str:
+        return (re.escape(respell(part["text"])) or part[0]) if part["text"] else part[0]
+
+    return re.sub(r"\\[ -~]|\[(?:\\.|[^]])*]|\\?(?P<text>[^\x00-\x7f]+)", literal, source)

@@ -1,24 +1,102 @@
+import unicodedata
+
 import pytest
 import regex
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
-from hotspider.keyword_patterns import like_regex, whole_word, word_start, word_stem
+from hotspider.keyword_patterns import Keyword, KeywordSet, has_all, like_regex, search_words, word_stem
+from hotspider.spelling import fold
 
-TEXTS = ["ai芯片", "he said", "air", "a robot", "robots", "19960"]
+FOUND = [
+    ("McDonald's", "McDonald’s closes"),
+    ("McDonald’s", "MCDONALD`S closes"),
+    ("Pokemon", "Pokémon Go"),
+    ("Pokémon", unicodedata.normalize("NFD", "POKÉMON™")),
+    ("Lodz", "Łódź"),
+    ("Istanbul", "İSTANBUL"),
+    ("strasse", "Straße"),
+    ("office", "the oﬃce"),
+    ("GPT-5", "GPT‑5"),
+    ("kindergarten", "Two kinder\u00adgartens to merge"),
+    ("马刺", "馬\u200b刺"),
+    ("马\ufeff刺", "马刺"),
+    ("AI", "said\u200bAI"),
+    ("AI", "AI™"),
+    ("AI", "𝐀𝐈 芯片"),
+    ("GPT", "ChatGPT降价"),
+    ("EV", "Cheap EVs"),
+    ("car", "Cars"),
+    ("看着", "看著"),
+    ("著名", "着名"),
+    ("了解", "瞭解"),
+    ("乾", "乾隆"),
+    ("马丁·路德", "馬丁‧路德"),
+    ("iPhone 17", "iPhone17"),
+    ("AI芯片", "AI 芯片"),
+    ("San Antonio", "San\u00a0\nAntonio"),
+    ('"Intel"', "Intel’s"),
+    ("“马刺”", "马刺大胜"),
+    ("❤️", "I ❤ it"),
+]
+NOT_FOUND = [
+    ("AI", "He SAID air"),
+    ("it", "its"),
+    ("Donald", "McDonald"),
+    ('"Intel"', "intelligence"),
+    ("996", "19960"),
+    ("iPhone 17", "iPhone 170"),
+    ("华为", "中华 为什么"),
+    ("them", "the man"),
+    ("か", "が"),
+    ("하", "한"),
+    ("\u200b", "a\u200bb"),
+]
+
+
+@pytest.mark.parametrize(("word", "text"), FOUND + NOT_FOUND)
+def test_the_rule(word, text):
+    keyword, expected = Keyword(word), (word, text) in FOUND
+    assert keyword.is_in(text) is expected
+    assert (keyword in KeywordSet(Keyword(one) for one, _ in FOUND + NOT_FOUND).found_in(text)) is expected
+    assert not expected or (regex.search(keyword.sieve, text) and regex.search(keyword.sieve, fold(text)))
+
+
+def is_whole_word(word, text):
+    """The rule of the first release, under which people wrote their watches."""
+    folded = fold(word)
+    pattern = r"\s+".join(map(regex.escape, folded.split()))
+    for kind in (r"[\p{Latin}\p{Cyrillic}\p{Greek}]", r"\d"):
+        pattern = f"(?<!{kind})" * bool(regex.match(kind, folded[0])) + pattern
+        pattern += f"(?!{kind})" * bool(regex.match(kind, folded[-1]))
+    return regex.search(pattern, fold(text))
+
+
+PIECES = [*"aAsIé1２ -'’\u200b\u00ad™ßﬁя馬马著乾隆，", "  ", "瞭解", "計畫"]
+
+
+@settings(max_examples=500, derandomize=True)
+@given(*[st.lists(st.sampled_from(PIECES), max_size=4).map("".join)] * 3)
+def test_no_older_watch_loses_a_match(before, word, after):
+    keyword, text = Keyword(fold(word).strip()), before + word + after
+    if keyword.bare and is_whole_word(keyword.text, text):
+        assert KeywordSet([keyword]).found_in(text) and regex.search(keyword.sieve, text)
+
+
+def test_a_search_needs_each_word_and_keeps_a_quoted_phrase_together():
+    words = search_words("trade “San Antonio”")
+    assert has_all(words, "San Antonio trades")
+    assert not has_all(words, "Antonio leaves San Diego in a trade")
 
 
 @pytest.mark.parametrize(
     ("rule", "word", "found"),
     [
-        (whole_word, "ＡＩ", ["ai芯片"]),
-        (whole_word, "robot", ["a robot"]),
-        (whole_word, "996", []),
-        (word_start, "ai", ["ai芯片"]),
-        (word_start, "robot", ["a robot", "robots"]),
-        (word_start, "996", ["19960"]),
         (word_stem, "robots", ["a robot", "robots"]),
         (like_regex, "%AI%", ["ai芯片", "he said", "air"]),
         (like_regex, "robot", []),
     ],
 )
-def test_where_each_rule_finds_a_word(rule, word, found):
-    assert [text for text in TEXTS if regex.search(rule(word), text)] == found
+def test_the_rules_of_focus_and_like(rule, word, found):
+    texts = ["ai芯片", "he said", "air", "a robot", "robots"]
+    assert [text for text in texts if regex.search(rule(word), text)] == found

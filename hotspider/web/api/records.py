@@ -6,7 +6,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
-from hotspider.spelling import spellings
+from hotspider.keyword_patterns import search_words
+from hotspider.spelling import plain
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.pages import Pages
 from hotspider.storage.store import Document
@@ -83,8 +84,8 @@ async def list_alerts(
 
 def _fields(page: Document, wanted: str = "") -> Document:
     text = page["text"]
-    places = map(text.lower().find, (one for word in wanted.lower().split() for one in spellings(word)))
-    start = max(0, min((place for place in places if place >= 0), default=0) - _EXCERPT // 6)
+    places = (keyword.place_in(plain(text)) for keyword in search_words(wanted))
+    start = max(0, min((place for place in places if place is not None), default=0) - _EXCERPT // 6)
     excerpt = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
     return {
         **page,
