@@ -17,6 +17,8 @@ def describe(context: typer.Context) -> None:
     print(f"Database: {Store(options)}")
     if options.mongo_uri:
         print("MONGO_URI is set, so the private mongod is not used.")
+        if options.named_database != options.mongo_database:
+            print("If your data is already in the database `hotspider`, that one is used instead.")
     elif address := PrivateMongod(options).uri():
         print(f"It is running. Connect with: mongosh '{address}/{options.mongo_database}'")
     else:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import sys
 from collections.abc import Mapping
 from configparser import ConfigParser
@@ -11,6 +12,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Annotated, Any, Self
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
 import platformdirs
@@ -22,6 +24,8 @@ from hotspider.errors import UsageError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 OUR_SETTINGS = "hotspider.settings"
+_DATABASE_IN_URI = re.compile(r"[\w+]+://[^/?]*/([^/?@.]+)(?:\?|$)")
+_MONGODB_OWN = ("admin", "config", "local", "$external")
 
 
 def project_folder() -> Path | None:
@@ -84,7 +88,7 @@ class Options(BaseModel):
     mongo_uri: str | None = Field(None, alias="MONGO_URI", repr=False)
     """A MongoDB connection string. Default: the private mongod."""
     mongo_database: str = Field("hotspider", alias="MONGO_DATABASE")
-    """The database's name."""
+    """The database's name. If it is not set, a database that `MONGO_URI` names comes before the default."""
     timezone: ZoneInfo | None = Field(None, alias="HOTSPIDER_TIMEZONE")
     """The zone for display, digests and times typed without one. Default: the machine's."""
     contact: str | None = Field(None, alias="HOTSPIDER_CONTACT", pattern=r"^[ -~]+$")
@@ -93,6 +97,10 @@ class Options(BaseModel):
     """The browser's program. Default: Chromium or Chrome on PATH, else Playwright's own."""
     mongod: Path | None = Field(None, alias="HOTSPIDER_MONGOD")
     """The program that the private mongod runs. Default: one installed from conda-forge on first use."""
+    conda_mirror: str | None = Field(
+        None, alias="HOTSPIDER_CONDA_MIRROR", pattern="^(https?|file)://", repr=False
+    )
+    """The URL of a mirror of the conda-forge channel, from which to install MongoDB."""
     mongod_idle: Duration = Field(300, alias="HOTSPIDER_MONGOD_IDLE", ge=2)
     """The private mongod stops after this long unused: seconds, or such as `10m`."""
     lease: Duration = Field(15, alias="HOTSPIDER_LEASE", ge=2)
@@ -127,7 +135,16 @@ class Options(BaseModel):
         return cls.from_settings({**vars(import_module(settings_module())), **os.environ})
 
     def as_settings(self) -> dict[str, Any]:
-        return self.model_dump(by_alias=True, exclude_none=True)
+        unset = {"mongo_database"} - self.model_fields_set
+        return self.model_dump(by_alias=True, exclude_none=True, exclude=unset)
+
+    @property
+    def named_database(self) -> str:
+        """MONGO_DATABASE if it is set, else the database in MONGO_URI, else `hotspider`."""
+        found = _DATABASE_IN_URI.match(self.mongo_uri or "")
+        if not found or "mongo_database" in self.model_fields_set or unquote(found[1]) in _MONGODB_OWN:
+            return self.mongo_database
+        return unquote(found[1])
 
     def output_path(self, path: Path) -> Path:
         """A relative path starts at the working folder, or under Scrapyd at the data folder."""

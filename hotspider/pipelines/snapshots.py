@@ -96,7 +96,7 @@ class SnapshotPipeline(Component):
     async def store_backlog(self) -> None:
         if not self._may_have_backlog or self._store.problem:
             return
-        batches = self._spool.batches()
+        batches = self._spool.batches(Services.of(self.crawler).store.name)
         while batch := await asyncio.to_thread(next, batches, None):
             path, snapshots = batch
             if not await self._save(snapshots):

@@ -96,7 +96,7 @@ class PrivateMongod:
     def _start(self) -> str:
         from hotspider.storage.mongod_install import installed_mongod
 
-        program = self._options.mongod or installed_mongod()
+        program = self._options.mongod or installed_mongod(self._options.conda_mirror)
         if not program.is_file():
             raise HotspiderError(f"The private mongod cannot start: there is no program at {program}.")
         self._wait_for_exit()
@@ -173,7 +173,11 @@ def _answers(address: str) -> bool:
 
 def _is_locked(path: Path) -> bool:
     if sys.platform == "win32":
-        return path.stat().st_size > 0  # a clean exit empties it
+        try:  # mongod lets others only read it; its content stays after a crash, and proves nothing
+            path.open("r+").close()
+        except PermissionError:
+            return True
+        return False
     import fcntl
 
     with path.open() as file:

@@ -16,7 +16,8 @@ logger = logging.getLogger(__name__)
 SERIES = "8.0"
 
 
-def installed_mongod() -> Path:
+def installed_mongod(mirror: str | None = None) -> Path:
+    """`mirror` is the URL of a copy of the conda-forge channel."""
     prefix = platformdirs.user_cache_path("hotspider") / f"mongodb-{SERIES}"
     complete = prefix / ".complete"
     if not complete.exists():
@@ -24,19 +25,22 @@ def installed_mongod() -> Path:
             prefix.mkdir(parents=True, exist_ok=True)
             with FileLock(prefix.parent / "install.lock"):
                 if not complete.exists():
-                    logger.warning("Installing MongoDB %s into %s. This happens once.", SERIES, prefix)
-                    asyncio.run(_install(prefix))
+                    _install(prefix, mirror)
                     complete.touch()
         except Exception as error:  # rattler's errors share no base class
+            reason = str(error).partition("\n")[0].rstrip(".")
             raise HotspiderError(
-                f"MongoDB could not be installed from conda-forge: {str(error).splitlines()[0]}. "
-                "Set MONGO_URI to a server, or HOTSPIDER_MONGOD to a mongod program."
+                f"MongoDB could not be installed from {'the mirror' if mirror else 'conda-forge'}: {reason}. "
+                "Set HOTSPIDER_CONDA_MIRROR to a mirror of conda-forge that you can reach, "
+                "MONGO_URI to a server, or HOTSPIDER_MONGOD to a mongod program."
             ) from None
     return prefix / ("Library/bin/mongod.exe" if sys.platform == "win32" else "bin/mongod")
 
 
-async def _install(prefix: Path) -> None:
-    from rattler import VirtualPackage, install, solve
+def _install(prefix: Path, mirror: str | None) -> None:
+    from hotspider.storage.conda import install_package
 
-    records = await solve(["conda-forge"], [f"mongodb {SERIES}.*"], virtual_packages=VirtualPackage.detect())
-    await install(records, prefix, show_progress=False)
+    hint = "" if mirror else " If it is slow, set HOTSPIDER_CONDA_MIRROR to a mirror of conda-forge."
+    logger.warning("Installing MongoDB %s into %s. This happens once.%s", SERIES, prefix, hint)
+    asyncio.run(install_package(f"mongodb {SERIES}.*", mirror or "conda-forge", prefix))
+    logger.warning("MongoDB is installed.")

@@ -5,18 +5,36 @@ It runs from its source text, so that it outlives a Scrapyd egg; so it imports n
 """
 
 import json
+import signal
 import subprocess
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 TICK = 0.5
 SETTLED = 10
 """A mongod that crashes within this many seconds of its start would only do so again."""
 KILLED = -9
+OLD_PROCESSOR = (
+    "this processor lacks instructions that MongoDB needs: AVX on Intel and AMD, or ARMv8.2-A. "
+    "In a virtual machine, set the CPU type to `host`. Otherwise set MONGO_URI to a server on another machine"
+)
 
 
 def last_use(folder: Path) -> float:
     return (folder / "in-use").stat().st_mtime
+
+
+def stop(mongod: subprocess.Popen[bytes], command: list[str]) -> None:
+    if "--port" in command and mongod.poll() is None:  # on Windows, where terminate() is a kill
+        from pymongo import MongoClient, errors
+
+        with suppress(errors.PyMongoError):  # it hangs up instead of answering
+            MongoClient("127.0.0.1", int(command[command.index("--port") + 1])).admin.command("shutdown")
+        with suppress(subprocess.TimeoutExpired):
+            mongod.wait(60)
+    mongod.terminate()
+    mongod.wait()
 
 
 def keep(folder: Path, idle_limit: float, command: list[str]) -> int:
@@ -35,14 +53,14 @@ def keep(folder: Path, idle_limit: float, command: list[str]) -> int:
             if status >= 0:
                 return status
             if status != KILLED and age < SETTLED:
-                print(json.dumps({"s": "F", "msg": f"it crashed with signal {-status}"}))  # as mongod logs
+                reason = OLD_PROCESSOR if status == -signal.SIGILL else f"it crashed with signal {-status}"
+                print(json.dumps({"s": "F", "msg": reason}))  # as mongod logs
                 return 1
             mongod, age = subprocess.Popen(command), 0.0  # its clients are waiting
     except FileNotFoundError:
         pass  # the data folder was deleted
     finally:
-        mongod.terminate()
-        mongod.wait()
+        stop(mongod, command)
     return 0
 
 

@@ -23,7 +23,7 @@ class Spool:
     """A file of extended JSON for each batch. They go by database name, as the URI may be at fault."""
 
     def __init__(self, options: Options) -> None:
-        self.folder = options.data_dir / "waiting" / options.mongo_database
+        self.folder = options.data_dir / "waiting" / options.named_database
 
     def add(self, snapshots: list[Snapshot]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
@@ -35,9 +35,13 @@ class Spool:
             os.fsync(file.fileno())
         unfinished.rename(unfinished.with_suffix(".json"))
 
-    def batches(self) -> Iterator[tuple[Path, list[Snapshot]]]:
-        """Oldest first. The caller deletes each file once its snapshots are stored."""
-        for path in sorted(self.folder.glob("*.json")):
+    def batches(self, database: str) -> Iterator[tuple[Path, list[Snapshot]]]:
+        """Oldest first, with those kept for the `database` that turned out to be in use.
+
+        The caller deletes each file once its snapshots are stored.
+        """
+        paths = {*self.folder.glob("*.json"), *self.folder.with_name(database).glob("*.json")}
+        for path in sorted(paths, key=lambda path: path.name):
             try:
                 batch = json_util.loads(path.read_text("ascii"), json_options=_JSON)
                 snapshots = [

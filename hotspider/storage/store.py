@@ -10,13 +10,14 @@ from functools import wraps
 from inspect import isasyncgenfunction, iscoroutinefunction
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar
 
-from pymongo import AsyncMongoClient, IndexModel, ReturnDocument
+from pymongo import IndexModel, ReturnDocument
 from pymongo.asynchronous.collection import AsyncCollection
 from pymongo.asynchronous.database import AsyncDatabase
-from pymongo.errors import BulkWriteError, ConfigurationError, InvalidName, OperationFailure, PyMongoError
+from pymongo.errors import BulkWriteError, OperationFailure, PyMongoError
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
+from hotspider.storage.connecting import LOGIN_REFUSED, UNAUTHORIZED, choose_database, make_client
 from hotspider.storage.mongod import PrivateMongod
 
 if TYPE_CHECKING:
@@ -29,10 +30,7 @@ Document = dict[str, Any]
 StoreFailure = PyMongoError
 """Catch this to survive any trouble with the database."""
 
-_CLIENT_DEFAULTS = {"serverSelectionTimeoutMS": 3000, "socketTimeoutMS": 120_000}
-_AUTH_ERROR_CODES = {13, 18}
 _DUPLICATE_KEY = 11000
-_UNESCAPED_PASSWORD = re.compile(r"[^/]*//[^/?@]*(?:@[^?]*@|:[^/?@]*[/?][^=]*@)")
 
 
 class StoreError(HotspiderError, PyMongoError):
@@ -111,6 +109,8 @@ class Store:
 
     def __init__(self, options: Options) -> None:
         self.options = options
+        self.name = options.named_database
+        """The database's name. Connecting may change it: see `choose_database`."""
         self._mongod = PrivateMongod(options)
         self._db: AsyncDatabase[Document] | None = None
         self._indexed: set[type[Repository]] = set()
@@ -121,7 +121,7 @@ class Store:
         uri = self.options.mongo_uri
         # Neither the credentials nor the options, which can hold a key's password.
         place = re.sub(r"(?<=://).*@|^[^/]*@", "", uri).partition("?")[0] if uri else None
-        return f"{self.options.mongo_database} at {place or f'the private mongod in {self._mongod.folder}'}"
+        return f"{self.name} at {place or f'the private mongod in {self._mongod.folder}'}"
 
     @property
     def database(self) -> AsyncDatabase[Document]:
@@ -151,8 +151,19 @@ class Store:
         """What went wrong, without the driver's dump of its topology."""
         if isinstance(error, StoreError):
             return str(error)
-        if isinstance(error, OperationFailure) and error.code in _AUTH_ERROR_CODES:
-            return f"MongoDB ({self}) refused the login. Check the user and password in MONGO_URI."
+        code = error.code if isinstance(error, OperationFailure) else None
+        if code == LOGIN_REFUSED:
+            return (
+                f"MongoDB ({self}) refused the login. Check the user and password in MONGO_URI. "
+                "If the user was made in another database, name that one there, as in ?authSource=admin."
+            )
+        if code == UNAUTHORIZED and "@" not in (self.options.mongo_uri or ""):
+            return f"MongoDB ({self}) needs a login. Put it in MONGO_URI: mongodb://user:password@host/."
+        if code == UNAUTHORIZED:
+            return (
+                f"MongoDB ({self}) accepted the login, but the user lacks rights to `{self.name}`. "
+                "Give it the role readWrite there, or set MONGO_DATABASE to a database that it may use."
+            )
         reason = re.split(r" \(configured timeouts|, Timeout: |, full error", str(error))[0]
         return f"MongoDB ({self}) is not available: {reason}."
 
@@ -169,21 +180,12 @@ class Store:
     async def _connect(self) -> AsyncDatabase[Document]:
         try:
             uri = self.options.mongo_uri or await asyncio.to_thread(self._mongod.join)
+            client = make_client(uri, self.options)
         except HotspiderError as error:
             raise StoreError(str(error)) from None
-        defaults: dict[str, Any] = {k: v for k, v in _CLIENT_DEFAULTS.items() if k.lower() not in uri.lower()}
         try:
-            if _UNESCAPED_PASSWORD.match(uri):  # the driver would take a piece of it for a host's name
-                raise ValueError
-            client = AsyncMongoClient[Document](uri, tz_aware=True, appname="hotspider", **defaults)
-            db = client[self.options.mongo_database]
-        except (ConfigurationError, InvalidName, ValueError):
-            # The driver's message can quote a piece of a malformed password.
-            raise StoreError(
-                "MONGO_URI or MONGO_DATABASE is not valid. Expected mongodb://user:password@host:port/ "
-                "with the password percent-encoded, and a name without spaces, dots or slashes."
-            ) from None
-        try:
+            db = await choose_database(client, self.options)
+            self.name = db.name
             await self._check_format(db)
         except PyMongoError as error:
             await client.close()

@@ -1,5 +1,6 @@
 import os
 import signal
+import socket
 import stat
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -43,6 +44,17 @@ def test_it_is_shared_private_restarted_when_killed_and_stops_once_unused(option
     wait_until(lambda: not users[0].uri())
     with MongoClient(users[0].join()) as client:
         assert client.test.kept.find_one() == {"_id": 1}
+
+
+def test_without_unix_sockets_it_is_stopped_by_a_command_since_a_signal_would_kill_it(options, monkeypatch):
+    mongod = PrivateMongod(options)
+    with monkeypatch.context() as windows:
+        windows.delattr(socket, "AF_UNIX")
+        assert mongod.join().startswith("mongodb://127.0.0.1:")
+    mongod.leave()
+    assert mongod.stop()
+    assert (mongod.folder / "data/mongod.lock").read_text() == ""
+    assert "Terminating via shutdown command" in (mongod.folder / "mongod.log").read_text()
 
 
 def test_the_db_commands(project):
