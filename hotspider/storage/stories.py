@@ -31,6 +31,13 @@ class StoredStory(StorySummary):
     days: list[int]
 
 
+class Hot(NamedTuple):
+    """A story, or the stories of a thread, with a score that no period's can exceed."""
+
+    ceiling: float
+    stories: list[str]
+
+
 class Candidate(NamedTuple):
     """What grouping needs to know of an entry."""
 
@@ -60,9 +67,16 @@ class Stories(Repository):
         return as_record(StoredStory, document) if document else None
 
     async def hottest(
-        self, since: datetime, until: datetime, *, sources: list[str] | None, min_sources: int, batch: int
-    ) -> AsyncGenerator[dict[str, float]]:
-        """Stories that overlap the period, as batches of ids with their lifetime scores, highest first."""
+        self,
+        since: datetime,
+        until: datetime,
+        *,
+        sources: list[str] | None,
+        min_sources: int,
+        batch: int,
+        by_thread: bool,
+    ) -> AsyncGenerator[list[Hot]]:
+        """Stories that overlap the period, in batches, by their lifetime scores."""
         query: Document = {"last_seen": {"$gte": since}, "first_seen": {"$lt": until}}
         if sources is not None:
             query["sources"] = {"$in": sources}
@@ -71,11 +85,18 @@ class Stories(Repository):
         index = _HOTTEST
         if len(days := range(day_number(since), day_number(until) + 1)) <= _DAYS_MERGED:
             query["days"], index = {"$in": list(days)}, [("days", 1), *_HOTTEST]
-        async with self.db.events.find(
-            query, ["score"], sort=_HOTTEST, hint=index, batch_size=batch
-        ) as cursor:
+        steps: list[Document] = [{"$match": query}, {"$sort": dict(_HOTTEST)}, {"$project": {"score": True}}]
+        if by_thread:
+            totals = {"score": {"$sum": "$score"}, "stories": {"$push": "$_id"}}
+            steps[1:] = [{"$group": {"_id": {"$ifNull": ["$thread", "$_id"]}, **totals}}, steps[1]]
+        async with await self.db.events.aggregate(steps, hint=dict(index), batchSize=batch) as cursor:
             while found := await cursor.to_list(batch):
-                yield {story["_id"]: story["score"] for story in found}
+                yield [Hot(one["score"], one.get("stories", [one["_id"]])) for one in found]
+
+    async def threads_of(self, ids: Iterable[str]) -> dict[str, str]:
+        """By the id of each of these stories that is in a thread, the id of that."""
+        cursor = self.db.events.find({"_id": {"$in": list(ids)}, "thread": {"$ne": None}}, ["thread"])
+        return {story["_id"]: story["thread"] for story in await cursor.to_list()}
 
     async def candidates(self, since: datetime, until: datetime, limit: int) -> list[Candidate]:
         """The latest of the grouped entries that first appeared in this period."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from hotspider.storage.entries import StoredEntry
+from hotspider.spelling import fold
+from hotspider.storage.entries import EntrySummary, StoredEntry
 from hotspider.storage.stories import StoredStory
-from hotspider.trends.words import MAX_TITLE
+from hotspider.trends.words import MAX_TITLE, language_of
 
 
 @dataclass(slots=True)
@@ -25,7 +26,7 @@ def summarise(story_id: str, entries: Sequence[StoredEntry]) -> StoredStory:
     sources = [arrival.source for arrival in spread(entries)]
     return StoredStory(
         id=story_id,
-        title=representative_title(entries),
+        title=headline(entries),
         score=score(entries),
         first_seen=min(entry.first_seen for entry in entries),
         last_seen=max(entry.last_seen for entry in entries),
@@ -36,7 +37,7 @@ def summarise(story_id: str, entries: Sequence[StoredEntry]) -> StoredStory:
     )
 
 
-def score(entries: Sequence[StoredEntry]) -> float:
+def score(entries: Sequence[EntrySummary]) -> float:
     """Rank 1 is worth 100, rank 11 half of that. A source's second entry counts half, its third a quarter.
 
     Leaving an entry out never raises the score. `trends.stories` relies on that.
@@ -63,11 +64,28 @@ def in_order_of_arrival(entries: Sequence[StoredEntry]) -> list[StoredEntry]:
     return sorted(entries, key=lambda entry: (entry.first_seen, entry.best_rank, entry.id))
 
 
-def representative_title(entries: Sequence[StoredEntry]) -> str:
+def by_language(entries: Sequence[StoredEntry]) -> dict[str, list[StoredEntry]]:
+    """In order of arrival. A bare name such as `iPhone 17` is in neither, unless there is nothing else."""
+    sides = defaultdict(list)
+    for entry in in_order_of_arrival(entries):
+        sides[language_of(entry.title)].append(entry)
+    return {language: own for language, own in sides.items() if language} or {"en": list(entries)}
+
+
+def headlines(entries: Sequence[StoredEntry]) -> dict[str, str]:
+    return {language: _most_typical(own) for language, own in by_language(entries).items()}
+
+
+def headline(entries: Sequence[StoredEntry]) -> str:
+    """In the language in which the story is hottest."""
+    return _most_typical(max(by_language(entries).values(), key=score))
+
+
+def _most_typical(entries: Sequence[StoredEntry]) -> str:
     """The title that says most of what the others say, and least besides. Among equals, the best ranked."""
     if len(entries) == 1:
         return entries[0].title
-    pairs = {entry.id: set(pairwise((entry.folded or entry.title)[:MAX_TITLE])) for entry in entries}
+    pairs = {entry.id: set(pairwise(fold(entry.title[:MAX_TITLE]))) for entry in entries}
     uses = Counter(pair for own in pairs.values() for pair in own)
     usual_length = uses.total() / len(entries) + 1
 

@@ -60,6 +60,11 @@ def has_chinese(text: str) -> bool:
     return bool(re.search(f"[{_HAN}]", text))
 
 
+def language_of(title: str) -> str | None:
+    """`zh`, or `en` for any sentence without Chinese. None for up to three words, which any list may have."""
+    return "zh" if has_chinese(title) else "en" if len(title.split(maxsplit=3)) > 3 else None
+
+
 @lru_cache(maxsize=50_000)
 def rarity(chinese_word: str) -> float:
     """From 1 for a name or a new coinage, down to about 0.4 for the commonest words of the language."""

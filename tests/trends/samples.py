@@ -38,3 +38,10 @@ def news():
         snapshot("south", 2, BRIDGE[1], ALONE[1], PANDA[1]),
         snapshot("west", 9, ALONE[2], OUTAGE[1], BRIDGE[2], ALONE[3]),
     ]
+
+
+def reworded(source, hours, key, title):
+    """A snapshot in which the entry that was first called `key` has another title."""
+    one = snapshot(source, hours, key)
+    one.entries[0].title = title
+    return one

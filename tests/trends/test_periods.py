@@ -1,0 +1,63 @@
+"""Every figure for a period comes from that period, and "first" claims no more than the fetches show."""
+
+from hotspider.trends.periods import ALL_TIME, Period
+from hotspider.trends.stories import top_stories, whole_story
+from hotspider.trends.threads import top_threads
+from tests.trends.samples import ALONE, BRIDGE, PANDA, at, news, reworded, snapshot
+
+
+def story_of(db, title, period=ALL_TIME):
+    return next(one for one in db.call(top_stories, period) if title in [e.title for e in one.entries])
+
+
+def test_ranks_and_score_are_those_of_the_period(db):
+    db.add(
+        snapshot("s", 0, "a", heat=9),
+        snapshot("s", 30, *"bca", heat=5),
+        snapshot("s", 31, *"bcda", heat=4),
+        snapshot("s", 50, "a", heat=1),
+    )
+    story = story_of(db, "a", Period(at(24), at(48)))
+    [entry] = story.entries
+    assert (entry.best_rank, entry.rank, entry.heat, entry.last_seen) == (3, 4, 4, at(31))
+    assert (story.score, story.spread[0].best_rank, story.first_seen) == (round(1000 / 12, 1), 3, at(0))
+
+
+def test_a_period_shows_the_title_of_its_time(db):
+    db.add(snapshot("s", 0, "before"), reworded("s", 30, "before", "after"))
+    assert [one.title for one in db.call(top_stories, Period(at(0), at(24)))] == ["before"]
+    assert [one.title for one in db.call(top_stories, Period(at(24), at(48)))] == ["after"]
+
+
+def test_sources_that_the_fetches_cannot_tell_apart_are_all_first(db):
+    db.add(*(snapshot(source, 0, ALONE[0]) for source in ("early", "tied", "seldom", "late")))
+    db.add(snapshot("early", 2, BRIDGE[0]), snapshot("tied", 2, BRIDGE[0]), snapshot("late", 2, ALONE[0]))
+    db.add(snapshot("late", 3, BRIDGE[0]), snapshot("seldom", 4, BRIDGE[0]), snapshot("added", 5, BRIDGE[0]))
+    story = story_of(db, BRIDGE[0])
+    assert set(story.first_sources) == {"early", "tied", "seldom", "added"}
+    assert story.first_source == story.first_sources[0] in ("early", "tied")
+
+
+def test_a_later_period_does_not_make_a_latecomer_first(db):
+    db.add(snapshot("north", 0, BRIDGE[0]), snapshot("south", 1, ALONE[0]), snapshot("south", 5, BRIDGE[1]))
+    story = story_of(db, BRIDGE[1], Period(at(4), at(6)))
+    assert (story.sources, story.first_sources, story.first_seen) == (["south"], ["north"], at(0))
+
+
+def test_a_story_keeps_its_headline_when_it_is_opened(db):
+    db.add(snapshot("north", 0, BRIDGE[0]), snapshot("south", 1, BRIDGE[1]), snapshot("west", 2, BRIDGE[2]))
+    for hour in range(3):
+        period = Period(at(hour), at(hour + 1))
+        [listed] = db.call(top_stories, period)
+        opened = db.call(whole_story, listed.id, period)
+        assert (opened.title, len(opened.entries)) == (BRIDGE[hour], 3) and listed.title == opened.title
+
+
+def test_the_stories_of_a_thread_are_one_item(db, project):
+    db.add(*news())
+    ids = [story_of(db, title).id for title in (BRIDGE[0], PANDA[0])]
+    project.db.events.update_many({"_id": {"$in": ids}}, {"$set": {"thread": "t"}})
+    first, *others = threads = db.call(top_threads, ALL_TIME)
+    assert (first.id, [one.id for one in first.stories]) == ("t", ids)
+    assert all(len(one.stories) == 1 and one.stories[0].thread is None for one in others)
+    assert [db.call(top_threads, ALL_TIME, offset=n, limit=1)[0] for n in range(len(threads))] == threads
