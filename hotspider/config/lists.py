@@ -1,7 +1,7 @@
 """`kind: list`: a ranked list, and how to request and read it."""
 
 import pkgutil
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
 from typing import Annotated, Any, Literal, Self
 
@@ -104,6 +104,8 @@ class ListSource(Source):
 
     kind: Literal["list"] = "list"
     """What the file describes."""
+    by_tag: bool = False
+    """With `enabled: false`, it still runs in a crawl that asks for one of its tags."""
     url: UrlTemplate
     """The list's address, as a template."""
     params: dict[str, str | None] = {}
@@ -166,6 +168,12 @@ class ListSource(Source):
     @property
     def queries_only(self) -> bool:
         return None in self.params.values()
+
+    def runs_for(self, tags: Collection[str] = ()) -> bool:
+        """Whether a crawl of those tags, or with none the default crawl, includes it."""
+        is_tagged = any(tag in tags for tag in self.tags)
+        is_wanted = (self.enabled or self.by_tag) and is_tagged if tags else self.enabled
+        return is_wanted and not self.queries_only
 
     @property
     def http_method(self) -> str:

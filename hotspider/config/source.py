@@ -24,7 +24,7 @@ from hotspider.config.values import (
 )
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # RFC 9110, 5.6.2
-_LABELS = {"name", "title", "tags", "note", "enabled"}
+_LABELS = {"name", "title", "tags", "note", "enabled", "by_tag"}
 _PACE_AND_UPKEEP = {"revisit", "delay", "concurrency", "timeout", "robots", "min_rows", "warc"}
 
 

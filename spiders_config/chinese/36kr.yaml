@@ -12,5 +12,5 @@ fields:
   id: itemId
   title: templateMaterial.widgetTitle
   url: {template: "https://www.36kr.com/p/{{ id }}"}
-  heat: templateMaterial.statCollect
+  heat: templateMaterial.statRead
 min_rows: 5

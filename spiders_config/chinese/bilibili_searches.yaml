@@ -7,4 +7,5 @@ rows: list
 fields:
   title: [show_name, keyword]
   url: {json: keyword, template: "https://search.bilibili.com/all?keyword={{ value }}"}
+  heat: heat_score
 min_rows: 5

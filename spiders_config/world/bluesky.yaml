@@ -5,6 +5,6 @@ url: https://public.api.bsky.app/xrpc/app.bsky.unspecced.getTrendingTopics
 format: json
 rows: topics
 fields:
-  title: topic
+  id: topic
+  title: [displayName, topic]
   url: {json: link, template: "https://bsky.app{{ value | raw }}"}
-key: title

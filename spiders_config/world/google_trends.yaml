@@ -12,6 +12,6 @@ min_rows: 3
 boards:
   uk: {country: GB, title: "Google Trends, United Kingdom"}
   india: {country: IN, title: "Google Trends, India"}
-  japan: {country: JP, title: "Google Trends, Japan", tags: [ja, keywords]}
-  taiwan: {country: TW, title: Google 熱搜（台灣）, tags: [zh, keywords]}
-  hongkong: {country: HK, title: Google 熱搜（香港）, tags: [zh, keywords]}
+  japan: {country: JP, title: "Google Trends, Japan", tags: [ja, keywords, japan]}
+  taiwan: {country: TW, title: Google 熱搜（台灣）, tags: [zh, keywords, taiwan]}
+  hongkong: {country: HK, title: Google 熱搜（香港）, tags: [zh, keywords, hongkong]}

@@ -3,13 +3,13 @@
 import json
 import pkgutil
 import re
-from pathlib import PurePath
+from collections import Counter
 from urllib.parse import urlsplit
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.config.files import MODELS, PER_LIST_KEYS, RESERVED_NAMES
+from hotspider.config.files import MODELS, PER_LIST_KEYS, RESERVED_NAMES, default_name
 from hotspider.config.schema import json_schema, schema_text
-from tests.lists.samples import CAPTURES
+from tests.lists.evidence import basis
 from tests.manual.reference import command_reference, table
 from tests.project import ROOT
 
@@ -32,23 +32,7 @@ Every key of a source or watch file. [Adding a source](adding-a-source.md) shows
 - For completion in an editor, start a file with `# yaml-language-server: $schema=schema.json`.
   `hotspider schema` prints that file, and `hotspider init` writes it.
 """
-SOURCES_INTRODUCTION = """\
-# Bundled sources
-
-{lists} lists, {enabled} of them run by `scrapy crawl trending`. **None was checked against the live site.**
-
-- *Capture*, with its date: the config reads a real saved response ({captures} lists). The site may have
-  changed since, and the request itself was not tried.
-- *Description*: it was written from the site's documentation or from what other open-source projects
-  record about the endpoint (chiefly newsnow, DailyHotApi, OpenCLI, 60s and RSSHub), and is tested only
-  on a made-up response.
-
-A source is off where robots.txt is known to forbid it. For many hosts that is not known, and robots.txt is
-read at each run whatever this page says. hotspider signs no requests, borrows no cookies and gives its
-own name as the User-Agent, so a site may refuse it: `hotspider status` says which do.
-
-To change a source, see [Adding a source](adding-a-source.md#change-a-bundled-source).
-"""
+SOURCES_INTRODUCTION = (ROOT / "tests/config/sources_introduction.md").read_text("utf-8")
 TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
 
 
@@ -112,19 +96,23 @@ def config_reference():
 
 def source_table():
     catalogue = load_catalogue(None)
-    lists, rows = catalogue.lists.values(), []
+    lists, rows, counts = catalogue.lists.values(), [], Counter()
     for source in [*lists, *catalogue.sites.values()]:
-        host = urlsplit(source.url if source.kind == "list" else source.start_urls[0]).hostname
-        basis = (
-            f"capture, {PurePath(CAPTURES[source.name]).stem}" if source.name in CAPTURES else "description"
-        )
-        state = " ".join(filter(None, [not source.enabled and "**Off.**", source.note]))
-        rows.append([f"`{source.name}`", source.title, host, ", ".join(source.tags), basis, state])
-    enabled = sum(source.enabled and not source.queries_only for source in lists)
-    introduction = SOURCES_INTRODUCTION.format(lists=len(lists), enabled=enabled, captures=len(CAPTURES))
-    return (
-        f"{NOTICE}{introduction}\n{table(['Name', 'Title', 'Host', 'Tags', 'Checked against', 'Note'], rows)}"
+        is_list = source.kind == "list"
+        host = urlsplit(source.url if is_list else source.start_urls[0]).hostname
+        rests_on = basis(source.name, default_name(catalogue.files[source.name]))
+        counts[rests_on.partition(",")[0]] += is_list
+        state = "" if source.enabled else "By tag." if is_list and source.by_tag else "**Off.**"
+        note = f"{state} {source.note or ''}".strip()
+        rows.append([f"`{source.name}`", source.title, host, ", ".join(source.tags), rests_on, note])
+    introduction = SOURCES_INTRODUCTION.format(
+        lists=len(lists),
+        enabled=sum(source.enabled and not source.queries_only for source in lists),
+        by_tag=sum(source.by_tag and not source.enabled for source in lists),
+        tags=", ".join(f"`{tag}`" for tag in sorted({tag for source in lists for tag in source.tags})),
+        **counts,
     )
+    return f"{NOTICE}{introduction}\n{table(['Name', 'Title', 'Host', 'Tags', 'Rests on', 'Note'], rows)}"
 
 
 GENERATED = {

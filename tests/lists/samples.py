@@ -39,14 +39,19 @@ DOUYIN = Sample(
     at("data.word_list", {"word": "T", "sentence_id": "1", "hot_value": 7}), "https://www.douyin.com/hot/1", 7
 )
 WEIBO = "https://s.weibo.com/weibo?q=T"
-FEEDS = ["solidot", "nytimes", "nytimes_chinese", "guardian", "npr", "aljazeera", "techmeme", "arstechnica"]
+FEED = Sample(rss(), A)
+"""For each feed that has no sample of its own."""
+BBC = Sample(rss(link=f"{A}?at_medium=RSS&amp;at_campaign=rss"), A)
 
 # fmt: off
 SAMPLES = {
-    **dict.fromkeys(FEEDS, Sample(rss(), A)),
     **dict.fromkeys(["reddit", "producthunt", "arxiv"], Sample(ATOM, A)),
     "52pojie": Sample(rss("<author>朱镕基</author>").encode("gbk"), A),
-    "bbc": Sample(rss(link=f"{A}?at_medium=RSS&amp;at_campaign=rss"), A),
+    **dict.fromkeys(["bbc", "bbc_chinese", "bbc_world", "bbc_business"], BBC),
+    "hatena": Sample(
+        '<rdf:RDF xmlns="http://purl.org/rss/1.0/" xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#"'
+        f' xmlns:hatena="http://www.hatena.ne.jp/info/xmlns#"><item rdf:about="{A}"><title>T</title>'
+        f"<link>{A}</link><hatena:bookmarkcount>7</hatena:bookmarkcount></item></rdf:RDF>", A, 7),
     "google_trends": Sample(rss(
         f"<ht:approx_traffic>2,000+</ht:approx_traffic><ht:news_item><ht:news_item_url>{A}</ht:news_item_url>"
         "</ht:news_item>", link="https://trends.google.com/trending/rss"), A, 2000),
@@ -68,7 +73,8 @@ SAMPLES = {
         + at("initialState.topsearch.data", {"queryDisplay": "T", "realQuery": "t q"}) + "</script>",
         "https://www.zhihu.com/search?q=t%20q"),
     "bilibili_searches": Sample(
-        at("list", {"show_name": "T", "keyword": "k"}), "https://search.bilibili.com/all?keyword=k"),
+        at("list", {"show_name": "T", "keyword": "k", "heat_score": 7}),
+        "https://search.bilibili.com/all?keyword=k", 7),
     "bilibili": Sample(
         at("data.list", {"title": "T", "bvid": "BV1", "stat": {"view": 7}}),
         "https://www.bilibili.com/video/BV1", 7),
@@ -82,7 +88,7 @@ SAMPLES = {
     "thepaper": Sample(
         at("data.hotNews", {"name": "T", "contId": "1"}), "https://www.thepaper.cn/newsDetail_forward_1"),
     "36kr": Sample(
-        at("data.hotRankList", {"itemId": 1, "templateMaterial": {"widgetTitle": "T", "statCollect": 7}}),
+        at("data.hotRankList", {"itemId": 1, "templateMaterial": {"widgetTitle": "T", "statRead": 7}}),
         "https://www.36kr.com/p/1", 7),
     "36kr_popular": Sample(
         '<div class="article-item-info"><a class="article-item-title" href="/p/1">T</a></div>',
@@ -101,7 +107,7 @@ SAMPLES = {
     "hupu": Sample(
         '<li class="bbs-sl-web-post-body"><a class="p-title" href="/1.html">T</a>',
         "https://bbs.hupu.com/1.html"),
-    "wallstreetcn": Sample(at("data.day_items", {"id": 1, "title": "T", "uri": A}), A),
+    "wallstreetcn": Sample(at("data.day_items", {"id": 1, "title": "T", "uri": A, "pageviews": 7}), A, 7),
     "tencent": Sample(at(
         "idlist.0.newslist", {"title": "banner", "articletype": "560"},
         {"title": "pinned", "hotEvent": {"is_top": 1}},
@@ -117,9 +123,30 @@ SAMPLES = {
     "csdn": Sample(at("data", {"articleTitle": "T", "articleDetailUrl": A, "hotRankScore": "7"}), A, 7),
     "xueqiu": Sample(
         at("data.items", {"name": "ad", "ad": 1}, {"name": "T", "code": "SH1"}), "https://xueqiu.com/s/SH1"),
-    "jin10": Sample(
-        f"var newest = {at('', {'id': '1', 'data': {'title': '', 'content': '<b>T</b>'}})};",
-        "https://flash.jin10.com/detail/1"),
+    "jin10": Sample("var newest = " + at(
+        "", {"id": "2", "channel": [5], "data": {"content": "An English copy"}},
+        {"id": "1", "channel": [1, 2], "data": {"title": "", "content": "<b>【T】</b>More 【x】"}},
+        ) + ";", "https://flash.jin10.com/detail/1"),
+    "zhihu_daily": Sample(at("stories", {"id": 1, "title": "T"}), "https://daily.zhihu.com/story/1"),
+    "nowcoder": Sample(
+        at("data.result", {"type": 74, "id": "1", "uuid": "u", "title": "T", "hotValueFromDolphin": 7}),
+        "https://www.nowcoder.com/feed/main/detail/u", 7),
+    "weread": Sample(
+        at("books", {"bookInfo": {"bookId": "1", "title": "T", "author": "A"}, "readingCount": 7}),
+        "https://weread.qq.com/web/search/books?keyword=T", 7),
+    "hellogithub": Sample(
+        at("data", {"item_id": "a1", "title": "T", "clicks_total": 7}),
+        "https://hellogithub.com/repository/a1", 7),
+    "guokr": Sample(at("", {"id": 1, "title": "T"}), "https://www.guokr.com/article/1"),
+    "cankaoxiaoxi": Sample(
+        at("list", {"data": {"id": "1", "title": "T", "url": A, "publishTime": "2026-01-01 08:00:00"}}), A),
+    "dongqiudi": Sample(
+        at("articles", {"id": 1, "title": "T", "comments_total": 7}),
+        "https://www.dongqiudi.com/articles/1.html", 7),
+    "steam": Sample(
+        '<table><tr class="player_count_row"><td><span class="currentServers">7,000</span>'
+        '<td><span class="currentServers">9,000</span><td><td><a class="gameLink" href="/app/1/T/">T</a>',
+        "https://store.steampowered.com/app/1/T/", 7000),
     "github": GITHUB,
     "github_language": GITHUB,
     "hackernews": Sample(
@@ -142,7 +169,9 @@ SAMPLES = {
         "https://en.wikipedia.org/wiki/T", 7),
     "mastodon": Sample(at("", {"name": "T", "url": A, "history": [{"uses": "7"}]}), A, 7),
     "mastodon_links": Sample(at("", {"title": "T", "url": A, "history": [{"uses": "7"}]}), A, 7),
-    "bluesky": Sample(at("topics", {"topic": "T", "link": "/profile/a/1"}), "https://bsky.app/profile/a/1"),
+    "bluesky": Sample(
+        at("topics", {"topic": "t-1", "displayName": "T", "link": "/profile/a/1"}),
+        "https://bsky.app/profile/a/1"),
     "stackoverflow": Sample(at("items", {"question_id": 1, "title": "&#84;", "link": A, "score": 7}), A, 7),
     "huggingface": Sample(at("", {"id": "T", "trendingScore": 7}), "https://huggingface.co/spaces/T", 7),
     "huggingface_models": Sample(at("", {"id": "T", "trendingScore": 7}), "https://huggingface.co/T", 7),
@@ -154,31 +183,17 @@ SAMPLES = {
 }
 # fmt: on
 
+# Rows of a second shape, for the lists that have one.
+OTHER_SAMPLES = {
+    "jin10": Sample(at("", {"id": "1", "data": {"content": "<b>T</b>"}}), "https://flash.jin10.com/detail/1"),
+    "nowcoder": Sample(
+        at("data.result", {"type": 0, "id": "1", "uuid": "u", "title": "T"}),
+        "https://www.nowcoder.com/discuss/1",
+    ),
+    "bluesky": Sample(at("topics", {"topic": "T", "link": "/a"}), "https://bsky.app/a"),
+}
+
 FOLLOWED = {
     "/v0/item/1.json": json.dumps({"title": "dead", "dead": True}),
     "/v0/item/2.json": json.dumps({"title": "T", "url": A, "score": 7}),
-}
-
-# The real responses in the reference data that each list is checked against.
-CAPTURES = {
-    "arxiv": "arxiv_api/2026-07-14.xml",
-    "baidu": "baidu_api/2026-03-15.json",
-    "bbc": "bbc/2026-04-25.xml",
-    "douyin": "douyin/2026-08-22.json",
-    "github": "github_trending/2026-06-24.html",
-    "guardian": "guardian/2018-01-31.xml",
-    "hackernews": "hackernews_html/2020-07-15.html",
-    "hackernews_show": "hackernews_algolia/2026-07-14.json",
-    "huggingface": "huggingface_spaces/2026-07-14.json",
-    "huggingface_papers": "huggingface_papers/2026-07-14.json",
-    "lobsters": "lobsters/2023-11-02.json",
-    "nytimes": "nytimes/2023-11-24.xml",
-    "producthunt": "producthunt/2026-07-14.xml",
-    "reddit": "reddit_atom/2026-07-14.xml",
-    "reddit_json": "reddit_json/2017-09-14.json",
-    "v2ex": "v2ex/2026-08-22.json",
-    "weibo_html": "weibo_html/2021-09-20.html",
-    "weibo_mobile": "weibo_mobile/2025-04-01.json",
-    "zhihu": "zhihu_hot/2025-05-01.json",
-    "zhihu_searches": "zhihu_topsearch/2025-05-01.html",
 }

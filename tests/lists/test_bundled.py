@@ -11,7 +11,8 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import default_name
 from hotspider.content import Content
 from hotspider.crawling.list_reader import read_list
-from tests.lists.samples import CAPTURES, FOLLOWED, SAMPLES
+from tests.lists.evidence import CAPTURES
+from tests.lists.samples import FEED, FOLLOWED, OTHER_SAMPLES, SAMPLES
 from tests.lists.support import as_bytes
 
 BUNDLED = load_catalogue(None)
@@ -33,9 +34,16 @@ class Replay:
         return Content(url=call.url, body=as_bytes(FOLLOWED.get(urlsplit(call.url).path, self.body)))
 
 
-@pytest.mark.parametrize("name", BUNDLED.lists)
-def test_a_bundled_list_reads_its_sample(name):
-    source, sample = BUNDLED.lists[name], SAMPLES[default_name(BUNDLED.files[name])]
+@pytest.mark.parametrize(
+    ("name", "sample"),
+    [
+        *((name, SAMPLES.get(default_name(BUNDLED.files[name]), FEED)) for name in BUNDLED.lists),
+        *OTHER_SAMPLES.items(),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bundled_list_reads_its_sample(name, sample):
+    source = BUNDLED.lists[name]
     params = {param: "x" for param, default in source.params.items() if default is None}
     visit = read_list(source.model_copy(update={"min_rows": 1}), Replay(sample.body), params=params)
     found = [(entry.title, entry.url, entry.heat) for entry in asyncio.run(visit).entries]
@@ -47,8 +55,8 @@ def test_every_bundled_source_is_valid_and_labelled():
     for source in BUNDLED.lists.values():
         assert source.title, source.name
         assert source.tags or source.queries_only, source.name
-        assert source.enabled or source.note, source.name
-        assert not (source.enabled and source.robots), source.name
+        assert source.enabled or source.by_tag or source.note, source.name
+        assert not ((source.enabled or source.by_tag) and (source.robots or "robots" in (source.note or "")))
         assert re.match(r"https://[\w.-]+/", source.url), source.name
     assert not any(site.enabled for site in BUNDLED.sites.values())
 

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from hotspider.config.catalogue import load_catalogue
-from tests.lists.samples import CAPTURES
+from tests.lists.evidence import CAPTURES
 from tests.operations.own_project import add_pipeline, init, seen_by_pipeline
 from tests.operations.scrapyd import copy_checkout, deploy, running_scrapyd
 

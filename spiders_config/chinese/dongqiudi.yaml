@@ -1,0 +1,12 @@
+# yaml-language-server: $schema=../schema.json
+title: 懂球帝头条
+tags: [zh, sport]
+url: https://api.dongqiudi.com/app/tabs/iphone/1.json
+format: json
+rows: articles
+fields:
+  id: id
+  title: title
+  url: {template: "https://www.dongqiudi.com/articles/{{ id }}.html"}
+  heat: comments_total
+min_rows: 5

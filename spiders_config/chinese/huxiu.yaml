@@ -1,0 +1,5 @@
+# yaml-language-server: $schema=../schema.json
+title: 虎嗅
+tags: [zh, tech, business]
+url: https://rss.huxiu.com/
+format: feed

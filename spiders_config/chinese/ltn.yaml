@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=../schema.json
+title: 自由時報即時
+tags: [zh, news, taiwan]
+enabled: false
+by_tag: true
+url: https://news.ltn.com.tw/rss/all.xml
+format: feed

@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=../schema.json
+title: 科技新報
+tags: [zh, tech, taiwan]
+enabled: false
+by_tag: true
+url: https://technews.tw/feed/
+format: feed

@@ -1,0 +1,7 @@
+# yaml-language-server: $schema=../schema.json
+title: 钛媒体
+tags: [zh, tech, business]
+enabled: false
+by_tag: true
+url: https://www.tmtpost.com/rss.xml
+format: feed
