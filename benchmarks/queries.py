@@ -29,7 +29,9 @@ STATEMENTS = [
     "select title from entries order by heat desc limit 10",
     "select title from entries where title like '%topic 4242 %'",
     "select source, count(*), avg(heat) from entries group by source",
+    "select date(first_seen) as day, count(*) from entries group by day",
     "select title from entries where title matches 'Topic 4242 .*'",
+    r"select title from entries where title matches '\w+\s[4][2][4][2]\s.*'",  # it needs no plain text
 ]
 
 

@@ -45,12 +45,11 @@ class QueryRunner:
             raise QueryError(plain(f"{error}\n{error.pointer(statement)}").rstrip()) from None
         except StoreFailure as error:
             raise StoreError(self._engine.store.explain(error)) from None
-        failures = plain("\n".join(answer.failures))
         if answer.has_only_failures:
-            raise HotspiderError(failures)
+            raise HotspiderError(plain("\n".join(answer.failures)))
         self._show(answer)
-        if failures:
-            print(failures, file=sys.stderr)
+        for doubt in (*answer.failures, *answer.notes):
+            print(plain(doubt), file=sys.stderr)
 
 
 def converse(runner: QueryRunner) -> None:

@@ -24,7 +24,9 @@ def show_json(answer: Answer) -> None:
 
 
 def show_csv(answer: Answer) -> None:
-    cells = ([lookup(row.fields, path) for path in answer.columns] for row in answer.rows)
+    """Times are in HOTSPIDER_TIMEZONE and state their offset, as in the CSV of `export`."""
+    zone = Options.from_environment().zone
+    cells = ([_in_zone(lookup(row.fields, path), zone) for path in answer.columns] for row in answer.rows)
     write_csv(sys.stdout.buffer, map(".".join, answer.columns), cells)
     sys.stdout.flush()
 
@@ -51,6 +53,10 @@ def show_table(answer: Answer) -> None:
     if total > _MOST_ROWS:
         count += f". These are the first {_MOST_ROWS:,}: --csv or --json prints them all."
     console(stderr=True).print(count, style="dim")
+
+
+def _in_zone(value: Any, zone: tzinfo) -> Any:
+    return value.astimezone(zone) if isinstance(value, datetime) and 1 < value.year < 9999 else value
 
 
 def _flattened(fields: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:

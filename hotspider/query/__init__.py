@@ -32,6 +32,6 @@ def query(statement: str, /, **variables: Any) -> list[dict[str, Any]]:
     answer = runtime.run(run())
     if answer.has_only_failures and (error := answer.fetches[0].error):
         raise SourceError(error.cause, "\n".join(answer.failures))
-    for failure in answer.failures:
-        warnings.warn(failure, stacklevel=2)
+    for doubt in (*answer.failures, *answer.notes):
+        warnings.warn(doubt, stacklevel=2)
     return answer.records()

@@ -1,6 +1,6 @@
 """What a statement gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from hotspider.errors import SourceError
@@ -27,6 +27,8 @@ class Answer:
     """Those that the statement named, or else every field that some row has."""
     fetches: list[Fetch]
     seconds: float
+    notes: list[str] = field(default_factory=list)
+    """Doubts about the statement, such as a field that no row has."""
 
     @property
     def failures(self) -> list[str]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import islice
+from itertools import islice, tee
 
 from hotspider.errors import Cause, SourceError
 from hotspider.query.evaluation import evaluate
 from hotspider.query.plan import Plan
+from hotspider.query.slips import absent_fields
 from hotspider.query.syntax import Cut
 from hotspider.query.values import Row
 
@@ -22,9 +23,12 @@ class Batch:
 
 
 def answer_from(
-    plan: Plan, batches: dict[int, Batch], window: Cut, max_rows: int
-) -> tuple[list[Row], dict[int, tuple[Cause, str, str]]]:
-    """The answer, and why each batch that could not be read could not."""
+    plan: Plan, batches: dict[int, Batch], window: Cut, max_rows: int, table_keys: list[str] | None
+) -> tuple[list[Row], dict[int, tuple[Cause, str, str]], list[str]]:
+    """The answer, why each batch that could not be read could not, and notes on fields that no row has.
+
+    `table_keys` is None for a table whose fields are known, and so have been checked.
+    """
     failures = {}
 
     def rows() -> Iterator[Row]:
@@ -38,4 +42,8 @@ def answer_from(
             except SourceError as error:
                 failures[number] = (error.cause, error.message, error.advice)
 
-    return evaluate(plan, rows(), max_rows), failures
+    if table_keys is None or not plan.named:
+        return evaluate(plan, rows(), max_rows), failures, []
+    first, again = tee(rows())
+    answer = evaluate(plan, first, max_rows)
+    return answer, failures, absent_fields(plan, table_keys, again, answer)

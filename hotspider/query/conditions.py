@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Callable
-from datetime import datetime
+from datetime import datetime, tzinfo
 from typing import Any
 
 from hotspider.keyword_patterns import like_regex
@@ -75,20 +75,20 @@ def _is_ordered(holds: Callable[[Any, Any], bool], given: Literal) -> Check:
         if given.number is not None:
             number = as_number(value)
             return number is not None and holds(number, given.number)
-        if given.time and (time := as_time(value) or _iso_time(value, given.time)):
+        if given.time and (time := as_time(value) or iso_time(value, given.time.tzinfo)):
             return holds(time, given.time)
         return isinstance(value, str) and holds(value, given.text)
 
     return check
 
 
-def _iso_time(value: Any, beside: datetime) -> datetime | None:
-    """Text without a zone is taken to be in the same zone as what it is compared with."""
+def iso_time(value: Any, zone: tzinfo | None) -> datetime | None:
+    """Text that names no zone is taken to be in `zone`."""
     try:
         time = datetime.fromisoformat(value)
     except (TypeError, ValueError):
         return None
-    return time if time.tzinfo else time.replace(tzinfo=beside.tzinfo)
+    return time if time.tzinfo else time.replace(tzinfo=zone)
 
 
 def _matches(given: Literal) -> Check:

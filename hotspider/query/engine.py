@@ -9,6 +9,7 @@ from datetime import datetime
 from typing import TYPE_CHECKING, Any
 
 from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.files import RESERVED_NAMES
 from hotspider.config.options import Options
 from hotspider.content import Content
 from hotspider.items import utc_now
@@ -70,7 +71,7 @@ class Engine:
             raise LimitError(f"The query took longer than the limit of {limits.seconds:g} s.") from None
         named = [column.output for column in statement.columns] if isinstance(statement, Select) else []
         columns = named or [(name,) for row in rows for name in row.fields]
-        return Answer(rows, list(dict.fromkeys(columns)), session.fetches, session.elapsed)
+        return Answer(rows, list(dict.fromkeys(columns)), session.fetches, session.elapsed, session.notes)
 
     async def catalogue(self) -> Catalogue:
         """The config folder, as it was at most a second ago."""
@@ -86,15 +87,17 @@ class Engine:
             return await self._select(statement, session)
         if isinstance(statement, Describe):
             return [Row("table", (await self._table(statement.table, statement.at)).describe())]
-        names = [*BUILT_IN_TABLES, *sorted((await self.catalogue()).lists)]
+        names = dict.fromkeys([*BUILT_IN_TABLES, *sorted((await self.catalogue()).lists)])
         return [Row("table", {"content": name}) for name in names]
 
     async def _table(self, name: str, at: int | None) -> Table:
-        if name in BUILT_IN_TABLES:
+        if name in BUILT_IN_TABLES and name in RESERVED_NAMES:
             return BUILT_IN_TABLES[name]
         catalogue = await self.catalogue()
         if name in catalogue.lists:
             return list_table(catalogue.lists[name])
+        if name in BUILT_IN_TABLES:  # a list may have had the name first
+            return BUILT_IN_TABLES[name]
         if name in catalogue.sites:
             hint = f" It is a site: select * from pages where source='{name}'"
         elif catalogue.problems_of(name):

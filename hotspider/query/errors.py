@@ -29,5 +29,6 @@ class LimitError(QueryError):
 
 
 def suggestion(word: str, choices: Iterable[str]) -> str:
-    nearest = get_close_matches(word.lower(), list(choices), n=1)
-    return f" Did you mean {nearest[0]}?" if nearest else ""
+    spellings = {choice.lower(): choice for choice in choices}
+    nearest = get_close_matches(word.lower(), list(spellings), n=1)
+    return f" Did you mean {spellings[nearest[0]]}?" if nearest else ""

@@ -1,18 +1,20 @@
 """Carries out a plan on rows in memory."""
 
 import math
-from collections.abc import Iterable
-from itertools import islice
+from collections.abc import Iterable, Mapping
+from itertools import islice, product
 from typing import Any
 
-from hotspider.query.conditions import compile_condition
+from hotspider.query.conditions import Check, compile_condition
 from hotspider.query.errors import LimitError, QueryError
+from hotspider.query.formulas import compile_formula
 from hotspider.query.plan import REPEAT_COUNT, Kind, Plan
 from hotspider.query.syntax import (
     Column,
     Condition,
     Cut,
     Field,
+    Formula,
     Order,
     Path,
     Reverse,
@@ -28,23 +30,44 @@ GROUP_ROW = "row"
 
 def evaluate(plan: Plan, rows: Iterable[Row], max_rows: int) -> list[Row]:
     """Reads no more of `rows` than the answer needs."""
-    where, having = compile_condition(plan.where), compile_condition(plan.having)
-    rows = (row for row in rows if where(row.fields))
+    rows = _filtered(rows, plan.formulas, plan.where)
     if plan.is_grouped:
         rows = _grouped(plan, rows)
-    rows = (row for row in rows if having(row.fields))
+    rows = _filtered(rows, plan.group_formulas, plan.having)
     for step in plan.steps:
         rows = _apply(plan, step, rows)
     answer = list(islice(rows, max_rows + 1))
     if len(answer) > max_rows:
         raise LimitError(f"The answer has more rows than the limit of {max_rows:,}. Add a filter or a LIMIT.")
-    return [_projected(row, plan.columns) for row in answer] if plan.columns else answer
+    if plan.columns:
+        return [_projected(row, plan.columns) for row in answer]
+    for row, name in product(answer, plan.formulas):
+        row.fields.pop(name, None)
+    return answer
 
 
-def passing(condition: Condition, records: list[dict[str, Any]]) -> list[int]:
-    """The positions of the records that pass."""
-    passes = compile_condition(condition)
+def passing(plan: Plan, records: list[dict[str, Any]]) -> list[int]:
+    """The positions of the records that pass the plan's WHERE."""
+    passes = _row_check(plan.formulas, plan.where)
     return [n for n, record in enumerate(records) if passes(record)]
+
+
+def _filtered(rows: Iterable[Row], formulas: Mapping[str, Formula], condition: Condition) -> Iterable[Row]:
+    passes = _row_check(formulas, condition)
+    return (row for row in rows if passes(row.fields))
+
+
+def _row_check(formulas: Mapping[str, Formula], condition: Condition) -> Check:
+    """It also gives the row the values of the formulas."""
+    readers = [(name, compile_formula(formula)) for name, formula in formulas.items()]
+    passes = compile_condition(condition)
+
+    def check(fields: dict[str, Any]) -> bool:
+        for name, read in readers:
+            fields[name] = read(fields)
+        return passes(fields)
+
+    return check if readers else passes
 
 
 def _apply(plan: Plan, step: Step, rows: Iterable[Row]) -> Iterable[Row]:

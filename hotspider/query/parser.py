@@ -1,4 +1,4 @@
-"""Text to a `Statement`. Variables are bound here as values, so that none can become syntax."""
+"""Text to a `Statement`. A syntax error says where it is, and what could have stood there."""
 
 import re
 from collections.abc import Mapping
@@ -7,35 +7,16 @@ from functools import cache
 from importlib.resources import files
 from typing import Any
 
-from lark import Lark, Token, Transformer, Tree, UnexpectedCharacters, UnexpectedToken, v_args
+from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 from lark.exceptions import VisitError
 
-from hotspider.query.errors import LimitError, QueryError, suggestion
+from hotspider.query.builder import Builder
+from hotspider.query.errors import LimitError, QueryError
 from hotspider.query.limits import MAX_LENGTH, MAX_NESTING
-from hotspider.query.literals import count_of, literal
-from hotspider.query.pipes import Argument, pipe_step
 from hotspider.query.syntax import (
-    ALWAYS,
-    Column,
-    Condition,
-    Cut,
-    Describe,
-    Field,
-    Junction,
-    Literal,
-    Order,
-    Path,
-    Predicate,
-    Select,
-    ShowTables,
-    Sort,
     Statement,
-    Step,
-    negate,
 )
-from hotspider.query.values import as_number
 
-_AGGREGATES = ("count", "min", "max", "sum", "avg")
 _TERMINAL_WORDS = {
     "$END": "EOF",
     "PATH": "a name",
@@ -50,7 +31,7 @@ def parse(text: str, variables: Mapping[str, Any], now: datetime) -> Statement:
     if len(text) > MAX_LENGTH:
         raise LimitError(f"The statement has {len(text):,} characters. The limit is {MAX_LENGTH:,}.")
     try:
-        statement: Statement = _Builder(variables, now).transform(_tree(text))
+        statement: Statement = Builder(variables, now).transform(_tree(text))
     except VisitError as error:
         raise error.orig_exc from None
     return statement
@@ -72,12 +53,14 @@ def _grammar() -> Lark:
 
 def _tree(text: str) -> Tree[Token]:
     parser: Any = _grammar().parse_interactive(text)  # Lark leaves its methods untyped
-    depth = 0
+    depth, previous = 0, ""
     try:
         for token in parser.iter_parse():
-            depth += (token.type == "LPAR") - (token.type == "RPAR")
+            opens = token.type == "LPAR" or (previous == "CASE" and token.type in ("WHEN", "PATH", "CASE"))
+            depth, previous = depth + opens - (token.type in ("RPAR", "END")), token.type
             if depth > MAX_NESTING:
-                raise LimitError(f"Parentheses nest deeper than the limit of {MAX_NESTING}.", token.start_pos)
+                message = f"Parentheses and CASE nest deeper than the limit of {MAX_NESTING}."
+                raise LimitError(message, token.start_pos)
         tree: Tree[Token] = parser.feed_eof()
     except UnexpectedCharacters as error:
         raise _syntax_error(text, error.pos_in_stream or 0, parser.accepts()) from None
@@ -109,166 +92,3 @@ def _word_for(terminal: str) -> str:
         return _TERMINAL_WORDS[terminal]
     spelling = _grammar().get_terminal(terminal).pattern.value
     return spelling.upper() if spelling.isalpha() else f"'{spelling}'"
-
-
-def _path(token: Token) -> Path:
-    """Outside backticks a namespace prefix is dropped, as it is from the rows."""
-    return tuple(
-        quoted or bare.rpartition(":")[2] for quoted, bare in re.findall(r"`([^`]+)`|([^.]+)", token)
-    )
-
-
-@v_args(inline=True)
-class _Builder(Transformer[Token, Any]):
-    """One method for each rule of grammar.lark."""
-
-    def __init__(self, variables: Mapping[str, Any], now: datetime) -> None:
-        super().__init__()
-        self._variables, self._now = variables, now
-
-    def start(self, *parts: Any) -> Any:
-        return parts[-1]
-
-    def show(self) -> ShowTables:
-        return ShowTables()
-
-    def describe(self, *tokens: Token) -> Describe:
-        return Describe(tokens[-1].strip("`"), tokens[-1].start_pos)
-
-    def select(self, *parts: Any) -> Select:
-        distinct, columns, table, window, where, groups, having, orders, steps = parts
-        if distinct and (groups or not columns or any(column.field.function for column in columns)):
-            raise QueryError("DISTINCT takes named fields, and no GROUP BY or aggregate.", distinct.start_pos)
-        return Select(
-            table=table.strip("`"),
-            at=table.start_pos,
-            columns=columns,
-            window=window or Cut(),
-            where=where or ALWAYS,
-            groups=tuple(column.field for column in columns) if distinct else groups or (),
-            having=having or ALWAYS,
-            steps=(Sort(orders), *steps) if orders else steps,
-        )
-
-    def columns(self, *parts: Any) -> tuple[Any, ...]:
-        return parts
-
-    groups = orders = columns
-
-    def column(self, field: Field, alias: Token | None) -> Column:
-        if alias:
-            return Column(field, (".".join(_path(alias)),))
-        return Column(field, ("_".join((field.function, *field.path)),) if field.function else field.path)
-
-    def plain_field(self, path: Token) -> Field:
-        return Field(_path(path), at=path.start_pos)
-
-    def aggregate(self, name: Token, distinct: Token | None = None, path: Token | None = None) -> Field:
-        function = name.lower()
-        if function not in _AGGREGATES:
-            raise QueryError(
-                f"Cannot find function {name}. Expected {', '.join(_AGGREGATES)}.", name.start_pos
-            )
-        if function != "count" and (distinct or not path):
-            raise QueryError("Only count takes * or DISTINCT.", name.start_pos)
-        return Field(_path(path) if path else (), function, bool(distinct), name.start_pos)
-
-    def window(self, *values: Token) -> Cut:
-        *offset, count = (count_of(self._one(value)) for value in values)
-        return Cut(sum(offset), count or None)
-
-    def order(self, field: Field, direction: Token | None) -> Order:
-        return Order(field, direction is not None and direction.type == "DESC")
-
-    def steps(self, *parts: Any) -> tuple[Step, ...]:
-        steps: list[Step] = []
-        counts: dict[str, int] = {}  # of a LIMIT and an OFFSET side by side, which are one step
-        for part in parts:
-            if not isinstance(part, tuple):
-                steps.append(part)
-                counts = {}
-                continue
-            word, count = part
-            if word.lower() in counts:
-                raise QueryError(f"{word.upper()} is given twice.", word.start_pos)
-            if counts:
-                steps.pop()
-            counts[word.lower()] = count
-            steps.append(Cut(**counts))
-        return tuple(steps)
-
-    def cut(self, word: Token, value: Token) -> tuple[Token, int]:
-        return word, count_of(self._one(value))
-
-    def pipe(self, name: Token, *arguments: Argument) -> Step:
-        return pipe_step(name, list(arguments), name.start_pos)
-
-    def argument(self, name: Token | None, value: Token) -> Argument:
-        return name, self._one(value)
-
-    def any(self, *parts: Condition) -> Condition:
-        return Junction(False, parts) if len(parts) > 1 else parts[0]
-
-    def all(self, *parts: Condition) -> Condition:
-        return Junction(True, parts) if len(parts) > 1 else parts[0]
-
-    def negation(self, condition: Condition) -> Condition:
-        return negate(condition)
-
-    def comparison(self, field: Field, operator: Token, value: Token) -> Predicate:
-        if operator in ("=", "!=", "<>"):
-            return Predicate(field, "in", (self._one(value),), operator != "=")
-        return Predicate(field, str(operator), (self._one(value),))
-
-    def pattern(self, field: Field, negated: Token | None, operator: Token, value: Token) -> Predicate:
-        return Predicate(field, operator.lower(), (self._one(value),), bool(negated))
-
-    def membership(
-        self, field: Field, negated: Token | None, inner: tuple[Literal, ...] | Select
-    ) -> Predicate:
-        if not isinstance(inner, Select):
-            return Predicate(field, "in", inner, bool(negated))
-        if len(inner.columns) != 1:
-            raise QueryError("A sub-select must name exactly one field.", inner.at)
-        return Predicate(field, "in", (), bool(negated), inner)
-
-    def null_test(self, field: Field, negated: Token | None) -> Predicate:
-        return Predicate(field, "null", (), bool(negated))
-
-    def value(self, token: Token) -> Token:
-        return token
-
-    operator = value
-
-    def values(self, *tokens: Token) -> tuple[Literal, ...]:
-        return tuple(value for token in dict.fromkeys(tokens) for value in self._literals(token))
-
-    def _one(self, token: Token) -> Literal:
-        values = self._literals(token)
-        if len(values) != 1:
-            raise QueryError(f"{token} is a list, which only IN (...) takes.", token.start_pos)
-        return values[0]
-
-    def _literals(self, token: Token) -> list[Literal]:
-        value: Any = token.lower()
-        if token.type == "VARIABLE":
-            value = self._variable(token)
-        elif token.type == "NUMBER" and (value := as_number(token)) is None:
-            raise QueryError("This number is too large. Quote it to compare it as text.", token.start_pos)
-        elif token.type == "STRING":
-            # Only the quote mark is ever escaped, so that a regex keeps its backslashes.
-            quote = token[0]
-            value = re.sub(rf"(\\[^{quote}])|[\\{quote}]{quote}", lambda m: m[1] or quote, token[1:-1])
-        values = value if isinstance(value, list | tuple | set) else [value]
-        return [literal(inner, self._now, token.start_pos) for inner in values]
-
-    def _variable(self, token: Token) -> Any:
-        value = self._variables.get(token[1:])
-        if value is None:
-            hint = suggestion(token[1:], self._variables)
-            raise QueryError(f"No value was given for the variable {token}.{hint}", token.start_pos)
-        if isinstance(value, str) and len(value) > MAX_LENGTH:
-            raise LimitError(
-                f"{token} is longer than the limit of {MAX_LENGTH:,} characters.", token.start_pos
-            )
-        return value

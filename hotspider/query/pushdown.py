@@ -1,6 +1,6 @@
 """Splits a plan into what MongoDB can do with exactly the same answer, and the rest.
 
-That is whatever involves only columns of a known type. MATCHES stays here, since regex dialects differ.
+That is whatever involves only columns of a known type. MATCHES and CASE stay here.
 """
 
 from collections.abc import Mapping
@@ -8,8 +8,20 @@ from dataclasses import replace
 
 from hotspider.keyword_patterns import like_regex
 from hotspider.query.plan import Kind, Plan
-from hotspider.query.syntax import ALWAYS, Condition, Cut, Field, Junction, Predicate, Sort, conjuncts
+from hotspider.query.regex_hints import required_texts
+from hotspider.query.syntax import (
+    ALWAYS,
+    Condition,
+    Cut,
+    Field,
+    Junction,
+    Predicate,
+    Sort,
+    TimePart,
+    conjuncts,
+)
 from hotspider.storage import tables
+from hotspider.storage.store import Document
 from hotspider.storage.tables import Filter, TableQuery, Total, Value
 
 _LONGEST_LIKE = 300  # MongoDB refuses a long regex
@@ -18,13 +30,13 @@ _MOST_IN_TEXT = 1_000_000  # and a command over 16 MB
 
 def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[TableQuery, Plan]:
     """The second plan applies to the rows that the selection gives. `stored_names` is by column."""
+    columns = [stored_names[name] for name in (plan.reads if plan.columns else stored_names)]
+    computed = _time_parts(plan, stored_names)
+    stored_names = {**stored_names, **{name: name for name in computed}}
     where, plan = _split_where(plan, stored_names)
-    wanted = plan.reads if plan.columns else stored_names
-    selection = TableQuery(
-        collection=collection, where=where, columns=[stored_names[name] for name in wanted]
-    )
+    selection = TableQuery(collection=collection, computed=computed, where=where, columns=columns)
     if plan.is_grouped:
-        if plan.where != ALWAYS or not _can_group(plan):
+        if plan.where != ALWAYS or not _can_group(plan, stored_names):
             return selection, plan
         selection = replace(
             selection,
@@ -33,7 +45,8 @@ def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple
             columns=[str(field) for field in (*plan.groups, *plan.aggregates)],
         )
         is_one_row = not plan.groups  # MongoDB leaves it out if nothing matches, so the steps stay here
-        plan = replace(plan, where=plan.having, groups=(), aggregates=(), having=ALWAYS)
+        plan = replace(plan, formulas=plan.group_formulas, where=plan.having, groups=(), aggregates=())
+        plan = replace(plan, group_formulas={}, having=ALWAYS)
         if is_one_row:
             return selection, plan
         stored_names = {name: name for name in selection.columns}
@@ -42,17 +55,46 @@ def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple
     return _split_steps(selection, plan, stored_names)
 
 
+def _time_parts(plan: Plan, stored_names: Mapping[str, str]) -> dict[str, Document]:
+    """MongoDB knows a zone by its name, which the machine's own may lack."""
+    return {
+        name: (tables.date_of if part.unit == "date" else tables.hour_of)(stored_names[str(part.field)], zone)
+        for name, part in plan.formulas.items()
+        if isinstance(part, TimePart) and plan.kind_of(part.field) is Kind.TIME
+        if (zone := getattr(part.zone, "key", None)) not in (None, "local")
+    }
+
+
 def _split_where(plan: Plan, stored_names: Mapping[str, str]) -> tuple[Filter, Plan]:
     parts = [(part, _filter(part, plan, stored_names)) for part in conjuncts(plan.where)]
     rest = Junction(True, tuple(part for part, pushed in parts if pushed is None))
-    return tables.all_of([pushed for _, pushed in parts if pushed is not None]), replace(plan, where=rest)
+    filters = (pushed or _wider_filter(part, plan, stored_names) for part, pushed in parts)
+    return tables.all_of(list(filter(None, filters))), replace(plan, where=rest)
+
+
+def _wider_filter(condition: Condition, plan: Plan, stored_names: Mapping[str, str]) -> Filter | None:
+    """One that passes every row that the condition does, and perhaps others."""
+    if exact := _filter(condition, plan, stored_names):
+        return exact
+    if isinstance(condition, Junction):
+        parts = [wider for part in condition.parts if (wider := _wider_filter(part, plan, stored_names))]
+        if condition.every:
+            return tables.all_of(parts)
+        return tables.any_of(parts) if len(parts) == len(condition.parts) else None
+    if condition.operator != "matches" or condition.negated or plan.kind_of(condition.field) is not Kind.TEXT:
+        return None
+    texts = sorted(required_texts(condition.values[0].text))
+    if not 0 < sum(map(len, texts)) <= _LONGEST_LIKE or not _is_stored(plan, condition.field, stored_names):
+        return None
+    return tables.contains_one_of(stored_names[str(condition.field)], texts)
 
 
 def _split_steps(
     selection: TableQuery, plan: Plan, stored_names: Mapping[str, str]
 ) -> tuple[TableQuery, Plan]:
     steps = list(plan.steps)
-    if steps and isinstance(sort := steps[0], Sort) and all(_is_typed(plan, o.field) for o in sort.orders):
+    sort = steps[0] if steps else None
+    if isinstance(sort, Sort) and all(_is_stored(plan, one.field, stored_names) for one in sort.orders):
         order: dict[str, bool] = {}
         for each in sort.orders:
             order.setdefault(stored_names[str(each.field)], each.descending)
@@ -64,17 +106,17 @@ def _split_steps(
     return selection, replace(plan, steps=tuple(steps))
 
 
-def _is_typed(plan: Plan, field: Field) -> bool:
-    return plan.kind_of(field) is not Kind.ANY
+def _is_stored(plan: Plan, field: Field, stored_names: Mapping[str, str]) -> bool:
+    """Whether MongoDB has the field, with a known type."""
+    return plan.kind_of(field) is not Kind.ANY and field.path[0] in stored_names
 
 
-def _can_group(plan: Plan) -> bool:
+def _can_group(plan: Plan, stored_names: Mapping[str, str]) -> bool:
     if plan.having != ALWAYS and not plan.groups:
         return False
-    return all(_is_typed(plan, field) for field in plan.groups) and all(
-        plan.kind_of(field) is Kind.NUMBER if field.function in ("sum", "avg") else _is_typed(plan, field)
-        for field in plan.aggregates
-        if field.path
+    fields = [field for field in (*plan.groups, *plan.aggregates) if field.path]
+    return all(_is_stored(plan, field, stored_names) for field in fields) and all(
+        plan.kind_of(field) is Kind.NUMBER for field in fields if field.function in ("sum", "avg")
     )
 
 
@@ -88,7 +130,7 @@ def _filter(condition: Condition, plan: Plan, stored_names: Mapping[str, str]) -
         if len(parts) < len(condition.parts):
             return None
         return tables.all_of(parts) if condition.every else tables.any_of(parts)
-    if not _is_typed(plan, condition.field):
+    if not _is_stored(plan, condition.field, stored_names):
         return None
     column = stored_names[str(condition.field)]
     test = _test(condition, column, plan.kind_of(condition.field))
@@ -117,6 +159,8 @@ def _values(predicate: Predicate, kind: Kind) -> list[Value] | None:
     if kind is Kind.TIME:
         times = [each.time for each in given if each.time is not None]
         return [*times] if all(time.microsecond % 1000 == 0 for time in times) else None
+    if kind is Kind.DATE:
+        return [each.text for each in given]
     if predicate.operator == "in":
         is_plain = (
             all(each.quoted for each in given) and sum(len(each.text) for each in given) < _MOST_IN_TEXT

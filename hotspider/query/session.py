@@ -29,6 +29,7 @@ class Session:
     public_only: bool
     now: datetime
     fetches: list[Fetch] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)
     _began: float = field(default_factory=time.monotonic)
     _requests: int = 0
     _bytes: int = 0

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 
 Path = tuple[str, ...]
 
@@ -24,12 +24,16 @@ Keys = dict[str, Literal]
 
 @dataclass(frozen=True, slots=True)
 class Field:
-    """A dotted path, or an aggregate of one. The path of `count(*)` is empty."""
+    """A dotted path, or an aggregate of one. The path of `count(*)` is empty.
+
+    With a `formula`, the path is the one name under which a row holds the formula's value.
+    """
 
     path: Path
     function: str | None = None
     distinct: bool = False
     at: int | None = field(default=None, compare=False)
+    formula: "Formula | None" = None
 
     def __str__(self) -> str:
         name = ".".join(self.path) or "*"
@@ -65,6 +69,27 @@ class Junction:
 
 Condition = Predicate | Junction
 ALWAYS = Junction(True, ())
+
+
+@dataclass(frozen=True, slots=True)
+class TimePart:
+    """`unit` is date or hour."""
+
+    unit: str
+    field: Field
+    zone: tzinfo
+
+
+Result = Literal | Field | None
+
+
+@dataclass(frozen=True, slots=True)
+class Case:
+    branches: tuple[tuple[Condition, Result], ...]
+    otherwise: Result = None
+
+
+Formula = TimePart | Case
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,8 +6,10 @@ Column names come from the tables' own schemas. A user's values only ever stand 
 from collections.abc import AsyncGenerator, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 
 import bson
+from pymongo.errors import OperationFailure
 
 from hotspider.storage.store import Document, Repository
 
@@ -16,6 +18,10 @@ Filter = Document
 
 _ORDERINGS = {"<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte"}
 _BATCH_SIZE = 2000
+_GLANCE = 5000
+"""Documents that are tried in the order of their ids, before a whole collection is scanned."""
+_OUT_OF_MEMORY = 292
+_PLACE = "_place"
 
 
 def is_null(column: str) -> Filter:
@@ -32,6 +38,11 @@ def compares(column: str, operator: str, value: Value) -> Filter:
 
 def contains(column: str, regex: str) -> Filter:
     return {column: {"$regex": regex}}
+
+
+def contains_one_of(column: str, texts: Iterable[str]) -> Filter:
+    spelt = ("".join(f"\\x{{{ord(character):x}}}" for character in text) for text in texts)
+    return contains(column, "|".join(spelt))
 
 
 def all_of(filters: Sequence[Filter]) -> Filter:
@@ -55,11 +66,30 @@ class Total:
     distinct: bool = False
 
 
+def date_of(column: str, zone: str) -> Document:
+    return {"$dateToString": {"date": f"${column}", "format": "%Y-%m-%d", "timezone": zone}}
+
+
+def hour_of(column: str, zone: str) -> Document:
+    return {"$hour": {"date": f"${column}", "timezone": zone}}
+
+
+@dataclass(frozen=True, slots=True)
+class Nested:
+    """Each item of a document's `array` is a row, and gives it these `columns`."""
+
+    array: str
+    columns: Sequence[str]
+
+
 @dataclass(frozen=True, slots=True, kw_only=True)
 class TableQuery:
     """What to read, in the order in which it is worked out. Rows that tie are in the order of their ids."""
 
     collection: str
+    nested: Nested | None = None
+    computed: Mapping[str, Document] = field(default_factory=dict)
+    """More columns, such as those that `date_of` gives."""
     where: Filter = field(default_factory=dict)
     groups: Mapping[str, str] = field(default_factory=dict)
     """The columns to group by. These and the totals are keyed by their names in a group's row."""
@@ -71,25 +101,71 @@ class TableQuery:
     limit: int | None = None
     columns: Sequence[str] = ()
 
+    @property
+    def is_grouped(self) -> bool:
+        return bool(self.groups or self.totals)
+
 
 class Tables(Repository):
     async def read(self, selection: TableQuery, seconds: float) -> AsyncGenerator[tuple[list[Document], int]]:
         """The rows, in batches, each with its size in bytes. MongoDB gives up after `seconds`."""
-        cursor = await self.db[selection.collection].aggregate_raw_batches(
-            _pipeline(selection), maxTimeMS=int(seconds * 1000), batchSize=_BATCH_SIZE, allowDiskUse=True
+        if (found := await self._glance(selection, seconds)) is not None:
+            yield found, sum(map(len, map(bson.encode, found)))
+            return
+        run = partial(
+            self.db[selection.collection].aggregate_raw_batches,
+            _pipeline(selection),
+            maxTimeMS=int(seconds * 1000),
+            batchSize=_BATCH_SIZE,
         )
+        try:
+            # conda-forge's mongod is a debug build, which sends every group to disk if it may.
+            cursor = await run(allowDiskUse=not selection.is_grouped)
+        except OperationFailure as error:
+            if error.code != _OUT_OF_MEMORY:
+                raise
+            cursor = await run(allowDiskUse=True)
         async with cursor:
             async for batch in cursor:
                 assert isinstance(batch, bytes)
                 yield bson.decode_all(batch, self.db.codec_options), len(batch)
 
+    async def _glance(self, selection: TableQuery, seconds: float) -> list[Document] | None:
+        """The answer, if it is a few rows that the first documents already give."""
+        if not (
+            _is_scan(selection) and selection.limit and selection.offset + selection.limit <= _GLANCE / 10
+        ):
+            return None
+        first = [{"$sort": {"_id": 1}}, {"$limit": _GLANCE}]
+        cursor = await self.db[selection.collection].aggregate(
+            first + _pipeline(selection), maxTimeMS=int(seconds * 1000)
+        )
+        found = await cursor.to_list()
+        return found if len(found) == selection.limit else None
+
+
+def _is_scan(selection: TableQuery) -> bool:
+    """Whether it filters documents that are then wanted in the order of their ids."""
+    return bool(selection.where) and not (selection.is_grouped or selection.order or selection.nested)
+
 
 def _pipeline(selection: TableQuery) -> list[Document]:
-    stages: list[Document] = [{"$match": selection.where}]
-    if selection.groups or selection.totals:
-        stages += [*_grouping(selection.groups, selection.totals), {"$match": selection.having}]
     order = {column: -1 if descends else 1 for column, descends in selection.order.items()}
-    stages.append({"$sort": order | {"_id": order.get("_id", 1)}})
+    order.setdefault("_id", 1)
+    stages: list[Document] = []
+    if nested := selection.nested:
+        if not (selection.is_grouped or selection.order):  # the documents are far fewer to sort than the rows
+            stages.append({"$sort": order})
+        stages.append({"$unwind": {"path": f"${nested.array}", "includeArrayIndex": _PLACE}})
+        stages.append({"$set": {column: f"${nested.array}.{column}" for column in nested.columns}})
+    if selection.computed:
+        stages.append({"$set": selection.computed})
+    stages.append({"$match": selection.where})
+    if selection.is_grouped:
+        stages += [*_grouping(selection.groups, selection.totals), {"$match": selection.having}]
+    if selection.is_grouped or selection.order or not nested:
+        # With a second key MongoDB does not walk the index of ids, which takes six times as long as a scan.
+        stages.append({"$sort": order | ({_PLACE: 1} if nested or _is_scan(selection) else {})})
     if selection.offset:
         stages.append({"$skip": selection.offset})
     if selection.limit is not None:

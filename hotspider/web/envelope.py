@@ -66,6 +66,7 @@ def _diagnostics(answer: Answer) -> dict[str, Any]:
     return {
         "publiclyCallable": "true",
         **({"url": _one_or_all(urls)} if urls else {}),
+        **({"warning": _one_or_all(answer.notes)} if answer.notes else {}),
         "user-time": _milliseconds(answer.seconds),
         "service-time": _milliseconds(sum(fetch.stopped - fetch.started for fetch in answer.fetches)),
         "build-version": __version__,

@@ -13,8 +13,8 @@ from hotspider.query.values import Row
 NOW = datetime(2026, 3, 1, 12, tzinfo=ZoneInfo("Asia/Shanghai"))
 
 
-def parsed(statement, **variables):
-    return parse(statement, variables, NOW)
+def parsed(statement, now=NOW, **variables):
+    return parse(statement, variables, now)
 
 
 def select(statement, records, schema=None, **variables):

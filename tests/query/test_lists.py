@@ -57,7 +57,7 @@ def test_show_and_desc_follow_the_config_folder(project, rows, ask):
 
 
 def test_no_source_can_take_a_built_in_tables_name():
-    assert set(BUILT_IN_TABLES) <= set(RESERVED_NAMES)
+    assert set(BUILT_IN_TABLES) - RESERVED_NAMES == {"snapshots"}  # which gives way to a list of that name
 
 
 @pytest.mark.parametrize(

@@ -72,6 +72,11 @@ TESTS = st.one_of(
         st.lists(TEXTS | st.just("%"), max_size=4).map("".join) | TEXTS.map("%{}%".format),
     ),
     st.sampled_from(["url is null", "heat is not null", "heat not in (1, 0)", "title matches '.*s'"]),
+    st.sampled_from(
+        ["title matches '(Spurs|马刺).*'", "title matches 'a\\.b|a\0b|😀'", "url not matches '.*/1'"]
+    ),
+    st.builds("date(last_seen) {} '2026-01-01'".format, OPERATORS),
+    st.builds("hour(last_seen) {} 2".format, OPERATORS),
 )
 CONDITIONS = conditions_of(TESTS)
 SHAPES = [
@@ -85,6 +90,12 @@ SHAPES = [
     "select url, source, count(*), min(heat), max(last_seen) from entries where {} group by url, source",
     "select title, count(*) as n from entries where {} group by title having n > 1 order by n desc limit 3",
     "select extra.n, sum(rank) from entries where {} group by extra.n",
+    "select date(last_seen) as d, hour(last_seen) as h, count(*) from entries where {} group by d, h",
+    "select title, hour(last_seen) from entries where {} order by hour(last_seen) desc limit 5",
+    "select source, sum(case when {} then rank else 0 end) from entries group by source",
+    "select case when {} then 'a' end as c, count(distinct date(last_seen)) from entries group by c",
+    "select url, hour(max(last_seen)) as h from entries where {} group by url having h > 1 order by h",
+    "select title from entries where {} limit 3 offset 1",
     "select distinct heat from entries where {} limit 4 offset 1",
 ]
 
@@ -93,7 +104,7 @@ SHAPES = [
 @given(condition=CONDITIONS, shape=st.sampled_from(SHAPES))
 def test_mongodb_gives_the_same_answer_as_local_evaluation(records, rows, condition, shape):
     statement = shape.format(condition)
-    assert rows(statement) == select(statement, records, SCHEMA)
+    assert rows(statement) == select(statement, records, SCHEMA, now=DAY)
 
 
 def pushed(statement):
@@ -110,7 +121,7 @@ def test_filters_groups_order_and_limit_are_pushed_down():
 
 
 def test_a_limit_waits_for_a_filter_that_mongodb_cannot_apply():
-    selection, _ = pushed("select url from entries where source='a' and title matches 'x' limit 5")
+    selection, _ = pushed("select url from entries where source='a' and title matches '.' limit 5")
     assert selection.where == {"$and": [{"source": {"$in": ["a"]}}]}
     assert (selection.limit, sorted(selection.columns)) == (None, ["source", "title", "url"])
 

@@ -10,7 +10,7 @@ from functools import partial
 from hotspider.errors import SourceError
 from hotspider.query.answers import Fetch
 from hotspider.query.batches import Batch, answer_from
-from hotspider.query.errors import QueryError
+from hotspider.query.errors import QueryError, suggestion
 from hotspider.query.plan import Kind, make_plan
 from hotspider.query.session import Session
 from hotspider.query.syntax import (
@@ -54,8 +54,10 @@ class RemoteTable(Table):
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
         batches = {n: batch for n, task in enumerate(tasks) if (batch := task.result())}
-        job = partial(answer_from, plan, batches, select.window, session.limits.rows)
-        rows, failures = await compute(job, session.limits)
+        keys = None if self.schema else list(self.keys)
+        job = partial(answer_from, plan, batches, select.window, session.limits.rows, keys)
+        rows, failures, notes = await compute(job, session.limits)
+        session.notes += notes
         for n, failure in failures.items():
             fetches[n].error = SourceError(*failure)
         return rows
@@ -92,7 +94,9 @@ class RemoteTable(Table):
             name for name, is_required in self.keys.items() if is_required and name not in choices
         ]:
             message = f"Cannot find required keys in where clause; expecting: {', '.join(missing)}."
-            raise QueryError(f"{message} For example: {self.example}", select.at)
+            hints = (suggestion(str(one.field), missing) for one in predicates(where))
+            hint = next(filter(None, hints), "")
+            raise QueryError(f"{message}{hint} For example: {self.example}", select.at)
         return choices, where
 
 

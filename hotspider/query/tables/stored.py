@@ -1,4 +1,4 @@
-"""What the crawls have stored: entries, events and pages."""
+"""What the crawls have stored: snapshots, entries, stories and pages."""
 
 from contextlib import aclosing
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ from hotspider.query.syntax import ALWAYS, Cut, Select, Step
 from hotspider.query.tables.table import Table
 from hotspider.query.values import Row
 from hotspider.query.workers import compute
-from hotspider.storage.tables import TableQuery, Tables
+from hotspider.storage.tables import Nested, TableQuery, Tables
 
 TEXT, NUMBER, TIME, ANY = Kind.TEXT, Kind.NUMBER, Kind.TIME, Kind.ANY
 
@@ -22,15 +22,16 @@ class StoredTable(Table):
     row_name: str
     id_column: str | None = None
     """The column that shows MongoDB's `_id`."""
+    nested: Nested | None = None
 
     async def select(self, select: Select, session: Session) -> list[Row]:
         plan = make_plan(replace(select, steps=_with_window(select)), self.schema)
         stored_names = {name: "_id" if name == self.id_column else name for name in self.schema or ()}
         selection, rest = split(plan, self.name, stored_names)
-        if selection.totals or selection.groups:
+        if selection.is_grouped:
             stored_names = {name: name for name in selection.columns}
         columns = {name: stored for name, stored in stored_names.items() if stored in selection.columns}
-        rows = await self._read(selection, columns, rest, session)
+        rows = await self._read(replace(selection, nested=self.nested), columns, rest, session)
         if selection.totals and not selection.groups and not rows:
             rest = replace(plan, where=ALWAYS)  # totals of no rows, for which MongoDB gives no row
         return await compute(partial(evaluate, rest, rows, session.limits.rows), session.limits)
@@ -39,7 +40,7 @@ class StoredTable(Table):
         self, selection: TableQuery, columns: dict[str, str], rest: Plan, session: Session
     ) -> list[Row]:
         """The selection's rows, less those that `rest` would filter out or never reach."""
-        name = GROUP_ROW if selection.totals or selection.groups else self.row_name
+        name = GROUP_ROW if selection.is_grouped else self.row_name
         needed = _rows_needed(rest, session.limits.rows)
         if needed is not None and rest.where == ALWAYS and selection.limit is None:
             selection = replace(selection, limit=needed + 1)
@@ -49,7 +50,7 @@ class StoredTable(Table):
             async for documents, size in batches:
                 batch = [{c: each.get(stored) for c, stored in columns.items()} for each in documents]
                 if rest.where != ALWAYS and batch:
-                    kept = await compute(partial(passing, rest.where, batch), session.limits)
+                    kept = await compute(partial(passing, rest, batch), session.limits)
                     size, batch = size * len(kept) // len(batch), [batch[n] for n in kept]
                 session.spend_bytes(size)
                 rows += (Row(name, fields) for fields in batch)
@@ -82,6 +83,23 @@ STORED_TABLES = [
             **dict.fromkeys(("rank", "best_rank", "heat"), NUMBER),
             **dict.fromkeys(("first_seen", "last_seen", "published"), TIME),
             **dict.fromkeys(("id", "event"), TEXT),
+            "extra": ANY,
+        },
+    ),
+    StoredTable(
+        name="snapshots",
+        row_name="position",
+        nested=Nested("entries", ("key", "title", "url", "id", "rank", "heat", "published", "extra")),
+        description="Positions over time: a row for each entry in each snapshot of a list.",
+        example="select taken_at, source, rank from snapshots where title like '%spurs%' limit 50",
+        schema={
+            "source": TEXT,
+            "taken_at": TIME,
+            "rank": NUMBER,
+            **dict.fromkeys(("title", "url"), TEXT),
+            "heat": NUMBER,
+            "published": TIME,
+            **dict.fromkeys(("id", "key"), TEXT),
             "extra": ANY,
         },
     ),
