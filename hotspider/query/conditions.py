@@ -6,7 +6,7 @@ from collections.abc import Callable
 from datetime import datetime, tzinfo
 from typing import Any
 
-from hotspider.keyword_patterns import like_regex
+from hotspider.keyword_patterns import has_all, like_regex, search_words
 from hotspider.query.errors import LimitError, QueryError
 from hotspider.query.limits import PATTERN_SECONDS
 from hotspider.query.syntax import Condition, Junction, Literal, Predicate
@@ -49,6 +49,10 @@ def _value_check(predicate: Predicate) -> Check:
     if predicate.operator == "like":
         search = re.compile(like_regex(given.text)).search
         return lambda value: search(as_text(value)) is not None
+    if predicate.operator == "contains":
+        if not (keywords := search_words(given.text)):
+            raise QueryError("CONTAINS needs a word to look for.", given.at)
+        return lambda value: has_all(keywords, as_text(value))
     if predicate.operator == "matches":
         return _matches(given)
     return _is_ordered(_ORDERINGS[predicate.operator], given)

@@ -1,7 +1,7 @@
 """Works out `date()`, `hour()` and CASE for a row."""
 
 from collections.abc import Callable, Iterator
-from datetime import datetime
+from contextlib import suppress
 from typing import Any
 
 from hotspider.query.conditions import compile_condition, iso_time
@@ -43,9 +43,8 @@ def _reader(result: Result) -> Reader:
 
 def _time_part(part: TimePart, value: Any) -> str | int | None:
     """None for a value that is not a time."""
-    time: datetime | None = as_time(value) or iso_time(value, part.zone)
-    try:
-        local = time and time.astimezone(part.zone)
-    except OverflowError:
-        return None
-    return local and (local.hour if part.unit == "hour" else local.date().isoformat())
+    if time := as_time(value) or iso_time(value, part.zone):
+        with suppress(OverflowError):
+            local = time.astimezone(part.zone)
+            return local.hour if part.unit == "hour" else local.date().isoformat()
+    return None

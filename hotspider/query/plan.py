@@ -9,6 +9,7 @@ from hotspider.query.formulas import has_aggregate
 from hotspider.query.limits import MAX_DOCUMENT_NESTING
 from hotspider.query.syntax import (
     ALWAYS,
+    TEXT_TESTS,
     Case,
     Column,
     Condition,
@@ -201,7 +202,7 @@ def _check_outputs(columns: tuple[Column, ...]) -> None:
 
 def _checked(predicate: Predicate, kind: Kind) -> Predicate:
     """A comparison that could never hold is a mistake, and an empty answer would hide it."""
-    if predicate.select or predicate.operator in ("like", "matches"):
+    if predicate.select or predicate.operator in TEXT_TESTS:
         return predicate
     for value in predicate.values:
         if kind is Kind.NUMBER and value.number is None:

@@ -1,16 +1,17 @@
 """Splits a plan into what MongoDB can do with exactly the same answer, and the rest.
 
-That is whatever involves only columns of a known type. MATCHES and CASE stay here.
+That is whatever involves only columns of a known type. MATCHES, CONTAINS and CASE stay here.
 """
 
 from collections.abc import Mapping
 from dataclasses import replace
 
-from hotspider.keyword_patterns import like_regex
+from hotspider.keyword_patterns import like_regex, search_words
 from hotspider.query.plan import Kind, Plan
 from hotspider.query.regex_hints import required_texts
 from hotspider.query.syntax import (
     ALWAYS,
+    TEXT_TESTS,
     Condition,
     Cut,
     Field,
@@ -21,11 +22,13 @@ from hotspider.query.syntax import (
     conjuncts,
 )
 from hotspider.storage import tables
+from hotspider.storage.sifting import may_have
 from hotspider.storage.store import Document
 from hotspider.storage.tables import Filter, TableQuery, Total, Value
 
 _LONGEST_LIKE = 300  # MongoDB refuses a long regex
 _MOST_IN_TEXT = 1_000_000  # and a command over 16 MB
+_MOST_WORDS = 5
 
 
 def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[TableQuery, Plan]:
@@ -81,12 +84,16 @@ def _wider_filter(condition: Condition, plan: Plan, stored_names: Mapping[str, s
         if condition.every:
             return tables.all_of(parts)
         return tables.any_of(parts) if len(parts) == len(condition.parts) else None
-    if condition.operator != "matches" or condition.negated or plan.kind_of(condition.field) is not Kind.TEXT:
+    if condition.negated or plan.kind_of(condition.field) is not Kind.TEXT:
         return None
-    texts = sorted(required_texts(condition.values[0].text))
-    if not 0 < sum(map(len, texts)) <= _LONGEST_LIKE or not _is_stored(plan, condition.field, stored_names):
-        return None
-    return tables.contains_one_of(stored_names[str(condition.field)], texts)
+    column = stored_names.get(str(condition.field))
+    if column and condition.operator == "contains":
+        keywords = search_words(condition.values[0].text)[:_MOST_WORDS]
+        return tables.all_of([may_have(keyword, column) for keyword in keywords])
+    if column and condition.operator == "matches":
+        texts = sorted(required_texts(condition.values[0].text))
+        return tables.contains_one_of(column, texts) if 0 < sum(map(len, texts)) <= _LONGEST_LIKE else None
+    return None
 
 
 def _split_steps(
@@ -144,7 +151,7 @@ def _test(predicate: Predicate, column: str, kind: Kind) -> Filter | None:
     if operator == "like" and kind is Kind.TEXT and len(given[0].text) <= _LONGEST_LIKE:
         return tables.contains(column, like_regex(given[0].text))
     values = _values(predicate, kind)
-    if values is None or operator in ("like", "matches"):
+    if values is None or operator in TEXT_TESTS:
         return None
     if operator == "in":
         return tables.is_one_of(column, values)

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, tzinfo
 
 Path = tuple[str, ...]
+TEXT_TESTS = ("like", "matches", "contains")
 
 
 @dataclass(frozen=True, slots=True)
@@ -49,7 +50,7 @@ class Column:
 
 @dataclass(frozen=True, slots=True)
 class Predicate:
-    """`operator` is in, <, <=, >, >=, like, matches or null. `a = b` is `a in (b)`."""
+    """`operator` is in, <, <=, >, >=, null or one of `TEXT_TESTS`. `a = b` is `a in (b)`."""
 
     field: Field
     operator: str

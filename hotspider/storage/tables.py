@@ -136,7 +136,7 @@ class Tables(Repository):
             _is_scan(selection) and selection.limit and selection.offset + selection.limit <= _GLANCE / 10
         ):
             return None
-        first = [{"$sort": {"_id": 1}}, {"$limit": _GLANCE}]
+        first: list[Document] = [{"$sort": {"_id": 1}}, {"$limit": _GLANCE}]
         cursor = await self.db[selection.collection].aggregate(
             first + _pipeline(selection), maxTimeMS=int(seconds * 1000)
         )

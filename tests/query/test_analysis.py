@@ -89,6 +89,10 @@ def test_case_takes_the_first_branch_that_holds():
     assert select("select * from t where case b when 'y' then 1 end = 1", records) == [records[1]]
 
 
+def test_contains_finds_words_as_a_search_does():
+    assert passing("a contains '華為 AI'", ["华为AI芯片", "华为 said", "AI", 7, None]) == ["华为AI芯片"]
+
+
 def test_fields_may_be_called_as_the_words_of_case_are():
     record = {"case": 1, "end": 2, "when": 3, "date": 4, "null": 5}
     statement = "select case, end, when, date, null from t where case = 1 and end = 2 order by case desc"

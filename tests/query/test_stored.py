@@ -56,6 +56,7 @@ def records(project):
 
 OPERATORS = st.sampled_from(["=", "!=", "<", "<=", ">", ">="])
 TEXTS = st.sampled_from([*TITLES, "http://a/1", "i", "k", "S", "2026-01-01"])
+WORDS = st.sampled_from(["馬刺", "SPUR", "win 马刺", "k", "7", "ss"])
 TESTS = st.one_of(
     st.builds("{} {} '{}'".format, st.sampled_from(["title", "url"]), OPERATORS, TEXTS),
     st.builds(
@@ -76,6 +77,7 @@ TESTS = st.one_of(
         ["title matches '(Spurs|马刺).*'", "title matches 'a\\.b|a\0b|😀'", "url not matches '.*/1'"]
     ),
     st.builds("date(last_seen) {} '2026-01-01'".format, OPERATORS),
+    st.builds("title {} '{}'".format, st.sampled_from(["contains", "not contains"]), WORDS),
     st.builds("hour(last_seen) {} 2".format, OPERATORS),
 )
 CONDITIONS = conditions_of(TESTS)

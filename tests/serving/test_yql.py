@@ -103,7 +103,7 @@ def test_a_hundred_callers_cost_the_site_one_request(server, serve):
     site = serve({"/": lambda hit: released.wait(20) and PAGE})
     with ThreadPoolExecutor(50) as callers:
         queries = callers.map(lambda n: server.query(LINKS, url=site.url, css="ab"[n % 2]), range(100))
-        assert server.query("show tables")["count"] == 12
+        assert server.query("show tables")["count"] == 13
         released.set()
         assert [query["count"] for query in queries] == [2, 1] * 50
     assert [hit.target for hit in site.hits] == ["/robots.txt", "/"]
