@@ -1,5 +1,6 @@
 """Wires every component into Scrapy, at a priority below the user's own settings."""
 
+import logging
 from importlib.util import find_spec
 from typing import Any
 
@@ -76,6 +77,9 @@ class Addon:
     @classmethod
     def update_pre_crawler_settings(cls, settings: BaseSettings) -> None:
         settings.set("LOG_LEVEL", "INFO", "addon")
+        # Scrapy filters in its handler, so the driver would describe every command only to be ignored.
+        if not (driver := logging.getLogger("pymongo")).level:
+            driver.setLevel(logging.INFO)
         if find_spec("uvloop"):
             settings.set("ASYNCIO_EVENT_LOOP", "uvloop.Loop", "addon")
 

@@ -18,6 +18,7 @@ from twisted.python.failure import Failure
 from hotspider import meta
 from hotspider.content import Content
 from hotspider.crawling.arrivals import CURRENT, Arrivals
+from hotspider.fetching.downloader import Downloader
 from hotspider.fetching.failures import explained
 from hotspider.fetching.requests import Answer, content_of
 
@@ -36,8 +37,11 @@ class Exchanges:
         crawler.signals.connect(self._scheduled, signals.request_scheduled)
 
     async def start(self) -> AsyncIterator[Request]:
+        downloader = self._crawler.engine.downloader
         while request := await self.for_start.get():
             answer = request.meta[meta.ANSWER]
+            if isinstance(downloader, Downloader):
+                downloader.reading_ahead = None if self.for_start.empty() else asyncio.current_task()
             yield request
             _fail_unless_scheduled(answer)
 

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from hotspider.config.templates import mask
 from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.linked_pdf import read_linked_pdf
+from hotspider.crawling.page_parser import PageParser
 from hotspider.crawling.sitemap_reader import MAX_NESTING, queue_sitemap
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetches
 from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.items import Page, utc_now
-from hotspider.parsing.page import ParsedPage, read_page
+from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
 from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
@@ -52,7 +53,7 @@ class PageResult:
 
 class PageReader:
     def __init__(self, run: SiteRun, frontier: Frontier, agent: str) -> None:
-        self._run, self._frontier, self._agent = run, frontier, agent
+        self._run, self._frontier, self._parser = run, frontier, PageParser(run.source, agent)
         self._aliases = Aliases()
         self._fields_warned_of: set[str] = set()
 
@@ -99,10 +100,12 @@ class PageReader:
         visit.compared_text = parsed.compared_text if is_as_read else whole_text(page.title, page.text)
 
     async def parse(self, reply: Content) -> ParsedPage:
-        parsed = await read_page(reply, self._run.source, self._agent)
+        parsed = await self._parser.parse(reply)
         if secrets := self._run.secrets:  # a page may repeat the request's headers
             parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
             parsed.compared_text = mask(parsed.compared_text, secrets)
+        if parsed.links_left_out:
+            logger.warning("%s has too many links. The last %d are left.", reply.url, parsed.links_left_out)
         for name in parsed.field_warnings.keys() - self._fields_warned_of:
             logger.warning("%s: %s", reply.url, parsed.field_warnings[name])
             self._fields_warned_of.add(name)

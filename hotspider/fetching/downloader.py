@@ -22,6 +22,8 @@ class Downloader(ScrapyDownloader):
         super().__init__(crawler)
         self._hosts = Services.of(crawler).hosts
         self._of_visits = 0
+        self.reading_ahead: asyncio.Task[Any] | None = None
+        """The engine's task that reads `start`, while that has more requests ready."""
         self._context = copy_context()
         self._transfers: dict[Request, asyncio.Task[Any] | None] = {}
         crawler.signals.connect(self._close_slots, scrapy_signals.engine_stopped)
@@ -36,6 +38,10 @@ class Downloader(ScrapyDownloader):
 
     def needs_backout(self) -> bool:
         """Visits ask for little at a time, and count against CONCURRENT_REQUESTS once their host is ready."""
+        # The engine takes one request from `start` in three turns of the loop, unless it is told to back out.
+        # Requests that set out together cost a third less.
+        if self.reading_ahead and self.reading_ahead is asyncio.current_task():
+            return True
         return 0 < self.total_concurrency <= len(self.active) - self._of_visits
 
     async def download(self, request: Request) -> Response | Request:

@@ -2,8 +2,8 @@
 
 import os
 import threading
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
 from typing import TypeVar
 
 from hotspider.errors import Cause, SourceError
@@ -18,9 +18,20 @@ _children = threading.BoundedSemaphore(os.cpu_count() or 1)
 
 def confined(parse: Callable[[], T], *, what: str, timeout: float) -> T:
     """Call `parse`, which reads `what`. It blocks, so call it in a thread. Raises SourceError."""
+    with explained(what, timeout), _children, closing(Worker(MAX_MEMORY)) as worker:
+        return worker.run(parse, timeout)
+
+
+def each(jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """Several jobs as one."""
+    return [job() for job in jobs]
+
+
+@contextmanager
+def explained(what: str, timeout: float) -> Iterator[None]:
+    """Turns a worker's failure to read `what` into a SourceError."""
     try:
-        with _children, closing(Worker(MAX_MEMORY)) as worker:
-            return worker.run(parse, timeout)
+        yield
     except TimeoutError:
         raise SourceError(Cause.TIMEOUT, f"Reading the {what} took more than {timeout:g} s.") from None
     except (JobFailed, MemoryError, WorkerDied):

@@ -1,8 +1,6 @@
 """What a crawl keeps of one page of a site, and where the page leads."""
 
-import asyncio
 import hashlib
-import logging
 import re
 from dataclasses import dataclass, field
 from functools import partial
@@ -21,14 +19,11 @@ from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
-logger = logging.getLogger(__name__)
-
 AGENT = "hotspider"
 MAX_LINKS = 50_000
 """As many as one sitemap may hold."""
 MAX_SECONDS = 20
 
-_SLOW_TO_PARSE = 100_000  # lexbor releases the GIL, so a thread also gains a core
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
 _DIRECTIVES_WITH_VALUES = ("unavailable_after", "max-snippet", "max-image-preview", "max-video-preview")
@@ -48,6 +43,7 @@ class ParsedPage:
     field_warnings: dict[str, str] = field(default_factory=dict)
     links: dict[str, str] = field(default_factory=dict)
     """Each URL to follow, with its links' words if the source has a focus."""
+    links_left_out: int = 0
     canonical: str | None = None
     refresh: str | None = None
     noindex: bool = False
@@ -59,46 +55,29 @@ class ParsedPage:
     """Scripts would make the content: there is little to read without a browser."""
 
 
-async def read_page(reply: Content, source: SiteSource, agent: str = AGENT) -> ParsedPage:
-    """`parse_page`, in a thread if it could hold up the event loop."""
-    confine = _is_hazardous(reply)
-    if confine or len(reply.body) > _SLOW_TO_PARSE or source.article or _is_pdf(reply):
-        return await asyncio.to_thread(_parse_within_limits, reply, source, agent, confine)
-    return _parse_within_limits(reply, source, agent, confine)
-
-
 def parse_page(reply: Content, source: SiteSource, agent: str = AGENT) -> ParsedPage:
     """Read a reply of any media type. Raises SourceError if it is damaged or too costly.
 
     `agent` is the crawler's names, as `agent_names` gives them: robots directives for these are obeyed.
     """
-    return _parse_within_limits(reply, source, agent, _is_hazardous(reply))
+    parse = partial(parse_trusted, reply, source, agent)
+    return confined(parse, what="page", timeout=MAX_SECONDS) if needs_confining(reply) else parse()
 
 
-def _is_pdf(reply: Content) -> bool:
+def is_pdf(reply: Content) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
 
-def _is_hazardous(reply: Content) -> bool:
-    return reply.media_type in _HTML_TYPES and not _is_pdf(reply) and is_hazardous(reply.body)
+def needs_confining(reply: Content) -> bool:
+    return reply.media_type in _HTML_TYPES and not is_pdf(reply) and is_hazardous(reply.body)
 
 
-def _parse_within_limits(reply: Content, source: SiteSource, agent: str, confine: bool) -> ParsedPage:
-    if confine:
-        page = confined(partial(_parse, reply, source, agent), what="page", timeout=MAX_SECONDS)
-    else:
-        page = _parse(reply, source, agent)
-    if (count := len(page.links)) > MAX_LINKS:
-        logger.warning("%s has %d links. Only the first %d are followed.", reply.url, count, MAX_LINKS)
-        page.links = dict(islice(page.links.items(), MAX_LINKS))
-    return page
-
-
-def _parse(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
+def parse_trusted(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
+    """`parse_page` with no limit on time or memory."""
     names = {"robots", *agent.split()}
     directives = _header_directives(reply, names)
     media_type, is_opaque = reply.media_type, False
-    if _is_pdf(reply):
+    if is_pdf(reply):
         from hotspider.parsing.pdf import pdf_pages
 
         page = ParsedPage(text="\n".join(pdf_pages(reply.body)))
@@ -108,6 +87,9 @@ def _parse(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
         page = ParsedPage(text=decode(reply, source.encoding))
     else:
         page, is_opaque = ParsedPage(), True
+    if len(page.links) > MAX_LINKS:
+        page.links_left_out = len(page.links) - MAX_LINKS
+        page.links = dict(islice(page.links.items(), MAX_LINKS))
     page.noindex = page.noindex or _forbids("noindex", directives)
     page.compared_text = _compared_text(page, reply, source)
     compared = reply.body if is_opaque else page.compared_text.encode(errors="replace")

@@ -18,6 +18,8 @@ from hotspider.signals import downloader_closed
 from hotspider.spiders.loader import spider_named
 from tests.lists_crawl.support import configure, hot_list
 from tests.project import ROOT
+from tests.sites.pages import configure as configure_site
+from tests.sites.pages import page
 
 PRIVATE = {
     "scrapy.core.downloader:Downloader": "_download _enqueue_request _get_slot",
@@ -107,3 +109,21 @@ def test_a_crawl_can_be_closed_while_an_item_is_in_the_pipelines(serve, project)
 
     assert run(crawl()) == "enough"
     assert project.db.leases.count_documents({"owner": {"$ne": None}}) == 0
+
+
+def test_the_engine_takes_all_ready_requests_from_start_before_it_sends_one(serve, project):
+    """It does so while `needs_backout` is true."""
+    site, seen = serve({"/": page(*(f"/{n}" for n in range(8))), "*": page()}), []
+    configure_site(project, site, concurrency=8, sitemaps="false")
+
+    def note(signal):
+        seen.append("s" if signal is signals.request_scheduled else "e")
+
+    async def crawl():
+        async with running(spider_named("site"), project.options) as crawler:
+            for signal in (signals.request_scheduled, signals.scheduler_empty):
+                crawler.signals.connect(note, signal)
+            await crawler.signals.wait_for(signals.spider_closed)
+
+    run(crawl())
+    assert "s" * 8 in "".join(seen)

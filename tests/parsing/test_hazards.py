@@ -3,6 +3,7 @@ import asyncio
 import pytest
 
 from hotspider.content import Content
+from hotspider.crawling import page_parser
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing import page
 from hotspider.parsing.hazards import is_hazardous
@@ -47,10 +48,11 @@ def test_a_harmless_suspect_is_read_whole():
 
 
 def test_a_slow_page_is_stopped_while_the_event_loop_runs_on(monkeypatch):
-    monkeypatch.setattr(page, "MAX_SECONDS", 1)
+    monkeypatch.setattr(page_parser, "MAX_SECONDS", 1)
 
     async def read():
-        reading = asyncio.create_task(page.read_page(Content(url=SITE, body=flood(70_000).encode()), site()))
+        parser = page_parser.PageParser(site(), page.AGENT)
+        reading = asyncio.create_task(parser.parse(Content(url=SITE, body=flood(70_000).encode())))
         await asyncio.sleep(0)
         assert not reading.done()
         await reading

@@ -81,8 +81,6 @@ def test_a_refresh_for_readers_without_scripts_is_not_followed():
     assert parse('<noscript><meta http-equiv=refresh content="0;url=/no-js"></noscript>').refresh is None
 
 
-def test_links_past_the_limit_are_left_out_with_a_warning(caplog):
-    assert (
-        len(parse("".join(f"<a href=/{number}></a>" for number in range(MAX_LINKS + 1))).links) == MAX_LINKS
-    )
-    assert "has 50001 links" in caplog.text
+def test_links_past_the_limit_are_left_out_and_counted():
+    page = parse("".join(f"<a href=/{number}></a>" for number in range(MAX_LINKS + 1)))
+    assert (len(page.links), page.links_left_out) == (MAX_LINKS, 1)

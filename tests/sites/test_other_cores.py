@@ -1,0 +1,72 @@
+"""Pages that come fast are parsed in worker processes, which also contain a hostile one."""
+
+import asyncio
+
+import psutil
+import pytest
+
+from hotspider.config.sites import SiteSource
+from hotspider.content import Content
+from hotspider.crawling import page_parser
+from hotspider.crawling.page_parser import BUSY_BYTES, PageParser
+from hotspider.errors import SourceError
+from hotspider.parsing.hazards import is_hazardous
+from hotspider.parsing.page import parse_page
+from hotspider.processes import WorkerPool
+from tests.sites.pages import configure, page, stored
+
+SOURCE = SiteSource(name="site", kind="site", start_urls=["http://127.0.0.1/"], fields={"lead": "p"})
+# The end tags close nothing, so the counts take this for a flat page.
+DECEPTIVE = "<div></x>" * 70_000
+
+
+@pytest.fixture
+def new_children(monkeypatch):
+    monkeypatch.setattr(page_parser, "_pool", WorkerPool(2, 2**30))
+    before = set(psutil.Process().children())
+    return lambda: set(psutil.Process().children()) - before
+
+
+def parse_all(bodies):
+    async def parse():
+        parser = PageParser(SOURCE, "hotspider")
+        return await asyncio.gather(*(parser.parse(content(body)) for body in bodies), return_exceptions=True)
+
+    return asyncio.run(parse())
+
+
+def content(body):
+    return Content(url="http://127.0.0.1/", body=body.encode())
+
+
+def long_page(number):
+    return page(f"/{number + 1}", title=f"页 {number}", text="word " * (BUSY_BYTES // 100))
+
+
+def test_a_small_crawl_starts_no_process(new_children):
+    assert [one.title for one in parse_all(map(long_page, range(5)))] == [f"页 {n}" for n in range(5)]
+    assert not new_children()
+
+
+def test_a_worker_gives_the_same_pages(new_children):
+    bodies = list(map(long_page, range(40)))
+    assert parse_all(bodies) == [parse_page(content(body), SOURCE) for body in bodies]
+    assert new_children()
+
+
+def test_a_hostile_page_fails_alone(new_children, monkeypatch):
+    monkeypatch.setattr(page_parser, "MAX_SECONDS", 6)
+    assert not is_hazardous(DECEPTIVE.encode())
+    *_, before, hostile, after = parse_all(
+        [" " * 2 * BUSY_BYTES, page(title="A"), DECEPTIVE, page(title="B")]
+    )
+    assert (before.title, after.title) == ("A", "B")
+    assert isinstance(hostile, SourceError)
+
+
+def test_a_crawl_stores_every_page_that_the_workers_read(project, serve):
+    links = [f"/{number}" for number in range(60)]
+    site = serve({"/": page(*links), **{link: long_page(-1).replace("页 -1", link) for link in links}})
+    configure(project, site, concurrency=16, sitemaps="false")
+    project.crawl("site")
+    assert stored(project, "title") == {"/": "A page"} | {link: link for link in links}
