@@ -2,10 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 
-.PHONY: run demo test lint install browser scrapyd deploy
+.PHONY: run serve demo test lint install browser scrapyd deploy
 
 run: install  ## Crawl the live sources
 	@$(BIN)/scrapy crawl trending
+
+serve: install  ## The dashboard, where sources and watches can be added, with an endless crawl
+	@$(BIN)/hotspider serve --crawl --edit
 
 demo: install  ## Crawl a made-up local web, with no internet
 	@$(BIN)/hotspider demo

@@ -13,6 +13,8 @@ from hotspider.config.options import Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreFailure
 
+_ONLY_READS = "Nobody can edit: HOTSPIDER_TOKEN only reads, and HOTSPIDER_EDIT_TOKEN is not set."
+
 
 def serve(
     host: Annotated[
@@ -24,34 +26,45 @@ def serve(
     ] = False,
     allow_private: Annotated[
         bool,
-        typer.Option("--allow-private", help="Let queries fetch loopback, private and link-local addresses."),
+        typer.Option(
+            "--allow-private",
+            help="Let queries and the editor reach loopback, private and link-local addresses.",
+        ),
+    ] = False,
+    edit: Annotated[
+        bool, typer.Option("--edit", help="Let sources and watches be added and changed in the dashboard.")
     ] = False,
 ) -> None:
     """Serve the dashboard, the REST API and the YQL endpoint.
 
-    Example: hotspider serve --crawl
+    Example: hotspider serve --crawl --edit
     """
+    from hotspider.editing.folder import with_config_folder
     from hotspider.fetching import runtime
     from hotspider.web.server import listen
 
     options = Options.from_environment()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), listen(host, port, options) as listener:
-        runtime.run(_serve(options, listener, crawl=crawl, allow_private=allow_private))
+        options = with_config_folder(options) if edit else options
+        runtime.run(_serve(options, listener, crawl=crawl, edit=edit, allow_private=allow_private))
 
 
-async def _serve(options: Options, listener: socket.socket, *, crawl: bool, allow_private: bool) -> None:
+async def _serve(
+    options: Options, listener: socket.socket, *, crawl: bool, edit: bool, allow_private: bool
+) -> None:
     from hotspider.query.engine import open_engine
     from hotspider.web.app import create_app
     from hotspider.web.server import serve_forever, url_of
 
     async with open_engine(options) as engine:
         catalogue = await engine.catalogue()
-        app = create_app(engine, allow_private=allow_private)
+        app = create_app(engine, allow_private=allow_private, edit=edit, crawl=crawl)
         lines = [
             *map(str, catalogue.problems),
             f"Configs: {catalogue.location}",
             f"Database: {engine.store}",
+            *([_ONLY_READS] if edit and options.token and not options.edit_token else []),
             f"Serving on {url_of(listener)}/{'?token=...' if options.token else ''}  (Ctrl-C stops it)",
         ]
         console(stderr=True).print("\n".join(lines), soft_wrap=True)

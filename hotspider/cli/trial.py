@@ -139,12 +139,9 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
     if file:
         reply = saved_reply(file, url)
     else:
-        from hotspider.fetching.requests import request_for
+        from hotspider.crawling.site_requests import first_page_request
 
-        context = source.template_context()
-        headers, secrets = context.render_headers(source.headers), context.secrets
-        render = None if source.render and source.render.auto else source.render
-        request = request_for(url, headers=headers, secrets=secrets, source=source, render=render)
+        request = first_page_request(source)
         reply = with_fetcher(options, lambda fetcher: fetcher.fetch(request))
         check_status(reply)
     page = parse_page(reply, source)

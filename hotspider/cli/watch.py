@@ -13,8 +13,8 @@ from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import open_store
-from hotspider.watches.channels import Channel, ChannelError
 from hotspider.watches.messages import one_line
+from hotspider.watches.trial import try_channels
 
 _TIME = "A date, `yesterday`, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
@@ -69,14 +69,8 @@ async def _test_channels(found: Watch, *, as_json: bool) -> None:
     if not found.notify:
         raise UsageError(f"The watch `{found.name}` has no `notify`.")
 
-    async def test(channel: Channel) -> dict[str, str | None]:
-        try:
-            await channel.send(one_line(found.title or found.name), "This is a test message from hotspider.")
-        except ChannelError as error:
-            return {"channel": channel.id, "error": str(error)}
-        return {"channel": channel.id, "error": None}
-
-    results = [await test(Channel(template)) for template in found.notify]
+    errors = await try_channels(found, "This is a test message from hotspider.")
+    results = [{"channel": channel, "error": error} for channel, error in errors.items()]
     if as_json:
         print_json(results)
     for result in () if as_json else results:

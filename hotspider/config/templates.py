@@ -15,7 +15,7 @@ from hotspider.config.values import did_you_mean, parse_duration
 from hotspider.errors import Cause, SourceError
 
 if TYPE_CHECKING:
-    from jinja2 import Environment
+    from jinja2 import Environment, nodes
 
 T = TypeVar("T")
 
@@ -72,6 +72,11 @@ def is_template(text: str) -> bool:
     return "{{" in text or "{%" in text
 
 
+def parse_template(text: str) -> "nodes.Template":
+    """Its syntax tree. Nothing in it is evaluated. Raises TemplateSyntaxError."""
+    return _jinja(False).parse(text)
+
+
 @lru_cache(maxsize=4096)
 def names_in(text: str) -> frozenset[str]:
     """The variables that a template reads. Raises ValueError if it is not valid."""
@@ -80,7 +85,7 @@ def names_in(text: str) -> frozenset[str]:
     from jinja2 import TemplateSyntaxError, meta
 
     try:
-        return frozenset(meta.find_undeclared_variables(_jinja(False).parse(text)))
+        return frozenset(meta.find_undeclared_variables(parse_template(text)))
     except TemplateSyntaxError as error:
         raise ValueError(f"not a valid template: {error.message}") from None
 

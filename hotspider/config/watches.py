@@ -156,6 +156,8 @@ class Watch(ConfigModel):
     """A program and its arguments, as templates, to run for each match or each downloaded file."""
     run_timeout: Duration = Field(600, gt=0)
     """The program is stopped after this long."""
+    public_only: bool = False
+    """Its channels and downloads reach no loopback, private or link-local address. The dashboard sets it."""
 
     @model_validator(mode="after")
     def _command_is_usable(self) -> Self:

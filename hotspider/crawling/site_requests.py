@@ -2,6 +2,7 @@
 
 from scrapy import Request
 
+from hotspider.config.sites import SiteSource
 from hotspider.fetching.requests import request_for
 from hotspider.parsing.sitemaps import MAX_SITEMAP_SIZE
 from hotspider.scheduling.site_run import SiteRun
@@ -20,6 +21,16 @@ def site_request(run: SiteRun, target: Target, url: str, *, render: bool) -> Req
         follow_redirects=False,
         accepts=None if target.is_sitemap else run.mime.accepts,
         max_size=MAX_SITEMAP_SIZE if target.is_sitemap else None,
+    )
+
+
+def first_page_request(source: SiteSource) -> Request:
+    """For trying a config, outside any crawl."""
+    context = source.template_context()
+    headers = context.render_headers(source.headers)
+    render = None if source.render and source.render.auto else source.render
+    return request_for(
+        source.start_urls[0], headers=headers, secrets=context.secrets, source=source, render=render
     )
 
 

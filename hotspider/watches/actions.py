@@ -44,7 +44,7 @@ class Actions:
         errors: list[Exception] = []
         if watch.download:
             source = catalogue.lists.get(alert.source) or catalogue.sites.get(alert.source)
-            downloads = Downloads(self._fetcher, watch.download, source)
+            downloads = Downloads(self._fetcher, watch.download, source, public_only=watch.public_only)
             errors += await self._download(downloads, watch.download, alert, alerts)
         alert.attempts += 1
         if alert.attempts < MAX_ATTEMPTS and any(map(_may_pass, errors)):

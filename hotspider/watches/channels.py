@@ -5,6 +5,7 @@ import logging
 import re
 import threading
 from concurrent.futures import Future
+from contextlib import nullcontext
 from contextvars import ContextVar
 from functools import cache, cached_property
 from hashlib import blake2b
@@ -12,7 +13,9 @@ from typing import Any
 from urllib.parse import unquote
 
 from hotspider.config.templates import MASK, TemplateContext
+from hotspider.config.watches import Watch
 from hotspider.errors import HotspiderError, SourceError
+from hotspider.fetching.addresses import public_connections
 
 DEADLINE = 120
 _READ_SECONDS = 20  # Apprise waits 4 s, after which a slow channel would get the same message again
@@ -20,6 +23,12 @@ _TITLE_MARKUP = 16  # what Apprise puts around a title that it joins to the body
 _LEAST_ROOM = 40
 # Apprise allows more than these take: Apple's pushes and ntfy's messages end at 4,096 bytes.
 _MAX_BYTES = {"Bark": 3000, "ntfy": 4000}
+# These choose no host, so they need no address guard, which would refuse a proxy on this machine.
+_PUBLIC_SERVICE = re.compile(
+    r"(tgram|slack|discord|wecombot|feishu|lark|dingtalk)://"
+    r"|(https|ntfys|barks)://(qyapi\.weixin\.qq\.com|oapi\.dingtalk\.com|open\.feishu\.cn|open\.larksuite\.com"
+    r"|hooks\.slack\.com|discord\.com|ntfy\.sh|api\.day\.app)/[^@]*$"
+)
 
 _complaints: ContextVar[list[str]] = ContextVar("complaints")
 
@@ -29,8 +38,11 @@ class ChannelError(HotspiderError):
 
 
 class Channel:
-    def __init__(self, template: str) -> None:
+    def __init__(self, template: str, *, public_only: bool = False) -> None:
         self._template = template
+        self._guard = (
+            public_connections if public_only and not _PUBLIC_SERVICE.match(template) else nullcontext
+        )
         scheme = re.match(r"[a-z0-9]+(?=://)", template)
         # Too short a hash to confirm a guess at the password.
         self.id = f"{scheme[0] if scheme else 'url'}-{blake2b(template.encode(), digest_size=3).hexdigest()}"
@@ -70,9 +82,10 @@ class Channel:
             if self._service.body_max_line_count:  # Apprise would drop the lines past it
                 text = text.replace("\n", " ")
             # Declaring text makes Apprise escape it for the channels that take HTML or Markdown.
-            if self._service.notify(body=text, title=title, body_format="text", overflow="split"):
-                return None
-        except ChannelError as error:
+            with self._guard():
+                if self._service.notify(body=text, title=title, body_format="text", overflow="split"):
+                    return None
+        except (ChannelError, SourceError) as error:
             return str(error)
         except Exception as error:  # called directly, a plugin may raise anything
             complaints.append(f"{type(error).__name__}.")
@@ -104,6 +117,10 @@ class Channel:
         for part in sorted({*parts, *map(unquote, parts)}, key=len, reverse=True):
             text = text.replace(part, MASK)
         return text
+
+
+def channels_of(watch: Watch) -> list[Channel]:
+    return [Channel(template, public_only=watch.public_only) for template in watch.notify]
 
 
 class _Complaints(logging.Handler):

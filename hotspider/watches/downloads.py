@@ -21,7 +21,15 @@ from hotspider.watches.files import file_name, keep
 
 
 class Downloads:
-    def __init__(self, fetcher: Fetcher, download: Download, source: ListSource | SiteSource | None) -> None:
+    def __init__(
+        self,
+        fetcher: Fetcher,
+        download: Download,
+        source: ListSource | SiteSource | None,
+        *,
+        public_only: bool = False,
+    ) -> None:
+        self._public_only = public_only
         self._fetcher, self._download, self._source = fetcher, download, source
         self._folder = fetcher.options.output_path(download.to)
 
@@ -54,7 +62,9 @@ class Downloads:
             part.unlink(missing_ok=True)
 
     async def _fetch(self, url: str, **options: Any) -> Content:
-        reply = await self._fetcher.fetch(request_for(url, **self._from_source(url), **options))
+        reply = await self._fetcher.fetch(
+            request_for(url, public_only=self._public_only, **self._from_source(url), **options)
+        )
         if reply.status != 200:
             raise SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")
         return reply

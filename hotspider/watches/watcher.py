@@ -8,7 +8,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.actions import Actions
-from hotspider.watches.channels import Channel
+from hotspider.watches.channels import channels_of
 from hotspider.watches.delivery import deliver
 from hotspider.watches.recurring_task import RecurringTask, Step
 from hotspider.watches.scanner import Scanner
@@ -65,15 +65,16 @@ class Watcher:
         return _LOOK_ANYWAY
 
     def _delivery_steps(self) -> Iterator[tuple[str, Step]]:
-        async def step(name: str, channel: Channel) -> float | None:
+        async def step(name: str, channel_id: str) -> float | None:
             watch = self._catalogue.watches[name]
+            channel = {one.id: one for one in channels_of(watch)}[channel_id]
             return (
                 await deliver(self._store, watch, channel) if self._has_results or not watch.digest else None
             )
 
         for watch in self._catalogue.watches.values():
-            for channel in map(Channel, watch.notify if watch.enabled else ()):
-                yield f"watch {watch.name} to {channel.id}", partial(step, watch.name, channel)
+            for channel in channels_of(watch) if watch.enabled else ():
+                yield f"watch {watch.name} to {channel.id}", partial(step, watch.name, channel.id)
 
     def _action_steps(self) -> Iterator[tuple[str, Step]]:
         async def step(name: str) -> float | None:

@@ -1,11 +1,16 @@
 """The web application: its routes behind the security layer."""
 
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
 from fastapi import FastAPI, Request, Response
 from fastapi.exception_handlers import http_exception_handler, request_validation_exception_handler
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
 
 from hotspider import __version__
+from hotspider.editing.editor import Editor
+from hotspider.editing.refusals import Refused
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
@@ -15,24 +20,39 @@ from hotspider.web.refusals import refusal
 from hotspider.web.security import Security
 
 
-def create_app(engine: Engine, *, allow_private: bool = False) -> FastAPI:
-    """Serve it on the loop of `runtime.run`, as the engine needs."""
+def create_app(
+    engine: Engine, *, allow_private: bool = False, edit: bool = False, crawl: bool = False
+) -> FastAPI:
+    """Serve it on the loop of `runtime.run`, as the engine needs.
+
+    `edit` allows changes to the config folder, and `crawl` says that this process keeps the sources fresh.
+    """
     # FastAPI's own documentation pages load from a CDN, and its telemetry would record query strings.
     app = FastAPI(
         title="hotspider",
         version=__version__,
+        lifespan=_lifespan,
         docs_url=None,
         redoc_url=None,
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.engine, app.state.allow_private = engine, allow_private
+    app.state.editor = Editor(engine.store, allow_private=allow_private) if edit else None
+    app.state.is_crawling = crawl
     for module in (yql, api, dashboard):
         app.include_router(module.router)
 
     for kind in (HotspiderError, StoreFailure, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
-    app.add_middleware(Security, token=engine.store.options.token)
+    app.add_middleware(Security, token=engine.store.options.token, edit_token=engine.store.options.edit_token)
     return app
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    yield
+    if app.state.editor:
+        await app.state.editor.close()
 
 
 async def _explain(request: Request, error: Exception) -> Response:
@@ -46,6 +66,8 @@ async def _explain(request: Request, error: Exception) -> Response:
         if not view:
             return await request_validation_exception_handler(request, error)
         status, message = 400, " ".join(f"{one['loc'][-1]}: {one['msg']}." for one in error.errors())
+    elif isinstance(error, Refused):
+        status, message = error.status, view.say(error.phrase, **error.values) if view else str(error)
     elif isinstance(error, StoreFailure):
         status, message = 503, request.app.state.engine.store.explain(error)
     else:

@@ -33,7 +33,7 @@ class Context:
 
 async def _current_context(request: Request) -> Context:
     state = request.app.state
-    store, catalogue = state.engine.store, await state.engine.catalogue()
+    store, catalogue = state.engine.store, await (state.editor or state.engine).catalogue()
     return Context(store.options, store, catalogue, state.allow_private, state.trends_cache, state.engine)
 
 

@@ -22,6 +22,7 @@ _MAX_HEAD_BYTES = 128 * 1024  # room for the longest statement in Chinese, perce
 
 def listen(host: str, port: int, options: Options) -> socket.socket:
     check_exposure(host, options.token)
+    check_edit_token(options)
     try:
         return socket.create_server((host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET)
     except OSError as error:
@@ -37,6 +38,16 @@ def check_exposure(host: str, token: str | None) -> None:
             f"Other machines can reach {host or 'every address'}, so it needs a token. "
             f"Set HOTSPIDER_TOKEN to a secret of at least {SHORTEST_TOKEN} characters, "
             "such as the output of `openssl rand -hex 16`."
+        )
+
+
+def check_edit_token(options: Options) -> None:
+    if options.edit_token and (
+        len(options.edit_token) < SHORTEST_TOKEN or options.edit_token == options.token
+    ):
+        raise UsageError(
+            f"HOTSPIDER_EDIT_TOKEN must have at least {SHORTEST_TOKEN} characters, "
+            "and differ from HOTSPIDER_TOKEN, which only reads."
         )
 
 

@@ -1,5 +1,6 @@
 """The dashboard without a browser: empty states, mistakes, translations and the chart."""
 
+import ast
 import re
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -7,6 +8,9 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
+from hotspider import editing, web
+from hotspider.discovery.doubts import Doubt
+from hotspider.editing.refusals import Refused
 from hotspider.trends.history import Point
 from hotspider.web import dashboard
 from hotspider.web.dashboard.chart import rank_chart
@@ -58,11 +62,20 @@ def test_the_console_points_at_a_mistake(server):
     assert "select * form entries\n         ^" in server.get("/query", q="select * form entries").text
 
 
-def test_every_phrase_has_its_chinese_and_no_more():
+def phrases():
     templates = "".join(file.read_text() for file in Path(dashboard.__file__).parent.glob("templates/*"))
-    phrases = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
-    phrases |= {*EXAMPLES, "{n}d", "{n}h", "{n}m", "{n}s", "{span} ago", "in {span}"}
-    assert phrases == CHINESE.keys()
+    said = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
+    said |= {*EXAMPLES, *Doubt, "{n}d", "{n}h", "{n}m", "{n}s", "{span} ago", "in {span}"}
+    speakers = {"say", *(kind.__name__ for kind in (Refused, *Refused.__subclasses__()))}
+    for file in [*Path(editing.__file__).parent.glob("*.py"), *Path(web.__file__).parent.rglob("*.py")]:
+        for call in ast.walk(ast.parse(file.read_text())):
+            if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in speakers:
+                said |= {word.value for word in call.args[:1] if isinstance(word, ast.Constant)}
+    return said
+
+
+def test_every_phrase_has_its_chinese_and_no_more():
+    assert phrases() == CHINESE.keys()
     for english, chinese in CHINESE.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
 

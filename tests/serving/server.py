@@ -38,12 +38,12 @@ class Server:
 
 
 @contextmanager
-def running_server(options, allow_private=False):
+def running_server(options, allow_private=False, **flags):
     @asynccontextmanager
     async def serving(listener):
         async with open_engine(options) as engine:
             task = asyncio.create_task(
-                serve_forever(create_app(engine, allow_private=allow_private), listener)
+                serve_forever(create_app(engine, allow_private=allow_private, **flags), listener)
             )
             yield
             task.cancel()

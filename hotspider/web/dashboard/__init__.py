@@ -2,8 +2,17 @@
 
 from fastapi import APIRouter
 
-from hotspider.web.dashboard import assets, console, records, reference, trends
+from hotspider.web.dashboard import (
+    assets,
+    console,
+    draft_actions,
+    keeping,
+    records,
+    reference,
+    signing_in,
+    trends,
+)
 
 router = APIRouter(include_in_schema=False)
-for module in (trends, records, console, reference, assets):
+for module in (trends, records, console, reference, keeping, draft_actions, signing_in, assets):
     router.include_router(module.router)

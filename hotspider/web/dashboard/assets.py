@@ -1,4 +1,4 @@
-"""The style sheet, the script and the icon, read as package data."""
+"""The style sheets, the scripts and the icon, read as package data."""
 
 from functools import cache
 from hashlib import blake2b
@@ -8,7 +8,13 @@ from fastapi import APIRouter, HTTPException, Response
 
 router = APIRouter()
 
-_TYPES = {"style.css": "text/css", "script.js": "text/javascript", "icon.svg": "image/svg+xml"}
+_TYPES = {
+    "style.css": "text/css",
+    "editing.css": "text/css",
+    "script.js": "text/javascript",
+    "editing.js": "text/javascript",
+    "icon.svg": "image/svg+xml",
+}
 
 
 @cache

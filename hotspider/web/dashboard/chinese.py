@@ -1,6 +1,9 @@
 """The dashboard's words in Chinese, by their English."""
 
+from hotspider.web.dashboard.chinese_editing import EDITING
+
 CHINESE = {
+    **EDITING,
     # The frame
     "Skip to content": "跳到正文",
     "Sections": "栏目",
@@ -131,7 +134,6 @@ CHINESE = {
         "新鲜度是已存内容中仍为最新的比例，滞后是它们平均过时了多久，均为估计值。"
     ),
     "No sources yet": "还没有来源",
-    "Let hotspider write the config for a page:": "让 hotspider 为一个网页生成配置：",
     # Queries
     "Any page, list or stored collection as a table": "把任意网页、榜单或已存数据当作表",
     "Examples": "示例",

@@ -15,7 +15,8 @@ async def reference(view: CurrentView) -> Response:
     description = view.request.app.openapi()
     routes = defaultdict(list)
     for path, methods in description["paths"].items():
-        route = methods["get"]
+        if not (route := methods.get("get")):  # a link cannot try it
+            continue
         answer = route["responses"]["200"].get("content", {}).get("application/json", {}).get("schema")
         routes[route["tags"][0]].append(
             {"parameters": [], **route, "path": path, "answer": answer and _type(answer)}

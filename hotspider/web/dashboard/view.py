@@ -10,7 +10,11 @@ from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from hotspider.config.files import is_shipped
+from hotspider.editing.editor import Editor
+from hotspider.editing.folder import bundled_but_absent
 from hotspider.items import utc_now
+from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
 from hotspider.web.dashboard.chinese import CHINESE
@@ -33,6 +37,8 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.globals["asset_url"] = asset_url
+    templates.globals["bundled_but_absent"] = bundled_but_absent
+    templates.tests["shipped"] = is_shipped
     templates.tests["web_url"] = lambda url: (
         isinstance(url, str) and url.lower().startswith(("http://", "https://"))
     )
@@ -46,6 +52,8 @@ class View:
         prefers_chinese = request.headers.get("accept-language", "").lower().startswith("zh")
         self.lang = self._choice("lang") or ("zh" if prefers_chinese else "en")
         self.theme = self._choice("theme") or "auto"
+        self.editor: Editor | None = request.app.state.editor if request.state.may_edit else None
+        """None unless this visitor may make changes."""
 
     def render(self, template: str, status: int = 200, **values: Any) -> HTMLResponse:
         page = _templates().get_template(f"{template}.html").render(view=self, _=self.say, **values)
@@ -66,6 +74,16 @@ class View:
     def url(self, path: str, **params: object) -> str:
         query = urlencode({name: value for name, value in params.items() if value})
         return quote(path) + (f"?{query}" if query else "")
+
+    def feed_url(self, url: str) -> str:
+        """A feed reader has no cookie, so its address carries a key."""
+        token = self.context.options.token
+        return f"{url}{'&' if '?' in url else '?'}token={tokens.feed_key(token)}" if token else url
+
+    @property
+    def is_signed_in(self) -> bool:
+        options = self.context.options
+        return any(tokens.is_in_cookie(self.request, token) for token in (options.token, options.edit_token))
 
     def here(self, **changes: object) -> str:
         """This page with some parameters changed, from its first slice."""

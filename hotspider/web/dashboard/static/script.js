@@ -1,4 +1,4 @@
-// Conveniences only: every page is complete without this.
+// Conveniences only: every page can be read without this.
 "use strict";
 
 const all = (selector, root = document) => [...root.querySelectorAll(selector)];
@@ -12,6 +12,18 @@ document.addEventListener("keydown", (event) => {
     event.target.form.requestSubmit();
   }
 });
+
+// A page that shows work under way looks again, unless its visitor has begun to do something.
+if (document.querySelector("[data-reload]")) {
+  const timer = setTimeout(() => location.reload(), 3000);
+  for (const type of ["input", "submit", "pointerdown"]) document.addEventListener(type, () => clearTimeout(timer));
+}
+
+// These wait for a site, so they show that they are working.
+for (const form of all("[data-slow]")) {
+  form.addEventListener("submit", () => (form.ariaBusy = "true"));
+  addEventListener("pageshow", () => (form.ariaBusy = null));
+}
 
 // Keywords can take a second or two to find, which the stories should not wait for.
 all("[data-keywords]").forEach(async (cloud) => {

@@ -1,0 +1,1 @@
+"""Changing config files on behalf of someone who has a browser, and no right to the machine."""

@@ -1,0 +1,43 @@
+"""A channel's address, from what each service shows its users."""
+
+from collections.abc import Mapping
+from urllib.parse import quote, urlencode
+
+from hotspider.editing.refusals import Refused
+
+
+def channel_address(service: str, typed: Mapping[str, str]) -> str | None:
+    """None if nothing was typed. `typed` has `address`, and what else the service's form asks for."""
+    address, secret, server, to = (
+        typed.get(name, "").strip() for name in ("address", "secret", "server", "to")
+    )
+    if not address:
+        return None
+    if service == "email":
+        return _mail(address, secret, server, to)
+    if service == "telegram":
+        if not to:
+            raise Refused("Telegram also needs the id of the chat.")
+        return f"tgram://{address}/{quote(to, safe='@')}"
+    if service in ("ntfy", "bark"):
+        host = {"ntfy": "ntfy.sh", "bark": "api.day.app"}[service]
+        whole = (
+            address if "://" in address else f"https://{address if '/' in address else f'{host}/{address}'}"
+        )
+        scheme, _, rest = whole.partition("://")
+        # Bark's app shows its address with a sample message after the key.
+        place = "/".join(rest.partition("?")[0].split("/")[:2])
+        return {"http": f"{service}://{place}", "https": f"{service}s://{place}"}.get(scheme, address)
+    return address
+
+
+def _mail(address: str, password: str, server: str, to: str) -> str:
+    name, at, domain = address.rpartition("@")
+    if not (name and at and password):
+        raise Refused("E-mail needs the address that sends, and its password.")
+    host, _, port = server.partition(":")
+    options = {"from": address, "to": to or address, "pass": password}
+    # Without a server, Apprise knows those of the large providers, and how each wants the user's name.
+    options |= {"smtp": host, "user": address} if host else {"user": name}
+    options |= {"mode": "ssl"} if port == "465" else {}
+    return f"mailtos://{domain}{port and ':'}{port}?{urlencode(options, quote_via=quote)}"

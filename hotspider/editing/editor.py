@@ -1,0 +1,108 @@
+"""What the API and the dashboard can do to the config folder."""
+
+import asyncio
+from dataclasses import replace
+
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.files import Described
+from hotspider.config.lists import ListSource
+from hotspider.config.watches import Watch
+from hotspider.editing.crawls import Crawls
+from hotspider.editing.fetches import PreviewFetcher
+from hotspider.editing.folder import ConfigFile, ConfigFolder
+from hotspider.editing.pages import Copies
+from hotspider.editing.previews import Preview, preview
+from hotspider.editing.refusals import Refused
+from hotspider.editing.text import changed, keys_of
+from hotspider.editing.vetting import Vetted, vet
+from hotspider.storage.store import Store
+
+
+class Editor:
+    """Each method raises Refused or BadFile, and has then changed nothing."""
+
+    def __init__(self, store: Store, *, allow_private: bool) -> None:
+        assert store.options.config_dir, "see with_config_folder"
+        self._store, self._path = store, store.options.config_dir
+        self._catalogue: Catalogue | None = None
+        self._writing = asyncio.Lock()
+        self.allow_private, self.downloads = allow_private, store.options.data_dir / "downloads"
+        self.fetcher = PreviewFetcher(store, allow_private=allow_private)
+        self.crawls, self.copies = Crawls(store.options), Copies(self.fetcher)
+
+    async def catalogue(self) -> Catalogue:
+        """As the files are now, so that a page shows the change that led to it."""
+        self._catalogue = await asyncio.to_thread(load_catalogue, self._path, self._catalogue)
+        return self._catalogue
+
+    async def folder(self) -> ConfigFolder:
+        return ConfigFolder(self._path, await self.catalogue())
+
+    async def close(self) -> None:
+        await self.crawls.close()
+        await self.fetcher.close()
+
+    async def vet(self, file: ConfigFile, text: str) -> Vetted:
+        return await asyncio.to_thread(vet, file, text, self.downloads, allow_private=self.allow_private)
+
+    async def preview(self, config: Described) -> Preview:
+        """Raises SourceError too."""
+        return await preview(config, self.fetcher, self._store, await self.catalogue())
+
+    async def save(self, name: str, text: str, version: str | None) -> Vetted:
+        """Write the file, and start to crawl what it has turned on or changed."""
+        async with self._writing:
+            folder = await self.folder()
+            file = folder.open(name)
+            file.check_version(version)
+            vetted = await self.vet(file, text)
+            folder.check_names_are_free(file, [source.name for source in vetted.sources])
+            is_private = isinstance(vetted.sources[0], Watch)
+            await asyncio.to_thread(folder.write, file, vetted.text, is_private=is_private)
+            await self.crawls.stop(*(source.name for source in vetted.sources))
+            for source in filter(_is_crawled, vetted.sources):
+                self.crawls.start(source.name, "due")
+        return replace(vetted, file=replace(file, data=vetted.text.encode()))
+
+    async def turn(self, name: str, *, on: bool) -> None:
+        """`name` may also be that of one list under a file's `boards`, which is turned alone."""
+        folder = await self.folder()
+        file = folder.existing(folder.whole_of(name))
+        await self.vet(file, file.shown)
+        text, keys = file.shown, keys_of(file.shown)
+        if name == file.name:
+            text = changed(text, ("enabled",), on)
+        for label, own in (keys.get("boards") or {}).items():
+            is_named = name == f"{file.name}.{label}"
+            if is_named or (name == file.name and "enabled" not in own):
+                state = on if is_named else await self._is_on(f"{file.name}.{label}")
+                # Nothing is merged below a label, so its other keys are written out too.
+                text = changed(text, ("boards", label), {**own, "enabled": state})
+        await self.save(file.name, text, file.version)
+
+    async def crawl_now(self, name: str) -> None:
+        source = (await self.catalogue()).find(name)
+        if isinstance(source, Watch):
+            raise Refused("`{name}` is a watch, which runs within every crawl.", name=name)
+        self.crawls.start(name, "once")
+
+    async def delete(self, name: str, version: str | None = None) -> None:
+        async with self._writing:
+            folder = await self.folder()
+            file = folder.existing(name)
+            file.check_version(version)
+            folder.delete(file)
+            await self.crawls.stop(name)
+
+    async def restore(self, name: str) -> None:
+        async with self._writing:
+            (await self.folder()).restore(name)
+
+    async def _is_on(self, name: str) -> bool:
+        source = (await self.catalogue()).lists.get(name)
+        return bool(source and source.enabled)
+
+
+def _is_crawled(source: Described) -> bool:
+    is_for_queries = isinstance(source, ListSource) and source.queries_only
+    return source.enabled and not (isinstance(source, Watch) or is_for_queries)

@@ -1,0 +1,113 @@
+"""Turns a click on a page into the keys that read that text, and its like in every other row."""
+
+from collections import Counter
+from typing import Any
+
+from hotspider.config.lists import ListSource
+from hotspider.content import Content
+from hotspider.discovery.drafts import draft_lists
+from hotspider.discovery.evidence import Examples
+from hotspider.discovery.selectors import for_rows, inside, steps
+from hotspider.editing.refusals import Refused
+from hotspider.editing.text import Keys
+from hotspider.parsing.fields import select
+from hotspider.parsing.markup import Element, text_of
+from hotspider.parsing.text import collapse
+
+_ROWS_JUDGED = 30
+_ELEMENTS_IN_ROW = 500
+
+
+def keys_for_title(title: Element, page: Content, encoding: str | None) -> Keys:
+    """The list that discovery finds with this very title, or else the rows that have an element like it."""
+    if not (text := text_of(title)):
+        raise Refused("There is no text there. Click the words themselves.")
+    drafts = draft_lists(page, Examples([text]), encoding=encoding)
+    for draft in (drafts.best, *drafts.runners_up) if drafts else ():
+        if "format" not in draft.keys and any(entry.title == text for entry in draft.entries):
+            return draft.keys
+    rows = _rows_around(title)
+    fields = {"title": _selector(title, rows)}
+    if link := _link_selector(title, rows):
+        fields["url"] = link
+    return {"rows": for_rows(rows), "fields": fields, "min_rows": max(1, min(10, len(rows) // 3))}
+
+
+def pick_for_column(name: str, cell: Element, source: ListSource) -> Any:
+    """The field that reads `cell` in its row."""
+    rows = rows_of(source, cell.getroottree().getroot())
+    if not set(rows).intersection((cell, *cell.iterancestors())):
+        raise Refused("That is outside the rows of the list. Click inside an outlined row.")
+    if name == "url":
+        if link := _link_selector(cell, rows):
+            return link
+        raise Refused("That is not a link.")
+    if name == "published" and cell.get("datetime"):
+        return f"{_selector(cell, rows)}::attr(datetime)"
+    if not text_of(cell):
+        raise Refused("There is no text there. Click the words themselves.")
+    return _selector(cell, rows)
+
+
+def rows_of(source: ListSource, root: Element) -> list[Element]:
+    matches = (select(one, root, "html", in_row=False) for one in source.rows if source.format == "html")
+    return [row for row in next(filter(None, matches), []) if hasattr(row, "tag")]
+
+
+def element_with(text: str, within: list[Element]) -> Element | None:
+    """The innermost element that has this text, for those who type it and do not click."""
+    wanted = collapse(text).casefold()
+    found = None
+    while inner := [one for one in within if _is_seen(one) and wanted in text_of(one).casefold()][:1]:
+        found, within = inner[0], list(inner[0])
+    return found
+
+
+def _is_seen(element: Element) -> bool:
+    return isinstance(element.tag, str) and element.tag not in ("head", "script", "style")
+
+
+def _rows_around(title: Element) -> list[Element]:
+    """The widest elements that each hold one title. A lone title makes a list of one row."""
+    root = title.getroottree().getroot()
+    path = "/".join(f"*[name()={tag!r}]" for tag in _tags_down_to(title))
+    name = min(steps(title))[1]
+    rows = [one for one in root.xpath(f"/{path}") if name in (step for _, step in steps(one))]
+    if title.tag == "td":
+        rows = [one for one in rows if one.getparent().index(one) == title.getparent().index(title)]
+    while len(rows) > 1 and len(parents := {row.getparent(): None for row in rows}) == len(rows):
+        rows = list(parents)
+    return rows or [title]
+
+
+def _tags_down_to(element: Element) -> list[str]:
+    return [str(one.tag).replace("'", "") for one in (element, *element.iterancestors())][::-1]
+
+
+def _link_selector(element: Element, rows: list[Element]) -> str | None:
+    row = _row_of(element, rows)
+    links = (*element.xpath("ancestor-or-self::a[@href]"), *element.xpath(".//a[@href]"))
+    link = next((one for one in links if one is row or row in one.iterancestors()), None)
+    if link is None:
+        return None
+    return "@href" if link is row else f"{_selector(link, rows)}::attr(href)"
+
+
+def _row_of(element: Element, rows: list[Element]) -> Element:
+    known = set(rows)
+    return next(one for one in (element, *element.iterancestors()) if one in known)
+
+
+def _selector(element: Element, rows: list[Element]) -> str:
+    """Of those that find it, the one that finds the same kind of element in most rows, and costs least."""
+    own = inside(_row_of(element, rows), _ELEMENTS_IN_ROW)
+    costs = {selector: cost for selector, (cost, found) in own.items() if found is element}
+    if not costs:
+        raise Refused("That cannot be told apart from the rest of its row. Click next to it.")
+    hits = Counter(
+        selector
+        for row in rows[:_ROWS_JUDGED]
+        for selector, (_, found) in inside(row, _ELEMENTS_IN_ROW).items()
+        if selector in costs and min(steps(found)) == min(steps(element))
+    )
+    return min(costs, key=lambda selector: (-hits[selector], costs[selector]))

@@ -1,0 +1,177 @@
+"""What may be changed over HTTP. A key, a channel or a piece of a template is refused unless it is listed.
+
+The rules read plain keys, before validation, because validating `python` already imports a module.
+"""
+
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+from jinja2 import TemplateSyntaxError, nodes
+
+from hotspider.config.files import PER_LIST_KEYS
+from hotspider.config.templates import is_template, names_in, parse_template
+from hotspider.config.values import KeyPath
+from hotspider.editing.refusals import Forbidden
+from hotspider.editing.text import Keys
+
+
+def _words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+HARMLESS_KEYS = _words("name title tags note enabled revisit delay concurrency timeout min_rows limit")
+"""They have no say in where a request goes, or in what it carries."""
+SAFE_KEYS = HARMLESS_KEYS | _words("""
+    kind boards public_only headers encoding timezone render robots
+    url params method query json form body warm_up paging format embedded namespaces delimiter rows fields
+    follow skip keep drop required sort key ignore_params row_name
+    start_urls allow deny max_depth max_pages sitemaps ascend mime_types focus scholarly article changes
+    sources match failures notify digest download changed escalate quiet_hours message briefing
+""")
+
+# Apprise also has channels that write to this machine's log or desktop, and options that read its files.
+_SCHEMES = _words("""
+    http https json jsons form forms xml xmls mailto mailtos tgram slack discord wecombot feishu lark dingtalk
+    bark barks ntfy ntfys gotify gotifys pushdeer pushdeers pushplus schan pover pbul
+""")
+_OPTIONS = _words("""
+    to from cc bcc reply name user pass smtp mode format token secret topic priority tags sound group level
+    silent preview method
+""")
+_FILE_OPTIONS = re.compile("template|file|pgp")
+_TEMPLATE_PARTS = _words("""
+    Output TemplateData Name Const List Getattr Getitem Slice Filter Keyword Concat Add Sub Neg
+    If CondExpr Compare Operand And Or Not Test
+""")
+_FILTERS = _words("""
+    raw urlencode date shift seconds milliseconds default d lower upper title capitalize trim replace truncate
+    int float round abs string first last join length striptags
+""")
+
+
+def is_locked(keys: Keys) -> bool:
+    """Whether a source holds something of the machine's, which a changed request could carry away."""
+    return keys.get("kind") != "watch" and bool(keys.keys() - SAFE_KEYS or _uses_env(keys))
+
+
+def needs_guard(old: Keys, new: Keys) -> bool:
+    """Whether the change has a say in which addresses are connected to."""
+    if new.get("kind") == "watch":
+        return bool(_new_channels(old, new)) or new.get("download") not in (None, old.get("download"))
+    return bool(_changed_keys(_without_labels(old), _without_labels(new)) - HARMLESS_KEYS - {"public_only"})
+
+
+def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Path) -> None:
+    """Raise Forbidden, unless anyone who may edit can turn the keys `old` into `new`."""
+    changed = sorted(_changed_keys(old, new))
+    for key in changed:
+        line = lines.get((key,))
+        if key not in SAFE_KEYS:
+            raise Forbidden("`{key}` can only be set in the file, on the server.", key=key, line=line)
+        for text in set(_strings(new.get(key))).difference(_strings(old.get(key))):
+            _check_template(text, line)
+    if is_locked(old) and (needs_guard(old, new) or "kind" in changed):
+        raise Forbidden(
+            "This source uses the server's secrets, programs or folders, "
+            "so only its labels and its pace can be changed here."
+        )
+    if "kind" in changed and not SAFE_KEYS.issuperset(new):
+        raise Forbidden("`{key}` can only be set in the file, on the server.", key="kind")
+    sent = {key: value for key, value in old.items() if key in SAFE_KEYS and key != "notify"}
+    for key in (key for key in changed if _uses_env(sent.get(key))):
+        raise Forbidden("`{key}` can only be set in the file, on the server.", key=key)
+    for channel in _new_channels(old, new):
+        if _uses_env(sent):
+            raise Forbidden("`{key}` can only be set in the file, on the server.", key="notify")
+        _check_channel(channel, lines.get(("notify",)))
+    if "download" in changed:
+        _check_download(old, new, downloads, lines.get(("download",)))
+
+
+def _check_template(text: str, line: int | None) -> None:
+    if not is_template(text):
+        return
+    try:
+        parts = list(parse_template(text).find_all(nodes.Node))
+    except TemplateSyntaxError:  # validation refuses it wherever it would be rendered
+        return
+    for part in parts:
+        if isinstance(part, nodes.Name) and part.name == "env":
+            raise Forbidden("`{key}` can only be set in the file, on the server.", key="env", line=line)
+        is_odd_filter = isinstance(part, nodes.Filter) and part.name not in _FILTERS
+        if is_odd_filter or type(part).__name__ not in _TEMPLATE_PARTS:
+            raise Forbidden(
+                "A template that is saved here can use values, conditions and simple filters, "
+                "but no calls, loops or products.",
+                line=line,
+            )
+
+
+def _check_channel(channel: Any, line: int | None) -> None:
+    scheme, _, rest = str(channel).partition("://")
+    if is_template(str(channel)) or scheme.lower() not in _SCHEMES:
+        raise Forbidden("This is not the address of a channel that can be added here.", line=line)
+    is_webhook = scheme.lower() in ("http", "https")  # whose parameters are the service's own
+    for option in re.findall(r"[?&;]([^=?&;]*)=", rest):
+        name = unquote(option).strip().lower()
+        if _FILE_OPTIONS.search(name) if is_webhook else name not in _OPTIONS:
+            raise Forbidden("A channel that is added here cannot have `{name}`.", name=name[:20], line=line)
+
+
+def _check_download(old: Keys, new: Keys, downloads: Path, line: int | None) -> None:
+    """Not anywhere in the data folder, since programs and config files are there too."""
+    if old.keys() - SAFE_KEYS:  # `run` is given the files
+        raise Forbidden("`{key}` can only be set in the file, on the server.", key="download", line=line)
+    before, after = (one.get("to") if isinstance(one, dict) else one for one in map(_download, (old, new)))
+    if after in (None, before):
+        return
+    with suppress(ValueError, OSError):
+        if Path(str(after)).is_absolute() and Path(str(after)).resolve().is_relative_to(downloads.resolve()):
+            return
+    raise Forbidden("Files can only be saved under `{folder}`.", folder=downloads, line=line)
+
+
+def _download(keys: Keys) -> Any:
+    return keys.get("download")
+
+
+def _changed_keys(old: Keys, new: Keys) -> set[str]:
+    return {key for key in {*old, *new} if old.get(key) != new.get(key)}
+
+
+def _without_labels(keys: Keys) -> Keys:
+    """Each list under `boards` has labels of its own, unless a param has the same name."""
+    lists, params = keys.get("boards"), keys.get("params")
+    if not isinstance(lists, dict) or not all(isinstance(one, dict) for one in lists.values()):
+        return keys
+    labels = HARMLESS_KEYS.intersection(PER_LIST_KEYS).difference(params if isinstance(params, dict) else ())
+    bare = {label: {key: one[key] for key in one.keys() - labels} for label, one in lists.items()}
+    return {**keys, "boards": bare}
+
+
+def as_list(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def _new_channels(old: Keys, new: Keys) -> list[Any]:
+    return [one for one in as_list(new.get("notify")) if one not in as_list(old.get("notify"))]
+
+
+def _uses_env(value: Any) -> bool:
+    for text in _strings(value):
+        with suppress(ValueError):
+            if "env" in names_in(text):
+                return True
+    return False
+
+
+def _strings(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, dict | list):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _strings(item)

@@ -1,0 +1,168 @@
+// The editor's page. The server does the work: this posts the form, and swaps in parts of the answer.
+const form = document.getElementById("editor");
+const part = (id) => document.getElementById(id);
+const every = (selector, root = document) => [...root.querySelectorAll(selector)];
+
+const TYPING_PAUSE = 400;
+// What each action replaces, beside the faults. Whatever else was typed stays as it is.
+const REPLACES = {
+  preview: ["preview"],
+  switch: ["draft", "switch"],
+  "show-page": ["pointing"],
+  test: ["tested"],
+  save: [],
+};
+
+let typing, previewing, isChanged = false;
+
+async function act(action, choice = "") {
+  const isPreview = action === "preview";
+  if (!isPreview && form.ariaBusy) return;
+  clearTimeout(typing);
+  previewing?.abort();
+  previewing = isPreview ? new AbortController() : null;
+  const busy = isPreview ? part("preview") : form;
+  const body = new URLSearchParams([...new FormData(form), ["choice", choice]]);
+  busy.ariaBusy = "true";
+  let page;
+  try {
+    const response = await fetch(`/draft/${action}`, { method: "POST", body, signal: previewing?.signal });
+    if (response.headers.get("content-type").includes("json")) {
+      const answer = await response.json();
+      if (!answer.next) return complain(answer.detail);
+      isChanged = false;
+      return location.assign(answer.next);
+    }
+    page = new DOMParser().parseFromString(await response.text(), "text/html");
+  } catch (error) {
+    return error.name === "AbortError" || complain(form.dataset.offline);
+  } finally {
+    busy.ariaBusy = null;
+  }
+  if (!page.getElementById("editor")) return complain(page.querySelector("main").textContent);
+  const hasFailed = page.getElementById("faults").childElementCount > 0;
+  const replaced = hasFailed && !isPreview ? [] : (REPLACES[action] ?? ["draft"]);
+  for (const id of ["faults", ...replaced]) swap(id, page);
+  if (replaced.includes("pointing")) showCopy();
+  if (isPreview) outline();
+  else if (replaced.includes("draft")) changed();
+  else if (!hasFailed && !document.querySelector("[data-first=show-page] [data-until-changed]")) act("preview");
+}
+
+function swap(id, page) {
+  const fresh = page.getElementById(id);
+  if (!fresh || !part(id)) return;
+  for (const group of every("details[id]", fresh)) group.open = part(group.id)?.open ?? group.open;
+  // The element itself stays, or screen readers would not announce its new content.
+  part(id).replaceChildren(...fresh.childNodes);
+  Object.assign(part(id).dataset, fresh.dataset);
+}
+
+function complain(text) {
+  const notice = Object.assign(document.createElement("p"), { className: "notice bad", textContent: text });
+  part("faults").replaceChildren(notice);
+}
+
+function changed(pause = 0) {
+  isChanged = true;
+  for (const notice of every("[data-until-changed]")) notice.remove();
+  clearTimeout(typing);
+  typing = setTimeout(act, pause, "preview");
+}
+
+// The copy takes no events itself, so none of its links can be followed. The box around it scrolls.
+function showCopy() {
+  const frame = document.querySelector(".copy iframe");
+  if (!frame) return;
+  const box = frame.parentElement;
+  const elementAt = (event) => {
+    const { left, top } = frame.getBoundingClientRect();
+    return frame.contentDocument.elementFromPoint(event.clientX - left, event.clientY - top)?.closest("[data-n]");
+  };
+  box.ariaBusy = "true";
+  frame.addEventListener("load", () => {
+    fit(frame);
+    outline();
+    box.ariaBusy = null;
+    box.scrollIntoView({ block: "nearest" });
+  });
+  box.addEventListener("pointermove", (event) => mark("data-pointed", [elementAt(event)]));
+  box.addEventListener("click", (event) => elementAt(event) && act("point", elementAt(event).dataset.n));
+}
+
+function fit(frame) {
+  frame.style.width = frame.style.height = "";
+  const root = frame.contentDocument.documentElement;
+  frame.style.width = `${root.scrollWidth}px`;
+  frame.style.height = `${root.scrollHeight}px`;
+}
+
+const copy = () => document.querySelector(".copy iframe")?.contentDocument;
+
+function mark(attribute, elements) {
+  for (const old of every(`[${attribute}]`, copy())) old.removeAttribute(attribute);
+  for (const element of elements) element?.setAttribute(attribute, "");
+}
+
+function outline() {
+  const numbers = new Set(part("preview").dataset.outlined.split(" "));
+  if (copy()) mark("data-chosen", every("[data-n]", copy()).filter((element) => numbers.has(element.dataset.n)));
+}
+
+function showBoxes(channel) {
+  const { boxes, hint } = channel.querySelector("select").selectedOptions[0].dataset;
+  channel.querySelector("small").textContent = hint;
+  for (const box of every("[data-box]", channel)) {
+    const label = JSON.parse(boxes)[box.dataset.box];
+    box.hidden = !label;
+    box.firstElementChild.textContent = label ?? "";
+    if (!label) box.querySelector("input").value = "";
+  }
+}
+
+function repeat(button) {
+  const last = every("[data-repeats]", button.closest("fieldset")).at(-1);
+  const fresh = last.cloneNode(true);
+  for (const input of every("input", fresh)) input.value = "";
+  last.after(fresh);
+  if (fresh.matches(".channel")) showBoxes(fresh);
+}
+
+function selectLine(number) {
+  const box = form.elements.text;
+  const lines = box.value.split("\n");
+  const start = lines.slice(0, number - 1).reduce((length, line) => length + line.length + 1, 0);
+  box.focus();
+  box.setSelectionRange(start, start + (lines[number - 1] ?? "").length);
+}
+
+form.addEventListener("click", ({ target }) => {
+  const button = target.closest("button");
+  if (button?.dataset.act) act(button.dataset.act, button.value);
+  else if (button?.dataset.line) selectLine(Number(button.dataset.line));
+  else if (button?.matches("[data-repeat]")) repeat(button);
+  if (button?.ariaPressed) for (const other of button.parentElement.children) other.ariaPressed = other === button;
+});
+
+form.addEventListener("input", ({ target }) => {
+  if (target.matches("[data-plain]")) {
+    for (const style of every("style[data-site]", copy())) style.disabled = target.checked;
+    fit(document.querySelector(".copy iframe"));
+  } else if (target.name === "column-name") {
+    form.elements.column.value = "";
+  } else if (target.closest(".channel")) {
+    isChanged = true;
+    showBoxes(target.closest(".channel"));
+  } else if (target.closest("#draft")) {
+    changed(TYPING_PAUSE);
+  }
+});
+
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("keydown", (event) => {
+  if (event.key === "Enter" && !event.isComposing && event.target.dataset.enter) act(event.target.dataset.enter);
+});
+addEventListener("beforeunload", (event) => isChanged && event.preventDefault());
+
+every(".channel").forEach(showBoxes);
+act(form.dataset.first);
