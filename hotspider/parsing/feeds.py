@@ -23,6 +23,7 @@ _PREFIXES = {
     "media": "http://search.yahoo.com/mrss/",
 }
 _HAS_TAGS = re.compile(r"</[a-z]\w*>|<(br|img)\b[^<>]*>", re.IGNORECASE)
+_HAS_ELEMENT = re.compile(r"<([a-z]\w*)\b[^<>]*>.{0,500}?</\1>|<img\s[^<>]*src=|\S<br ?/?>", re.IGNORECASE)
 _ENTITY = re.compile(r"&#?\w+;")
 
 
@@ -85,9 +86,11 @@ def _xml_fields(item: Element) -> dict[str, Any]:
     own_prefix = item.tag.removesuffix(local_name(item))  # <atom:entry> holds <atom:title>
     children: dict[str, Element] = {}
     links: dict[str, str] = {}
-    for child in item.iterchildren(etree.Element):
-        if local_name(child) == "link" and child.get("href"):
-            links.setdefault(child.get("rel", "alternate"), _with_base(child, child.get("href")))
+    for child in sorted(item.iterchildren(etree.Element), key=_is_no_page):
+        is_link, relation = local_name(child) == "link", child.get("rel") or "alternate"
+        if is_link and (child.get("href") or relation != "alternate"):
+            if href := child.get("href") or text_of(child):
+                links.setdefault(relation, _with_base(child, href))
         elif len(child) or (child.text or "").strip() or child.get("url"):
             children.setdefault(child.tag.removeprefix(own_prefix).lower(), child)
 
@@ -104,7 +107,7 @@ def _xml_fields(item: Element) -> dict[str, Any]:
     )
     link = text("link")
     return {
-        "title": _prose(first("title", "{dc}title", "{media}title")),
+        "title": _prose(first("title", "{dc}title", "{media}title"), _HAS_ELEMENT),
         "url": _with_base(item, link) if link else links.get("alternate", identity if is_permalink else None),
         "id": identity,
         "published": text("pubdate", "published", "issued", "{dc}date", "updated", "modified"),
@@ -114,15 +117,21 @@ def _xml_fields(item: Element) -> dict[str, Any]:
     }
 
 
-def _prose(element: Element | None) -> str | None:
+def _is_no_page(child: Element) -> bool:
+    """Of several alternates, such as a page and its PDF, the page comes first."""
+    return local_name(child) == "link" and "html" not in child.get("type", "html")
+
+
+def _prose(element: Element | None, markup: re.Pattern[str] = _HAS_TAGS) -> str | None:
     """Atom says whether text is HTML. RSS does not, and a title such as `Vec<T>` must stay whole."""
     if element is None:
         return None
     text, kind = text_of(element), element.get("type", "")
     if "xhtml" in kind or kind == "text":
         return text
-    if "html" in kind or _HAS_TAGS.search(text) or (element.tag == "description" and "<p>" in text):
-        return strip_tags(text[: 40 * SUMMARY_LENGTH])
+    if "html" in kind or markup.search(text) or (element.tag == "description" and "<p>" in text):
+        stripped = strip_tags(text[: 40 * SUMMARY_LENGTH])
+        return stripped or (text if markup is _HAS_ELEMENT and "<img" not in text else "")
     return _ENTITY.sub(lambda entity: html.unescape(entity[0]), text)
 
 

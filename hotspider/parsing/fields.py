@@ -9,17 +9,17 @@ from typing import Any
 from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, Pick, Selection, reading_order
 from hotspider.config.selectors import Language, compile_regex
 from hotspider.config.templates import MissingValue, TemplateContext
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
-from hotspider.parsing.numbers import parse_marked_number, parse_number
+from hotspider.parsing.numbers import has_unknown_unit, parse_marked_number, parse_number
 from hotspider.parsing.text import collapse
 from hotspider.parsing.times import parse_time
 from hotspider.parsing.urls import resolve, url_key
 
 REGEX_SECONDS = 2.0
 
-_SETTLED_BY: dict[str | None, str] = {"number": "decimal", "time": "time_format"}
+_SETTLED_BY: dict[str | None, str] = {"number": "`decimal`", "time": "`time_format` or `timezone`"}
 
 
 def select(selection: Selection, node: Any, language: Language, *, in_row: bool = True) -> list[Any]:
@@ -70,9 +70,15 @@ class UnreadableValue:
         """Such as 1.200 or 03/04/2026: there is a value, which the config must say how to read."""
         return self.kind in _SETTLED_BY and any(map(str.isdigit, self.text))
 
+    @property
+    def notice(self) -> Notice:
+        advice = f"If it is ambiguous, set {_SETTLED_BY[self.kind]}." if self.may_be_ambiguous else ""
+        if self.name == "heat" and has_unknown_unit(self.text):
+            advice = "Its unit is unknown. To take the number as it stands, select it with `regex`."
+        return Notice(f"`{self.name}` could not be read from “{self.text}”.", advice)
+
     def __str__(self) -> str:
-        advice = f" If it is ambiguous, set `{_SETTLED_BY[self.kind]}`." if self.may_be_ambiguous else ""
-        return f"`{self.name}` could not be read from “{self.text}”.{advice}"
+        return str(self.notice)
 
 
 @dataclass(frozen=True, slots=True)
@@ -127,6 +133,8 @@ class FieldReader:
         """Convert to the pick's type, then to the type that the field's name implies."""
         if is_element(value):
             value = text_of(value)
+        if name == "heat" and has_unknown_unit(value):
+            return None
         for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
             if kind and kind != "list" and value is not None:
                 value = self._convert(value, kind, pick)

@@ -6,7 +6,9 @@ from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNod
 
 from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
 
-_UNSEEN = frozenset({"script", "style", "iframe", "noframes", "noembed", "title", "desc", "datalist", "rp"})
+_UNSEEN = frozenset(
+    {"script", "style", "iframe", "noframes", "noembed", "title", "desc", "datalist", "rp", "rt"}
+)
 # React streams a page's real content in hidden elements whose ids start with "S:".
 _HIDDEN = '[hidden]:not([id^="S:"],[hidden=until-found]),[style*="display:none"],[style*="display: none"]'
 _LONGEST_NOSCRIPT_NOTICE = 300

@@ -2,6 +2,7 @@
 
 import html
 import re
+import sys
 from collections.abc import Callable, Mapping
 from html.entities import html5
 from itertools import count
@@ -11,6 +12,7 @@ from lxml import etree
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.hazards import most_attributes
+from hotspider.parsing.mending import as_a_browser_reads
 from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
 
 Element: TypeAlias = etree._Element
@@ -21,6 +23,7 @@ MAX_ATTRIBUTES = 50_000
 
 _BREAKS = BLOCKS | LINE_STARTS | CELLS
 _INVISIBLE = ("script", "style")
+_UNSEEN_INSIDE = {"rt": "ruby", "rp": "ruby", "rtc": "ruby", "title": "svg", "desc": "svg"}
 _XML_DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
 _XML_SLIPS = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?|<(?=[\s\d=])",
@@ -28,6 +31,7 @@ _XML_SLIPS = re.compile(
 )
 _MAX_SLIPS = 200_000
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
 
@@ -36,6 +40,12 @@ def parse_html(text: str) -> Element:
     data = text.replace("\0", "").encode(errors="replace")
     if most_attributes(data) > MAX_ATTRIBUTES:
         raise SourceError(Cause.TOO_LARGE, f"The HTML has a tag of more than {MAX_ATTRIBUTES:,} attributes.")
+    root = _html_root(data)
+    mended = as_a_browser_reads(data, root)
+    return _html_root(mended) if mended else root
+
+
+def _html_root(data: bytes) -> Element:
     parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
     root = etree.fromstring(data, parser)
     _refuse_if_over_limit(parser, "HTML")
@@ -51,6 +61,8 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     _refuse_if_too_many_tags(text, "XML")
     text = _NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
     text = text[max(text.find("<"), 0) :]
+    if "&#" in text:
+        text = _REFERENCES.sub(_legal_references, text)
     declared = set(re.findall(r"<!ENTITY\s+(\w+)", text))
 
     slips = count()
@@ -79,6 +91,16 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
         raise SourceError(Cause.UNREADABLE, "The XML is cut short: it ends inside an element.")
     _name_by_prefix(root, {uri: prefix for prefix, uri in (namespaces or {}).items()})
     return root
+
+
+def _legal_references(run: re.Match[str]) -> str:
+    """Joins the halves of an emoji that was escaped as UTF-16, and drops what XML does not allow."""
+    if not run[1]:
+        return run[0]
+    codes = (int(code[1:], 16) if code[0] == "x" else int(code) for code in run[1][2:-1].split(";&#"))
+    halves = "".join(chr(code) if code <= sys.maxunicode else "\ufffd" for code in codes)
+    whole = halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+    return "".join(f"&#{ord(character)};" for character in _NOT_IN_XML.sub("", whole))
 
 
 def local_name(element: Element) -> str:
@@ -119,20 +141,30 @@ def _name_by_prefix(root: Element, prefixes: Mapping[str, str]) -> None:
 
 
 def text_of(element: Element) -> str:
-    """An element's whole text, with whitespace collapsed. A script's own text is left as it is."""
+    """The text that a reader sees, with whitespace collapsed. A script's own text is left as it is."""
     if element.tag in _INVISIBLE:
         return element.text or ""
     if not len(element):
         return collapse(element.text or "")
     parts = []
-    for event, inner in etree.iterwalk(element, events=("start", "end", "comment", "pi")):
+    walk = etree.iterwalk(element, events=("start", "end", "comment", "pi"))
+    for event, inner in walk:
         if inner.tag in _BREAKS:
             parts.append(" ")
-        if event == "start":
-            parts.append("" if inner.tag in _INVISIBLE else inner.text or "")
+        if event == "start" and inner is not element and _is_unseen(inner):
+            walk.skip_subtree()
+        elif event == "start":
+            parts.append(inner.text or "")
         elif inner is not element:
             parts.append(inner.tail or "")
     return collapse("".join(parts))
+
+
+def _is_unseen(element: Element) -> bool:
+    """Code, the readings over Japanese words, and an icon's label."""
+    if holder := _UNSEEN_INSIDE.get(element.tag):
+        return next(element.iterancestors(holder), None) is not None
+    return element.tag in _INVISIBLE
 
 
 def strip_tags(text: str) -> str:

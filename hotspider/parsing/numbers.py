@@ -5,29 +5,37 @@ import re
 import unicodedata
 from decimal import Decimal
 
-_UNITS = {
-    "百": 100,
-    "千": 10**3,
-    "万": 10**4,
-    "萬": 10**4,
-    "亿": 10**8,
-    "億": 10**8,
-    "k": 10**3,
-    "w": 10**4,
-    "m": 10**6,
-    "b": 10**9,
-    "thousand": 10**3,
-    "million": 10**6,
-    "billion": 10**9,
+_UNIT_NAMES = {
+    10**2: "百",
+    10**3: "千 천 k thousand tsd tausend mil mila mille tys rb ribu nghìn тыс тис",
+    10**4: "万 萬 만 w",
+    10**5: "lakh lakhs लाख",
+    10**6: "m mn million millions mio millionen millones milhão milhões milioni mln jt juta triệu млн",
+    10**7: "crore crores",
+    10**8: "亿 億 억",
+    10**9: "b bn billion mrd milliarde milliarden milliard milliards md mld miliardi млрд",
+    10**12: "trillion трлн",
 }
+_UNITS = {name: size for size, names in _UNIT_NAMES.items() for name in names.split()}
+_UNIT_WORDS = "|".join(name for name in _UNITS if name.isascii() or len(name) > 1)
 _NUMBER = re.compile(
     r"""(?P<minus>(?<![\w-])[-−])?
     (?: (?P<commas>[1-9]\d{0,2}(?:,\d{2})*(?:,\d{3})+(?!\d)(?:\.\d+)?)
       | (?P<spaces>[1-9]\d{0,2}(?:[ '’]\d{3})+(?!\d)(?:[.,]\d+)?)
       | (?P<dots>[1-9]\d{0,2}(?:(?:\.\d{3}){2,}(?!\d)(?:,\d+)?|\.\d{3},\d+))
       | (?P<plain>\d+(?:[.,]\d+)?(?:e[-+]?\d\d?(?!\w))?|(?<![\w.])\.\d+) )
-    (?:\+?\ ?(?P<unit>[百千]?[万萬亿億]{1,2}|千|(?:thousand|million|billion|[kwmb])(?![a-z])))?""",
+    """
+    rf"(?:\+?\ ?(?P<unit>[百千천]?[万萬亿億만억]{{1,2}}|[千천]|(?:{_UNIT_WORDS})(?![a-zß-žа-я])))?",
     re.VERBOSE | re.IGNORECASE | re.ASCII,
+)
+# What may follow a count that is cut short: any word after a fraction, a lone capital, or an abbreviation.
+_MAY_BE_UNIT = re.compile(
+    r"(?<=[.,]\d) ?[^\W\d]|(?<=[.,]\d\d) ?[^\W\d]|[A-Z]\b|[兆조]| [^\W\d]{2,4}\. [^\W\d]"
+)
+_PLAIN_MEASURE = re.compile(
+    r" ?(?:[分点點星元度倍점]|热度|熱度|评分"
+    r"|(?:stars?|sterne|points?|pts?|score|rating|votes?|out|of|von|sur|usd|eur)\b)",
+    re.IGNORECASE,
 )
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
 _LARGEST_INTEGER = 2**63 - 1
@@ -66,8 +74,19 @@ def parse_marked_number(value: object, decimal: str | None) -> int | float | Non
     return parse_number(value)
 
 
+def has_unknown_unit(value: object) -> bool:
+    """Whether a count such as `4,2 Xyz.` would be far too small if it were read without its unit."""
+    if not isinstance(value, str) or value.isdigit():
+        return False
+    text = unicodedata.normalize("NFKC", value[:_LONGEST_TEXT])
+    found = _NUMBER.search(text)
+    if not found or found["unit"] or _PLAIN_MEASURE.match(text, found.end()):
+        return False
+    return _MAY_BE_UNIT.match(text, found.end()) is not None
+
+
 def _has_chinese_unit(match: re.Match[str]) -> bool:
-    return not (match["unit"] or "").isascii()
+    return (match["unit"] or "") >= "一"  # Korean ones too
 
 
 def _magnitude(match: re.Match[str]) -> Decimal:

@@ -27,7 +27,8 @@ _DAY_AND_CLOCK = re.compile(
     re.I,
 )
 _LABEL = re.compile(
-    r"^(?:(?:发布|發布|發佈|发表|發表|更新|编辑)(?:于|於|时间|時間)?|(?:posted|published|updated)(?: on| at)?):? ?"
+    r"^(?:(?:发布|發布|發佈|发表|發表|更新|编辑)(?:于|於|时间|時間)?"
+    r"|(?:posted|published|updated)(?: on| at)?):? ?"
     r"| ?(?:发布|發布|發佈|发表|發表|更新)$",
     re.IGNORECASE,
 )
