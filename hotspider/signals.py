@@ -16,7 +16,7 @@ pages_stored = object()
 """`pages: list[Page]`. These new or changed pages are in MongoDB."""
 
 sources_failed = object()
-"""`names: list[str]`. A failure of each is in its stored state."""
+"""`names: list[str]`. A failure or a warning of each is in its stored state."""
 
 catalogue_changed = object()
 """`catalogue: Catalogue`. A `forever` crawl has read the config folder again."""

@@ -88,10 +88,11 @@ class TerminalDisplay(logging.Handler):
             return
         lines = Table.grid(Column(), Column(no_wrap=True), Column(overflow="fold"), padding=(0, 1))
         for visit in sorted(visits, key=lambda visit: bool(visit.error)):
-            mark = Text("✗", "red") if visit.error else Text("✓", "green")
-            lines.add_row(mark, plain(visit.source.name), _outcome(visit))
+            lines.add_row(_mark(visit), plain(visit.source.name), _outcome(visit))
         self._screen.print(Padding(lines, (1, 0)))
-        self._screen.print(f"{len(good)} of {len(visits)} lists read in {span(monotonic() - self._began)}.")
+        degraded = sum(bool(visit.state.warnings and not visit.state.failures) for visit in visits)
+        read = f"{len(good)} of {len(visits)} lists read in {span(monotonic() - self._began)}"
+        self._screen.print(f"{read}; {degraded} degraded." if degraded else f"{read}.")
 
     def _site_progress(self) -> str:
         tally = cast("SiteSpider", self._spider).tally
@@ -122,9 +123,19 @@ def _list_progress(spider: ListSpider) -> str:
     return f"{len(names) - len(waiting)} of {len(names)} lists. Waiting for {', '.join(waiting)}"
 
 
+def _mark(visit: ListVisit) -> Text:
+    if visit.state.failures:
+        return Text("✗", "red")
+    return Text("!", "yellow") if visit.state.warnings else Text("✓", "green")
+
+
 def _outcome(visit: ListVisit) -> Text:
+    warnings = [Text(plain(f"degraded: {warning}"), "yellow") for warning in visit.state.warnings]
+    if visit.is_doubted:
+        return Text("\n").join(warnings)
     if visit.snapshot and not visit.error:
-        return Text(f"{len(visit.snapshot.entries):>4} rows {visit.new:>4} new {visit.seconds:>6.1f} s")
+        counts = Text(f"{len(visit.snapshot.entries):>4} rows {visit.new:>4} new {visit.seconds:>6.1f} s")
+        return Text("\n").join([counts, *warnings])
     kept = f" The response is kept in {visit.kept_response}." if visit.kept_response else ""
     return Text(plain(f"{visit.error}{kept}"), "red")
 

@@ -1,7 +1,7 @@
 """One visit to a list: its requests in order, the choice of the browser, and the verdict."""
 
 import asyncio
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from http.client import responses
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,8 +10,9 @@ from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.list_requests import ListRequests
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
+from hotspider.parsing.refresh import refresh_target
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
 
@@ -22,6 +23,7 @@ T = TypeVar("T")
 
 MAX_FOLLOW_UPS = 500
 _QUICK_BYTES = 100_000
+_MAX_REFRESHES = 3
 _HTTP_ADVICE = {
     401: "It wants a key or a login: see `headers`.",
     403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
@@ -38,8 +40,10 @@ class ListResult:
     validators: Validators | None = None
     needs_browser: bool = False
     explanation: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     """The part of the explanation that tells of lost values."""
+    filtered: int = 0
+    """How many rows `keep` and `drop` left out."""
 
 
 class ReadingError(SourceError):
@@ -58,17 +62,18 @@ async def read_list(
     validators: Validators | None = None,
     needs_browser: bool = False,
     public_only: bool = False,
+    known: Sequence[Entry] = (),
 ) -> ListResult:
     """Fetch and extract a list. Raises SourceError, as ReadingError when a response is worth keeping.
 
-    `validators` and `needs_browser` are those of the last good ListResult.
+    `validators` and `needs_browser` are those of the last good ListResult, and `known` is its entries.
     """
     given = {name: value for name, value in (params or {}).items() if value is not None}
     requests = ListRequests(source, utc_now(), given, public_only)
     is_auto = bool(source.render and source.render.auto)
     try:
         rendered = needs_browser if is_auto else bool(source.render)
-        return await _Visit(source, fetcher, requests, rendered).read(validators)
+        return await _Visit(source, fetcher, requests, known, rendered).read(validators)
     except ReadingError as error:
         is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
         if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
@@ -77,10 +82,10 @@ async def read_list(
         if not (is_auto and needs_browser and error.cause == Cause.BROWSER):
             raise
         try:  # the site may no longer need the browser that is failing
-            return await _Visit(source, fetcher, requests, rendered=False).read(None)
+            return await _Visit(source, fetcher, requests, known, rendered=False).read(None)
         except ReadingError:
             raise error from None
-    return await _Visit(source, fetcher, requests, rendered=True).read(None)
+    return await _Visit(source, fetcher, requests, known, rendered=True).read(None)
 
 
 def check_status(reply: Content) -> None:
@@ -99,10 +104,16 @@ def check_row_count(source: ListSource, extraction: Extraction) -> None:
 
 class _Visit:
     def __init__(
-        self, source: ListSource, fetcher: "Fetches", requests: ListRequests, rendered: bool
+        self,
+        source: ListSource,
+        fetcher: "Fetches",
+        requests: ListRequests,
+        known: Sequence[Entry],
+        rendered: bool,
     ) -> None:
         self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
         self._render = source.render if rendered else None
+        self._known, self._warnings = known, list[Notice]()
 
     async def read(self, validators: Validators | None) -> ListResult:
         source = self._source
@@ -118,26 +129,39 @@ class _Visit:
         first = await self._fetcher.fetch(request)
         if first.status == 304 and is_conditional and validators:
             return ListResult(not_modified=True, validators=validators)
+        for _ in range(_MAX_REFRESHES):
+            if not (target := refresh_target(source, first)):
+                break
+            first = await self._fetcher.fetch(self._requests.link(target, render=self._render))
+            is_conditional = False
         extractor = Extractor(source, utc_now(), self._requests.context)
         await self._read_pages(extractor, first)
-        trouble = await self._follow(extractor, source.follow.url) if source.follow else None
+        if source.follow:
+            await self._follow(extractor, source.follow.url)
         extraction = await self._parse(first, extractor.finish)
-        if trouble:
-            extraction.warnings.append(trouble)
+        extraction.warnings += self._warnings
+        mask = self._requests.context.mask
         await self._parse(first, lambda: check_row_count(source, extraction))
         return ListResult(
             entries=extraction.entries,
             validators=first.validators if is_conditional and first.validators != Validators() else None,
             needs_browser=self._rendered,
-            explanation=self._requests.context.mask(extraction.explanation),
-            warnings=self._requests.context.mask(extraction.warnings),
+            explanation=mask(extraction.explanation),
+            warnings=[Notice(mask(one.message), one.advice) for one in extraction.warnings],
+            filtered=extraction.filtered,
         )
 
     async def _read_pages(self, extractor: Extractor, reply: Content) -> None:
         paging, index = self._source.paging, 1
         while await self._parse(reply, extractor.add_page, reply) and paging and not extractor.is_full:
             following = extractor.next_page
-            if index == paging.max_pages or (paging.next and not following):
+            if paging.next and not following:
+                return
+            if index == paging.max_pages:
+                if "max_pages" not in paging.model_fields_set and (following or not extractor.is_tailing_off):
+                    message = f"Reading stopped after {index} pages, the default `max_pages`, before the end."
+                    advice = "Set `max_pages` under `paging`, to read more or to say that this is enough."
+                    self._warnings.append(Notice(message, advice))
                 return
             if paging.next and not paging.param:
                 if not (url := resolve(following or "", extractor.base_url)):
@@ -150,8 +174,8 @@ class _Visit:
                 return
             index += 1
 
-    async def _follow(self, extractor: Extractor, template: str) -> str | None:
-        """A row whose request fails only lacks those fields, with the warning that this returns."""
+    async def _follow(self, extractor: Extractor, template: str) -> None:
+        """A row whose request fails keeps what was known of it, with a warning."""
         rows = extractor.rows
         if len(rows) > MAX_FOLLOW_UPS:
             message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
@@ -167,6 +191,7 @@ class _Visit:
                     if error.cause == Cause.RATE_LIMITED:
                         raise
                     failures.append(error)
+                    extractor.add_known_details(row, self._known)
 
         try:
             async with asyncio.TaskGroup() as workers:
@@ -175,12 +200,12 @@ class _Visit:
         except* SourceError as errors:
             raise errors.exceptions[0] from None
         if not failures:
-            return None
+            return
         first = failures[0]
         summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
         if len(failures) == len(rows):
             raise SourceError(first.cause, self._requests.context.mask(summary), first.advice)
-        return summary
+        self._warnings.append(Notice(summary, "Those entries keep what earlier visits read of them."))
 
     async def _follow_row(self, extractor: Extractor, template: str, row: Row) -> None:
         href = self._requests.context.render_url(template, row.values)

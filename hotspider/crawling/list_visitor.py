@@ -19,7 +19,15 @@ from hotspider.crawling.exchange import Exchange, Exchanges
 from hotspider.crawling.list_reader import ListResult, ReadingError, read_list
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Snapshot, utc_now
-from hotspider.scheduling.list_visits import ListVisit, due_at, failed_visit, good_visit, is_unchanged
+from hotspider.scheduling.list_review import review, usual_of
+from hotspider.scheduling.list_visits import (
+    ListVisit,
+    doubted_visit,
+    due_at,
+    failed_visit,
+    good_visit,
+    is_unchanged,
+)
 from hotspider.services import Services, item_components_id
 from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.failures import forget_failure, keep_failure
@@ -31,6 +39,8 @@ from hotspider.storage.values import storable
 logger = logging.getLogger(__name__)
 
 _ASK_EVERY = 0.5
+_MOST_NOT_MODIFIED = 10
+"""After this many 304s the list is asked for in full, as some servers say 304 whatever has changed."""
 
 
 class ListCrawl(Protocol):
@@ -157,29 +167,43 @@ class ListVisitor:
         source, state, before = self.source, self._state, await self._latest_snapshot()
         # A 304 stands for the latest snapshot, so that must be the one which the validators came with.
         can_revalidate = self._is_current and before and before.taken_at == state.last_success
+        may_ask = can_revalidate and not (state.warnings or state.validators_lie)
+        validators = Validators(state.etag, state.last_modified)
+        earlier = before.entries if before else []
         result = await read_list(
             source,
             exchange,
-            validators=Validators(state.etag, state.last_modified) if can_revalidate else None,
+            validators=validators if may_ask and state.not_modified < _MOST_NOT_MODIFIED else None,
             needs_browser=state.needs_browser and state.extraction_id == source.extraction_id,
+            known=earlier,
         )
-        for warning in result.warnings:
-            logger.warning("%s: %s", source.name, warning)
         if result.not_modified and before:
-            self._conclude(
-                self._success(result, [replace(entry) for entry in before.entries], before, utc_now())
-            )
+            self._conclude(self._success(result, [replace(entry) for entry in earlier], before, utc_now()))
             return self._latest
-        await self._send(exchange, result, before)
-        return None
-
-    async def _send(self, exchange: Exchange, result: ListResult, before: Snapshot | None) -> None:
-        now, arrivals = utc_now(), exchange.arrivals
+        now = utc_now()
         for entry in result.entries:
             entry.fetched_at = now
             # Already here, so that it can be exported, and compares equal with its stored self.
             for name in ("key", "title", "extra", "url", "id"):
                 setattr(entry, name, storable(getattr(entry, name)))
+        usual = usual_of(source, state, earlier)
+        verdict = review(source, usual, result.entries, earlier, now, result.filtered)
+        self._state = replace(state, usual=verdict.usual)
+        if verdict.doubt:
+            self._conclude(doubted_visit(source, self._state, verdict.doubt, now))
+            return None
+        if can_revalidate and result.validators == validators:
+            is_news = not {entry.key for entry in result.entries} <= {entry.key for entry in earlier}
+            self._state = replace(
+                self._state, validators_lie=state.validators_lie or (is_news and not self._components_id)
+            )
+        await self._send(exchange, replace(result, warnings=verdict.warnings + result.warnings), before, now)
+        return None
+
+    async def _send(
+        self, exchange: Exchange, result: ListResult, before: Snapshot | None, now: datetime
+    ) -> None:
+        arrivals = exchange.arrivals
         arrivals.defaults = {"source": self.source.name, "fetched_at": now}
         if before and self._crawl.mode != "once":
             earlier = {entry.key: entry for entry in before.entries}
@@ -208,8 +232,11 @@ class ListVisitor:
             last_modified=validators.last_modified,
             needs_browser=result.needs_browser,
             components_id=self._components_id,
+            not_modified=self._state.not_modified + 1 if result.not_modified else 0,
         )
-        return good_visit(self.source, state, Snapshot(self.source.name, now, entries), before)
+        return good_visit(
+            self.source, state, Snapshot(self.source.name, now, entries), before, result.warnings
+        )
 
     def _failure(self, error: Exception) -> ListVisit:
         if not isinstance(error, SourceError):

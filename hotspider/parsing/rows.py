@@ -12,7 +12,7 @@ from hotspider.config.selectors import Language
 from hotspider.config.source import Source
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.content import Content
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
 from hotspider.parsing.documents import find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
@@ -33,8 +33,10 @@ class Extraction:
     """How many rows went, by the reason."""
     missing: Counter[str] = field(default_factory=Counter)
     """How many entries lack each field."""
+    filtered: int = 0
+    """How many rows `keep` and `drop` left out."""
     hints: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
     """Values that the site has and the entries lack. A crawl says these too."""
 
     @property
@@ -46,7 +48,7 @@ class Extraction:
             *(f"{number} left out: {reason}." for reason, number in self.left_out.items() if number),
             *(f"`{name}` is missing from {number} of {count}." for name, number in self.missing.items()),
             *self.hints,
-            *self.warnings,
+            *map(str, self.warnings),
         ]
 
 
@@ -65,9 +67,14 @@ class Extractor:
         self.base_url = ""
         self.next_page: str | None = None
         """What `paging.next` found in the last page."""
+        self.is_tailing_off = False
+        """The last page had fewer rows than each before it, as the end of a list has."""
+        self._fewest = 0
         self._source, self._now, self._context = source, now, context or source.template_context(now)
         self._result = Extraction()
         self._keys: set[str] = set()
+        self._first_with_key: dict[str, Mapping[str, Any]] = {}
+        self._shared_keys: set[str] = set()
         self._unread: dict[str, UnreadableValue] = {}
         self._followed = set(source.follow.fields if source.follow else ())
         tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
@@ -93,6 +100,8 @@ class Extractor:
         self.base_url = found.document.base_url
         reader = self._reader(found.language, self.base_url)
         order, known, repeats = reading_order(source.fields), len(self._keys), 0
+        self.is_tailing_off = len(found.nodes) < self._fewest
+        self._fewest = min(len(found.nodes), self._fewest or MAX_MATCHES)
         result.matched += len(found.nodes)
         result.left_out["`skip`"] += min(source.skip, len(found.nodes))
         for index in range(source.skip, len(found.nodes)):
@@ -118,9 +127,20 @@ class Extractor:
             document = parse_document(reply, follow.format, self._source.encoding, follow.embedded)
             self._reader(document.language, document.base_url).read(follow.fields, document.root, row.values)
 
+    def add_known_details(self, row: Row, known: Iterable[Entry]) -> None:
+        """In place of a follow-up that failed, take what an earlier visit read."""
+        name = next((name for name in (self._source.key, "id", "url", "title") if name in row.values), "")
+        for entry in known:
+            values = {**entry.extra, **{one: getattr(entry, one) for one in BUILT_IN_TYPES}}
+            if name and values.get(name) == row.values[name]:
+                row.values.update((one, values[one]) for one in self._followed if values.get(one) is not None)
+                return
+
     def finish(self) -> Extraction:
         source, result = self._source, self._result
         rows = [row.values for row in self.rows if self._is_wanted(row, late=True)]
+        for values in rows if self._followed else ():
+            self._note_shared_key(values)
         best: dict[str, dict[str, Any]] = {}
         for values in _sorted(rows, source.sort) if source.sort else rows:
             best.setdefault(self._key(values), values)
@@ -131,8 +151,12 @@ class Extractor:
         wanted = [*source.fields, *(source.follow.fields if source.follow else ())]
         result.missing.update(name for name in wanted for _, values in kept if name not in values)
         for name, unread in self._unread.items():
-            if name in result.missing or result.left_out[f"no `{name}`"]:
-                (result.warnings if unread.may_be_ambiguous else result.hints).append(str(unread))
+            if name not in result.missing and not result.left_out[f"no `{name}`"]:
+                continue
+            if unread.may_be_ambiguous:
+                result.warnings.append(unread.notice)
+            else:
+                result.hints.append(str(unread))
         return result
 
     def _reader(self, language: Language, base_url: str) -> FieldReader:
@@ -149,6 +173,7 @@ class Extractor:
         for kind, test in self._tests[late]:
             if row.reader.passes(test, row.node, row.values) == (kind == "drop"):
                 self._result.left_out[f"`{kind}` ({test})"] += 1
+                self._result.filtered += 1
                 return False
         for name in self._required[late]:
             if name not in row.values:
@@ -158,6 +183,8 @@ class Extractor:
 
     def _add(self, row: Row) -> bool:
         """False for a repeat. Until follow-ups are read, only a row with the same values counts as one."""
+        if not self._followed:
+            self._note_shared_key(row.values)
         key = repr(row.values) if self._followed else self._key(row.values)
         is_new = key not in self._keys
         self._keys.add(key)
@@ -173,9 +200,20 @@ class Extractor:
 
     def _key(self, values: Mapping[str, Any]) -> str:
         for name in (self._source.key or "id", "id", "url"):
-            if name in values:
-                return as_text(values[name])
+            if name in values and (key := as_text(values[name])) not in self._shared_keys:
+                return key
         return str(values["title"])
+
+    def _note_shared_key(self, values: Mapping[str, Any]) -> None:
+        """A default key that different things share, such as one guid for a whole feed, is passed over."""
+        while not self._source.key:
+            first = self._first_with_key.setdefault(key := self._key(values), values)
+            if first is values or key in self._shared_keys or _are_alike(first, values, key):
+                return
+            self._shared_keys.add(key)
+            self._keys.discard(key)
+            self._keys.add(self._key(first))
+            self._first_with_key.setdefault(self._key(first), first)
 
     def _entry(self, rank: int, key: str, values: dict[str, Any]) -> Entry:
         extra = dict(self._context.mask(values))
@@ -184,6 +222,16 @@ class Extractor:
         return Entry(
             source=self._source.name, rank=rank, key=key, fetched_at=self._now, extra=extra, **built_in
         )
+
+
+def _are_alike(first: Mapping[str, Any], second: Mapping[str, Any], key: str) -> bool:
+    """Of two rows with one key. A title may be cut short in one, or reworded if both id and link agree."""
+    shorter, longer = sorted((str(first["title"]), str(second["title"])), key=len)
+    if shorter == longer or (
+        len(shorter) >= 8 and longer.startswith(shorter.rstrip("….")) and not longer[-1].isdigit()
+    ):
+        return True
+    return "url" in first and first["url"] == second.get("url") != key
 
 
 def _sorted(rows: list[dict[str, Any]], sort: str) -> Iterable[dict[str, Any]]:

@@ -1,5 +1,7 @@
 """From a response's bytes to text, and which HTML elements part the words around them."""
 
+import re
+
 from w3lib.encoding import html_to_unicode
 
 from hotspider.content import Content
@@ -10,6 +12,9 @@ BLOCKS = frozenset(
     form h1 h2 h3 h4 h5 h6 header legend main menu nav ol p pre section select summary table ul""".split()  # noqa: SIM905
 )
 CELLS = frozenset({"td", "th", "button"})
+
+_NEXT_BYTE = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–-›€™]"  # of a character in UTF-8, as Windows-1252 shows it
+_GARBLED = re.compile(f"\ufffd[^\ufffd.…]|\ufffd{{4}}|[à-ï]{_NEXT_BYTE}{{2}}|[ÃÐÑ]{_NEXT_BYTE}")
 
 
 def decode(reply: Content, encoding: str | None = None) -> str:
@@ -26,3 +31,8 @@ def decode(reply: Content, encoding: str | None = None) -> str:
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
+
+
+def looks_garbled(text: str) -> bool:
+    """Decoded with the wrong encoding. A broken last character is only a site that cuts titles by bytes."""
+    return not text.isascii() and _GARBLED.search(text) is not None

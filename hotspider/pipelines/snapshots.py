@@ -72,7 +72,7 @@ class SnapshotPipeline(Component):
             return  # a stored state must not vouch for a snapshot that is not stored
         states = [state for _, state in results if state]
         await self._store.attempt(SourceStates, lambda stored: stored.save(states))
-        if failed := [state.name for state in states if state.failures]:
+        if failed := [state.name for state in states if state.failures or state.warnings]:
             await self.crawler.signals.send_catch_log_async(signals.sources_failed, names=failed)
 
     async def _save(self, snapshots: list[Snapshot]) -> bool:

@@ -1,14 +1,15 @@
 """What one visit to a list amounts to, and when the next is due. Plain functions of their inputs."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from hotspider.config.lists import ListSource
-from hotspider.errors import SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, Snapshot
 from hotspider.scheduling import revisit
-from hotspider.storage.sources import SourceState
+from hotspider.storage.sources import SourceState, Usual
 
 
 @dataclass(kw_only=True)
@@ -23,6 +24,11 @@ class ListVisit:
     kept_response: Path | None = None
     seconds: float = 0.0
 
+    @property
+    def is_doubted(self) -> bool:
+        """The list answered, but with nothing that we trust."""
+        return bool(self.error) and not self.state.failures
+
 
 def due_at(source: ListSource, state: SourceState) -> datetime | None:
     """None means now: it was never visited, or has been edited since."""
@@ -33,7 +39,11 @@ def due_at(source: ListSource, state: SourceState) -> datetime | None:
 
 
 def good_visit(
-    source: ListSource, state: SourceState, snapshot: Snapshot, before: Snapshot | None
+    source: ListSource,
+    state: SourceState,
+    snapshot: Snapshot,
+    before: Snapshot | None,
+    warnings: Sequence[Notice] = (),
 ) -> ListVisit:
     earlier = {entry.key: entry for entry in before.entries} if before else {}
     new = sum(entry.key not in earlier for entry in snapshot.entries)
@@ -45,7 +55,9 @@ def good_visit(
             history, (now - before.taken_at).total_seconds(), new, len(snapshot.entries)
         )
     differs = not unchanged == len(earlier) == len(snapshot.entries)
-    state = state.succeeded(now, changed=not state.last_change or (differs and not was_edited))
+    state = state.succeeded(
+        now, changed=not state.last_change or (differs and not was_edited), warnings=warnings
+    )
     state = replace(state, history=asdict(history), rows=len(snapshot.entries))
     return ListVisit(source=source, state=_scheduled(source, state, now), snapshot=snapshot, new=new)
 
@@ -53,6 +65,16 @@ def good_visit(
 def failed_visit(source: ListSource, state: SourceState, error: SourceError, now: datetime) -> ListVisit:
     # Without validators, the next success cannot be a 304 that vouches for a list which we never read.
     state = replace(state.failed(now, error), etag=None, last_modified=None)
+    if state.extraction_id != source.extraction_id:
+        state = replace(state, usual=Usual(), warnings=[])
+    return ListVisit(source=source, state=_scheduled(source, state, now), error=error)
+
+
+def doubted_visit(source: ListSource, state: SourceState, doubt: Notice, now: datetime) -> ListVisit:
+    """Nothing is stored, and the list is asked again as soon as after a failure."""
+    answered = state.succeeded(now, changed=False, warnings=[doubt])
+    state = replace(answered, last_success=state.last_success, etag=None, last_modified=None)
+    error = SourceError(Cause.TOO_FEW_ROWS, doubt.message, doubt.advice)
     return ListVisit(source=source, state=_scheduled(source, state, now), error=error)
 
 
@@ -67,8 +89,9 @@ def _scheduled(source: ListSource, state: SourceState, now: datetime) -> SourceS
 
 
 def _interval(source: ListSource, state: SourceState) -> float:
-    if state.failures:
-        return revisit.error_interval(state.failures, source.revisit)
+    doubts = state.usual.doubts if state.usual and state.last_success != state.last_attempt else 0
+    if state.failures or doubts:
+        return revisit.error_interval(state.failures or doubts, source.revisit)
     return revisit.next_list_interval(revisit.History(**state.history), source.revisit)
 
 

@@ -113,7 +113,11 @@ class ListSpider(ConfiguredSpider):
         name = visit.source.name
         self.visits[name] = visit
         self.crawler.stats.inc_value("lists/failed" if visit.error else "lists/read")
-        if visit.error:
+        if not visit.state.failures and visit.state.warnings:
+            self.crawler.stats.inc_value("lists/degraded")
+            for warning in visit.state.warnings:
+                logger.warning("%s is degraded: %s", name, warning, extra=SHOWN)
+        if visit.error and not visit.is_doubted:
             kept = f" The response is kept in {visit.kept_response}." if visit.kept_response else ""
             logger.warning("%s failed: %s%s", name, visit.error, kept, extra=SHOWN)
         elif snapshot := visit.snapshot:

@@ -13,6 +13,23 @@ from hotspider.storage.values import storable
 
 
 @dataclass(frozen=True, kw_only=True)
+class Usual:
+    """What a list gives when it is well, learnt anew after each edit of its file."""
+
+    rows: list[int] = field(default_factory=list)
+    """How many the latest trusted visits had."""
+    shares: dict[str, float] = field(default_factory=dict)
+    """For each field that was ever seen, the least share of the rows that have it."""
+    title_length: float = 0
+    scarce_since: datetime | None = None
+    """Since when some field has been below its share."""
+    doubts: int = 0
+    """How many answers in a row were unlike the list."""
+    loose_params: list[str] = field(default_factory=list)
+    """The parameters of its links that change by themselves."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class SourceState:
     name: str
     last_attempt: datetime | None = None
@@ -41,6 +58,12 @@ class SourceState:
     components_id: str | None = None
     """Of the user's pipelines that the latest snapshot went through."""
     needs_browser: bool = False
+    usual: Usual | None = None
+    """None in a state that was stored before it was kept."""
+    not_modified: int = 0
+    """How many visits in a row were answered with 304."""
+    validators_lie: bool = False
+    """The list has changed while its validators did not."""
 
     def succeeded(self, now: datetime, *, changed: bool, warnings: Sequence[Notice] = ()) -> Self:
         return replace(
@@ -85,4 +108,5 @@ class SourceStates(Repository):
 
 def _as_state(document: Document) -> SourceState:
     warnings = [Notice(**one) for one in document.get("warnings", ())]
-    return as_record(SourceState, {**document, "warnings": warnings})
+    usual = document.get("usual") and as_record(Usual, document["usual"])
+    return as_record(SourceState, {**document, "warnings": warnings, "usual": usual})

@@ -47,7 +47,7 @@ def test_a_title_keeps_its_angle_brackets_and_a_missing_one_is_the_summary():
 
 def test_entries_that_share_a_link_are_told_apart_by_key():
     body = rss("<title>a</title><link>/feed</link>", "<title>b</title><link>/feed</link>")
-    assert "set `key`" in extraction(FEED, body).explanation[1]
+    assert "set `key`" in extraction(f"{FEED}\nkey: url", body).explanation[1]
     assert [entry.key for entry in entries(FEED + "key: title", body)] == ["a", "b"]
 
 

@@ -98,8 +98,8 @@ def test_follow_ups_run_together_and_keep_their_order(serve, read):
     """
     reading = read(site.url, config)
     assert [(entry.rank, entry.title) for entry in reading.entries] == [(1, "/1"), (2, "/3")]
-    assert "1 of 4 follow-ups failed" in reading.warnings[0]
-    assert reading.explanation[-1:] == reading.warnings
+    assert "1 of 4 follow-ups failed" in reading.warnings[0].message
+    assert reading.explanation[-1:] == [str(reading.warnings[0])]
     assert "/5" not in site.targets()
 
 

@@ -29,7 +29,7 @@ def test_a_crawl_warns_of_an_ambiguous_number_and_not_of_a_row_without_one(serve
         configure(project, name, f"{site.url}/{name}")
     project.crawl_here()
     assert [one.getMessage() for one in caplog.records if one.levelname == "WARNING"] == [
-        "dotted: `heat` could not be read from “1.200”. If it is ambiguous, set `decimal`."
+        "dotted is degraded: `heat` could not be read from “1.200”. If it is ambiguous, set `decimal`."
     ]
 
 

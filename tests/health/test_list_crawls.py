@@ -1,0 +1,124 @@
+"""Lists that rot, through real crawls."""
+
+import asyncio
+
+from hotspider.config.catalogue import load_catalogue
+from hotspider.demo.server import Answer
+from hotspider.scheduling.health import source_health
+from hotspider.storage.store import open_store
+from tests.lists_crawl.support import configure, hot_list, snapshots
+
+LINKS = {"format": "html", "rows": "li", "fields": "{title: ., url: 'a::attr(href)'}"}
+
+
+def health(project, name="hot"):
+    async def read():
+        async with open_store(project.options) as store:
+            return await source_health(store, load_catalogue(project.config_dir))
+
+    return next(row for row in asyncio.run(read()) if row.source == name)
+
+
+def crawled(project, name="hot"):
+    project.crawl_here(name)
+    row = health(project, name)
+    return row.status, " ".join(map(str, row.warnings))
+
+
+def page(count, tag="a", start=0):
+    return "".join(f"<li><{tag} href=/{n}>Story number {n}</{tag}></li>" for n in range(start, start + count))
+
+
+def test_a_lost_selector_is_told_everywhere_and_doubles_nothing(serve, project):
+    site = serve({"/": page(10)})
+    configure(project, "hot", site.url, **LINKS)
+    assert crawled(project) == ("ok", "")
+    site.routes["/"] = page(10, "b")
+    assert "hot is degraded: `url` is missing from every row." in project.crawl().stderr
+    [row] = project.json("status")
+    assert (row["status"], sorted(row["warnings"][0])) == ("degraded", ["advice", "message"])
+    assert [entry["url"] for entry in project.db.entries.find()] == [f"{site.url}/{n}" for n in range(10)]
+    site.routes["/"] = page(10)
+    assert crawled(project) == ("ok", "")
+
+
+def test_a_login_page_is_not_stored_as_the_list_but_a_new_limit_is_no_loss(serve, project):
+    site = serve({"/": page(50)})
+    configure(project, "hot", site.url, **LINKS)
+    project.crawl_here()
+    site.routes["/"] = "<li><a href=/in>Sign in</a></li><li><a href=/up>Sign up</a></li>"
+    status, warning = crawled(project)
+    assert (status, len(snapshots(project, "hot"))) == ("degraded", 1)
+    assert "2 rows, and usually gives 50" in warning
+    site.routes["/"] = page(50)
+    configure(project, "hot", site.url, **LINKS, limit=2)
+    assert crawled(project) == ("ok", "")
+
+
+def test_follow_ups_that_fail_erase_nothing(serve, project):
+    site = serve({"/": page(3), "*": "<i>Ann</i><b>7</b>"})
+    configure(project, "hot", site.url, **LINKS, follow="{fields: {author: i, heat: b}}")
+    assert crawled(project) == ("ok", "")
+    for routes, words in (
+        ({"/1": Answer(status=404)}, "1 of 3 follow-ups"),
+        ({"/1": "<b>7</b>", "*": "<b>7</b>"}, "`author`"),
+    ):
+        site.routes |= routes
+        status, warning = crawled(project)
+        assert (status, words in warning) == ("degraded", True)
+        assert [(one["heat"], one["extra"]) for one in project.db.entries.find()] == [
+            (7, {"author": "Ann"})
+        ] * 3
+
+
+def test_the_default_page_limit_is_told_and_a_chosen_one_is_not(serve, project):
+    site = serve({"/": lambda hit: page(3, start=3 * int(hit.query["p"]))})
+    configure(project, "hot", site.url, **LINKS, paging="{param: p}")
+    status, warning = crawled(project)
+    assert (status, "`max_pages`" in warning) == ("degraded", True)
+    site.routes["/?p=5"] = page(1, start=15)
+    assert crawled(project) == ("ok", "")
+    del site.routes["/?p=5"]
+    configure(project, "hot", site.url, **LINKS, paging="{param: p, max_pages: 5}")
+    assert crawled(project) == ("ok", "")
+
+
+def test_a_refresh_is_followed_unless_the_page_has_rows(serve, project):
+    refresh = '<meta http-equiv="refresh" content="0; url={}">'
+    routes = {
+        "/": refresh.format("/next") + "<li><a href=/next>Click here</a></li>",
+        "/next": Answer(headers={"Refresh": "0; url=/list"}),
+        "/list": refresh.format("/") + page(1),
+    }
+    configure(project, "hot", serve(routes).url, **LINKS)
+    assert (crawled(project), snapshots(project, "hot")) == (("ok", ""), [["Story number 0"]])
+
+
+def always_not_modified(titles, headers):
+    def answer(hit):
+        is_conditional = hit.headers.keys() & {"if-modified-since", "if-none-match"}
+        return Answer(status=304) if is_conditional else hot_list(titles.pop(0), headers=headers)
+
+    return answer
+
+
+def test_a_last_modified_in_the_future_is_not_sent_back(serve, project):
+    headers = {"Last-Modified": "Tue, 01 Jan 2041 00:00:00 GMT", "ETag": '"1"'}
+    configure(project, "hot", serve({"/": always_not_modified(["a", "b"], headers)}).url)
+    project.crawl_here()
+    project.crawl_here()
+    assert snapshots(project, "hot") == [["a"], ["b"]]
+
+
+def test_a_server_that_always_says_not_modified_is_found_out(serve, project):
+    configure(
+        project, "hot", serve({"/": always_not_modified(list("abcde"), {"ETag": '"1"'})}).url, revisit=0.02
+    )
+    project.crawl_here(mode="forever", until=lambda: ["c"] in snapshots(project, "hot"))
+    assert snapshots(project, "hot")[:13] == [["a"]] * 11 + [["b"], ["c"]]
+
+
+def test_a_source_that_is_turned_off_says_so(serve, project):
+    url = serve({"/": hot_list("a")}).url
+    configure(project, "hot", url, enabled="false")
+    assert crawled(project) == ("off", "")
