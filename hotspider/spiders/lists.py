@@ -35,13 +35,11 @@ class ListSpider(ConfiguredSpider):
         self._running: dict[str, tuple[ListSource, asyncio.Task[None]]] = {}
 
     def selected(self) -> list[ListSource]:
-        return [
-            source
-            for source in self.catalogue.lists.values()
-            if (source.name in self._names if self._names else source.enabled)
-            and (not self._tags or self._tags.intersection(source.tags))
-            and not source.queries_only
-        ]
+        lists = self.catalogue.lists.values()
+        if not self._names:
+            return [source for source in lists if source.runs_for(self._tags)]
+        named = (source for source in lists if source.name in self._names and not source.queries_only)
+        return [source for source in named if not self._tags or self._tags.intersection(source.tags)]
 
     def exit_status(self) -> int:
         all_failed = self.visits and all(visit.error for visit in self.visits.values())

@@ -83,7 +83,9 @@ def test_sources_are_chosen_by_name_or_tag_and_a_disabled_one_runs_when_named(se
     configure(project, "a", site.url, tags="[x]")
     configure(project, "b", site.url)
     configure(project, "off", site.url, enabled=False, tags="[x]")
-    assert set(project.crawl_here(tags="x").visits) == {"a"}
+    configure(project, "extra", site.url, enabled=False, by_tag=True, tags="[x]")
+    assert set(project.crawl_here().visits) == {"a", "b"}
+    assert set(project.crawl_here(tags="x").visits) == {"a", "extra"}
     assert set(project.crawl_here(sources="b，off").visits) == {"b", "off"}
     assert set(project.crawl_here("off").visits) == {"off"}
 
