@@ -23,7 +23,7 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-HARMLESS_KEYS = _words("name title tags note enabled revisit delay concurrency timeout min_rows limit")
+HARMLESS_KEYS = _words("name title tags note enabled by_tag revisit delay concurrency timeout min_rows limit")
 """They have no say in where a request goes, or in what it carries."""
 SAFE_KEYS = HARMLESS_KEYS | _words("""
     kind boards public_only headers encoding timezone render robots
