@@ -1,4 +1,4 @@
-"""How often `hotspider new` is right unaided, on real captures. `python -m benchmarks.discovery`"""
+"""How often `hotspider new` is right unaided, on real captures and pages. `python -m benchmarks.discovery`"""
 
 import argparse
 import csv
@@ -13,13 +13,16 @@ from xml.etree import ElementTree
 import jmespath
 from parsel import Selector
 
+from benchmarks.discovery_pages import judge_pages, summary
 from hotspider.content import Content
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import find_list
 from hotspider.discovery.writing import config_text
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "data" / "captures"
+PAGES = CAPTURES.with_name("pages")
 TARGET = 0.9
+PAGES_TARGET = 35 / 37
 AGREEMENT = 0.9
 """Titles are right if precision and recall both reach this, which leaves room for a pinned row or an ad."""
 
@@ -100,6 +103,8 @@ def judge(captures: Path) -> Iterator[Result]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--captures", type=Path, default=CAPTURES)
+    parser.add_argument("--pages", type=Path, default=PAGES, help="a folder with an expected.jsonl")
+    parser.add_argument("--example", action="store_true", help="give each page's first title as an example")
     parser.add_argument("--configs", action="store_true", help="print each config too")
     arguments = parser.parse_args()
     results = list(judge(arguments.captures))
@@ -107,12 +112,20 @@ def main() -> None:
         print(f"{'right' if result.is_right else 'WRONG'}  {result.file:46}{result.remark}")
         if arguments.configs:
             print(result.config)
+    verdicts = list(judge_pages(arguments.pages, with_example=arguments.example))
+    for verdict in verdicts:
+        remark = f"{verdict.seconds:5.2f} s  {'sure' if verdict.is_sure else 'in doubt'}  {verdict.fault}"
+        print(f"{'WRONG' if verdict.fault else 'right'}  {verdict.file:46}{remark}")
+        if arguments.configs:
+            print(verdict.config)
     lists, negatives = ([each.is_right for each in results if each.is_list is kind] for kind in (True, False))
     print(
         f"Lists: {sum(lists)} of {len(lists)} (target {TARGET:.0%}). "
         f"Pages without one refused: {sum(negatives)} of {len(negatives)}."
     )
-    sys.exit(0 if sum(lists) >= TARGET * len(lists) and all(negatives) else 1)
+    print(summary(verdicts))
+    has_pages = sum(not verdict.fault for verdict in verdicts) / len(verdicts) >= PAGES_TARGET
+    sys.exit(0 if sum(lists) >= TARGET * len(lists) and all(negatives) and has_pages else 1)
 
 
 if __name__ == "__main__":

@@ -8,8 +8,9 @@ from heapq import nlargest
 from itertools import islice
 from typing import Any
 
+from hotspider.discovery.details import Values, details_among
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal, size_score, words
-from hotspider.discovery.records import Path, Record, choose_fields
+from hotspider.discovery.records import Path, Record, choose_fields, is_own, named
 from hotspider.parsing.markup import Element, text_of
 
 _EACH = "[]"
@@ -18,7 +19,7 @@ _MOST_ARRAYS = 100
 _MOST_VALUES = 300
 _DEEPEST_FIELD = 4
 _MARKUP = re.compile(r"</\w+>|&(?:#\d+|#x\w+|amp|quot|lt|gt|nbsp);")
-_NOT_RANKED = re.compile(r"(?:is )?(?:ad|pinned|sticky|stickied|promoted|sponsored)|is top")
+_ADVERTISEMENT = re.compile(r"(?:is )?(?:ad|promoted|sponsored)")
 
 
 def propose_json(root: Any, examples: Examples) -> Iterator[Proposal]:
@@ -26,7 +27,7 @@ def propose_json(root: Any, examples: Examples) -> Iterator[Proposal]:
         _MOST_ARRAYS, _arrays(root), key=lambda each: each[2] * size_score(len(each[1]))
     ):
         records = [dict(islice(_values(row), _MOST_VALUES)) for row in examples.sample(rows)]
-        if proposal := _propose(records, len(rows), path, examples, jmespath):
+        for proposal in _propose(records, len(rows), path, examples, jmespath):
             keys = {"format": "json", "rows": jmespath(path), **proposal.keys}
             yield Proposal(keys, proposal.score * weight)
 
@@ -37,13 +38,13 @@ def propose_xml(root: Element, examples: Examples) -> Iterator[Proposal]:
         groups[_xml_name(element.getparent()), _xml_name(element)].append(element)
     for path, rows in nlargest(_MOST_ARRAYS, groups.items(), key=lambda group: len(group[1])):
         records = [dict(_xml_values(row)) for row in examples.sample(rows)]
-        if proposal := _propose(records, len(rows), path, examples, _xpath):
+        for proposal in _propose(records, len(rows), path, examples, _xpath):
             yield Proposal({"format": "xml", "rows": "//" + "/".join(path), **proposal.keys}, proposal.score)
 
 
 def propose_csv(rows: list[dict[str, str]], examples: Examples) -> Iterator[Proposal]:
     records: list[Record] = [{(name,): text for name, text in row.items()} for row in examples.sample(rows)]
-    if proposal := _propose(records, len(rows), (), examples, lambda path: str(path[0])):
+    for proposal in _propose(records, len(rows), (), examples, lambda path: str(path[0])):
         yield Proposal({"format": "csv", **proposal.keys}, proposal.score)
 
 
@@ -58,25 +59,44 @@ def markup_in(root: Any) -> list[tuple[str, str]]:
     ]
 
 
+def next_link_in(root: Any) -> str | None:
+    """The path of the next page's address in a JSON object."""
+    values = islice(_values(root), _MOST_VALUES) if isinstance(root, dict) else ()
+    for path, text in values:
+        is_outside_rows = all(isinstance(step, str) for step in path)
+        if is_outside_rows and "next" in named(path).split() and text.startswith(("http", "/", "?")):
+            return jmespath(path)
+    return None
+
+
 def _propose(
     records: Sequence[Record], count: int, where: Path, examples: Examples, spell: Callable[[Path], str]
-) -> Proposal | None:
-    if count < FEWEST_ROWS or not (choice := choose_fields(records, count, where, examples)):
-        return None
-    fields: dict[str, Any] = {name: spell(path) for name, path in choice.fields.items()}
-    if any(_MARKUP.search(record.get(choice.fields["title"], "")) for record in records):
-        fields["title"] = {"select": fields["title"], "type": "html"}
+) -> Iterator[Proposal]:
     flags = Counter(path for record in records for path, text in record.items() if _is_flag(path, text))
     drop = [spell(path) for path, rows in flags.items() if rows < len(records) / 3]
-    return Proposal({"fields": fields, **({"drop": drop} if drop else {})}, choice.score)
+    for choice in choose_fields(records, count, where, examples) if count >= FEWEST_ROWS else ():
+        fields: dict[str, Any] = {name: spell(path) for name, path in choice.fields.items()}
+        if any(_MARKUP.search(record.get(choice.fields["title"], "")) for record in records):
+            fields["title"] = {"select": fields["title"], "type": "html"}
+        if "url" in fields and _are_escaped(choice.others[choice.fields["url"]]):
+            fields["url"] = {"select": fields["url"], "type": "html"}
+        own = (column for column in choice.others.items() if is_own(column[0]))
+        details = details_among([Values(spell(path), named(path), texts) for path, texts in own])
+        fields |= {name: pick for name, pick in details.items() if name not in fields}
+        yield Proposal({"fields": fields, **({"drop": drop} if drop else {})}, choice.score)
+
+
+def _are_escaped(links: list[str]) -> bool:
+    text = "".join(links)
+    return text.count("&") == text.count("&amp;") > 0
 
 
 def _is_flag(path: Path, text: str) -> bool:
-    """Advertisements and pinned rows are no part of a ranking."""
+    """Advertisements are no part of a list. A pinned row is: it is often the first story."""
     return (
         text in ("True", "true", "1")
         and 0 < len(path) < 3
-        and bool(_NOT_RANKED.fullmatch(words(str(path[-1]))))
+        and bool(_ADVERTISEMENT.fullmatch(words(str(path[-1]))))
     )
 
 

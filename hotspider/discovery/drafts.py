@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 from hotspider.config.catalogue import parse_source
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.content import Content
+from hotspider.discovery.confirming import has_second_page
 from hotspider.discovery.doubts import Doubt
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import Finding, find_list
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
 
 _MOST_MIN_ROWS = 10
+_ANY_FORMAT = {"format": "feed"}
+"""Makes a config valid before its rows are known."""
 
 
 @dataclass(frozen=True)
@@ -54,7 +57,7 @@ def draft_lists(
     To steer it, give `Examples(["a title"], columns={"price": "€12.50"})`.
     """
     keys = _request_keys(reply.url, encoding)
-    finding = find_list(reply, examples or Examples(), _bare_source(keys).encoding)
+    finding = find_list(reply, examples or Examples(), _source(keys | _ANY_FORMAT).encoding)
     return _drafts(finding, reply, keys) if finding else None
 
 
@@ -69,19 +72,27 @@ async def draft_lists_at(
     """As `draft_lists`, for an address. It may go on to the page's feed, its Ajax calls or the browser."""
     keys = _request_keys(url, encoding)
     survey = Survey(
-        _bare_source(keys), fetcher, examples or Examples(), may_move=True, public_only=public_only
+        _source(keys | _ANY_FORMAT), fetcher, examples or Examples(), may_move=True, public_only=public_only
     )
     found = await survey.run()
-    return _drafts(*found, keys) if found else None
+    if not found:
+        return None
+    drafts = _drafts(*found, keys)
+    if "paging" in drafts.best.keys and not await has_second_page(
+        _source(drafts.best.keys), drafts.reply, fetcher, public_only
+    ):
+        for draft in (drafts.best, *drafts.runners_up):
+            draft.keys.pop("paging", None)
+    return drafts
 
 
 def _request_keys(url: str, encoding: str | None) -> dict[str, Any]:
     return {"url": as_template(url), **({"encoding": encoding} if encoding else {})}
 
 
-def _bare_source(request_keys: dict[str, Any]) -> ListSource:
+def _source(keys: dict[str, Any]) -> ListSource:
     """Raises UsageError for a bad address or encoding."""
-    source = parse_source(config_text({**request_keys, "format": "feed"}), "new")
+    source = parse_source(config_text(keys), "new")
     assert isinstance(source, ListSource)
     return source
 

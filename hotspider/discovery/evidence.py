@@ -34,7 +34,7 @@ _HEAT_WORDS = (
     (re.compile(r"\b(?:hot|heat|trending|popularity|today|traffic)|热|熱|指数"), 3.0),
     (
         re.compile(
-            r"\b(?:score|points?|(?:up)?vot\w+|ups|views?|reads?|plays?|hits)\b|阅读|浏览|播放|点击|票"
+            r"\b(?:score|points?|(?:up)?vot\w+|ups|views?|reads?|plays?|hits|pv|uv)\b|阅读|浏览|播放|点击|票"
         ),
         2.2,
     ),
@@ -43,8 +43,13 @@ _HEAT_WORDS = (
     (re.compile(r"\b(?:count|num|number|total|value)\b"), 1.0),
 )
 _NOT_HEAT = re.compile(
-    r"\b(?:\w?id|index|idx|position|pos|order|time|timestamp|date|created|updated|year|width|height|size"
-    r"|duration|length|type|status|level|flag|version|price|ratio)\b|[$¥￥€£%]"
+    r"\b(?:\w*id|sku|no|code|index|idx|position|pos|order|time|timestamp|date|created|updated|year|width|height|size"
+    r"|duration|words|length|type|status|level|flag|version|ratio)\b|[#%]|编号|序号"
+)
+PRICE_NAMES = re.compile(r"price|\b(?:cost|preis|prix|precio|preco|prezzo|cena)\b|价|價")
+CURRENCY = re.compile(
+    r"[$¥￥€£₽₹₩₺]|\d\s*万?[元円]|\d\s*(?:USD|EUR|GBP|CHF|RMB|kr|zł|Kč|руб|грн|Ft|lei)\b"
+    r"|\b(?:USD|EUR|GBP|CHF|RMB|kr|Rs|Fr)\.?\s*\d"
 )
 
 
@@ -118,8 +123,11 @@ def size_score(rows: int) -> float:
     return rows / (rows + 6)
 
 
-def title_score(texts: Sequence[str]) -> float:
-    """From 0 to 1, for one text a row: titles are there, differ, and read like a headline."""
+def title_score(texts: Sequence[str], links: Sequence[str] = (), *, is_marked: bool = False) -> float:
+    """From 0 to 1, for one text a row: titles are there, differ, and read like a headline.
+
+    What `is_marked` as a title may be short, and two rows with different `links` may share one.
+    """
     present = [text for text in texts if text]
     readable = {text for text in present if _is_readable(text)}
     if len(readable) < 2:
@@ -131,7 +139,9 @@ def title_score(texts: Sequence[str]) -> float:
     # "12 comments" and "13 comments" are one text.
     variety = len({re.sub(r"\d+", "", text) if len(text) < 20 else text for text in readable}) / len(readable)
     distinct, coverage = len(readable) / len(present), len(present) / len(texts)
-    return float(fit * (1 - 0.6 * identifiers) * (0.3 + 0.7 * variety) * distinct**1.5 * coverage)
+    form = fit * (1 - 0.6 * identifiers) * (0.3 + 0.7 * variety)
+    are_apart = is_marked and len(set(links)) > 0.9 * len(present) and len(readable) > 2
+    return float(form ** (0.6 if is_marked else 1) * distinct ** (0.3 if are_apart else 1.5) * coverage)
 
 
 def _is_readable(text: str) -> bool:
@@ -140,8 +150,8 @@ def _is_readable(text: str) -> bool:
     return len(text) > 32 or not _TIME.search(text) or len(_LETTER.findall(_TIME.sub("", text))) > 7
 
 
-def heat_score(name: str, texts: Sequence[str]) -> float:
-    """For one text a row, and the words that name them. Under 1, they are probably something else."""
+def heat_score(name: str, texts: Sequence[str], around: str = "") -> float:
+    """For one text a row, their name, and the text `around` one. Under 1, they are probably not heat."""
     numbers = [number for text in texts if (number := _count_in(text)) is not None]
     if len(numbers) < 0.6 * len(texts) or len(set(numbers)) < min(3, len(texts)) or median(numbers) > 1e9:
         return 0
@@ -149,9 +159,12 @@ def heat_score(name: str, texts: Sequence[str]) -> float:
     falling = sum(step <= 0 for step in steps) / len(steps)
     is_rank = sum(0 < step <= 3 for step in steps) > 0.8 * len(steps)
     said = f"{name} {words(texts[len(texts) // 2])}"
-    if is_rank or _NOT_HEAT.search(f"{name} {texts[0][:1]}{texts[0][-1:]}"):
+    is_price = PRICE_NAMES.search(name) or CURRENCY.search(f"{texts[0]} | {around}")
+    if is_rank or is_price or _NOT_HEAT.search(f"{said} {texts[0][:1]}{texts[0][-1:]}"):
         return 0
-    weight = next((weight for pattern, weight in _HEAT_WORDS if pattern.search(said)), 0.6)
+    # Ids and years fall down a list too, but only by a little.
+    unnamed = 0.6 if max(numbers) > 1.3 * min(numbers) else 0
+    weight = next((weight for pattern, weight in _HEAT_WORDS if pattern.search(said)), unnamed)
     is_ordered = falling > 0.85 and len(set(numbers)) > len(numbers) / 3
     return weight * (2.5 if is_ordered else 1) * (0.5 + 0.6 * len(numbers) / len(texts))
 

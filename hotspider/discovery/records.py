@@ -11,7 +11,7 @@ Record = Mapping[Path, str]
 
 _TITLE_NAMES = (
     (re.compile(r"title|headline|标题|標題"), 1.0),
-    (re.compile(r"word\b|\b(?:query|topic|subject|question|term|hashtag)\b|词|话题"), 0.9),
+    (re.compile(r"word\b|\b(?:query|topic|subject|question|term|hashtag|kw)\b|词|话题"), 0.9),
     (re.compile(r"name\b|名|\barticle\b"), 0.75),
     (re.compile(r"\b(?:text|desc|content|label|caption|tag|repo)\b"), 0.55),
 )
@@ -19,7 +19,7 @@ _FOR_DISPLAY = re.compile(r"display|normali[sz]ed|\b(?:show|full)\b")
 _SECONDARY = re.compile(r"\b(?:sub|short|alt|seo|share|raw|html|highlight|url|scheme|slug|type|id)|subtitle")
 _OF_SOMETHING_ELSE = re.compile(
     r"\b(?:authors?|users?|username|nick\w*|owner|members?|submitter|creator|by|categor(?:y|ies)|channels?"
-    r"|account|organization|images?|img|pics?|icons?|avatar|thumb\w*|cover|logo|photo|media|banner|flair)\b"
+    r"|account|organization|company\w*|employer|brand|seller|images?|img|pics?|icons?|avatar|thumb\w*|cover|logo|photo|media|banner|flair)\b"
 )
 _FURNITURE = re.compile(
     r"\b(?:nav\w*|menus?|footer|header|tabs?|sidebar|breadcrumbs?|config\w*|settings?|options|filters?|ads?"
@@ -36,18 +36,29 @@ _MARKUP = re.compile(r"</\w+>")
 class Choice:
     fields: dict[str, Path]
     score: float
+    others: dict[Path, list[str]]
+    """The texts of every column but the title."""
 
 
-def choose_fields(records: Sequence[Record], count: int, where: Path, examples: Examples) -> Choice | None:
-    """The title, url and heat of a sample of the `count` records at `where`, if they have a title."""
+def choose_fields(records: Sequence[Record], count: int, where: Path, examples: Examples) -> list[Choice]:
+    """For a sample of the `count` records at `where`: the likeliest title with its fields, and the next."""
     paths = dict.fromkeys(path for record in records for path in record)
     columns = {path: [record.get(path, "") for record in records] for path in paths}
-    titles = {path: _title(path, texts) * examples.boost(texts) for path, texts in columns.items()}
-    title = max(titles, key=titles.__getitem__, default=None)
-    if title is None or not titles[title]:
-        return None
+    links = next((texts for path, texts in columns.items() if _url(path, texts) >= 1), [])
+    readable = [path for path, texts in columns.items() if title_score(texts)]
+    titles = {
+        path: _title(path, columns[path], links, is_alone=len(readable) == 1 < len(columns))
+        * examples.boost(columns[path])
+        for path in readable
+    }
+    ranked = sorted(titles, key=lambda path: -titles[path])
+    different = [path for path in ranked[1:] if columns[path][0] != columns[ranked[0]][0]]
+    place = 1.6 * size_score(count) * _place(where)
+    return [_choice(path, columns, place * titles[path], examples) for path in ranked[:1] + different[:1]]
+
+
+def _choice(title: Path, columns: dict[Path, list[str]], score: float, examples: Examples) -> Choice:
     fields = {"title": title}
-    score = 1.6 * titles[title] * size_score(count) * _place(where)
     others = {path: texts for path, texts in columns.items() if path != title}
     for field, judge, bonus in (("url", _url, 1.3), ("heat", _heat, 1.4)):
         scores = {path: judge(path, texts) for path, texts in others.items()}
@@ -55,45 +66,50 @@ def choose_fields(records: Sequence[Record], count: int, where: Path, examples: 
         if best is not None and scores[best] >= 1:
             fields[field] = best
             score *= bonus
-    return Choice(fields | examples.columns_among(others), score)
+    return Choice(fields | examples.columns_among(others), score, others)
 
 
-def _named(path: Path) -> str:
+def named(path: Path) -> str:
     return " ".join(words(step) for step in path if isinstance(step, str))
+
+
+def is_own(path: Path) -> bool:
+    return not _OF_SOMETHING_ELSE.search(named(path))
 
 
 def _nearness(path: Path) -> float:
     """A value deep inside a record, or under `author`, is seldom about the record itself."""
     indexes = sum(isinstance(step, int) for step in path[1:])
-    return 0.94 ** len(path) * 0.6**indexes * (0.3 if _OF_SOMETHING_ELSE.search(_named(path)) else 1)
+    return 0.94 ** len(path) * 0.6**indexes * (1 if is_own(path) else 0.3)
 
 
-def _title(path: Path, texts: list[str]) -> float:
-    own, near = _named(path[-1:]), _named(path[-2:])
+def _title(path: Path, texts: list[str], links: list[str], *, is_alone: bool) -> float:
+    own, near = named(path[-1:]), named(path[-2:])
     weight = max(
         next((weight for pattern, weight in _TITLE_NAMES if pattern.search(own)), 0.35),
         0.9 if "title" in near else 0,
+        0.7 if is_alone else 0,  # whatever its key says, nothing else could be the title
     )
+    is_marked = weight >= 0.7
     if _FOR_DISPLAY.search(own) and weight > 0.7:
         weight = max(weight, 0.9) * 1.05
-    weight *= 0.7 if _SECONDARY.search(_named(path)) else 1
+    weight *= 0.7 if _SECONDARY.search(named(path)) else 1
     weight *= 0.7 if _MARKUP.search(texts[0]) else 1
-    # A title's key is evidence enough that a short text is a title.
-    return float(weight * _nearness(path) * title_score(texts) ** (0.7 if weight > 0.7 else 1))
+    return float(weight * _nearness(path) * title_score(texts, links, is_marked=is_marked))
 
 
 def _url(path: Path, texts: list[str]) -> float:
     links = {text for text in texts if _LINK.fullmatch(text) and not _FILE.search(text)}
-    own = _named(path[-1:])
+    own = named(path[-1:])
     weight = 3 if own in ("url", "link", "href") else 2.6 if _LINK_NAMES.search(own) else 2
     return weight * _nearness(path) * (len(links) / len(texts)) ** 3
 
 
 def _heat(path: Path, texts: list[str]) -> float:
-    return heat_score(_named(path[-2:]), texts) * _nearness(path) / 0.94
+    return heat_score(named(path[-2:]), texts) * _nearness(path) / 0.94
 
 
 def _place(where: Path) -> float:
-    if _FURNITURE.search(_named(where)) or _OF_SOMETHING_ELSE.search(_named(where[-1:])):
+    if _FURNITURE.search(named(where)) or _OF_SOMETHING_ELSE.search(named(where[-1:])):
         return 0.25
-    return 1.15 if _LIST_NAMES.search(_named(where)) else 1
+    return 1.15 if _LIST_NAMES.search(named(where)) else 1

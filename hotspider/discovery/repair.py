@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.config.yaml_text import load_yaml
@@ -48,12 +49,12 @@ def repaired(text: str, source: ListSource, finding: Finding, trial: Trial) -> s
 
 
 def _still_works(name: str, source: ListSource, entries: list[Entry], found: list[Entry]) -> bool:
-    """A title or a link must be the one that was found. A heat or a template is the user's own choice."""
+    """A title or a link must be the one that was found. Another field, or a template, need only work."""
     if name != "title" and name not in source.fields:
         return True
-    values = [getattr(entry, name) for entry in entries]
+    values = [getattr(entry, name) if name in BUILT_IN_TYPES else entry.extra.get(name) for entry in entries]
     is_built = any(pick.template or pick.regex for pick in source.fields.get(name, ()))
-    if name == "heat" or (name == "url" and is_built):
+    if name not in ("title", "url") or (name == "url" and is_built):
         return sum(value is not None for value in values) > len(values) / 2
     right = {getattr(entry, name) for entry in found} - {None}
     return sum(value in right for value in values) > 0.8 * max(1, len(values))

@@ -6,35 +6,30 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
 
-from pydantic import ValidationError
-
-from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.content import Content
-from hotspider.discovery.data import markup_in, propose_csv, propose_json, propose_xml
-from hotspider.discovery.doubts import Doubt
+from hotspider.discovery.confirming import confirm
+from hotspider.discovery.data import markup_in, next_link_in, propose_csv, propose_json, propose_xml
+from hotspider.discovery.doubts import Doubt, doubts_about
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal
 from hotspider.discovery.markup import propose_rows
+from hotspider.discovery.pager import paging_by
 from hotspider.discovery.scripts import embedded_json
 from hotspider.errors import Cause, SourceError
-from hotspider.items import Entry, utc_now
+from hotspider.items import Entry
 from hotspider.parsing.csv_text import parse_csv
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import local_name, parse_html, parse_xml
-from hotspider.parsing.rows import extract
 from hotspider.parsing.text import collapse, decode
 
 MAX_BYTES = 5 * 2**20
 CONVINCING = 0.9
 """A page whose best list scores less may keep its real one elsewhere."""
-_FAINT = 0.5
 _LEAST_IN_PAGE = 0.34
 _LEAST_IN_DATA = 0.1
 _FEED_SCORE = 2.0
 _MOST_CHECKED = 8
-_AFTER_RANK = r"^\s*(?:\d+[.、)\s])?\s*(.+)"
 _XML = re.compile(r"(?:<!--.*?-->\s*)?<(?:\?xml|rss|feed|rdf:RDF)\b", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
 
@@ -69,7 +64,7 @@ def find_list(reply: Content, examples: Examples, encoding: str | None = None) -
     heading, proposals = _propose(text, examples)
     found: list[Finding] = []
     for proposal in nlargest(_MOST_CHECKED, proposals, key=lambda proposal: proposal.score):
-        keys, entries = _confirm(proposal.keys, reply, encoding)
+        keys, entries = confirm(proposal.keys, reply, encoding, examples.columns)
         enough = len(entries) >= (1 if keys.get("format") == "feed" else FEWEST_ROWS)
         is_new = not any(_share_titles(entries, other.entries) for other in found)
         if enough and is_new and examples.allow(entry.title for entry in entries):
@@ -77,13 +72,7 @@ def find_list(reply: Content, examples: Examples, encoding: str | None = None) -
     if not found:
         return None
     best, *others = found
-    reasons = {
-        Doubt.RIVAL: others and others[0].score > 0.75 * best.score,
-        Doubt.FAINT: best.score < _FAINT and not examples.are_binding,
-        Doubt.COLUMN: examples.columns.keys() - best.keys.get("fields", {}).keys(),
-    }
-    doubts = tuple(doubt for doubt, holds in reasons.items() if holds)
-    return replace(best, doubts=doubts, runners_up=tuple(others[:4]))
+    return replace(best, doubts=doubts_about(best, others, examples), runners_up=tuple(others[:4]))
 
 
 def _share_titles(some: list[Entry], others: list[Entry]) -> bool:
@@ -130,7 +119,9 @@ def _propose_for_json(data: Any, text: str, examples: Examples) -> list[Proposal
         for path, markup in markup_in(data)
         for found in _likely(propose_rows(parse_html(markup), examples), _LEAST_IN_PAGE)
     ]
-    return _likely(propose_json(data, examples), _LEAST_IN_DATA) + in_markup
+    paging = paging_by(next_link_in(data))
+    proposals = _likely(propose_json(data, examples), _LEAST_IN_DATA) + in_markup
+    return [Proposal(proposal.keys | paging, proposal.score) for proposal in proposals]
 
 
 def _propose_for_page(text: str, examples: Examples) -> tuple[str, list[Proposal]]:
@@ -150,41 +141,3 @@ def _propose_for_page(text: str, examples: Examples) -> tuple[str, list[Proposal
 
 def _likely(proposals: Iterable[Proposal], least: float) -> list[Proposal]:
     return [proposal for proposal in proposals if proposal.score >= least]
-
-
-def _confirm(
-    keys: dict[str, Any], reply: Content, encoding: str | None
-) -> tuple[dict[str, Any], list[Entry]]:
-    """What the keys really extract, once amended so that an entry stays itself when its rank changes."""
-    by_title = _extract({**keys, "key": "title"}, reply, encoding)
-    if isinstance(title := keys.get("fields", {}).get("title"), str) and _start_with_ranks(by_title):
-        keys = {**keys, "fields": {**keys["fields"], "title": {"select": title, "regex": _AFTER_RANK}}}
-        by_title = _extract({**keys, "key": "title"}, reply, encoding)
-    by_url = _extract(keys, reply, encoding)
-    if len(by_url) < 0.9 * len(by_title) or _have_restless_urls(by_url):
-        return {**keys, "key": "title"}, by_title
-    return keys, by_url
-
-
-def _start_with_ranks(entries: list[Entry]) -> bool:
-    return sum(bool(re.match(rf"0?{entry.rank}[.、)\s]", entry.title)) for entry in entries) > 0.8 * len(
-        entries
-    )
-
-
-def _have_restless_urls(entries: list[Entry]) -> bool:
-    """One parameter names the thing. A second that differs from row to row is often its rank, or tracking."""
-    queries = [dict(parse_qsl(urlsplit(entry.key).query)) for entry in entries if entry.key == entry.url]
-    names = {name for query in queries for name in query}
-    varying = [name for name in names if len({query.get(name) for query in queries}) > len(entries) / 2]
-    named_by_path = len({urlsplit(entry.url or "").path for entry in entries}) > 0.9 * len(entries)
-    return len(varying) + named_by_path > 1
-
-
-def _extract(keys: dict[str, Any], reply: Content, encoding: str | None) -> list[Entry]:
-    fixed = {"name": "new", "url": "http://localhost/", "limit": MAX_ENTRIES}
-    try:
-        source = ListSource.model_validate(keys | fixed | ({"encoding": encoding} if encoding else {}))
-        return extract(source, reply, utc_now()).entries
-    except (ValidationError, SourceError):
-        return []

@@ -1,6 +1,7 @@
 """Short CSS selectors for elements, preferring the names that outlive a site's next release."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
@@ -42,6 +43,7 @@ _TELLING_TAGS = {
     "h5",
 }
 _MOST_TRIES = 40
+_MOST_JOINED = 4
 _LARGE_PAGE = 15_000
 
 
@@ -70,6 +72,16 @@ def _by_class(tag: str, classes: str) -> list[Costed]:
     return sorted(found, key=lambda step: step[0])[:4]
 
 
+def class_of(element: Element) -> str | None:
+    """The selector for the name that tells most about an element, if it has one."""
+    return next((step for cost, step in steps(element)[1:] if cost < 2), None)
+
+
+def is_blank(element: Element) -> bool:
+    """Such an element gives no entry, so it does not matter whether a selector of rows finds it."""
+    return not len(element) and not (element.text or "").strip()
+
+
 def position(element: Element) -> Costed:
     earlier = sum(1 for _ in element.itersiblings(element.tag, preceding=True))
     return (2.5 if element.tag == "td" else 6.0), f"{tag_of(element)}:nth-of-type({earlier + 1})"
@@ -91,15 +103,33 @@ def inside(row: Element, most: int = 150) -> dict[str, tuple[float, Element]]:
 
 def for_rows(rows: Sequence[Element]) -> str:
     """The cheapest selector that finds these rows and no others, else the one that comes nearest."""
+    choices = [_nearest(rows)]
+    if choices[0][0] or choices[0][1].count(">") > 3:
+        kinds = defaultdict(list)
+        for row in rows:
+            kinds[min(steps(row)), min(steps(row.getparent())), len(list(row.iterancestors()))].append(row)
+        if 1 < len(kinds) <= _MOST_JOINED:
+            parts = [_nearest(part, allowed=rows) for part in kinds.values()]
+            joined = ", ".join(dict.fromkeys(selector for _, selector in parts))
+            choices.append((sum(errors for errors, _ in parts), joined))
+    return min(choices, key=lambda choice: (choice[0], len(choice[1])))[1]
+
+
+def _nearest(rows: Sequence[Element], allowed: Sequence[Element] = ()) -> tuple[int, str]:
+    """A selector, after the number of elements that it wrongly finds or misses."""
     root, wanted = rows[0].getroottree().getroot(), set(rows)
     tries = _MOST_TRIES if root.xpath("count(//*)") < _LARGE_PAGE else _MOST_TRIES // 5
     cheapest = [selector for _, selector in sorted(set(_row_selectors(rows)))[:tries]]
     errors = {}
     for selector in (*cheapest, *_paths(rows)):
-        errors[selector] = len(wanted.symmetric_difference(compile_css(selector)(root)))
+        found = set(compile_css(selector)(root))
+        errors[selector] = len(wanted - found) + sum(
+            not is_blank(each) for each in found.difference(wanted, allowed)
+        )
         if not errors[selector]:
             break
-    return min(errors, key=errors.__getitem__)
+    best = min(errors, key=errors.__getitem__)
+    return errors[best], best
 
 
 def _shared_steps(elements: Sequence[Element]) -> set[Costed]:
@@ -136,7 +166,7 @@ def _row_selectors(rows: Sequence[Element]) -> Iterator[Costed]:
 
 def _paths(rows: Sequence[Element]) -> Iterator[str]:
     """Ever longer chains of parents, told apart by position: the last resort."""
-    path = min(_shared_steps(rows))[1]
+    path = min(_shared_steps(rows) or {(0, "*")})[1]
     for level in _levels(rows):
         step = min(_shared_steps(level) or {(0, "*")})[1]
         if len(level) == 1 and not step.startswith("#") and len(level[0].xpath(f"../{tag_of(level[0])}")) > 1:

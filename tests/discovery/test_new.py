@@ -6,8 +6,9 @@ import yaml
 from hotspider.demo.server import Answer
 from hotspider.errors import HotspiderError, UsageError
 from tests.browser.pages import page
-from tests.discovery.pieces import CHINESE, TITLES, records
-from tests.discovery.shapes import NO_LISTS, SHAPES
+from tests.discovery.pieces import CHINESE, PEOPLE, TITLES, each, records
+from tests.discovery.shapes import NO_LISTS, PLAIN, SHAPES
+from tests.discovery.test_drafts import RIVALS
 
 CARDS = SHAPES["cards"][0]
 SHOW = "then(reply => reply.json()).then(data => add(data.items.map(item => item.title)))"
@@ -37,10 +38,38 @@ def test_a_new_source_can_be_crawled_at_once(hotspider, project, serve):
         "  title: h3 a",
         "  url: h3 a::attr(href)",
         "  heat: span.views",
+        "  published: span",
         "min_rows: 6",
     ]
     project.crawl_here("board")
     assert [entry["title"] for entry in project.db.entries.find(sort=[("rank", 1)])] == TITLES
+
+
+@pytest.mark.parametrize(("robots", "pages"), [("", 2), ("Disallow: /older", 1)])
+def test_the_next_page_is_kept_only_if_it_can_be_read(hotspider, project, serve, robots, pages):
+    routes = {
+        "/robots.txt": f"User-agent: *\n{robots}",
+        "/": f"<ul>{each(PLAIN, stop=10)}</ul><a href=/older>Next</a>",
+        "/older": f"<ul>{each(PLAIN, start=10)}</ul>",
+    }
+    hotspider("new", "board", serve(routes).url)
+    assert [entry["title"] for entry in json.loads(hotspider("try", "board", "--json"))] == TITLES[
+        : 10 * pages
+    ]
+
+
+def test_a_doubt_is_said_and_a_runner_up_can_be_chosen(hotspider, project, saved):
+    arguments = ("http://localhost/", *saved(RIVALS))
+    said = hotspider("new", "board", *arguments)
+    assert "may be the wrong list" in said and "--choose 2 has 20 entries" in said
+    assert "may be the wrong list" not in hotspider("new", "other", *arguments, "--choose", 2)
+    assert keys_of(project)["rows"] != keys_of(project, "other")["rows"]
+
+
+def test_a_column_is_added_by_example(hotspider, project, saved):
+    said = hotspider("new", "board", "http://localhost/", *saved(CARDS), "--column", f"by={PEOPLE[2]}")
+    assert keys_of(project)["fields"]["by"] == "a.kicker"
+    assert "may be the wrong list" not in said
 
 
 def test_the_ajax_call_behind_a_shell_becomes_the_source(hotspider, project, serve):
@@ -108,6 +137,8 @@ def test_a_file_is_never_overwritten_or_shadowed(hotspider, project, saved, file
         (["trending", "http://localhost/"], "cannot be called"),
         (["board", "file:///page.html"], "Expected an http or https URL"),
         (["board", "http://localhost/", "--encoding", "klingon"], "expected an encoding"),
+        (["board", "http://localhost/", "--column", "price"], "--column takes"),
+        (["board", "http://localhost/", "--choose", "9"], "--choose is 9"),
     ],
 )
 def test_bad_arguments_are_named(hotspider, saved, arguments, message):

@@ -1,0 +1,105 @@
+"""Pages on which the likeliest rows, or their likeliest text, are not the right ones."""
+
+import pytest
+
+from tests.discovery.pieces import ASIDES, HEAT, PEOPLE, TITLES, dump, each, links, old_site, records, site
+from tests.discovery.shapes import PLAIN
+from tests.discovery.test_finding import find, titles_of
+
+THREAD = "<li class=thread><h3><a class=title href=/story/{id}>{title}</a></h3><span>{person}</span></li>"
+TEASER = "<div class=teaser><h2 class=headline><a href=/story/{id}>{title}</a></h2><p>{summary}</p></div>"
+LEAD = "<section class=lead><div><h2 class=headline><a href=/story/{id}>{title}</a></h2></div></section>"
+
+IN_SEVERAL_CONTAINERS = {
+    "sticky threads": f"<ol class=sticky>{each(THREAD, stop=3)}</ol>"
+    f"<ol class=rest>{each(THREAD, start=3)}</ol>",
+    "a top five and the rest": f"<div class=top><ul>{each(PLAIN, stop=5)}</ul></div>"
+    f"<div class=more><div><ul>{each(PLAIN, start=5)}</ul></div></div>",
+    "a first result apart": f"<main>{each(LEAD, stop=1)}"
+    f"<div class=river>{each(TEASER, start=1)}</div></main>",
+    "a table for each section": "".join(
+        f"<div><h2>Part {start}</h2><table class=notices><tbody>"
+        + each(f"<tr><td><a href=/{name}/{{id}}>{{title}}</a><td>{{person}}", start=start, stop=start + 5)
+        + "</table></div>"
+        for start, name in ((0, "roads"), (5, "schools"), (10, "parks"), (15, "works"))
+    ),
+}
+
+
+@pytest.mark.parametrize("examples", [(), TITLES[:1], TITLES[-1:]], ids=["unaided", "first", "last"])
+@pytest.mark.parametrize("shape", IN_SEVERAL_CONTAINERS)
+def test_a_list_in_several_containers_is_read_whole(shape, examples):
+    finding = find(site(IN_SEVERAL_CONTAINERS[shape]), *examples)
+    assert titles_of(finding) == TITLES, finding.keys
+
+
+SLIDER = f"<div class=slider>{links(ASIDES[:6], '<div><h2><a href=/x/{0}>{1}</a></h2></div>')}</div>"
+WORDS = "".join(
+    f"<div class=post><a href=/story/{number}>"
+    f"{''.join(f'<span>{word} </span>' for word in title.split())}</a></div>"
+    for number, title in enumerate(TITLES)
+)
+BESIDE_DECOYS = {
+    "data in a script": f"<script>window.state = {dump({'results': records()})}</script>",
+    "a tbody for each row": "<table>"
+    + each("<tbody><tr><th><a href=/story/{id}>{title}</a><td>{person}</tbody>")
+    + "</table>",
+    "rows with no links": "<table>"
+    + each("<tr><td><p>{title}<br>Case {id}<br>Judge: {person}</p><td>{summary}")
+    + "</table>",
+    "a company before the job": each(
+        "<div class=job><a class=company href=/firm/{rank}>{person} Holdings Limited</a>"
+        "<a href=/story/{id}>{title}</a></div>"
+    ),
+    "a span for each word": WORDS,
+}
+
+
+@pytest.mark.parametrize("shape", BESIDE_DECOYS)
+def test_the_list_and_its_titles_are_told_from_decoys(shape):
+    finding = find(old_site(SLIDER + BESIDE_DECOYS[shape]))
+    assert titles_of(finding) == TITLES, finding.keys
+
+
+def test_a_job_is_not_named_by_its_company():
+    jobs = [
+        {"company_name": f"{person} Holdings", "job_name": TITLES[number % 7], "href": f"/job/{number}"}
+        for number, person in enumerate(PEOPLE)
+    ]
+    assert titles_of(find(dump(jobs))) == [job["job_name"] for job in jobs]
+
+
+def test_rows_that_share_a_title_are_all_kept():
+    names = [name for name in ("Heron", "Kestrel", "Plover", "Wren") for _ in range(4)]
+    row = "<div class=item><h3><a href=/shop/{id}?colour={rank}>{title}</a></h3><b>£{heat}</b></div>"
+    assert titles_of(find(site(each(row, names)))) == names
+
+
+def test_a_pinned_first_row_stays():
+    rows = records()
+    rows[0]["isTop"] = True
+    assert titles_of(find(dump(rows))) == TITLES
+
+
+def test_a_link_in_embedded_json_loses_its_entities():
+    rows = [{"title": title, "url": f"/s?id={number}&amp;times=2"} for number, title in enumerate(TITLES)]
+    finding = find(f"<html><script>var list = {dump(rows)}</script>")
+    assert finding.entries[1].url == "http://localhost/s?id=1&times=2"
+
+
+@pytest.mark.parametrize(("title", "heat"), [("kw", "pv"), ("a", "b")])
+def test_a_state_whose_keys_say_nothing_and_whose_titles_are_alike(title, heat):
+    rows = [{title: f"话题{number}", heat: count} for number, count in enumerate(HEAT)]
+    finding = find(f"<html><div id=app></div><script>window.S = {dump({'d': {'l': rows}})}</script>")
+    assert [(entry.title, entry.heat) for entry in finding.entries] == [
+        (row[title], row[heat]) for row in rows
+    ]
+
+
+@pytest.mark.parametrize(
+    "cell",
+    ["<td>{heat} 元", "<td><i>€</i><b>{heat}</b>", "<td class=cost>{heat}", "<td>#{heat}", "<td>88{heat:04}"],
+)
+def test_a_falling_id_or_price_is_not_heat(cell):
+    finding = find(site("<table>" + each("<tr><td><a href=/story/{id}>{title}</a>" + cell) + "</table>"))
+    assert "heat" not in finding.keys["fields"]
