@@ -1,5 +1,6 @@
 """`hotspider events` and `hotspider keywords`."""
 
+import re
 from typing import Annotated
 
 import typer
@@ -15,16 +16,21 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, open_store
 from hotspider.trends.grouping import update_stories
 from hotspider.trends.keywords import hot_keywords
-from hotspider.trends.periods import ALL_TIME, Period, recent_period
-from hotspider.trends.stories import Event, Story, top_stories, whole_story
+from hotspider.trends.periods import ALL_TIME, Period
+from hotspider.trends.stories import Event, Story, whole_story
+from hotspider.trends.story_search import find_stories
 
+_STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20
 _NOTICEABLE_BACKLOG = 300
 
 
 async def stories(
-    story_id: Annotated[
-        str | None, typer.Argument(metavar="[ID]", help="Show this one story in full.")
+    words: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[ID | TEXT]", help="A story to show in full, or words that a title must have."
+        ),
     ] = None,
     since: choices.Since = None,
     until: choices.Until = None,
@@ -41,15 +47,16 @@ async def stories(
 ) -> None:
     """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
     options = Options.from_environment()
-    if story_id:
-        one = await _read_story(options, story_id)
+    text = " ".join(words or [])
+    if _STORY_ID.fullmatch(text):
+        one = await _read_story(options, text)
         return print_json([one]) if as_json else _print_story(one, options)
     async with open_store(options) as store:
-        period = await _period(store, since, until)
+        period = await choices.recent_typed_period(store, since, until)
         chosen = await choices.chosen_sources(store, source, tag)
         await catch_up(store)
         most = limit or (None if as_json else _STORIES_SHOWN)
-        found = await top_stories(store, period, sources=chosen, min_sources=min_sources, limit=most)
+        found = await find_stories(store, text, period, sources=chosen, min_sources=min_sources, limit=most)
     return print_json(found) if as_json else _print_stories(found, period, options)
 
 
@@ -64,7 +71,7 @@ async def keywords(
     """Show the words that burst against the week before. Example: hotspider keywords --since 6h"""
     options = Options.from_environment()
     async with open_store(options) as store:
-        period = await _period(store, since, until)
+        period = await choices.recent_typed_period(store, since, until)
         chosen = await choices.chosen_sources(store, source, tag)
         found = await hot_keywords(store, period, sources=chosen, limit=limit)
     if as_json:
@@ -93,16 +100,12 @@ async def catch_up(store: Store) -> None:
         return await update_stories(store, wait=True, progress=lambda done: progress.advance(task, done))
 
 
-async def _period(store: Store, since: str | None, until: str | None) -> Period:
-    return await recent_period(store, *(choices.typed_time(text, store.options) for text in (since, until)))
-
-
 async def _read_story(options: Options, story_id: str) -> Story:
     async with open_store(options) as store:
         await catch_up(store)
         if found := await whole_story(store, story_id):
             return found
-    raise UsageError(f"There is no story `{story_id}`. To look for words, use `hotspider history TEXT`.")
+    raise UsageError(f"There is no story `{story_id}`.")
 
 
 def _shown(period: Period, options: Options) -> str:

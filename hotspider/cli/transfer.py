@@ -1,9 +1,7 @@
 """`hotspider import` and `hotspider export`."""
 
-import gzip
 import sys
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import AsyncIterator
 from enum import StrEnum
 from io import BufferedReader
 from pathlib import Path
@@ -12,6 +10,7 @@ from typing import Annotated, BinaryIO, cast
 import typer
 
 from hotspider.cli import choices
+from hotspider.cli.files import output_file
 from hotspider.cli.output import JsonFlag, plain, print_json
 from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
@@ -96,7 +95,7 @@ async def export_snapshots(
     async with open_store(options) as store:
         chosen = await choices.chosen_sources(store, source, tag)
         snapshots = Snapshots(store).between(period.since, period.until, chosen)
-        with _output(file) as stream:
+        with output_file(file) as stream:
             written = await _write(stream, snapshots, chosen_form, options)
     if file:
         _note(f"Wrote {written:,} snapshots to {file}.")
@@ -129,30 +128,6 @@ async def _write(stream: BinaryIO, snapshots: AsyncIterator[Snapshot], form: For
     if form is Format.JSON:
         stream.write(b"]\n" if written else b"[]\n")
     return written
-
-
-@contextmanager
-def _output(file: Path | None) -> Iterator[BinaryIO]:
-    """A file gets its name only when it is whole, so a failure leaves an earlier export as it was."""
-    if not file:
-        yield sys.stdout.buffer
-        return
-    is_special = file.exists() and not file.is_file()  # such as /dev/stdout, which must not be replaced
-    target = file if is_special else file.resolve()
-    draft = target if is_special else target.with_name(f".{target.name}.part")
-    try:
-        with ExitStack() as stack:
-            stream: BinaryIO = stack.enter_context(draft.open("wb"))
-            if file.suffix.lower() == ".gz":
-                stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(file.stem, "wb", 6, stream)))
-            yield stream
-        if not is_special:
-            draft.replace(target)
-    except OSError as error:
-        raise HotspiderError(f"Cannot write {file}: {error.strerror}.") from None
-    finally:
-        if not is_special and draft.exists():
-            draft.unlink()
 
 
 def _note(text: str) -> None:

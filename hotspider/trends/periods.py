@@ -2,7 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
 from hotspider.errors import UsageError
 from hotspider.items import utc_now
@@ -40,6 +40,12 @@ def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime
         f"{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31 8:00, 1月31日 or "
         "yesterday, or a duration ago such as 90m, 6h, 7d or 3天."
     )
+
+
+def day_of(moment: datetime, zone: tzinfo) -> Period:
+    """The local day that the moment is in."""
+    day = moment.astimezone(zone).date()
+    return Period(*(datetime.combine(one, time(), zone).astimezone(UTC) for one in (day, day + DAY)))
 
 
 async def recent_period(store: Store, since: datetime | None = None, until: datetime | None = None) -> Period:

@@ -37,6 +37,10 @@ def summarise(story_id: str, entries: Sequence[StoredEntry]) -> StoredStory:
     )
 
 
+def rank_weight(rank: int) -> float:
+    return 10 / (9 + rank)
+
+
 def score(entries: Sequence[EntrySummary]) -> float:
     """Rank 1 is worth 100, rank 11 half of that. A source's second entry counts half, its third a quarter.
 
@@ -45,7 +49,9 @@ def score(entries: Sequence[EntrySummary]) -> float:
     ranks = defaultdict(list)
     for entry in entries:
         ranks[entry.source].append(entry.best_rank)
-    points = (1000 / (9 + rank) * 0.5**n for own in ranks.values() for n, rank in enumerate(sorted(own)))
+    points = (
+        100 * rank_weight(rank) * 0.5**n for own in ranks.values() for n, rank in enumerate(sorted(own))
+    )
     return round(sum(sorted(points)), 1)
 
 

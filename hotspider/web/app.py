@@ -16,6 +16,7 @@ from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
 from hotspider.web import api, dashboard, yql
 from hotspider.web.dashboard.view import View
+from hotspider.web.mcp import MCP_PATH, McpEndpoint
 from hotspider.web.refusals import refusal
 from hotspider.web.security import Security
 
@@ -41,6 +42,7 @@ def create_app(
     app.state.is_crawling = crawl
     for module in (yql, api, dashboard):
         app.include_router(module.router)
+    app.add_route(MCP_PATH, McpEndpoint(app.state), ["POST"], include_in_schema=False)  # type: ignore[arg-type]
 
     for kind in (HotspiderError, StoreFailure, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)

@@ -46,7 +46,7 @@ def test_a_title_cannot_drive_the_terminal(db, cli):
         (["top", "--compare", "soon"], "expected a duration"),
         (["events", "--since", "01/02/2025"], "is not a time"),
         (["events", "--since", "1h", "--until", "2h"], "must be earlier"),
-        (["events", "大桥"], "hotspider history"),
+        (["events", "0" * 20], "There is no story"),
     ],
 )
 def test_mistakes(db, cli, arguments, message):

@@ -11,6 +11,7 @@ from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import Board
 from hotspider.trends.stories import Event, Story
+from hotspider.trends.story_search import find_stories
 from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
 from hotspider.web.api.paging import CurrentPaging, Slice
 from hotspider.web.context import FRESH_STORIES, CurrentContext
@@ -77,10 +78,12 @@ async def list_events(
     sources: ChosenSources,
     period: RecentPeriod,
     min_sources: MinSources = 1,
+    q: Annotated[str, Query(description="Only stories with a title that has all these words.")] = "",
 ) -> Slice[Event]:
     """Stories across sources, hottest first. By default, of the 24 hours up to the last snapshot."""
-    found = await stories.top_stories(
+    found = await find_stories(
         context.store,
+        q,
         period,
         sources=sources,
         min_sources=min_sources,

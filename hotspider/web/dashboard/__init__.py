@@ -4,6 +4,7 @@ from fastapi import APIRouter
 
 from hotspider.web.dashboard import (
     assets,
+    compare,
     console,
     draft_actions,
     keeping,
@@ -14,5 +15,5 @@ from hotspider.web.dashboard import (
 )
 
 router = APIRouter(include_in_schema=False)
-for module in (trends, records, console, reference, keeping, draft_actions, signing_in, assets):
+for module in (trends, compare, records, console, reference, keeping, draft_actions, signing_in, assets):
     router.include_router(module.router)

@@ -6,11 +6,14 @@ from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Response
 
+from hotspider.trends.reports.pages import style_sheet
+
 router = APIRouter()
 
 _TYPES = {
     "style.css": "text/css",
     "editing.css": "text/css",
+    "comparison.css": "text/css",
     "script.js": "text/javascript",
     "editing.js": "text/javascript",
     "icon.svg": "image/svg+xml",
@@ -19,6 +22,8 @@ _TYPES = {
 
 @cache
 def _content(name: str) -> bytes:
+    if name == "comparison.css":  # reports have it too
+        return style_sheet(name).encode()
     return (files("hotspider.web.dashboard") / "static" / name).read_bytes()
 
 

@@ -147,4 +147,20 @@ CHINESE = {
     "The links of any page": "任意网页的链接",
     "Every table": "所有的表",
     "A table's columns": "表的字段",
+    # Comparing
+    "Compare": "对比",
+    "Download a report": "下载报告",
+    "Subject": "主题",
+    "A subject is a watch's name, or keywords with commas between. A minus leaves a word out.": (
+        "主题可以是一个关注的名称，也可以是用逗号隔开的关键词。词前加减号表示排除。"
+    ),
+    "First day": "开始日期",
+    "Last day": "结束日期",
+    "By day or by hour": "自动按天或按小时",
+    "By day": "按天",
+    "By hour": "按小时",
+    "All lists": "全部榜单",
+    "{n} entry|{n} entries": "{n} 条",
+    "A word that does not belong": "不相关的词",
+    "Leave it out": "排除",
 }

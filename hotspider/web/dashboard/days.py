@@ -8,7 +8,7 @@ from fastapi import Depends
 
 from hotspider.errors import UsageError
 from hotspider.storage.snapshots import Snapshots
-from hotspider.trends.periods import DAY, Period, recent_period
+from hotspider.trends.periods import DAY, Period, day_of, recent_period
 from hotspider.web.dashboard.view import CurrentView
 
 _YEARS = range(1971, 3000)
@@ -49,8 +49,7 @@ async def _day(view: CurrentView, date: dt.date | None = None) -> Day:
         return Day((period.since + DAY).astimezone(view.zone).date(), False, period, last)
     if date.year not in _YEARS:
         raise UsageError(f"Choose a date from {_YEARS[0]} to {_YEARS[-1]}.")
-    ends = (dt.datetime.combine(one, dt.time(), view.zone).astimezone(dt.UTC) for one in (date, date + DAY))
-    return Day(date, True, Period(*ends), last)
+    return Day(date, True, day_of(dt.datetime.combine(date, dt.time(12), view.zone), view.zone), last)
 
 
 ChosenDay = Annotated[Day, Depends(_day)]

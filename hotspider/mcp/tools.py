@@ -1,0 +1,216 @@
+"""The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
+
+from collections.abc import Awaitable, Callable
+from itertools import islice
+from typing import Annotated
+
+from pydantic import Field
+
+from hotspider.errors import UsageError
+from hotspider.mcp import lines
+from hotspider.mcp.lines import fitted, quoted
+from hotspider.query.engine import Engine
+from hotspider.query.limits import HTTP_LIMITS
+from hotspider.scheduling.health import source_health
+from hotspider.storage.snapshots import Snapshots
+from hotspider.trends import comparison
+from hotspider.trends.figures import Step
+from hotspider.trends.keywords import hot_keywords
+from hotspider.trends.lists import lists_at
+from hotspider.trends.periods import Period, day_of, parse_time, recent_period
+from hotspider.trends.reports.wording import Language, Wording
+from hotspider.trends.sources import chosen_sources
+from hotspider.trends.stories import whole_story
+from hotspider.trends.story_search import find_stories
+from hotspider.watches.subjects import read_subjects
+
+_TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
+Since = Annotated[str, Field(description=f"The start. {_TIME}")]
+Until = Annotated[str, Field(description="The end, which is left out.")]
+Day = Annotated[str, Field(description="One whole day, such as yesterday, in place of since and until.")]
+Sources = Annotated[str, Field(description="Only these lists, with commas between. `status` names them.")]
+Tag = Annotated[str, Field(description="Only lists with this tag.")]
+Limit = Annotated[int, Field(ge=1, le=100)]
+Offset = Annotated[int, Field(ge=0, le=100_000)]
+
+
+class Tools:
+    def __init__(
+        self, engine: Engine, refresh: Callable[[], Awaitable[None]], *, allow_private: bool
+    ) -> None:
+        """`refresh` groups new entries into stories."""
+        self.store, self._engine, self._refresh = engine.store, engine, refresh
+        self._allow_private = allow_private
+        self._words = Wording(Language.EN, engine.store.options.zone)
+
+    async def top_stories(
+        self,
+        since: Since = "",
+        until: Until = "",
+        day: Day = "",
+        sources: Sources = "",
+        tag: Tag = "",
+        limit: Limit = 15,
+        offset: Offset = 0,
+    ) -> str:
+        """The hottest stories across the lists. By default, those of the latest 24 hours that are stored."""
+        return await self._stories("", await self._period(since, until, day), sources, tag, limit, offset)
+
+    async def search(
+        self,
+        text: Annotated[str, Field(min_length=1, description="Words that a title must all have.")],
+        since: Since = "",
+        until: Until = "",
+        day: Day = "",
+        sources: Sources = "",
+        tag: Tag = "",
+        limit: Limit = 15,
+        offset: Offset = 0,
+    ) -> str:
+        """Stories by the words in their titles, hottest first. By default, of all time."""
+        period = await self._period(since or "1970-01-01", until, day)
+        return await self._stories(text, period, sources, tag, limit, offset)
+
+    async def story(self, id: str, offset: Offset = 0) -> str:
+        """One story in full: who had it first, and its titles, ranks and links on each list."""
+        await self._refresh()
+        if not (story := await whole_story(self.store, id.strip())):
+            raise UsageError(f"There is no story {quoted(id)}. Take an id from top_stories or search.")
+        words = self._words
+        heading = (
+            f"{quoted(story.title)} id {story.id}; score {story.score:.0f}; {len(story.entries)} entries; "
+            f"{words.period(story.first_seen, story.last_seen)}; "
+            f"first on {words.sources(story.first_sources)}; "
+            f"reached {', '.join(story.sources)} in that order."
+        )
+        return fitted(heading, list(lines.story_lines(story, words))[offset:], offset=offset)
+
+    async def board(
+        self,
+        source: Annotated[str, Field(description="A list's name, as `status` gives it.")],
+        at: Annotated[str, Field(description=f"A past time. {_TIME}")] = "",
+        limit: Limit = 20,
+        offset: Offset = 0,
+    ) -> str:
+        """One list in rank order, now or at a past time, with what is new, rising or falling."""
+        await self._refresh()
+        moment = parse_time(at, self._words.zone) if at else None
+        chosen = await chosen_sources(self.store, [source], None)
+        if not chosen or not (found := await lists_at(self.store, chosen[:1], at=moment)):
+            raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
+        heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
+        return fitted(heading, map(lines.board_line, found[0].entries[offset:]), offset=offset, limit=limit)
+
+    async def keywords(
+        self,
+        since: Since = "",
+        until: Until = "",
+        day: Day = "",
+        sources: Sources = "",
+        tag: Tag = "",
+        limit: Limit = 20,
+    ) -> str:
+        """Words in far more new titles than in the week before. By default, of the latest 24 hours."""
+        period = await self._period(since, until, day)
+        chosen = await chosen_sources(self.store, [sources], [tag])
+        await self._refresh()
+        found = await hot_keywords(self.store, period, sources=chosen, limit=limit)
+        return fitted(await self._heading("Keywords", period), map(lines.keyword_line, found))
+
+    async def compare(
+        self,
+        subjects: Annotated[
+            list[str],
+            Field(description="Each is a watch's name, or keywords with commas between: 苹果,Apple,-烤奶"),
+        ],
+        since: Since = "",
+        until: Until = "",
+        day: Day = "",
+        sources: Sources = "",
+        tag: Tag = "",
+        by: Step | None = None,
+        entries: Annotated[bool, Field(description="List the entries behind the figures instead.")] = False,
+        offset: Offset = 0,
+    ) -> str:
+        """Brands or topics side by side: share of attention, entries, stories, hours on lists, best rank.
+
+        By default, in the latest 24 hours. A keyword with a minus in front leaves titles out.
+        """
+        read = read_subjects(subjects, await self._engine.catalogue(), least=1)
+        period = await self._period(since, until, day)
+        chosen = await chosen_sources(self.store, [sources], [tag])
+        await self._refresh()
+        if entries:
+            found = list(
+                map(
+                    lines.entry_line,
+                    await comparison.entries_behind(self.store, read, period, sources=chosen),
+                )
+            )
+        else:
+            compared = await comparison.compare(self.store, read, period, sources=chosen, step=by)
+            found = list(lines.comparison_lines(compared, self._words))
+        return fitted(await self._heading("Compared", period), found[offset:], offset=offset)
+
+    async def query(self, statement: str, offset: Offset = 0) -> str:
+        """Run a read-only SQL-like statement on stored data, or on any public page, feed or JSON document.
+
+        `show tables` lists the tables, and `desc entries` gives one's fields. For example:
+        select date(first_seen) as day, count(*) from entries where title contains '小米' group by day
+        select title, link from rss where url='https://example.org/feed.xml' limit 5
+        """
+        answer = await self._engine.run(statement, {}, HTTP_LIMITS, public_only=not self._allow_private)
+        if answer.has_only_failures:
+            raise UsageError(" ".join(quoted(one, 500) for one in answer.failures[:5]))
+        doubts = [*(f"Failed: {quoted(one, 300)}" for one in answer.failures), *map(quoted, answer.notes)]
+        columns = ", ".join(quoted(".".join(path)) for path in answer.columns)
+        heading = "\n".join([*doubts, f"{len(answer.rows)} rows of {columns}:"])
+        return fitted(heading, islice(lines.answer_lines(answer, self._words), offset, None), offset=offset)
+
+    async def status(self, offset: Offset = 0) -> str:
+        """The names of the lists and sites, which of them are failing, and how recent the data is."""
+        catalogue, stored = await self._engine.catalogue(), await Snapshots(self.store).sources()
+        rows = [row for row in await source_health(self.store, catalogue) if row.status != "off"]
+        rows.sort(key=lambda row: (row.status == "new", row.status == "ok"))
+        tags = sorted({tag for one in catalogue.lists.values() for tag in one.tags})
+        last = await Snapshots(self.store).last_time()
+        heading = [
+            f"The last snapshot is from {self._words.time(last, '%Y-%m-%d %H:%M')}."
+            if last
+            else "Nothing is stored.",
+            *(
+                f"{label}: {', '.join(names)}"
+                for label, names in (
+                    ("Lists with history", stored),
+                    ("Tags", tags),
+                    ("Watches", catalogue.watches),
+                )
+                if names
+            ),
+        ]
+        return fitted(
+            "\n".join(heading), (lines.health_line(row, self._words) for row in rows[offset:]), offset=offset
+        )
+
+    async def _period(self, since: str, until: str, day: str) -> Period:
+        zone = self._words.zone
+        if day:
+            return day_of(parse_time(day, zone), zone)
+        return await recent_period(
+            self.store, *(parse_time(one, zone) if one else None for one in (since, until))
+        )
+
+    async def _heading(self, what: str, period: Period) -> str:
+        """Raises UsageError if nothing is stored for the period, and says what is."""
+        stored = await comparison.stored_period(self.store, period)
+        return f"{what}, {self._words.period(stored.since, stored.until)} ({self._words.zone}):"
+
+    async def _stories(
+        self, text: str, period: Period, sources: str, tag: str, limit: int, offset: int
+    ) -> str:
+        heading = await self._heading("Stories", period)
+        chosen = await chosen_sources(self.store, [sources], [tag])
+        await self._refresh()
+        found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
+        listed = (lines.story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
+        return fitted(heading, listed, offset=offset, limit=limit)

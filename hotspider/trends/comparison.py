@@ -1,0 +1,212 @@
+"""Subjects side by side. Every front shows what `compare` and `entries_behind` give."""
+
+import asyncio
+from bisect import bisect_right
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from datetime import datetime, timedelta, tzinfo
+from itertools import pairwise
+from typing import Any
+
+from hotspider.errors import UsageError
+from hotspider.items import utc_now
+from hotspider.storage.entries import Entries
+from hotspider.storage.positions import Positions
+from hotspider.storage.snapshots import LATEST, Snapshots
+from hotspider.storage.store import Store
+from hotspider.trends.coverage import HOUR, Coverage, coverage_of
+from hotspider.trends.figures import (
+    Comparison,
+    FiguresInStep,
+    FiguresOnSource,
+    Step,
+    SubjectEntry,
+    SubjectFigures,
+    SubjectStory,
+)
+from hotspider.trends.origins import origins
+from hotspider.trends.periods import DAY, Period, day_of
+from hotspider.trends.stays import Stay, attention, best_rank, by, hours, side_by_side, stays_by_step
+from hotspider.trends.subjects import Subject, appearances
+
+MAX_STEPS = 2500
+TOP_STORIES = 5
+
+
+@dataclass(slots=True)
+class _Reading:
+    period: Period
+    coverage: Coverage
+    stays: list[list[Stay]]
+    """Of each subject."""
+
+    def totals(self) -> list[dict[str, Any]]:
+        [covered] = self.coverage.shares([self.period.since], self.period.until)
+        times = {"since": self.period.since, "until": self.period.until}
+        return [one | times for one in side_by_side(self.stays, covered)]
+
+
+async def stored_period(store: Store, asked: Period) -> Period:
+    """`asked`, from the first day of the history at the earliest. An open end is the last snapshot."""
+    first, last = await Positions(store).first_time(), await Snapshots(store).last_time()
+    if not (first and last):
+        raise UsageError("Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`.")
+    zone, after_last = store.options.zone, last + timedelta(milliseconds=1)
+    if asked.since > last or asked.until <= first:
+        ends = " to ".join(f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (first, last))
+        raise UsageError(f"Nothing is stored for that period. The history runs from {ends}.")
+    until = after_last if asked.until == LATEST else min(asked.until, max(utc_now(), after_last))
+    return Period(max(asked.since, day_of(first, zone).since), until)
+
+
+async def compare(
+    store: Store,
+    subjects: Sequence[Subject],
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    step: Step | None = None,
+) -> Comparison:
+    """Without `step`, by hour for up to two days, and else by day."""
+    period = await stored_period(store, period)
+    length = period.until - period.since
+    step = step or (Step.DAY if length > 2 * DAY + HOUR else Step.HOUR)
+    starts = _starts(period, step, store.options.zone)
+    now, before = await asyncio.gather(
+        _read(store, subjects, period, sources),
+        _read(store, subjects, Period(period.since - length, period.since), sources),
+    )
+    series, on_sources = await asyncio.to_thread(lambda: (_series(now, starts), _on_sources(now)))
+    totals, earlier = await asyncio.to_thread(lambda: (now.totals(), before.totals()))
+    compared = [
+        SubjectFigures(
+            name=subject.name,
+            title=subject.title,
+            **totals[index],
+            before=FiguresInStep(**earlier[index]),
+            series=[row[index] for row in series],
+            sources=[row[index] for row in on_sources],
+            top_stories=await _top_stories(store, now.stays[index]),
+        )
+        for index, subject in enumerate(subjects)
+    ]
+    return Comparison(
+        since=period.since, until=period.until, by=step, subjects=compared, sources=now.coverage.sources
+    )
+
+
+async def entries_behind(
+    store: Store,
+    subjects: Sequence[Subject],
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    hour: datetime | None = None,
+) -> list[SubjectEntry]:
+    """The entries that `compare` counts, subject by subject, those with the most attention first.
+
+    For those of a day, give the day as the period. An hour may have no snapshot of its own, so for those
+    give the whole period, and the `hour` at which that step starts.
+    """
+    period = await stored_period(store, period)
+    stays = (await _read(store, subjects, period, sources)).stays
+    if hour:
+        starts = _starts(period, Step.HOUR, store.options.zone)
+        index = max(0, bisect_right(starts, hour) - 1)
+        stays = [stays_by_step(own, starts)[index] for own in stays]
+    return [
+        _entry(subject, own)
+        for subject, all_own in zip(subjects, stays, strict=True)
+        for own in _most_attended(all_own, lambda stay: stay.seen.entry)
+    ]
+
+
+async def _read(
+    store: Store, subjects: Sequence[Subject], period: Period, sources: list[str] | None
+) -> _Reading:
+    # In this order, a snapshot that is stored in between cannot have appearances and no span.
+    found = await appearances(store, subjects, period, sources)
+    coverage = await coverage_of(store, period, sources)
+    stays = [[Stay(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
+    return _Reading(period, coverage, stays)
+
+
+def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
+    """Of each local day or hour. The first and the last may be parts of one."""
+    if (period.until - period.since) / (DAY if step is Step.DAY else HOUR) > MAX_STEPS:
+        raise UsageError(f"The period has over {MAX_STEPS:,} {step}s. Choose a shorter one, or go by day.")
+    starts, moment = [period.since], day_of(period.since, zone).since
+    while moment < period.until:
+        if moment > period.since:
+            starts.append(moment)
+        moment = moment + HOUR if step is Step.HOUR else day_of(moment, zone).until
+    return starts
+
+
+def _series(reading: _Reading, starts: list[datetime]) -> list[list[FiguresInStep]]:
+    until = reading.period.until
+    steps = zip(*(stays_by_step(own, starts) for own in reading.stays), strict=True)
+    return [
+        [FiguresInStep(since=start, until=end, **one) for one in side_by_side(stays, covered)]
+        for (start, end), stays, covered in zip(
+            pairwise([*starts, until]), steps, reading.coverage.shares(starts, until), strict=True
+        )
+    ]
+
+
+def _on_sources(reading: _Reading) -> list[list[FiguresOnSource]]:
+    """The source on which the subjects got most attention comes first."""
+    groups = [by(own, lambda stay: stay.seen.source) for own in reading.stays]
+    rows = [
+        [
+            FiguresOnSource(source=one.source, **figures)
+            for figures in side_by_side(
+                [own[one.source] for own in groups], one.coverage if one.snapshots else None
+            )
+        ]
+        for one in reading.coverage.sources
+    ]
+    return sorted(rows, key=lambda row: -sum(one.attention or 0 for one in row))
+
+
+def _most_attended(stays: Iterable[Stay], key: Callable[[Stay], str]) -> list[list[Stay]]:
+    return sorted(by(stays, key).values(), key=lambda own: (-attention(own), best_rank(own), key(own[0])))
+
+
+async def _top_stories(store: Store, stays: list[Stay]) -> list[SubjectStory]:
+    top = _most_attended(stays, lambda stay: stay.seen.story)[:TOP_STORIES]
+    began = await origins(store, await Entries(store).of_stories(own[0].seen.story for own in top))
+
+    def story(own: list[Stay]) -> SubjectStory:
+        entries, first = _most_attended(own, lambda stay: stay.seen.entry), own[0].seen
+        origin = began.get(first.story)  # None until it has been grouped
+        return SubjectStory(
+            id=first.story,
+            title=entries[0][-1].seen.title,
+            url=entries[0][-1].seen.url,
+            entries=len(entries),
+            hours=hours(own),
+            best_rank=best_rank(own),
+            sources=list(by(own, lambda stay: stay.seen.source)),
+            first_seen=origin.first_seen if origin else first.taken_at,
+            first_sources=origin.first_sources if origin else [first.source],
+        )
+
+    return list(map(story, top))
+
+
+def _entry(subject: Subject, stays: list[Stay]) -> SubjectEntry:
+    first, last = stays[0].seen, stays[-1].seen
+    return SubjectEntry(
+        subject=subject.name,
+        id=last.entry,
+        source=last.source,
+        title=last.title,
+        url=last.url,
+        event=last.story,
+        hours=hours(stays),
+        attention=round(attention(stays), 2),
+        best_rank=best_rank(stays),
+        first_seen=first.taken_at,
+        last_seen=last.taken_at,
+    )
