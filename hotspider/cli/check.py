@@ -1,13 +1,15 @@
 """`hotspider check` and `hotspider schema`."""
 
 import sys
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from hotspider.cli.output import JsonFlag, plain, print_json
-from hotspider.config.catalogue import load_catalogue
+from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
+from hotspider.config.problems import Problem
 from hotspider.errors import UsageError
 
 
@@ -23,6 +25,9 @@ def check(
         for name in names:
             if not catalogue.problems_of(name):
                 catalogue.find(name)
+    for warning in (*catalogue.warnings, *_unusable_channels(catalogue)):
+        if not names or warning.name in names:
+            print(plain(f"warning: {warning}"), file=sys.stderr if as_json else sys.stdout)
     if as_json:
         print_json(problems)
     else:
@@ -40,6 +45,16 @@ def schema() -> None:
     from hotspider.config.schema import schema_text
 
     sys.stdout.buffer.write(schema_text().encode())
+
+
+def _unusable_channels(catalogue: Catalogue) -> Iterator[Problem]:
+    """These are only warnings, since the environment here may not be the crawl's."""
+    for name, watch in catalogue.watches.items():
+        for index, template in enumerate(watch.notify):
+            from hotspider.watches.channels import Channel
+
+            if fault := Channel(template).fault():
+                yield catalogue.problem_at(name, ("notify", index), fault)
 
 
 def _count(number: int, noun: str) -> str:

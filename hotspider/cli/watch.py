@@ -11,13 +11,14 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
-from hotspider.storage.alerts import Alert
+from hotspider.storage.alerts import Alert, Alerts
+from hotspider.storage.outbox import Outbox
 from hotspider.storage.store import open_store
 from hotspider.watches.messages import one_line
 from hotspider.watches.trial import try_channels
 
 _TIME = "A date, `yesterday`, or a duration ago such as 7d."
-_SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on")
+_SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on", "news", "changes")
 
 
 async def watch(
@@ -27,6 +28,9 @@ async def watch(
     test: Annotated[
         bool, typer.Option("--test", help="Send a test message to each channel instead.")
     ] = False,
+    drop: Annotated[
+        bool, typer.Option("--drop", help="Give up its unsent alerts and waiting downloads instead.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show what a watch would have matched in stored history. Nothing is sent or downloaded.
@@ -34,10 +38,15 @@ async def watch(
     Example: hotspider watch spurs --since 7d
     """
     options = Options.from_environment()
+    if drop:  # it may have no file any more
+        await _drop(name, options, as_json=as_json)
+        return
     catalogue = load_catalogue(options.config_dir)
     found = catalogue.find(name)
     if not isinstance(found, Watch):
         raise UsageError(f"`{name}` is a {found.kind}. A watch's file has `kind: watch`.")
+    for slip in (one for one in catalogue.warnings if one.name == name):
+        console(stderr=True).print(plain(f"warning: {slip}"), soft_wrap=True)
     if test:
         await _test_channels(found, as_json=as_json)
         return
@@ -56,13 +65,26 @@ def _show(alerts: list[Alert], options: Options) -> None:
     grid = table(Column("seen", no_wrap=True), "source", Column("rank", justify="right"), "title", "also on")
     for alert in alerts:
         seen = shown_time(alert.seen_at, options)
-        title = "\n".join(one_line(text) for text in (alert.title, alert.excerpt) if text)
+        title = "\n".join(
+            one_line(text) for text in (alert.title, alert.excerpt, *(alert.news or "").split("\n")) if text
+        )
         grid.add_row(seen, *map(plain, (alert.source, alert.rank or "", title, ", ".join(alert.also_on))))
     if alerts:
         console().print(grid)
     count = f"{len(alerts):,} alert{'s' * (len(alerts) != 1)}"
     summary = f"It would have given {count}." if alerts else "Nothing that is stored matches."
     console(stderr=True).print(f"{summary} This was a dry run; `--test` tries the channels.", style="dim")
+
+
+async def _drop(name: str, options: Options, *, as_json: bool) -> None:
+    async with open_store(options) as store:
+        dropped = {"alerts": await Outbox(store).drop(name), "tasks": await Alerts(store).drop_tasks(name)}
+    if as_json:
+        print_json([dropped])
+    else:
+        console().print(
+            "Gave up {alerts:,} unsent and {tasks:,} waiting for a download or a command.".format(**dropped)
+        )
 
 
 async def _test_channels(found: Watch, *, as_json: bool) -> None:

@@ -18,7 +18,7 @@ from hotspider.config.files import (
     parse_file,
 )
 from hotspider.config.problems import BadFile, Problem
-from hotspider.config.values import did_you_mean
+from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
 from hotspider.errors import UsageError
 
@@ -35,6 +35,8 @@ class Catalogue:
     sites: dict[str, SiteSource] = field(default_factory=dict)
     watches: dict[str, Watch] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
+    warnings: list[Problem] = field(default_factory=list)
+    """Likely slips in files that are valid."""
     files: dict[str, Traversable] = field(default_factory=dict)
     """Each name's file: a Path, except inside a zipped egg."""
     _parsed: dict[str, tuple[bytes, list[Described]]] = field(default_factory=dict, repr=False, compare=False)
@@ -50,6 +52,15 @@ class Catalogue:
     def problems_of(self, name: str) -> list[Problem]:
         return [problem for problem in self.problems if f"{name}.".startswith(f"{problem.name}.")]
 
+    def problem_at(self, name: str, path: KeyPath, message: str) -> Problem:
+        """One with a key of a file that was read."""
+        file = str(self.files[name])
+        lines = load_yaml(decode_file(self._parsed[file][0]))[1]
+        line = next(filter(None, (lines.get(path[:end]) for end in range(len(path), 0, -1))), 1)
+        return Problem(
+            file, line, name, f"{'.'.join(key for key in path if isinstance(key, str))}: {message}"
+        )
+
     def _add(self, source: Described, file: Traversable) -> None:
         if source.name in self.files:
             message = f"the name `{source.name}` is already that of {self.files[source.name]}. Rename one."
@@ -61,13 +72,14 @@ class Catalogue:
 
     def _check_watched(self, watch: Watch) -> None:
         """The watch stays, for the sources that do exist."""
-        file, names = str(self.files[watch.name]), [*self.lists, *self.sites]
+        from hotspider.config.watch_slips import slips
+
+        sources = {**self.lists, **self.sites}
         for index, name in enumerate(watch.sources):
-            if name not in names and not self.problems_of(name):
-                lines = load_yaml(decode_file(self._parsed[file][0]))[1]
-                line = lines.get(("sources", index)) or lines.get(("sources",), 1)
-                message = f"sources: there is no list or site `{name}`.{did_you_mean(name, names)}"
-                self.problems.append(Problem(file, line, watch.name, message))
+            if name not in sources and not self.problems_of(name):
+                message = f"there is no list or site `{name}`.{did_you_mean(name, sources)}"
+                self.problems.append(self.problem_at(watch.name, ("sources", index), message))
+        self.warnings += [self.problem_at(watch.name, *slip) for slip in slips(watch, list(sources.values()))]
 
 
 def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:

@@ -2,15 +2,20 @@
 
 import re
 from datetime import time
+from hashlib import blake2b
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, WithJsonSchema, model_validator
 
+from hotspider.config.fields import Condition
 from hotspider.config.selectors import MarkupSelector
-from hotspider.config.templates import check_names, is_template
+from hotspider.config.templates import check_names, is_template, names_in
 from hotspider.config.values import ConfigModel, Duration, OneOrMore, ShortForm, at_key
 
+MESSAGE_NAMES = frozenset(
+    {"watch", "kind", "source", "rank", "places", "title", "url", "excerpt", "news", "old", "now"}
+)
 _RUN_NAMES = ("watch", "source", "title", "url", "file")
 _TEXTS = {"type": ["string", "number", "array"]}
 _CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[:：]([0-5]\d)")
@@ -22,12 +27,19 @@ def _one_keyword(text: str) -> str:
     return text.strip()
 
 
-def _not_a_bare_list(value: Any) -> Any:
-    if isinstance(value, str) and re.search("[,，、]", value):
+def _as_meant(value: Any) -> Any:
+    """YAML reads curly quotes as text, and items typed `-a` with no space as one line of it."""
+    if isinstance(value, str) and re.match(r"-[^\W\d]|-[“‘]", value):
+        value = re.split(r"\s+-\s*", value[1:])
+    elif isinstance(value, str) and re.search("[,，、]", value) and not re.fullmatch("“.*”", value):
         raise ValueError(
             'several keywords go in brackets, as [马刺, 湖人], and a phrase with a comma as ["a, b"]'
         )
-    return value
+    items = value if isinstance(value, list) else [value]
+    if not all(isinstance(item, str) for item in items):
+        return value
+    quoted = (one for item in items for one in re.split(r"(?<=[”’])\s*(?=[“‘])", item))
+    return [re.sub("^‘(.+)’$", r"\1", one).strip("“”") or one for one in quoted]
 
 
 def _clock_time(value: Any) -> time:
@@ -37,9 +49,35 @@ def _clock_time(value: Any) -> time:
     return time(int(match[1]), int(match[2]))
 
 
+def _hours(value: Any) -> tuple[time, time]:
+    ends = (
+        value if isinstance(value, list) else re.split(r"\s*(?:[-–—~～－到至]|to)\s*", str(value).strip("“”"))
+    )
+    if len(ends) != 2:
+        raise ValueError("expected two times of day, such as 23:00-07:00")
+    start, end = (time(0) if one == "24:00" else _clock_time(one) for one in ends)
+    if start == end:
+        raise ValueError("it would never end. To stop a watch, set `enabled: false`")
+    return start, end
+
+
+def _message(template: str) -> str:
+    if "env" in names_in(template):
+        raise ValueError("a message cannot use `env`, which holds secrets")
+    if not is_template(template):
+        raise ValueError('every alert would read the same. Use its values, as in "{{ title }} {{ url }}"')
+    return template
+
+
+def channel_id(template: str) -> str:
+    """The label of a `notify` URL, which is a secret. The hash is too short to confirm a guess at it."""
+    scheme = re.match(r"[a-z0-9]+(?=://)", template)
+    return f"{scheme[0] if scheme else 'url'}-{blake2b(template.encode(), digest_size=3).hexdigest()}"
+
+
 def _channel(template: str) -> str:
     if "://" not in template and "{{" not in template:
-        raise ValueError("expected an Apprise URL, such as mailto://… or ntfy://…")
+        raise ValueError("expected a webhook's address, or an Apprise URL such as mailto://… or ntfy://…")
     check_names(template)
     return template
 
@@ -50,9 +88,7 @@ def _argument_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
-Keywords = Annotated[
-    OneOrMore[Annotated[str, AfterValidator(_one_keyword)]], BeforeValidator(_not_a_bare_list)
-]
+Keywords = Annotated[OneOrMore[Annotated[str, AfterValidator(_one_keyword)]], BeforeValidator(_as_meant)]
 
 
 class Match(ConfigModel):
@@ -74,11 +110,37 @@ class Match(ConfigModel):
     """The entry has reached this rank or a better one."""
     min_sources: int = Field(1, ge=1)
     """The entry's story is on at least this many sources."""
+    where: OneOrMore[Condition] = []
+    """Conditions on fields, as in a list's `keep`, such as `{field: price, max: 20}`."""
 
     @model_validator(mode="before")
     @classmethod
     def _keywords_shorthand(cls, value: Any) -> Any:
         return value if isinstance(value, dict | cls) else {"any": value}
+
+    @model_validator(mode="after")
+    def _conditions_are_on_fields(self) -> Self:
+        for index, condition in enumerate(self.where):
+            with at_key("where", index):
+                if condition.css or condition.xpath or not (condition.field or condition.template):
+                    raise ValueError("a watch sees only fields, as in {field: price, max: 20}")
+                condition.steps("json")
+        return self
+
+
+class Escalation(ConfigModel):
+    """Tell a story once more for each of these that it goes on to reach."""
+
+    max_rank: OneOrMore[Annotated[int, Field(ge=1)]] = []
+    """This rank or a better one, on any source."""
+    min_sources: OneOrMore[Annotated[int, Field(ge=2)]] = []
+    """This many sources."""
+
+    @model_validator(mode="after")
+    def _has_a_threshold(self) -> Self:
+        if not (self.max_rank or self.min_sources):
+            raise ValueError("expected `max_rank`, `min_sources` or both")
+        return self
 
 
 class Digest(ConfigModel):
@@ -144,10 +206,20 @@ class Watch(ConfigModel):
     """Also the sources that have one of these tags."""
     match: Annotated[Match, ShortForm(_TEXTS)] | None = None
     """What to look for. Default: everything, or nothing in a watch that has `failures`."""
+    changed: OneOrMore[str] = []
+    """Also alert, with the old and the new value, whenever one of these fields of a match changes."""
+    escalate: Escalation | None = None
+    """Also alert when a story that was told goes on to climb or spread."""
     failures: int | None = Field(None, ge=1)
     """Alert when a watched source has failed this many times in a row."""
     notify: OneOrMore[Annotated[str, AfterValidator(_channel)]] = Field([], repr=False)
-    """Apprise URLs, as templates. Without any, alerts are only in the dashboard and the watch's feed."""
+    """Webhook addresses or Apprise URLs, as templates. Without any, alerts are only stored."""
+    message: Annotated[str, AfterValidator(_message)] | None = None
+    """A template for each alert's text, such as `{{ title }} (#{{ rank }} on {{ source }}) {{ url }}`."""
+    quiet_hours: (
+        Annotated[tuple[time, time], BeforeValidator(_hours), WithJsonSchema({"type": "string"})] | None
+    ) = None
+    """Such as `23:00-07:00`, in `HOTSPIDER_TIMEZONE`. What is found waits until they end."""
     digest: Annotated[Digest, ShortForm(_TEXTS)] | None = None
     """Send a periodic digest. Default: send at once."""
     download: Annotated[Download, ShortForm({"type": "string"})] | None = None
@@ -158,6 +230,15 @@ class Watch(ConfigModel):
     """The program is stopped after this long."""
     public_only: bool = False
     """Its channels and downloads reach no loopback, private or link-local address. The dashboard sets it."""
+
+    @property
+    def channel_ids(self) -> list[str]:
+        return list(dict.fromkeys(map(channel_id, self.notify)))
+
+    @property
+    def sends_alerts(self) -> bool:
+        """Whether each match goes to its channels."""
+        return bool(self.notify)
 
     @model_validator(mode="after")
     def _command_is_usable(self) -> Self:

@@ -12,6 +12,7 @@ from hotspider.items import utc_now
 from hotspider.scheduling import revisit
 from hotspider.scheduling.list_visits import due_at
 from hotspider.scheduling.page_visits import history_of, totals_of
+from hotspider.scheduling.watch_health import watch_notices
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.notices import Notices
 from hotspider.storage.pages import Pages
@@ -65,10 +66,13 @@ async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
     ]
     for name, site in catalogue.sites.items():
         rows.append(await _site_health(store, site, states.get(name, SourceState(name=name)), now))
+    watches = {name for name, watch in catalogue.watches.items() if watch.enabled}
+    for name, found in (await watch_notices(store, catalogue)).items():
+        notices.setdefault(name, []).extend(found)
+        watches.add(name)
     rows += [
         Health(source=name, title=name, kind="watch", enabled=True, status="ok")
-        for name, watch in catalogue.watches.items()
-        if watch.enabled and name in notices
+        for name in sorted(watches & notices.keys() - {row.source for row in rows})
     ]
     return [row.warned(notices.get(row.source, [])) for row in rows]
 

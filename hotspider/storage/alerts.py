@@ -1,7 +1,7 @@
 """The `alerts` collection. An alert carries its own place in the outbox, so one write makes both."""
 
-from collections.abc import Iterable
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, Literal
@@ -13,6 +13,7 @@ from hotspider.storage.store import Document, Repository, as_record
 from hotspider.storage.values import storable
 
 Task = Literal["waiting", "done", "failed"]
+_IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
 
 
 def alert_id(watch: str, subject: str) -> str:
@@ -26,19 +27,26 @@ class Alert:
 
     id: str
     watch: str
-    kind: Literal["entry", "page", "failure"]
+    kind: Literal["entry", "page", "failure", "change", "escalation", "message"]
     source: str
     title: str
     url: str | None = None
     rank: int | None = None
     entry: str | None = None
     excerpt: str | None = None
+    fields: dict[str, Any] = field(default_factory=dict)
+    changes: list[dict[str, Any]] = field(default_factory=list)
+    news: str | None = None
+    html: str | None = None
     seen_at: datetime = field(default_factory=utc_now)
+    alike: list[str] = field(default_factory=list)
+    reached: list[str] | None = None
     same_as: str | None = None
     also_on: list[str] = field(default_factory=list)
     unsent: bool = False
     sent_to: list[str] = field(default_factory=list)
     refusals: dict[str, int] = field(default_factory=dict)
+    sent_up_to: dict[str, int] = field(default_factory=dict)
     task: Task | None = None
     attempts: int = 0
     retry_at: datetime | None = None
@@ -46,24 +54,31 @@ class Alert:
     files: list[dict[str, str]] = field(default_factory=list)
 
 
-_IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
-
-
-class Alerts(Repository):
+class AlertRepository(Repository):
     indexes = {
         "alerts": [
             IndexModel("seen_at"),
             IndexModel([("watch", 1), ("seen_at", 1)]),
+            IndexModel("same_as", partialFilterExpression={"same_as": {"$gt": ""}}),
             IndexModel([("unsent", 1), ("watch", 1)], partialFilterExpression={"unsent": True}),
             IndexModel([("task", 1), ("watch", 1)], partialFilterExpression={"task": "waiting"}),
         ]
     }
 
+    async def _find(self, query: Document, sort: Any = _IN_ORDER, **options: Any) -> list[Alert]:
+        return [as_record(Alert, one) async for one in self.db.alerts.find(query, sort=sort, **options)]
+
+    async def _count_by_watch(self, query: Document) -> dict[str, int]:
+        counting = [{"$match": query}, {"$group": {"_id": "$watch", "count": {"$sum": 1}}}]
+        return {one["_id"]: one["count"] async for one in await self.db.alerts.aggregate(counting)}
+
+
+class Alerts(AlertRepository):
     async def add(self, alerts: list[Alert]) -> None:
         """One that is stored already stays as it is."""
         writes = []
         for alert in alerts:
-            document = storable(asdict(alert))
+            document = storable({name: getattr(alert, name) for name in Alert.__slots__})
             writes.append(UpdateOne({"_id": document.pop("id")}, {"$setOnInsert": document}, upsert=True))
             if alert.same_as:
                 writes.append(UpdateOne({"_id": alert.same_as}, {"$addToSet": {"also_on": alert.source}}))
@@ -73,34 +88,62 @@ class Alerts(Repository):
     async def get(self, ids: Iterable[str]) -> list[Alert]:
         return await self._find({"_id": {"$in": list(ids)}})
 
-    async def known(self, ids: Iterable[str]) -> set[str]:
-        return set(await self.db.alerts.distinct("_id", {"_id": {"$in": list(ids)}}))
+    async def known(self, ids: Iterable[str]) -> dict[str, datetime]:
+        """The `seen_at` of those that are stored."""
+        cursor = self.db.alerts.find({"_id": {"$in": list(ids)}}, ["seen_at"])
+        return {one["_id"]: one["seen_at"] for one in await cursor.to_list()}
 
     async def newest(self, watch: str | None, *, skip: int = 0, limit: int) -> list[Alert]:
-        """Those that people were told of: a story's repeats on other sources are left out."""
+        """Those that people were told of. What was folded into them is left out."""
         query = {"same_as": None} | ({"watch": watch} if watch else {})
-        return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit)
+        return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit, projection={"html": False})
 
-    async def count_unsent(self) -> int:
-        return await self.db.alerts.count_documents({"unsent": True})
+    async def folded_into(self, alerts: Iterable[Alert]) -> dict[str, list[Alert]]:
+        """By the id of each of these, its repeats on other sources."""
+        found: dict[str, list[Alert]] = {alert.id: [] for alert in alerts if alert.also_on}
+        for repeat in await self._find({"same_as": {"$in": list(found), "$gt": ""}}) if found else ():
+            found[str(repeat.same_as)].append(repeat)
+        return found
 
-    async def outbox(self, watch: str, channel: str) -> list[Alert]:
-        query = {"unsent": True, "watch": watch, "sent_to": {"$ne": channel}}
-        return await self._find(query)
+    async def told(
+        self, watches: Iterable[str], since: datetime, alike: list[str] | None = None
+    ) -> list[Alert]:
+        """Entries' alerts that were not folded. With `alike`, only those that may have one of these marks."""
+        query = {
+            "watch": {"$in": list(watches)},
+            "seen_at": {"$gte": since},
+            "kind": "entry",
+            "same_as": None,
+        }
+        return await self._find(query | ({} if alike is None else {"alike": {"$in": [*alike, None]}}))
 
-    async def mark_sent(self, alerts: list[Alert], channel: str) -> None:
-        await self.db.alerts.update_many(_these(alerts), {"$addToSet": {"sent_to": channel}})
+    async def latest_of_page(self, watch: str, url: str) -> Alert | None:
+        found = await self._find({"watch": watch, "kind": "page", "url": url}, [("seen_at", -1)], limit=1)
+        return found[0] if found else None
 
-    async def mark_refused(self, alerts: list[Alert], channel: str) -> None:
-        await self.db.alerts.update_many(_these(alerts), {"$inc": {f"refusals.{channel}": 1}})
+    async def note_reached(self, reached: Mapping[str, list[str]]) -> None:
+        writes = [UpdateOne({"_id": one}, {"$set": {"reached": marks}}) for one, marks in reached.items()]
+        if writes:
+            await self.db.alerts.bulk_write(writes)
 
-    async def clear_outbox(self, watch: str, channels: list[str]) -> None:
-        """Take out the alerts that have reached every channel that the watch has now."""
-        query = {"unsent": True, "watch": watch, "sent_to": {"$all": channels}}
-        await self.db.alerts.update_many(query, {"$set": {"unsent": False}})
+    async def count_tasks(self) -> dict[str, int]:
+        """By watch, the downloads and commands that wait."""
+        return await self._count_by_watch({"task": "waiting"})
 
     async def waiting_tasks(self, watch: str) -> list[Alert]:
         return await self._find({"task": "waiting", "watch": watch})
+
+    async def reopen_tasks(self, ids: list[str], *, download: bool) -> None:
+        """For a watch that has gained `download`, or else `run`."""
+        lacking: Document = {"files": []} if download else {"task": None, "same_as": None}
+        fresh = {"task": "waiting", "attempts": 0, "retry_at": None}
+        await self.db.alerts.update_many({"_id": {"$in": ids}, **lacking}, {"$set": fresh})
+
+    async def drop_tasks(self, watch: str) -> int:
+        dropped = await self.db.alerts.update_many(
+            {"task": "waiting", "watch": watch}, {"$set": {"task": None}}
+        )
+        return dropped.modified_count
 
     async def save_task(self, alert: Alert) -> None:
         progress = {name: getattr(alert, name) for name in ("task", "attempts", "retry_at", "error", "files")}
@@ -108,10 +151,3 @@ class Alerts(Repository):
 
     async def has_file(self, watch: str, url: str) -> bool:
         return await self.db.alerts.find_one({"watch": watch, "files.url": url}, {"_id": 1}) is not None
-
-    async def _find(self, query: Document, sort: Any = _IN_ORDER, **options: Any) -> list[Alert]:
-        return [as_record(Alert, one) async for one in self.db.alerts.find(query, sort=sort, **options)]
-
-
-def _these(alerts: list[Alert]) -> Document:
-    return {"_id": {"$in": [alert.id for alert in alerts]}}

@@ -1,18 +1,23 @@
 """The `watches` collection, which says how far each watch has got, and the reads that watches make."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any, Literal
 
-from hotspider.storage.entries import Entries
+from pymongo import UpdateOne
+
+from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.store import Document, Repository
 
 Watched = Literal["snapshots", "pages"]
 
-_FIELDS = {
-    "snapshots": ["source", "taken_at", "entries", "stored_at"],
-    "pages": ["source", "url", "title", "text", "extra", "changed_at", "stored_at"],
+_FIELDS: dict[str, Document] = {
+    "snapshots": dict.fromkeys(["source", "taken_at", "entries", "stored_at"], True),
+    "pages": {
+        **dict.fromkeys(["source", "url", "title", "text", "extra", "changed_at", "stored_at"], True),
+        "changes": {"$slice": -1},
+    },
 }
 
 
@@ -23,6 +28,7 @@ class WatchState:
     started_at: datetime
     read_to: datetime
     rule: str | None = None
+    does: list[str] | None = None
     channels: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 
@@ -36,9 +42,9 @@ class WatchStates(Repository):
     async def begin(self, names: Iterable[str]) -> None:
         """Give each watch that has no state one that starts now."""
         now = await self.clock()
-        for name in names:
-            start = {"$setOnInsert": {"started_at": now, "read_to": now}}
-            await self.db.watches.update_one({"_id": name}, start, upsert=True)
+        start = {"$setOnInsert": {"started_at": now, "read_to": now}}
+        if writes := [UpdateOne({"_id": name}, start, upsert=True) for name in names]:
+            await self.db.watches.bulk_write(writes)
 
     async def forget(self, names: list[str]) -> None:
         await self.db.watches.delete_many({"_id": {"$in": names}})
@@ -49,8 +55,14 @@ class WatchStates(Repository):
     async def advance(self, names: Iterable[str], read_to: datetime) -> None:
         await self.db.watches.update_many({"_id": {"$in": list(names)}}, {"$max": {"read_to": read_to}})
 
-    async def set_rule(self, name: str, rule: str) -> None:
-        await self.db.watches.update_one({"_id": name}, {"$set": {"rule": rule}})
+    async def set_rules(self, rules: Mapping[str, tuple[str, list[str]]]) -> None:
+        """Each watch's `rule` and `does`."""
+        writes = [
+            UpdateOne({"_id": name}, {"$set": {"rule": one[0], "does": one[1]}})
+            for name, one in rules.items()
+        ]
+        if writes:
+            await self.db.watches.bulk_write(writes)
 
     async def note_channel(self, name: str, channel: str, **facts: Any) -> None:
         change = {f"channels.{channel}.{key}": value for key, value in facts.items()}
@@ -80,6 +92,16 @@ class CrawlResults(Repository):
         query = {"source": source, "taken_at": {"$gte": not_before}, "stored_at": {"$exists": True}}
         return await self.db.snapshots.find_one(query, _FIELDS["snapshots"], sort=[("taken_at", -1)])
 
+    async def row_before(self, source: str, key: str, moment: datetime) -> Document | None:
+        """An entry as it last was before that moment. For a new one, this reads all its source's past."""
+        query = {"source": source, "taken_at": {"$lt": moment}, "entries.key": key}
+        found = await self.db.snapshots.find_one(query, ["entries.$"], sort=[("taken_at", -1)])
+        return found["entries"][0] if found else None
+
+    async def snapshot_before(self, source: str, moment: datetime) -> Document | None:
+        query = {"source": source, "taken_at": {"$lt": moment}}
+        return await self.db.snapshots.find_one(query, _FIELDS["snapshots"], sort=[("taken_at", -1)])
+
     async def history(
         self, collection: Watched, sources: list[str], since: datetime, until: datetime
     ) -> AsyncIterator[Document]:
@@ -93,10 +115,9 @@ class CrawlResults(Repository):
     async def sources(self, collection: Watched) -> list[str]:
         return await self.db[collection].distinct("source")
 
-    async def stories(self, entry_ids: list[str]) -> dict[str, dict[str, str]]:
-        """For each of these entries that has a story, the source of each entry in that story, by id."""
-        stories = await Entries(self.store).story_ids(entry_ids)
-        members: dict[str, dict[str, str]] = {story: {} for story in stories.values()}
-        async for entry in self.db.entries.find({"event": {"$in": list(members)}}, ["event", "source"]):
-            members[entry["event"]][entry["_id"]] = entry["source"]
-        return {entry: members[story] for entry, story in stories.items()}
+    async def stories(self, entry_ids: list[str]) -> dict[str, list[StoredEntry]]:
+        """For each of these entries that has a story, all the entries of that story."""
+        entries = Entries(self.store)
+        stories = await entries.story_ids(entry_ids)
+        members = await entries.of_stories(set(stories.values()))
+        return {entry: members[story] for entry, story in stories.items() if story in members}

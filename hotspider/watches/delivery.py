@@ -1,85 +1,99 @@
-"""Empties one channel's outbox, at once or when its digest is due."""
+"""The outbox: putting a prepared message in, and emptying it into one channel."""
 
+import asyncio
 import logging
-from datetime import UTC, datetime, timedelta, tzinfo
+from collections.abc import Sequence
+from datetime import datetime
 
-from hotspider.config.watches import Digest, Watch
-from hotspider.errors import HotspiderError
+from hotspider.config.watches import Watch
 from hotspider.items import utc_now
-from hotspider.storage.alerts import Alert, Alerts
-from hotspider.storage.store import Store, StoreFailure
+from hotspider.storage.alerts import Alert, Alerts, alert_id
+from hotspider.storage.outbox import Outbox
+from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
-from hotspider.watches.channels import Channel, ChannelError
-from hotspider.watches.messages import one_line, pack
+from hotspider.watches.carriers.base import ChannelError
+from hotspider.watches.channels import Channel
+from hotspider.watches.courier import Courier, Outcome
+from hotspider.watches.recurring_task import LAST_RETRY
+from hotspider.watches.timing import next_sending
 
 logger = logging.getLogger(__name__)
 
-# A channel may refuse one text for ever, say for a banned word. Such alerts go last, and apart.
-_SUSPECT_AFTER = 3
+
+async def queue_message(
+    store: Store, watch: Watch, key: str, *, title: str, text: str, html: str | None = None
+) -> None:
+    """Have each of the watch's channels sent this, once for each `key` however often it is queued.
+
+    `text` is plain, and is split to fit at blank lines, or else at the ends of lines. E-mail gets the
+    `html` in its place. `title` is not escaped, so it must hold no site's text.
+    """
+    alert = Alert(
+        id=alert_id(watch.name, f"message {key}"),
+        watch=watch.name,
+        kind="message",
+        source=watch.name,
+        title=title,
+        excerpt=text,
+        html=html,
+        unsent=bool(watch.notify),
+    )
+    await Alerts(store).add([alert])
 
 
-def next_digest(digest: Digest, last: datetime | None, started: datetime, zone: tzinfo) -> datetime:
-    """When a digest is due, given when the last one was delivered and when the watch began."""
-    if digest.every:
-        # A little early, so that an hourly cron job that starts a second sooner today is not an hour late.
-        return last + timedelta(seconds=digest.every - min(60, digest.every / 100)) if last else started
-    after = last or started
-    today = after.astimezone(zone).date()
-    times = (datetime.combine(today + timedelta(days), at, zone) for days in (0, 1) for at in digest.at)
-    return min(moment for local in times if (moment := local.astimezone(UTC)) > after)
+async def deliver(
+    store: Store, channel: Channel, watches: Sequence[Watch], crawl_began: datetime
+) -> float | None:
+    """Send what is due of these watches, and return the seconds until more may be."""
+    progress, outbox, zone = WatchStates(store), Outbox(store), store.options.zone
+    states, now = await progress.all(), await progress.clock()
+    watches = [watch for watch in watches if watch.name in states]
+    due = {
+        one.name: one for one in watches if next_sending(one, states[one.name], channel.id, now, zone) <= now
+    }
+    waiting = {name: due[name] for name in await outbox.watches_for(channel.id, due)}
+    outcomes = await _take_to_each(store, channel, waiting, crawl_began) if waiting else []
+
+    for name, watch in due.items():
+        facts = _facts(watch, outcomes, now)
+        noted = states[name].channels.setdefault(channel.id, {})
+        if facts.items() - noted.items() - {("error", noted.get("error"))}:
+            await progress.note_channel(name, channel.id, **facts)
+            noted.update(facts)
+        if name in waiting:
+            await outbox.clear(name, watch.channel_ids)
+        if sent := max((outcome.sent[name] for outcome in outcomes), default=0):
+            logger.info("Watch %s: sent %d to %s.", name, sent, channel.id)
+        if facts["error"]:
+            logger.warning(
+                "Watch %s to %s: %s Its alerts wait in the outbox.", name, channel.id, facts["error"]
+            )
+    later = (next_sending(watch, states[watch.name], channel.id, now, zone) for watch in watches)
+    pauses = [(moment - await progress.clock()).total_seconds() for moment in later if moment > now]
+    return min([*pauses, *(outcome.pause for outcome in outcomes if outcome.pause)], default=None)
 
 
-async def deliver(store: Store, watch: Watch, channel: Channel) -> float | None:
-    """Send what is due, and return the seconds until the next digest. Raises if the channel fails."""
-    states, alerts = WatchStates(store), Alerts(store)
-    state = (await states.all()).get(watch.name)
-    if state is None:
-        return None
-    now, zone = await states.clock(), store.options.zone
-    if watch.digest:
-        last = state.channels.get(channel.id, {}).get("digest_at")
-        if (due := next_digest(watch.digest, last, state.started_at, zone)) > now:
-            return (due - now).total_seconds()
-
-    waiting = await alerts.outbox(watch.name, channel.id)
-    suspects = [alert for alert in waiting if alert.refusals.get(channel.id, 0) >= _SUSPECT_AFTER]
-    others = [alert for alert in waiting if alert.refusals.get(channel.id, 0) < _SUSPECT_AFTER]
+async def _take_to_each(
+    store: Store, channel: Channel, watches: dict[str, Watch], crawl_began: datetime
+) -> list[Outcome]:
     try:
-        await _send(store, watch, channel, others)
-        if watch.digest and (others or not suspects):
-            await states.note_channel(watch.name, channel.id, digest_at=now)
-        await _send(store, watch, channel, suspects)
-    except StoreFailure:
-        raise
-    except HotspiderError as error:
-        await states.note_channel(watch.name, channel.id, error=str(error))
-        raise ChannelError(f"{error} Its alerts wait in the outbox.") from None
-    finally:
-        await alerts.clear_outbox(watch.name, [Channel(template).id for template in watch.notify])
-    if not watch.digest:
-        return None
-    await states.note_channel(watch.name, channel.id, digest_at=now)
-    return (next_digest(watch.digest, now, state.started_at, zone) - now).total_seconds()
+        carriers = await asyncio.to_thread(lambda: channel.carriers)
+    except ChannelError as error:
+        return [Outcome(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
+    marks = [f"{channel.id}-{one.id}" for one in carriers] if len(carriers) > 1 else [channel.id]
+    couriers = (Courier(store, channel, *pair) for pair in zip(carriers, marks, strict=True))
+    outcomes = [await courier.run(watches, crawl_began) for courier in couriers]
+    if len(marks) > 1:
+        await Outbox(store).join_marks(marks, channel.id)
+    return outcomes
 
 
-async def _send(store: Store, watch: Watch, channel: Channel, waiting: list[Alert]) -> None:
-    if not waiting:
-        return
-    states, alerts = WatchStates(store), Alerts(store)
-    await channel.prepare()
-    for message in pack(waiting, channel.room(_subject(watch, len(waiting))), channel.size):
-        try:
-            for text in message.texts:
-                await channel.send(_subject(watch, len(message.alerts)), text)
-        except ChannelError:
-            await alerts.mark_refused(message.alerts, channel.id)
-            raise
-        # The one window for a repeat: the channel has the message, and this write has not happened.
-        await alerts.mark_sent(message.alerts, channel.id)
-    await states.note_channel(watch.name, channel.id, sent_at=utc_now(), error=None)
-    logger.info("Watch %s: sent %d to %s.", watch.name, len(waiting), channel.id)
-
-
-def _subject(watch: Watch, count: int) -> str:
-    """No site's text is in it, since Apprise does not escape a title that has a field of its own."""
-    return one_line(watch.title or watch.name) + (f" ({count})" if count > 1 else "")
+def _facts(watch: Watch, outcomes: list[Outcome], now: datetime) -> dict[str, object]:
+    """What to record of this round under the watch's `channels`."""
+    unfinished = [outcome for outcome in outcomes if watch.name in outcome.left]
+    facts: dict[str, object] = {"error": next((one.error for one in unfinished if one.error), None)}
+    if any(outcome.sent[watch.name] for outcome in outcomes):
+        facts["sent_at"] = utc_now()
+    if watch.digest and all(one.sent[watch.name] and not one.is_interrupted for one in unfinished):
+        facts["digest_at"] = now
+    return facts

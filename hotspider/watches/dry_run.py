@@ -1,5 +1,8 @@
 """The dry run: the alerts that a watch would have given in a past period. Nothing is sent or recorded."""
 
+import asyncio
+from datetime import datetime
+
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert
@@ -7,19 +10,22 @@ from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults
 from hotspider.trends.periods import Period
 from hotspider.watches.finder import Finder
-from hotspider.watches.scanner import stories_of
+from hotspider.watches.folding import fold
+from hotspider.watches.judging import news_among
+from hotspider.watches.sweep import Sweep
 
 _BATCH = 200
 
 
 async def dry_run(store: Store, watch: Watch, catalogue: Catalogue, period: Period) -> list[Alert]:
-    """Oldest first, with imported history included."""
+    """Oldest first, with imported history included. Outages and escalations are not replayed."""
     finder, results = Finder(watch, catalogue), CrawlResults(store)
-    found: dict[str, Alert] = {}
+    sweep, found, known = Sweep([finder]), list[Alert](), dict[str, datetime]()
 
-    def match(batch: list[Document]) -> None:
-        for alert in finder.in_documents(batch):
-            found.setdefault(alert.id, alert)
+    async def match(batch: list[Document]) -> None:
+        found.extend(
+            await news_among(store, await asyncio.to_thread(sweep.hits, batch, only_news=True), known)
+        )
 
     for collection in ("snapshots", "pages"):
         sources = list(filter(finder.covers, await results.sources(collection)))
@@ -27,9 +33,9 @@ async def dry_run(store: Store, watch: Watch, catalogue: Catalogue, period: Peri
         async for document in results.history(collection, sources, period.since, period.until):
             batch.append(document)
             if len(batch) == _BATCH:
-                match(batch)
+                await match(batch)
                 batch = []
-        match(batch)
-    in_order = sorted(found.values(), key=lambda alert: alert.seen_at)
-    alerts = finder.settle(in_order, await stories_of(store, in_order), [])
-    return [alert for alert in alerts if not alert.same_as]
+        await match(batch)
+    found.sort(key=lambda alert: alert.seen_at)
+    fold(found, [])
+    return [alert for alert in found if not alert.same_as]

@@ -1,7 +1,9 @@
-"""Turns stored snapshots, pages and failures into a watch's alerts, one for each story."""
+"""What one watch covers, and the alert that it makes of a match or an outage."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Mapping
+from functools import cache
 from hashlib import blake2b
+from typing import Any
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Match, Watch
@@ -9,18 +11,22 @@ from hotspider.storage.alerts import Alert, alert_id
 from hotspider.storage.entries import entry_id
 from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Document
+from hotspider.watches.changes import tell_diff
+from hotspider.watches.folding import marks
 from hotspider.watches.matching import Matcher
 
-StoryMembers = Mapping[str, str]
-"""The source of each entry of a story, by the entry's id."""
+_LONGEST_FIELD = 1000
 
 
 class Finder:
     def __init__(self, watch: Watch, catalogue: Catalogue) -> None:
         self.watch = watch
-        self.match = watch.match or (None if watch.failures else Match())
-        sources = [*catalogue.lists.values(), *catalogue.sites.values()]
+        match = watch.match or (None if watch.failures and not (watch.changed or watch.escalate) else Match())
+        self.matcher = Matcher(match) if match else None
+        self.min_sources = match.min_sources if match else 1
+        sources = [*catalogue.lists.values(), *catalogue.sites.values()] if watch.tags else []
         self._tagged = {source.name for source in sources if set(source.tags) & set(watch.tags)}
+        self.covers = cache(self._covers)
 
     @property
     def rule(self) -> str:
@@ -29,27 +35,43 @@ class Finder:
         return blake2b(text.encode(), digest_size=8).hexdigest()
 
     @property
-    def min_sources(self) -> int:
-        return self.match.min_sources if self.match else 1
+    def does(self) -> list[str]:
+        """What it does about a match: the ids of its channels, `download` and `run`."""
+        return [*self.watch.channel_ids, *(name for name in ("download", "run") if getattr(self.watch, name))]
 
-    def covers(self, source: str) -> bool:
-        named = self.watch.sources
-        is_named = any(source == name or source.startswith(f"{name}.") for name in named)
-        return is_named or source in self._tagged or not (named or self.watch.tags)
+    def of_row(self, snapshot: Document, row: Document, *, has_own_link: bool) -> Alert:
+        entry = entry_id(snapshot["source"], row["key"])
+        return Alert(
+            id=alert_id(self.watch.name, entry),
+            watch=self.watch.name,
+            kind="entry",
+            source=snapshot["source"],
+            title=row["title"],
+            url=row.get("url"),
+            rank=row["rank"],
+            entry=entry,
+            fields=_fields_of(row),
+            seen_at=snapshot["taken_at"],
+            alike=marks(row["title"], row.get("url") if has_own_link else None),
+        )
 
-    def in_documents(self, documents: Iterable[Document]) -> list[Alert]:
-        """The first match of each entry or page in these snapshots and pages."""
-        if not self.match:
-            return []
-        matcher, found = Matcher(self.match), dict[str, Alert]()
-        for document in documents:
-            if self.covers(document["source"]):
-                read = self._in_snapshot if "entries" in document else self._in_page
-                for alert in read(document, matcher):
-                    found.setdefault(alert.id, alert)
-        return list(found.values())
+    def of_page(self, page: Document) -> Alert:
+        assert self.matcher
+        diffs = [change["diff"] for change in page.get("changes", ()) if change["at"] == page["changed_at"]]
+        return Alert(
+            id=alert_id(self.watch.name, f"page {page['source']} {page['url']} {page['changed_at']}"),
+            watch=self.watch.name,
+            kind="page",
+            source=page["source"],
+            title=page.get("title") or page["url"],
+            url=page["url"],
+            excerpt=self.matcher.excerpt(page.get("text", "")),
+            news=tell_diff(diffs[0], self.matcher.has_wanted) or None if diffs else None,
+            fields=_fields_of(page),
+            seen_at=page["changed_at"],
+        )
 
-    def in_states(self, states: Mapping[str, SourceState]) -> list[Alert]:
+    def of_outages(self, states: Mapping[str, SourceState]) -> list[Alert]:
         """One alert for each outage, which its last success identifies."""
         return [
             Alert(
@@ -64,53 +86,18 @@ class Finder:
             if self.watch.failures and state.failures >= self.watch.failures and self.covers(name)
         ]
 
-    def settle(
-        self, found: list[Alert], stories: Mapping[str, StoryMembers], earlier: list[Alert]
-    ) -> list[Alert]:
-        """Drop those on too few sources, and mark those whose story another source has told.
+    def _covers(self, source: str) -> bool:
+        named = self.watch.sources
+        is_named = any(source == name or source.startswith(f"{name}.") for name in named)
+        return is_named or source in self._tagged or not (named or self.watch.tags)
 
-        An alert stands for at most one entry of each source. Two posts of one forum are therefore two
-        alerts, however alike they are.
-        """
-        told = {alert.entry: alert for alert in earlier if not alert.same_as}
-        kept = []
-        for alert in found:
-            story = stories.get(alert.entry or "", {})
-            if alert.kind != "failure" and len({alert.source, *story.values()}) < self.min_sources:
-                continue
-            same = (told[entry] for entry in story if entry in told)
-            if first := next((one for one in same if alert.source not in (one.source, *one.also_on)), None):
-                alert.same_as = first.id
-                first.also_on.append(alert.source)
-            else:
-                told[alert.entry] = alert
-            kept.append(alert)
-        return kept
 
-    def _in_snapshot(self, snapshot: Document, matcher: Matcher) -> Iterator[Alert]:
-        for row in filter(matcher.matches, snapshot["entries"]):
-            entry = entry_id(snapshot["source"], row["key"])
-            yield Alert(
-                id=alert_id(self.watch.name, entry),
-                watch=self.watch.name,
-                kind="entry",
-                source=snapshot["source"],
-                title=row["title"],
-                url=row.get("url"),
-                rank=row["rank"],
-                entry=entry,
-                seen_at=snapshot["taken_at"],
-            )
-
-    def _in_page(self, page: Document, matcher: Matcher) -> Iterator[Alert]:
-        if matcher.matches(page):
-            yield Alert(
-                id=alert_id(self.watch.name, f"page {page['source']} {page['url']} {page['changed_at']}"),
-                watch=self.watch.name,
-                kind="page",
-                source=page["source"],
-                title=page.get("title") or page["url"],
-                url=page["url"],
-                excerpt=matcher.excerpt(page.get("text", "")),
-                seen_at=page["changed_at"],
-            )
+def _fields_of(record: Document) -> dict[str, Any]:
+    """Alerts are kept for ever, so a long value is cut."""
+    fields = {name: record[name] for name in ("heat", "published", "id") if name in record} | record.get(
+        "extra", {}
+    )
+    return {
+        name: one if len(str(one)) <= _LONGEST_FIELD else str(one)[:_LONGEST_FIELD]
+        for name, one in fields.items()
+    }

@@ -7,15 +7,20 @@ from collections.abc import Set as AbstractSet
 from functools import cached_property
 from typing import Any
 
+from hotspider.config.fields import Condition
+from hotspider.config.templates import TemplateContext
 from hotspider.config.watches import Match
+from hotspider.errors import SourceError
+from hotspider.items import utc_now
 from hotspider.keyword_patterns import Keyword, KeywordSet
+from hotspider.parsing.fields import FieldReader
 from hotspider.spelling import SEAM, plain, simplified
 
 logger = logging.getLogger(__name__)
 
 REGEX_SECONDS = 1.0
 _EXCERPT = 160
-_SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?]) ")
+SENTENCE_END = re.compile(r"\n|(?<=[。！？])|(?<=[.!?]) ")
 
 Record = Mapping[str, Any]
 """A row of a snapshot, or a page."""
@@ -53,11 +58,16 @@ class Matcher:
             found = self._keyword_set.found_in(self.text_of(record))
         if (self._any and not self._any & found) or not self._all <= found or self._none & found:
             return False
-        return not self._expressions or self._regex_place(self.text_of(record)) is not None
+        if self._expressions and self._regex_place(self.text_of(record)) is None:
+            return False
+        return all(_holds(condition, record) for condition in self.match.where)
+
+    def has_wanted(self, text: str) -> bool:
+        return self.excerpt(text) is not None
 
     def excerpt(self, text: str) -> str | None:
         """The first sentence that has something wanted in it, as the site wrote it."""
-        for sentence in _SENTENCE_END.split(text) if self.wanted or self._expressions else ():
+        for sentence in SENTENCE_END.split(text) if self.wanted or self._expressions else ():
             found = self._keyword_set.found_in(sentence) & self.wanted
             places = [*(one.place_in(plain(sentence)) for one in found), self._regex_place(sentence)]
             if (first := min((place for place in places if place is not None), default=None)) is not None:
@@ -72,6 +82,15 @@ class Matcher:
     def _regex_place(self, text: str) -> int | None:
         places = (expression.place_in(text) for expression in self._expressions)
         return next((place for place in places if place is not None), None)
+
+
+def _holds(condition: Condition, record: Record) -> bool:
+    values = {**record.get("extra", {}), **record}
+    try:
+        return FieldReader("json", "", TemplateContext(), utc_now()).passes(condition, values, values)
+    except SourceError as error:
+        logger.error("The watch condition %s counts as not met. %s", condition, error)
+        return False
 
 
 class _Expression:

@@ -1,25 +1,25 @@
-"""What a message says, and how alerts are packed into messages of a channel's size."""
+"""What a message says of an alert, to people and to programs."""
 
+import logging
 import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections import defaultdict
+from datetime import datetime
+from typing import Any
 
+from hotspider.config.templates import TemplateContext, names_in
+from hotspider.errors import SourceError
+from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert
+from hotspider.watches.standings import Standing
+
+logger = logging.getLogger(__name__)
 
 MAX_TITLE = 300
 MAX_URL = 2000
-_BETWEEN = "\n\n"
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 # Discord, Feishu and WeCom obey these even in plain text, and would ring everyone in the room.
 _MENTION = re.compile(r"<(?=at\b|[@!#])|@(?=everyone|here|all\b)", re.IGNORECASE)
-
-
-@dataclass(slots=True)
-class Message:
-    """`texts` has several parts only for a single alert that is too long for the channel."""
-
-    alerts: list[Alert]
-    texts: list[str]
+_IN_RECORD = ("id", "watch", "kind", "source", "rank", "title", "url", "excerpt", "news", "also_on")
 
 
 def one_line(text: str) -> str:
@@ -27,45 +27,83 @@ def one_line(text: str) -> str:
     return line if len(line) <= MAX_TITLE else line[: MAX_TITLE - 1] + "…"
 
 
-def describe(alert: Alert) -> str:
-    place = f"{alert.source} #{alert.rank}" if alert.rank else alert.source
-    lines = [
-        alert.title,
-        alert.excerpt,
-        None if alert.kind == "failure" else ", ".join([place, *alert.also_on]),
-    ]
-    text = "\n".join(one_line(line) for line in lines if line)
-    if alert.url and re.fullmatch(rf"https?://[^\s\x00-\x1f]{{1,{MAX_URL}}}", alert.url):
-        text += f"\n{alert.url}"
+def describe(alert: Alert, standing: Standing | None = None, template: str | None = None) -> str:
+    """`template` is the watch's `message`. Outages and prepared messages have their own words."""
+    if alert.kind == "message":
+        text = alert.excerpt or ""
+    else:
+        is_templated = template and alert.kind != "failure"
+        text = (is_templated and _filled(str(template), alert, standing)) or _usual(alert, standing)
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
-def pack(alerts: list[Alert], room: int, size: Callable[[str], int]) -> Iterator[Message]:
-    """As few messages as keep the alerts in order and whole, each with a `size` of at most `room`."""
-    last, used = None, 0
-    for alert in alerts:
-        text = describe(alert)
-        if last and used + size(_BETWEEN + text) <= room:
-            last.alerts.append(alert)
-            last.texts[0] += _BETWEEN + text
-            used += size(_BETWEEN + text)
-            continue
-        if last:
-            yield last
-        last, used = Message([alert], [text]), size(text)
-        if used > room:
-            last.texts = list(_cut(text, room, size))
-    if last:
-        yield last
+def record(alert: Alert) -> dict[str, Any]:
+    """As JSON can hold it."""
+    values = {name: getattr(alert, name) for name in (*_IN_RECORD, "fields", "changes", "seen_at")}
+    return dict(_for_json(values))
 
 
-def _cut(text: str, room: int, size: Callable[[str], int]) -> Iterator[str]:
-    """Parts that fit. A line, such as the link, is broken only if it cannot fit in a part by itself."""
-    part = ""
-    for line in text.splitlines(keepends=True):
-        for piece in [line] if size(line) <= room else line:
-            if part and size(part + piece) > room:
-                yield from [part] if part.strip() else []
-                part = ""
-            part += piece
-    yield part
+def _usual(alert: Alert, standing: Standing | None) -> str:
+    is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
+    lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
+    lines.append(None if alert.kind == "failure" else _places(alert, standing))
+    return "\n".join(filter(None, [*(one_line(line) for line in lines if line), _link(alert)]))
+
+
+def _places(alert: Alert, standing: Standing | None) -> str:
+    if not (standing and standing.places):
+        return ", ".join([f"{alert.source} #{alert.rank}" if alert.rank else alert.source, *alert.also_on])
+    return ", ".join(map(str, standing.places)) + (
+        f"; story at {standing.story_at}" if standing.story_at else ""
+    )
+
+
+def _link(alert: Alert) -> str:
+    is_usable = alert.url and re.fullmatch(rf"https?://[^\s\x00-\x1f]{{1,{MAX_URL}}}", alert.url)
+    return str(alert.url) if is_usable else ""
+
+
+def _filled(template: str, alert: Alert, standing: Standing | None) -> str:
+    """A value that an alert lacks is empty. If the template fails, the alert goes in the usual form."""
+    fields = {name: _as_value(value) for name, value in alert.fields.items()}
+    old = defaultdict(str, fields | {change["field"]: _as_value(change["old"]) for change in alert.changes})
+    place = standing.places[0] if standing and standing.places else alert
+    news = "\n".join(map(one_line, (alert.news or "").split("\n")))
+    values = {
+        **dict.fromkeys(names_in(template) - {"now"}, ""),
+        **fields,
+        **{name: _as_value(getattr(alert, name)) for name in ("watch", "kind", "title", "excerpt")},
+        "source": place.source,
+        "rank": place.rank or "",
+        "places": _places(alert, standing),
+        "url": _link(alert),
+        "news": news,
+        "old": old,
+    }
+    try:
+        text = TemplateContext().render(template, values).strip()
+    except SourceError as error:
+        logger.warning("Watch %s: `message` was not used. %s", alert.watch, error)
+        return ""
+    tells_news = "news" in names_in(template) or ("old" in names_in(template) and alert.changes)
+    return f"{text}\n{news}" if text and news and not tells_news else text
+
+
+def _as_value(value: Any) -> Any:
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return (
+        value
+        if isinstance(value, int | float | datetime)
+        else ""
+        if value is None
+        else one_line(as_text(value))
+    )
+
+
+def _for_json(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _for_json(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_for_json, value))
+    return value.isoformat() if isinstance(value, datetime) else value

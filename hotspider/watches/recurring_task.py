@@ -20,6 +20,10 @@ Step = Callable[[], Awaitable[float | None]]
 """Does the work, and returns the seconds until it is due again, if it knows."""
 
 
+def pause_after(failures: int) -> float:
+    return float(min(LAST_RETRY, FIRST_RETRY * 2 ** (failures - 1)))
+
+
 class RecurringTask:
     def __init__(self, store: Store, name: str, step: Step, *, gather: float = 0) -> None:
         """`name` is the lease's, and heads messages. Requests within `gather` seconds share one run."""
@@ -33,11 +37,12 @@ class RecurringTask:
         if not self._failures:
             self._asked.set()
 
-    async def finish(self) -> None:
-        """Let a run that is under way end, and then run for the last time."""
+    async def finish(self, *, is_needed: bool = True) -> None:
+        """Let a run that is under way end, and then run for the last time if that `is_needed`."""
         async with self._working:
             self._task.cancel()
-        await self._run()
+        if is_needed:
+            await self._run()
 
     def cancel(self) -> asyncio.Task[None]:
         """Returns the task, which ends once it has cleaned up."""
@@ -69,7 +74,7 @@ class RecurringTask:
             return pause
         self._failures += 1
         self._asked.clear()
-        return float(min(LAST_RETRY, FIRST_RETRY * 2 ** (self._failures - 1)))
+        return pause_after(self._failures)
 
     async def _step_under_lease(self) -> float | None:
         """Waits long enough for a dead worker's lease to run out. A live one is left to get on with it."""

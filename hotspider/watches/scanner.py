@@ -5,18 +5,24 @@ Progress is in MongoDB and moves only after the alerts are, so a crash at any po
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections import Counter
+from collections.abc import AsyncIterator, Mapping
 from datetime import UTC, datetime, timedelta
+from functools import cache, cached_property
 from typing import Any
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.items import utc_now
-from hotspider.storage.alerts import Alert, Alerts, alert_id
+from hotspider.storage.alerts import Alert, Alerts
+from hotspider.storage.outbox import Outbox
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Document, Store
-from hotspider.storage.watches import CrawlResults, Watched, WatchStates
-from hotspider.trends.grouping import update_stories
+from hotspider.storage.watches import CrawlResults, Watched, WatchState, WatchStates
+from hotspider.watches.escalation import escalate
 from hotspider.watches.finder import Finder
+from hotspider.watches.folding import WINDOW, fold
+from hotspider.watches.judging import news_among
+from hotspider.watches.sweep import Hit, Sweep
 
 logger = logging.getLogger(__name__)
 
@@ -24,51 +30,131 @@ logger = logging.getLogger(__name__)
 _OVERLAP = timedelta(seconds=30)
 _BEGINNING = datetime.fromtimestamp(0, UTC)
 _BATCH = 50
+_TASKS = {"download", "run"}
 
 
 class Scanner:
     def __init__(self, store: Store, catalogue: Catalogue) -> None:
-        self._store, self._catalogue = store, catalogue
-        self._finders = [Finder(watch, catalogue) for watch in catalogue.watches.values() if watch.enabled]
-        self._names = [finder.watch.name for finder in self._finders]
+        self._store, self._catalogue, self._alerts = store, catalogue, Alerts(store)
+        self._finders = {
+            name: Finder(one, catalogue) for name, one in catalogue.watches.items() if one.enabled
+        }
         self._read: set[tuple[Any, datetime]] = set()
+        self._has_news = True
 
     async def scan(self, *, present: bool) -> None:
         """With `present`, new and edited watches also look at the lists and pages as they stand."""
         if not self._finders:
             return
         progress = WatchStates(self._store)
-        await progress.begin(self._names)
-        now, states = await progress.clock(), await progress.all()
-        since = min(states[name].read_to for name in self._names)
+        if self._finders.keys() - (states := await progress.all()).keys():
+            await progress.begin(self._finders)
+            states = await progress.all()
+        now = await progress.clock()
+        try:
+            await self._read_arrivals(states)
+        except BaseException:
+            self._sweep.forget_rows()
+            raise
+        await progress.advance(self._finders, now - _OVERLAP)
+        if present:
+            await self._look_at_present(states)
+        await self._follow_up()
+        self._has_news = self._has_news and not present
+
+    @cached_property
+    def _sweep(self) -> Sweep:
+        return Sweep(self._finders.values())
+
+    async def _read_arrivals(self, states: Mapping[str, WatchState]) -> None:
+        since = min(states[name].read_to for name in self._finders)
         self._read = {mark for mark in self._read if mark[1] >= since}
         for collection in ("snapshots", "pages"):
-            async for batch in self._arrivals(collection, since, self._finders, self._read):
-                for finder in self._finders:
-                    read_to = states[finder.watch.name].read_to
-                    await self._match(finder, [one for one in batch if one["stored_at"] >= read_to])
+            async for batch in self._stored(collection, since, list(self._finders.values()), self._read):
+                hits = await asyncio.to_thread(self._sweep.hits, batch, only_news=True)
+                unread = [hit for hit in hits if hit.document["stored_at"] >= states[hit.alert.watch].read_to]
+                await self._record(unread)
+                if len(unread) < len(hits):  # a later watch has yet to see these rows
+                    self._sweep.forget_rows()
                 self._read.update((one["_id"], one["stored_at"]) for one in batch)
-        await progress.advance(self._names, now - _OVERLAP)
+                self._has_news = True
 
-        for finder in self._finders:
-            is_new = present and states[finder.watch.name].rule != finder.rule
-            if is_new or (present and finder.min_sources > 1):  # a story may have spread to other sources
-                await self._match(finder, await self._current_snapshots(finder))
-            if is_new:
-                async for batch in self._arrivals("pages", _BEGINNING, [finder], set()):
-                    await self._match(finder, batch)
-                await progress.set_rule(finder.watch.name, finder.rule)
-            if finder.watch.failures:
-                await self._record(finder, finder.in_states(await SourceStates(self._store).all()))
+    async def _look_at_present(self, states: Mapping[str, WatchState]) -> None:
+        rules = {name: (finder.rule, finder.does) for name, finder in self._finders.items()}
+        edited = {
+            name: rule for name, rule in rules.items() if rule != (states[name].rule, states[name].does)
+        }
+        # A story may have spread, although no row of this watch has changed.
+        looking = [
+            one
+            for name, one in self._finders.items()
+            if name in edited or (one.min_sources > 1 and self._has_news)
+        ]
+        in_pages = [
+            finder
+            for name, finder in self._finders.items()
+            if name in edited and (states[name].rule != edited[name][0] or _gained(finder, states[name]))
+        ]
 
-    async def _arrivals(
+        async def look(finders: list[Finder], documents: list[Document]) -> None:
+            hits = [
+                hit for hit in await asyncio.to_thread(self._sweep.hits, documents) if hit.finder in finders
+            ]
+            await self._catch_up([hit.alert for hit in hits if hit.alert.watch in edited], states)
+            await self._record(hits)
+
+        if looking:
+            await look(looking, await self._current_snapshots(looking))
+        async for batch in self._stored("pages", _BEGINNING, in_pages, set()):
+            await look(in_pages, batch)
+        await WatchStates(self._store).set_rules(edited)
+
+    async def _catch_up(self, matching: list[Alert], states: Mapping[str, WatchState]) -> None:
+        """A watch that has gained a channel, `download` or `run` applies it to what matches now."""
+        ids = [alert.id for alert in matching if states[alert.watch].rule]
+        by_watch: dict[str, list[Alert]] = {}
+        for alert in await self._alerts.get(ids) if ids else ():
+            by_watch.setdefault(alert.watch, []).append(alert)
+        for name, alerts in by_watch.items():
+            finder, did = self._finders[name], states[name].does
+            gained, had = _gained(finder, states[name]), [one for one in did or () if one not in _TASKS]
+            if finder.watch.sends_alerts:
+                # A channel that takes another's place is most likely the same one, with its URL edited.
+                is_added = gained - _TASKS and {*had} <= {*finder.does}
+                told = [alert.same_as or alert.id for alert in alerts]
+                await Outbox(self._store).reopen(told, had_by=had if is_added else None)
+            if "download" in gained or ("run" in gained and not finder.watch.download):
+                await self._alerts.reopen_tasks([one.id for one in alerts], download="download" in gained)
+
+    async def _follow_up(self) -> None:
+        watches = [finder.watch for finder in self._finders.values()]
+        sources = await SourceStates(self._store).all() if any(watch.failures for watch in watches) else {}
+        outages = [alert for finder in self._finders.values() for alert in finder.of_outages(sources)]
+        known = await self._alerts.known(alert.id for alert in outages) if outages else {}
+        await self._add([alert for alert in outages if alert.id not in known])
+        for watch in watches:
+            if (
+                watch.escalate
+                and self._has_news
+                and (count := await escalate(self._store, watch, watch.escalate))
+            ):
+                logger.info("Watch %s: %d escalated.", watch.name, count)
+
+    async def _stored(
         self, collection: Watched, since: datetime, finders: list[Finder], read: set[tuple[Any, datetime]]
     ) -> AsyncIterator[list[Document]]:
+        @cache
         def is_watched(source: str) -> bool:
-            return any(finder.match and finder.covers(source) for finder in finders)
+            # A story escalates on any source, watched or not.
+            spreads = collection == "snapshots" and any(
+                one.watch.escalate or one.min_sources > 1 for one in finders
+            )
+            return spreads or any(finder.matcher and finder.covers(source) for finder in finders)
 
         results = CrawlResults(self._store)
         sites = list(filter(is_watched, self._catalogue.sites)) if collection == "pages" else None
+        if sites == []:
+            return
         ids = [
             one["_id"]
             async for one in results.since(collection, since, sites)
@@ -77,44 +163,39 @@ class Scanner:
         for start in range(0, len(ids), _BATCH):
             yield await results.load(collection, ids[start : start + _BATCH])
 
-    async def _current_snapshots(self, finder: Finder) -> list[Document]:
+    async def _current_snapshots(self, finders: list[Finder]) -> list[Document]:
         """A list is no longer current once it has missed two visits at its longest interval."""
-        results = CrawlResults(self._store)
+        results, now = CrawlResults(self._store), utc_now()
         snapshots = [
-            await results.current_snapshot(
-                name, utc_now() - timedelta(seconds=max(3600, 2 * source.revisit.max))
-            )
+            await results.current_snapshot(name, now - timedelta(seconds=max(3600, 2 * source.revisit.max)))
             for name, source in self._catalogue.lists.items()
-            if finder.covers(name)
+            if any(finder.matcher and finder.covers(name) for finder in finders)
         ]
         return [snapshot for snapshot in snapshots if snapshot]
 
-    async def _match(self, finder: Finder, documents: list[Document]) -> None:
-        await self._record(finder, await asyncio.to_thread(finder.in_documents, documents))
-
-    async def _record(self, finder: Finder, found: list[Alert]) -> None:
-        if not found:
+    async def _record(self, hits: list[Hit]) -> None:
+        if not hits:
             return
-        watch, alerts = finder.watch, Alerts(self._store)
-        known = await alerts.known(alert.id for alert in found)
-        found = [alert for alert in found if alert.id not in known]
-        stories = await stories_of(self._store, found)
-        earlier = await alerts.get({alert_id(watch.name, entry) for one in stories.values() for entry in one})
-        new = finder.settle(found, stories, earlier)
+        new = await news_among(self._store, hits, await self._alerts.known({hit.alert.id for hit in hits}))
+        if marks := list({mark for alert in new for mark in alert.alike}):
+            since = min(alert.seen_at for alert in new) - WINDOW
+            fold(new, await self._alerts.told({alert.watch for alert in new}, since, marks))
+        await self._add(new)
+
+    async def _add(self, new: list[Alert]) -> None:
         for alert in new:
-            alert.unsent = bool(watch.notify) and not alert.same_as
-            # A repeat of a story still links to a file of its own.
+            watch = self._finders[alert.watch].watch
+            alert.unsent = (
+                bool(watch.notify) if alert.kind == "failure" else watch.sends_alerts
+            ) and not alert.same_as
+            # A repeat still links to a file of its own.
             has_task = watch.download or (watch.run and not alert.same_as)
             alert.task = "waiting" if has_task and alert.kind != "failure" else None
-        await alerts.add(new)
-        if count := sum(not alert.same_as for alert in new):
-            logger.info("Watch %s: %d new.", watch.name, count)
+        await self._alerts.add(new)
+        for name, count in Counter(alert.watch for alert in new if not alert.same_as).items():
+            logger.info("Watch %s: %d new.", name, count)
 
 
-async def stories_of(store: Store, alerts: list[Alert]) -> dict[str, dict[str, str]]:
-    """The story of each alert's entry, with stories brought up to date first."""
-    entries = [alert.entry for alert in alerts if alert.entry]
-    if not entries:
-        return {}
-    await update_stories(store, wait=True)
-    return await CrawlResults(store).stories(entries)
+def _gained(finder: Finder, state: WatchState) -> set[str]:
+    """The first release did not record what a watch does, so nothing counts as gained since then."""
+    return set() if state.does is None else {*finder.does} - {*state.does}

@@ -1,7 +1,8 @@
 """Sends a test message to each of a watch's channels."""
 
 from hotspider.config.watches import Watch
-from hotspider.watches.channels import ChannelError, channels_of
+from hotspider.watches.carriers.base import ChannelError
+from hotspider.watches.channels import channels_of
 from hotspider.watches.messages import one_line
 
 

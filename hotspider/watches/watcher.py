@@ -1,17 +1,25 @@
-"""Runs a catalogue's watches: one task finds alerts, and one for each channel and watch acts on them."""
+"""Runs a catalogue's watches: a task that finds alerts, one for each channel, and one for each download."""
 
 import asyncio
-from collections.abc import Iterator
+import logging
+from collections.abc import Hashable, Iterable
 from functools import partial
 
 from hotspider.config.catalogue import Catalogue
+from hotspider.config.watches import Watch
 from hotspider.fetching.fetcher import Fetcher
+from hotspider.items import utc_now
+from hotspider.scheduling.watch_health import stranded
+from hotspider.storage.alerts import Alerts
+from hotspider.storage.outbox import Outbox
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.actions import Actions
-from hotspider.watches.channels import channels_of
+from hotspider.watches.channels import Channel, channels_of
 from hotspider.watches.delivery import deliver
 from hotspider.watches.recurring_task import RecurringTask, Step
 from hotspider.watches.scanner import Scanner
+
+logger = logging.getLogger(__name__)
 
 # Lists that are stored this close together share one message.
 GATHER_SECONDS = 1.0
@@ -22,22 +30,33 @@ _LOOK_ANYWAY = 120
 class Watcher:
     def __init__(self, fetcher: Fetcher, catalogue: Catalogue, *, forever: bool) -> None:
         self._store, self._actions = fetcher.store, Actions(fetcher)
-        self._forever, self._is_finishing = forever, False
-        self._delivery_tasks: dict[str, RecurringTask] = {}
-        self._action_tasks: dict[str, RecurringTask] = {}
+        self._forever, self._is_finishing, self._began = forever, False, utc_now()
+        self._users: dict[Channel, list[Watch]] = {}
+        self._tasks: dict[Hashable, RecurringTask] = {}
+        """By channel, or by the name of a watch that downloads or runs a command."""
+        self._with_work: set[Hashable] = set()
         self._finding = RecurringTask(self._store, "watches", self._find, gather=GATHER_SECONDS)
         self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
 
     async def follow(self, catalogue: Catalogue) -> None:
         """Begin, or go on with a config folder that was edited. Work under way is not disturbed."""
-        self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
-        self._keep(self._delivery_tasks, dict(self._delivery_steps()))
-        self._keep(self._action_tasks, dict(self._action_steps()))
+        if catalogue is not self._catalogue:
+            self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
+        enabled = {name: watch for name, watch in catalogue.watches.items() if watch.enabled}
+        self._arrange_tasks(enabled.values())
         self.wake()
-        states, watches = WatchStates(self._store), catalogue.watches.values()
+        states, outbox = WatchStates(self._store), Outbox(self._store)
         # Turned on again, a watch starts from the present rather than report all that it missed.
-        await states.forget([watch.name for watch in watches if not watch.enabled])
-        await states.begin(watch.name for watch in watches if watch.enabled)
+        await states.forget(list(catalogue.watches.keys() - enabled.keys()))
+        await states.begin(enabled)
+        for name in (
+            enabled.keys() & (await outbox.counts()).keys()
+        ):  # it may have lost the channel that lagged
+            await outbox.clear(name, enabled[name].channel_ids)
+        for slip in catalogue.warnings:
+            logger.warning("%s", slip)
+        for name, notice in (await stranded(self._store, catalogue)).items():
+            logger.warning("Watch %s: %s %s", name, notice.message, notice.advice)
 
     def wake(self) -> None:
         self._finding.ask()
@@ -45,12 +64,11 @@ class Watcher:
     async def finish(self, *, actions: bool) -> None:
         self._is_finishing = True
         await self._finding.finish()
-        tasks = [*self._delivery_tasks.values(), *(self._action_tasks.values() if actions else ())]
-        await asyncio.gather(*(task.finish() for task in tasks))
+        tasks = {key: task for key, task in self._tasks.items() if actions or isinstance(key, Channel)}
+        await asyncio.gather(*(task.finish(is_needed=key in self._with_work) for key, task in tasks.items()))
 
     def cancel(self) -> list[asyncio.Task[None]]:
-        tasks = [self._finding, *self._delivery_tasks.values(), *self._action_tasks.values()]
-        return [task.cancel() for task in tasks]
+        return [task.cancel() for task in (self._finding, *self._tasks.values())]
 
     @property
     def _has_results(self) -> bool:
@@ -58,34 +76,34 @@ class Watcher:
         return self._forever or self._is_finishing
 
     async def _find(self) -> float:
+        self._with_work = set(self._tasks)  # unless the scan works, and shows otherwise
         await self._scanner.scan(present=self._has_results)
-        if not self._is_finishing:
-            for task in (*self._delivery_tasks.values(), *self._action_tasks.values()):
-                task.ask()
+        unsent, waiting = await Outbox(self._store).counts(), await Alerts(self._store).count_tasks()
+        channels = (
+            one for one, users in self._users.items() if any(w.digest or w.name in unsent for w in users)
+        )
+        self._with_work = self._tasks.keys() & {*waiting, *channels}
+        for key in () if self._is_finishing else self._with_work:
+            self._tasks[key].ask()
         return _LOOK_ANYWAY
 
-    def _delivery_steps(self) -> Iterator[tuple[str, Step]]:
-        async def step(name: str, channel_id: str) -> float | None:
-            watch = self._catalogue.watches[name]
-            channel = {one.id: one for one in channels_of(watch)}[channel_id]
-            return (
-                await deliver(self._store, watch, channel) if self._has_results or not watch.digest else None
-            )
+    async def _deliver(self, channel: Channel) -> float | None:
+        watches = [watch for watch in self._users[channel] if self._has_results or not watch.digest]
+        return await deliver(self._store, channel, watches, self._began)
 
-        for watch in self._catalogue.watches.values():
-            for channel in channels_of(watch) if watch.enabled else ():
-                yield f"watch {watch.name} to {channel.id}", partial(step, watch.name, channel.id)
+    async def _act(self, name: str) -> float | None:
+        return await self._actions.run(self._catalogue.watches[name], self._catalogue)
 
-    def _action_steps(self) -> Iterator[tuple[str, Step]]:
-        async def step(name: str) -> float | None:
-            return await self._actions.run(self._catalogue.watches[name], self._catalogue)
-
-        for watch in self._catalogue.watches.values():
-            if watch.enabled and (watch.download or watch.run):
-                yield f"watch {watch.name}", partial(step, watch.name)
-
-    def _keep(self, tasks: dict[str, RecurringTask], steps: dict[str, Step]) -> None:
-        for name in tasks.keys() - steps.keys():
-            tasks.pop(name).cancel()
-        for name in steps.keys() - tasks.keys():
-            tasks[name] = RecurringTask(self._store, name, steps[name])
+    def _arrange_tasks(self, watches: Iterable[Watch]) -> None:
+        self._users = {}
+        steps: dict[Hashable, tuple[str, Step]] = {}
+        for watch in watches:
+            for channel in channels_of(watch):
+                self._users.setdefault(channel, []).append(watch)
+                steps[channel] = (f"channel {channel.id}", partial(self._deliver, channel))
+            if watch.download or watch.run:
+                steps[watch.name] = (f"watch {watch.name}", partial(self._act, watch.name))
+        for key in self._tasks.keys() - steps.keys():
+            self._tasks.pop(key).cancel()
+        for key in steps.keys() - self._tasks.keys():
+            self._tasks[key] = RecurringTask(self._store, *steps[key])

@@ -14,6 +14,10 @@ from hotspider.storage.store import open_store
 from hotspider.watches.watcher import Watcher
 
 
+def _as_tuple(row):
+    return (row,) if isinstance(row, str) else row
+
+
 class Bench:
     def __init__(self, project):
         self.project, self.db = project, project.db
@@ -26,25 +30,32 @@ class Bench:
         self.project.write(name, json.dumps({"url": url, "format": "feed", "delay": 0, **keys}))
 
     def snapshot(self, source, *rows, ago=timedelta()):
-        """A row is a title, or a title and its URL."""
+        """A row is a title, a title and its URL, or a mapping of fields."""
         if not (self.project.config_dir / f"{source}.yaml").exists():
             self.source(source)
         now = utc_now() - ago + timedelta(milliseconds=next(self._ticks))
-        pairs = [(row, None) if isinstance(row, str) else row for row in rows]
-        entries = [
-            Entry(source=source, rank=rank, key=url or title, title=title, url=url, fetched_at=now)
-            for rank, (title, url) in enumerate(pairs, 1)
-        ]
+        entries = []
+        for rank, row in enumerate(rows, 1):
+            extra = dict(
+                row if isinstance(row, dict) else zip(("title", "url"), _as_tuple(row), strict=False)
+            )
+            title, url = extra.pop("title"), extra.pop("url", None)
+            place = {"source": source, "rank": rank, "fetched_at": now}
+            entries.append(Entry(key=url or title, title=title, url=url, extra=extra, **place))
         return Snapshot(source, now, entries)
+
+    def call(self, function, *arguments, **keywords):
+        """Its first argument is the store."""
+
+        async def call():
+            async with open_store(self.project.options) as store:
+                return await function(store, *arguments, **keywords)
+
+        return runtime.run(call())
 
     def store(self, *snapshots, imported=False):
         """What a crawl that is killed right after storing leaves behind."""
-
-        async def save():
-            async with open_store(self.project.options) as store:
-                await Snapshots(store).save(list(snapshots), imported=imported)
-
-        runtime.run(save())
+        self.call(lambda store: Snapshots(store).save(list(snapshots), imported=imported))
 
     def crawl(self, *snapshots, workers=1):
         async def work():

@@ -1,12 +1,10 @@
 import json
-import socket
-from email import message_from_bytes, policy
 
 import pytest
-from aiosmtpd.controller import Controller
 
 from hotspider.demo.server import Answer
 from tests.watches.bench import Bench
+from tests.watches.services import Mail
 
 
 class Webhook:
@@ -28,18 +26,6 @@ class Webhook:
         return sum(message["message"].count(text) for message in self.messages)
 
 
-class Mailbox:
-    def __init__(self):
-        with socket.create_server(("127.0.0.1", 0)) as probe:
-            self.port = probe.getsockname()[1]
-        self.url = f"mailto://127.0.0.1:{self.port}?from=watch@example.org&to=fan@example.org&mode=insecure"
-        self.messages = []
-
-    async def handle_DATA(self, server, session, envelope):
-        self.messages.append(message_from_bytes(envelope.content, policy=policy.default))
-        return "250 OK"
-
-
 @pytest.fixture
 def webhook(serve):
     return Webhook(serve)
@@ -52,11 +38,9 @@ def other_webhook(serve):
 
 @pytest.fixture
 def mailbox():
-    mailbox = Mailbox()
-    server = Controller(mailbox, "127.0.0.1", mailbox.port, ready_timeout=30, server_hostname="localhost")
-    server.start()
+    mailbox = Mail()
     yield mailbox
-    server.stop()
+    mailbox.close()
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@
 
 from datetime import timedelta
 
+import pytest
+
 from hotspider.items import utc_now
 
 GAME, OTHER = "马刺 vs 湖人 全场录像", "今日天气晴朗"
@@ -68,6 +70,41 @@ def test_one_story_on_five_sites_is_one_alert_even_hours_apart(bench, webhook):
     bench.crawl(bench.snapshot("e", "官方：马刺宣布波波维奇退休"))
     assert len(webhook.messages) == webhook.times("波波") == 1
     assert bench.db.alerts.find_one({"same_as": None})["also_on"] == list("bcde")
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("Spurs vs Lakers full game replay", "Spurs vs Suns full game replay"),
+        ("马刺vs湖人 全场录像回放", "马刺vs太阳 全场录像回放"),
+        ("Lakers beat Spurs in overtime", "Spurs beat Lakers in overtime"),
+        ("马刺宣布波波维奇退休", "马刺否认波波维奇退休"),
+        ("波波维奇不会在本赛季退休", "波波维奇会在本赛季退休"),
+        ("Spurs replay, game 1", "Spurs replay, game 2"),
+        ("央行宣布降息1.5个百分点", "央行宣布降息15个百分点"),
+        ("Learning C++ in a week", "Learning C# in a week"),
+        ("求助", "求助"),
+    ],
+)
+def test_a_different_item_is_not_folded(bench, webhook, first, second):
+    bench.watch(notify=webhook.url)
+    bench.crawl(
+        bench.snapshot("a", (first, "http://a.example/")), bench.snapshot("b", (second, "http://a.example/"))
+    )
+    assert len([alert for message in webhook.messages for alert in message["alerts"]]) == 2
+
+
+def test_one_link_under_two_titles_is_folded_unless_a_whole_list_shares_it(bench, webhook):
+    bench.watch(notify=webhook.url)
+    bench.crawl(
+        bench.snapshot("a", (GAME, "https://blog.example/1")),
+        bench.snapshot("b", ("Spurs replay", "http://blog.example/1")),
+    )
+    shared = bench.snapshot("c", "第一条消息", "第二条消息")
+    for entry in shared.entries:
+        entry.url = "https://blog.example/1"
+    bench.crawl(shared)
+    assert (webhook.times("a #1, b #1"), webhook.times("Spurs"), webhook.times("条消息")) == (1, 0, 2)
 
 
 def test_similar_posts_on_one_forum_each_alert(bench, webhook):

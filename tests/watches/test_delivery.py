@@ -11,32 +11,25 @@ from hypothesis import strategies as st
 
 from hotspider.config.watches import Digest
 from hotspider.storage.alerts import Alert
-from hotspider.watches.channels import Channel, ChannelError
-from hotspider.watches.delivery import next_digest
-from hotspider.watches.messages import MAX_TITLE, describe, pack
+from hotspider.watches.carriers.base import ChannelError
+from hotspider.watches.channels import Channel
+from hotspider.watches.messages import MAX_TITLE, describe
+from hotspider.watches.packing import how_much_fits
+from hotspider.watches.timing import next_digest
 
 
 def alert(title, **keys):
     return Alert(id=title, watch="w", kind="entry", source="forum", title=title, **keys)
 
 
-@given(
-    st.lists(st.text("马a &", min_size=1, max_size=120).map("x{}x".format), max_size=12), st.integers(40, 400)
-)
-def test_packing_keeps_all_the_text_within_the_limit(titles, room):
-    alerts = [alert(title) for title in titles]
-    messages = list(pack(alerts, room, lambda text: len(text.encode())))
-    texts = [text for message in messages for text in message.texts]
-    assert [one for message in messages for one in message.alerts] == alerts
-    assert all(text.strip() and len(text.encode()) <= room for text in texts)
-    assert "".join("".join(texts).split()) == "".join("".join(map(describe, alerts)).split())
+@given(st.text("马a &\n", min_size=1, max_size=400).map("x{}x".format), st.integers(20, 200))
+def test_a_part_is_within_the_limit_and_breaks_no_line_that_fits(text, room):
+    def size(text):
+        return len(text.encode())
 
-
-@pytest.mark.parametrize(("url", "limit"), [("wecombot://key", 2048), ("ntfy://127.0.0.1/topic", 4096)])
-def test_a_limit_in_bytes_holds_for_chinese(url, limit):
-    channel = Channel(url)  # only measured: nothing is sent
-    messages = list(pack([alert("马刺" * 30)] * 60, channel.room("标题"), channel.size))
-    assert limit * 0.8 < max(len(f"标题\r\n{one.texts[0]}".encode()) for one in messages) <= limit
+    end = how_much_fits(text, room, size)
+    assert 0 < size(text[:end]) <= room
+    assert end == len(text) or text[end - 1] == "\n" or size(text.split("\n")[0]) >= room
 
 
 def test_a_long_digest_is_split_between_alerts(bench, webhook):

@@ -11,7 +11,8 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
 from hotspider.scheduling.health import Health, source_health
-from hotspider.storage.alerts import Alerts
+from hotspider.scheduling.watch_health import channel_health
+from hotspider.storage.outbox import Outbox
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.totals import Totals
 from hotspider.web.api.paging import CurrentPaging, Slice
@@ -83,6 +84,12 @@ async def metrics(context: CurrentContext) -> PlainTextResponse:
     documents = gauge("documents", "Stored documents.", ["collection"])
     for collection, size in (await Totals(store).documents()).items():
         documents.labels(collection).set(size)
-    gauge("outbox_alerts", "Alerts that a channel has yet to take.").set(await Alerts(store).count_unsent())
+    unsent = sum((await Outbox(store).counts()).values())
+    gauge("outbox_alerts", "Alerts that a channel has yet to take.").set(unsent)
+    is_up = gauge("channel_up", "0 while a channel refuses a watch's alerts.", ["watch", "channel"])
+    waiting = gauge("channel_waiting_alerts", "Alerts that it has yet to take.", ["watch", "channel"])
+    for one in await channel_health(store, context.catalogue):
+        is_up.labels(one.watch, one.channel).set(not one.error)
+        waiting.labels(one.watch, one.channel).set(one.waiting)
     gauge("config_problems", "Mistakes in config files.").set(len(context.catalogue.problems))
     return PlainTextResponse(generate_latest(registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)

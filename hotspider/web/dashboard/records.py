@@ -1,10 +1,13 @@
 """The pages of sources' health, crawled pages and alerts."""
 
-from fastapi import APIRouter, Response
+from pathlib import Path
+
+from fastapi import APIRouter, HTTPException, Response
+from fastapi.responses import FileResponse
 
 from hotspider.scheduling.health import source_health
-from hotspider.storage.watches import WatchStates
-from hotspider.watches.channels import Channel
+from hotspider.scheduling.watch_health import channel_health, stranded
+from hotspider.storage.alerts import Alerts
 from hotspider.web.api import records as api
 from hotspider.web.api.paging import CurrentPaging
 from hotspider.web.dashboard.view import CurrentView
@@ -32,12 +35,24 @@ async def page(view: CurrentView, id: str) -> Response:
 
 @router.get("/alerts")
 async def alerts(view: CurrentView, paging: CurrentPaging, watch: str = "") -> Response:
-    states = await WatchStates(view.context.store).all()
-    troubles = [
-        (name, channel.id, error)
-        for name, config in view.context.catalogue.watches.items()
-        for channel in map(Channel, config.notify)
-        if name in states and (error := states[name].channels.get(channel.id, {}).get("error"))
-    ]
+    store, catalogue = view.context.store, view.context.catalogue
     found = await api.list_alerts(view.context, paging, watch)
-    return view.render("alerts", found=found, paging=paging, watch=watch, troubles=troubles)
+    return view.render(
+        "alerts",
+        found=found,
+        folded=await Alerts(store).folded_into(found.items),
+        refusing=[row for row in await channel_health(store, catalogue) if row.error],
+        stranded=await stranded(store, catalogue),
+        paging=paging,
+        watch=watch,
+    )
+
+
+@router.get("/alerts/{id}/files/{number}")
+async def alert_file(view: CurrentView, id: str, number: int) -> Response:
+    """Always as a download, since a site chose what is in it."""
+    files = [file for alert in await Alerts(view.context.store).get([id]) for file in alert.files]
+    path = Path(files[number]["path"]) if 0 <= number < len(files) else None
+    if not path or not path.is_file():
+        raise HTTPException(404, "The file has been moved, or another machine saved it.")
+    return FileResponse(path, filename=path.name, media_type="application/octet-stream")
