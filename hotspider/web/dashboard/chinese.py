@@ -100,7 +100,13 @@ CHINESE = {
     "Fields": "字段",
     "Text": "正文",
     # Alerts
-    "{watch} cannot reach {channel}.": "{watch} 无法发送到 {channel}。",
+    "{channel} is not taking the alerts of {watch}. Waiting: {count}.": (
+        "{channel} 未接收 {watch} 的提醒，{count} 条待发送。"
+    ),
+    "Alerts of {watch} wait for a watch, channel or download that is gone. Put it back, or give them up:": (
+        "{watch} 还有提醒未处理，但对应的关注、渠道或下载设置已不存在。请恢复设置，或放弃这些提醒："
+    ),
+    "The same on {source}:": "{source} 上的同一条：",
     "in the outbox": "待发送",
     "sent": "已发送",
     "download or command pending": "等待下载或执行",
