@@ -47,6 +47,7 @@ _ADDED = {
         "hotspider.middlewares.headers.HeadersMiddleware": 390,
         "hotspider.middlewares.revisits.RevisitMiddleware": 450,
         "hotspider.middlewares.mime.HeadFirstMiddleware": 570,
+        "hotspider.middlewares.login.LoginMiddleware": 650,
         "hotspider.middlewares.warc.WarcMiddleware": 920,
         "hotspider.middlewares.pacing.PacingMiddleware": 950,
     },
@@ -70,6 +71,7 @@ _IN_PLACE_OF = {
     "redirects.MetaRefreshMiddleware": "redirect.MetaRefreshMiddleware",
     "redirects.RedirectMiddleware": "redirect.RedirectMiddleware",
     "headers.CookiesMiddleware": "cookies.CookiesMiddleware",
+    "proxies.ProxyMiddleware": "httpproxy.HttpProxyMiddleware",
 }
 
 

@@ -25,6 +25,8 @@ class Cause(StrEnum):
     RATE_LIMITED = "rate_limited"
     HTTP = "http"
     NETWORK = "network"
+    PROXY = "proxy"
+    LOGIN = "login"
     TIMEOUT = "timeout"
     REDIRECT = "redirect"
     TOO_LARGE = "too_large"

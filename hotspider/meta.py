@@ -39,5 +39,14 @@ HEAD_FIRST = "hotspider_head_first"
 MAY_SEND = "hotspider_may_send"
 """A function that says whether the site crawl that made the request still holds its host."""
 
+SESSION = "hotspider_session"
+"""Set for a source that has a `login`: the cookies and the token that the request goes with."""
+
+TYPING = "hotspider_typing"
+"""With `RENDER`: what to type into the login page."""
+
+STEP = "hotspider_step"
+"""Which of a list's requests this is, and for which URL, so that its archive can be read again."""
+
 ANSWER = "hotspider_answer"
 """The future through which a visit waits for the response."""

@@ -10,7 +10,7 @@ from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.errors import UsageError
 
 FILE_KEYS = ("extends", "boards")
-_MAY_HOLD_SECRETS = ("headers", "notify", "query", "form", "json", "body")
+_MAY_HOLD_SECRETS = ("headers", "notify", "query", "form", "json", "body", "login", "proxy")
 # A value that fits neither choice of a union fails twice. The other choice's error says more.
 _LESSER_CHOICES = ((("bool",), "bool"), (("list[any]",), "list"))
 _EXPECTED = {

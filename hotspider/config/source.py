@@ -10,6 +10,9 @@ from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
+from hotspider.config.login import Login
+from hotspider.config.proxies import Proxy
+from hotspider.config.robots import RobotsException
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import (
@@ -25,7 +28,17 @@ from hotspider.config.values import (
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # RFC 9110, 5.6.2
 _LABELS = {"name", "title", "tags", "note", "enabled", "by_tag"}
-_PACE_AND_UPKEEP = {"revisit", "delay", "concurrency", "timeout", "robots", "min_rows", "warc"}
+_PACE_AND_UPKEEP = {
+    "revisit",
+    "delay",
+    "concurrency",
+    "timeout",
+    "robots",
+    "min_rows",
+    "proxy",
+    "warc",
+    "warc_max_size",
+}
 
 
 class Revisit(ConfigModel):
@@ -80,13 +93,6 @@ class Render(ConfigModel):
     """The deadline for the whole render."""
 
 
-class RobotsException(ConfigModel):
-    """A recorded reason not to apply robots.txt's Allow and Disallow. Crawl-delay still holds."""
-
-    ignore: str = Field(min_length=3)
-    """Why, such as "a documented API whose terms allow this"."""
-
-
 class Source(ConfigModel):
     name: str
     """The name of its spider and table. Default: the file's name."""
@@ -100,6 +106,10 @@ class Source(ConfigModel):
     """Whether it runs without being named."""
     headers: dict[str, Template] = {}
     """Request headers, as templates. They go to the source's own hosts only."""
+    login: Login | None = None
+    """Sign in with your own account."""
+    proxy: Proxy = None
+    """An http, https or socks5 proxy, as a template. `false` ignores the environment's."""
     encoding: Encoding | None = None
     """The character encoding, where the site declares none or a wrong one."""
     timezone: ZoneInfo = ZoneInfo("UTC")

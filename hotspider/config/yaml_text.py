@@ -168,7 +168,7 @@ class _Reader:
             raise YamlError(line, "the quotes are curly. YAML needs straight ones: ' or \".")
         if (not path or self.lines.get(path, line) < line) and _is_slip(text):
             raise self.slip([line], "expected a key, then `:` and a space")
-        if path[:1] == ("json",) and _JSON_LITERAL.fullmatch(text):
+        if (path[:1] == ("json",) or path[:2] == ("login", "json")) and _JSON_LITERAL.fullmatch(text):
             return json.loads(text)  # a request body needs real numbers
         return None if text in _NULLS else text
 

@@ -51,7 +51,7 @@ class SiteVisitor:
         self.run, self._reader = run, PageReader(run, self._frontier, self._robots.agent)
 
     def known_permission(self, url: str) -> Permission | None:
-        return self._robots.known(url, self.run.source.public_only)
+        return self._robots.known(url, self.run.source.public_only, self.run.source.proxy)
 
     async def permission(self, url: str) -> Permission:
         return await self._robots.permission(request_for(url, source=self.run.source))

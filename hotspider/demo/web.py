@@ -31,9 +31,8 @@ def routes() -> dict[str, Route]:
 def write_configs(folder: Path, url: str) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for config in (files("hotspider.demo") / "configs").iterdir():
-        (folder / config.name).write_text(
-            config.read_text("utf-8").replace("http://demo.invalid", url), "utf-8"
-        )
+        text = config.read_text("utf-8").replace("http://demo.invalid", url)
+        (folder / config.name).write_text(f"{text}proxy: false\n", "utf-8")  # a proxy cannot reach loopback
 
 
 def _rows(source: str) -> list[DemoRow]:

@@ -12,6 +12,7 @@ from typing import Any
 from hotspider.errors import Cause, SourceError
 
 _NAT64 = ip_network("64:ff9b::/96")
+_FAKE_IPS = ip_network("198.18.0.0/15")
 _refusals: ContextVar[list[SourceError] | None] = ContextVar("refusals", default=None)
 
 
@@ -27,6 +28,13 @@ def is_public(text: str) -> bool:
 def public_socket(address_info: tuple[Any, ...]) -> socket.socket:
     """aiohttp calls this with the very address that it will connect to, so DNS cannot change its answer."""
     family, kind, protocol, _, (address, *_) = address_info
+    if ip_address(address) in _FAKE_IPS:
+        raise SourceError(
+            Cause.ADDRESS,
+            f"The URL leads to an address in {_FAKE_IPS}, as every name does under the fake-IP DNS of "
+            "a proxy program such as Clash or Surge. The address guard cannot tell what is behind it.",
+            "Turn fake-IP off (in Clash, `enhanced-mode: redir-host`), or use serve --allow-private.",
+        )
     if not is_public(address):
         raise _refusal()
     return socket.socket(family, kind, protocol)

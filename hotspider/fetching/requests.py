@@ -114,18 +114,21 @@ def first_url(request: Request) -> str:
     return url
 
 
+def header_texts(response: Response) -> dict[str, str]:
+    return {
+        name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
+        for name, values in dict.items(response.headers)
+    }
+
+
 def content_of(response: Response) -> Content:
     """Raises SourceError for a 429 that the retries did not get past."""
     assert response.request
     if response.status == 429:
         message = f"{host_of(response.url)} says that we ask too often (HTTP 429)."
         raise SourceError(Cause.RATE_LIMITED, message, "Set a longer `delay` or `revisit`.")
-    headers = {
-        name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
-        for name, values in dict.items(response.headers)
-    }
     url = mask(response.url, secrets_of(response.request))
-    content = Content(url=url, status=response.status, headers=headers, body=response.body)
+    content = Content(url=url, status=response.status, headers=header_texts(response), body=response.body)
     if seen := response.meta.get(meta.RENDERED):
         return replace(content, rendered=seen.rendered, navigations=seen.navigations, ajax=seen.ajax)
     return content

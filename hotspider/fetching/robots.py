@@ -27,6 +27,9 @@ KEEP_RULES = 3600.0
 _MAX_STORED = 2**20
 _MAX_REMEMBERED = 2000
 
+_Route = tuple[str, bool, object]
+"""An origin, whether the address guard was on, and the source's proxy. A failure holds for that alone."""
+
 
 class Rfc9309Parser(RobotParser):
     """Our rules behind Scrapy's interface, for the receivers of `robots_parsed`."""
@@ -58,16 +61,16 @@ class Robots(Shared):
         self._parser = (
             load_object(settings["ROBOTSTXT_PARSER"]) if is_chosen(settings, "ROBOTSTXT_PARSER") else None
         )
-        # By origin, and by whether the address guard was on: its refusals hold for guarded fetches only.
-        self._known: FIFOCache[tuple[str, bool], Permission] = FIFOCache(_MAX_REMEMBERED)
-        self._loading: dict[tuple[str, bool], asyncio.Task[Permission]] = {}
+        self._known: FIFOCache[_Route, Permission] = FIFOCache(_MAX_REMEMBERED)
+        self._loading: dict[_Route, asyncio.Task[Permission]] = {}
 
-    def known(self, url: str, public_only: bool = False) -> Permission | None:
-        permission = self._known.get((origin_of(url), public_only))
+    def known(self, url: str, public_only: bool = False, proxy: object = None) -> Permission | None:
+        permission = self._known.get((origin_of(url), public_only, proxy))
         return permission if permission and permission.expires > monotonic() else None
 
     async def permission(self, request: Request) -> Permission:
-        key = (origin_of(request.url), bool(request.meta.get(meta.PUBLIC_ONLY)))
+        source = request.meta.get(meta.SOURCE)
+        key = (origin_of(request.url), bool(request.meta.get(meta.PUBLIC_ONLY)), source and source.proxy)
         if permission := self.known(*key):
             return permission
         if key not in self._loading:
@@ -75,7 +78,7 @@ class Robots(Shared):
             self._loading[key].add_done_callback(lambda _: self._loading.pop(key))
         return await asyncio.shield(self._loading[key])
 
-    async def _load(self, key: tuple[str, bool], request: Request) -> Permission:
+    async def _load(self, key: _Route, request: Request) -> Permission:
         try:
             permission = await self._read(key[0], request)
         except SourceError as error:
@@ -134,7 +137,7 @@ class Robots(Shared):
 
 
 def _unavailable(error: SourceError) -> SourceError:
-    if error.cause in (Cause.ADDRESS, Cause.RATE_LIMITED):
+    if error.cause in (Cause.ADDRESS, Cause.RATE_LIMITED, Cause.PROXY, Cause.CONFIG):
         return error
     return SourceError(
         Cause.ROBOTS_UNAVAILABLE,

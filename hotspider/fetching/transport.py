@@ -4,7 +4,7 @@ import asyncio
 import string
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NoReturn
 from urllib.parse import quote
 
@@ -21,8 +21,9 @@ from hotspider.config.templates import mask
 from hotspider.errors import Cause
 from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.failures import Refused, TimedOut, TooLarge, describe
+from hotspider.fetching.proxies import ProxyFaults, is_socks, named_host, proxy_of, socks_connector
 from hotspider.fetching.requests import first_url, secrets_of
-from hotspider.parsing.urls import host_of
+from hotspider.fetching.tls import with_system_roots
 from hotspider.services import Services
 
 if TYPE_CHECKING:
@@ -42,7 +43,10 @@ class Transport(AiohttpDownloadHandler):
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         # aiohttp inflates a piece at a time and refuses a cut stream, which Scrapy's middleware accepts.
         self._inflates = crawler.settings.getbool("COMPRESSION_ENABLED")
-        self._sessions: dict[bool, aiohttp.ClientSession] = {}
+        self._sessions: dict[tuple[bool, str | None], aiohttp.ClientSession] = {}
+        self._ssl_context = with_system_roots(
+            self._ssl_context, crawler.settings["DOWNLOADER_CLIENT_TLS_CIPHERS"]
+        )
 
     async def download_request(self, request: Request) -> Response:
         keys = request.meta
@@ -55,10 +59,10 @@ class Transport(AiohttpDownloadHandler):
             async with asyncio.timeout(timeout or None):
                 return await super().download_request(request)
         except TimeoutError:
-            raise TimedOut(host_of(request.url), timeout) from None
+            raise TimedOut(named_host(request), timeout) from None
         except (aiohttp.ClientError, ResponseDataLossError, ValueError) as error:
             cause = error.__cause__ if isinstance(error, ResponseDataLossError) else error
-            kind, message = describe(cause or error, host_of(request.url))
+            kind, message = describe(cause or error, named_host(request))
             raise kind(Cause.NETWORK, mask(message, secrets_of(request))) from None
 
     @cached_property
@@ -82,7 +86,12 @@ class Transport(AiohttpDownloadHandler):
             for value in values
             if name != b"Proxy-Authorization"
         ]
-        session = self._session_for(public_only)
+        # Behind a proxy the guard could not see the address that is really connected to.
+        proxy = None if public_only else proxy_of(request, self._proxy_auth_encoding)
+        socks = proxy if is_socks(proxy) else None
+        session = self._session_for(public_only, socks)
+        # What we never retry gets aiohttp's own retry, in case a kept-alive connection just closed.
+        middlewares = () if request.meta.get("dont_retry") else (_send_once,)
         answer: Any
         async with session.request(
             request.method,
@@ -90,10 +99,8 @@ class Transport(AiohttpDownloadHandler):
             headers=headers,
             data=request.body or None,
             allow_redirects=False,
-            # What we never retry gets aiohttp's own retry, in case a kept-alive connection just closed.
-            middlewares=() if request.meta.get("dont_retry") else (_send_once,),
-            # Behind a proxy the guard could not see the address that is really connected to.
-            proxy=None if public_only else self._extract_proxy_url_with_creds(request),
+            middlewares=(*middlewares, ProxyFaults(proxy)) if proxy else middlewares,
+            proxy=None if socks else proxy,
         ) as answer:
             yield answer
         if session.closed:  # closing it ends a body of unstated length as if that were whole
@@ -137,9 +144,9 @@ class Transport(AiohttpDownloadHandler):
     def _cancel_maxsize(size: int, limit: int, request: Request, *, expected: bool) -> NoReturn:
         raise TooLarge(limit)
 
-    def _session_for(self, public_only: bool) -> aiohttp.ClientSession:
-        if public_only not in self._sessions:
-            connector = aiohttp.TCPConnector(
+    def _session_for(self, public_only: bool, socks: str | None) -> aiohttp.ClientSession:
+        if (public_only, socks) not in self._sessions:
+            connector = (partial(socks_connector, socks) if socks else aiohttp.TCPConnector)(
                 limit=0,
                 ssl=self._ssl_context,
                 local_addr=self._bind_address,
@@ -147,7 +154,7 @@ class Transport(AiohttpDownloadHandler):
                 # Racing connections would swallow the guard's error.
                 happy_eyeballs_delay=None if public_only else 0.25,
             )
-            self._sessions[public_only] = aiohttp.ClientSession(
+            self._sessions[public_only, socks] = aiohttp.ClientSession(
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
@@ -157,7 +164,7 @@ class Transport(AiohttpDownloadHandler):
                 max_line_size=_MAX_HEADER,
                 max_field_size=_MAX_HEADER,
             )
-        return self._sessions[public_only]
+        return self._sessions[public_only, socks]
 
 
 def _suits_playwright(request: Request) -> bool:

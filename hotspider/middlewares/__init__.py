@@ -1,1 +1,1 @@
-"""Downloader middlewares: robots.txt, headers, revisits, retries, redirects, cookies, pacing and WARC."""
+"""Downloader middlewares: robots.txt, headers, retries, redirects, login, cookies, proxies, pacing, WARC."""

@@ -102,7 +102,13 @@ class HostQueue:
 
     def note_answer(self, target: Target, error: SourceError | None) -> None:
         origin = origin_of(target.url)
-        if error and error.cause in (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED):
+        if error and error.cause in (
+            Cause.NETWORK,
+            Cause.TIMEOUT,
+            Cause.RATE_LIMITED,
+            Cause.PROXY,
+            Cause.LOGIN,
+        ):
             self._unanswered[origin] += 1
             if self._unanswered[origin] >= OUTAGE:
                 self._postpone(origin, error)

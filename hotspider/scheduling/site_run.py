@@ -61,7 +61,8 @@ class SiteRun:
     @cached_property
     def config_id(self) -> str:
         """Changes with any edit that can change which URLs are wanted, or when."""
-        labels = {"title", "tags", "note", "enabled", "delay", "concurrency", "timeout", "warc"}
+        labels = {"title", "tags", "note", "enabled", "delay", "concurrency", "timeout"}
+        labels |= {"proxy", "warc", "warc_max_size"}
         return _digest(self.source.model_dump_json(exclude=labels, exclude_defaults=True))
 
     def refusal(self, target: Target) -> str | None:

@@ -25,7 +25,7 @@ PRIVATE = {
     "scrapy.core.downloader:Downloader": "_download _enqueue_request _get_slot",
     "scrapy.core.downloader.handlers._aiohttp": "_ClientResponse",
     "scrapy.core.downloader.handlers._aiohttp:AiohttpDownloadHandler": """
-        _bind_address _cancel_maxsize _default_maxsize _extract_headers _extract_proxy_url_with_creds
+        _bind_address _cancel_maxsize _default_maxsize _extract_headers _proxy_auth_encoding
         _fail_on_dataloss_warned _make_request _read_response _session _ssl_context
     """,
     "scrapy.downloadermiddlewares.cookies:CookiesMiddleware": "_process_cookies",

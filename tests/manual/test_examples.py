@@ -51,6 +51,8 @@ def stand_in():
         "/v0/item/7.json": Answer.json({"title": "Tea", "url": "/7", "score": 5}),
         "/api/board": Answer.json({"data": {"cards": [{"content": [{"word": "Tea", "hotScore": "5"}]}]}}),
         "/api": "Tea",
+        "/login": "<form method=post action=/api><input name=user><input name=password></form>",
+        "/api/login": Answer.json({"data": {"access_token": "a-token"}}),
         "*": "<main><h1>Tea</h1><p class=price>5</p></main>",
     }
 
@@ -59,7 +61,8 @@ def stand_in():
 def users_code_and_secrets(tmp_path, monkeypatch):
     (tmp_path / "my_code.py").write_text(MY_CODE)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setenv("EXAMPLE_TOKEN", "made-up")
+    for name in ("EXAMPLE_TOKEN", "EXAMPLE_USER", "EXAMPLE_PASSWORD"):
+        monkeypatch.setenv(name, "made-up")
 
 
 @pytest.fixture

@@ -17,7 +17,9 @@ from scrapy import Request
 from hotspider import meta
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.browser.login import leaves_for_login
 from hotspider.fetching.browser.memory import AssetCache
+from hotspider.fetching.login.session import SignedOut
 from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES, first_url, request_for, secrets_of
 from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
@@ -83,6 +85,10 @@ class Gate:
         if not self.outcome.done():
             self.outcome.set_result(outcome)
 
+    def end_signed_out(self) -> None:
+        """The login middleware then signs in again."""
+        self.end(Content(url=self._first.url, body=b"", status=401))
+
     def quiet_seconds(self) -> float:
         return 0 if self._answering - self._endless else time.monotonic() - self._last_answer
 
@@ -100,6 +106,8 @@ class Gate:
         is_page = paused["resourceType"] == "Document" and paused["frameId"] == self._frame
         try:
             await (self._load_page(paused) if is_page else self._load_part(paused))
+        except SignedOut:
+            self.end_signed_out()
         except Exception as error:
             self.end(error)
 
@@ -114,6 +122,8 @@ class Gate:
 
     async def _load_page(self, paused: Paused) -> None:
         request = self._request_for(paused)
+        if self._page_loads and leaves_for_login(self._first, request.url):
+            raise SignedOut
         if self.stays_on_page and self._page_loads and request.url != self._first.url.partition("#")[0]:
             return await self._send(paused, None)
         self._page_loads += 1
@@ -170,7 +180,7 @@ class Gate:
         except SourceError as error:
             is_own = host_of(request.url) == host_of(self._first.url)
             # After a 429 the page would show a part of its list, which must not pass for the whole.
-            if is_wanted or (is_own and error.cause is Cause.RATE_LIMITED):
+            if is_wanted or isinstance(error, SignedOut) or (is_own and error.cause is Cause.RATE_LIMITED):
                 raise
             logger.debug("A request of a rendered page failed: %s", error)
             if error.cause in (Cause.ROBOTS, Cause.ADDRESS) and (is_own or kind in _AJAX):

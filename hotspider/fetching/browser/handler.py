@@ -105,6 +105,8 @@ class BrowserHandler:
     async def _visit(self, request: Request, page: Page, is_retry: bool) -> Content:
         source = request.meta.get(meta.SOURCE)
         jar = self._jars[source.name] if source else CookieJar()
+        if session := request.meta.get(meta.SESSION):
+            jar = session.jar
         if cookies := jar.all():
             with suppress(Error):  # one that Chromium will not take back must not fail every later render
                 await page.context.add_cookies(cookies)

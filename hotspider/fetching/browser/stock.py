@@ -13,8 +13,10 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 from scrapy.utils.misc import load_object
 from scrapy_playwright.page import PageMethod
+from yarl import URL
 
 from hotspider import meta
+from hotspider.config.proxies import parse_proxy
 from hotspider.config.templates import mask
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
@@ -59,6 +61,23 @@ class StockBrowser:
         return True
 
 
+def _through_proxy(request: Request) -> dict[str, Any]:
+    """scrapy-playwright takes a proxy from a context, and not from `meta`."""
+    source, server = request.meta.get(meta.SOURCE), request.meta.get("proxy")
+    if not (source and source.proxy and server) or "playwright_context" in request.meta:
+        return {}
+    proxy, address = (
+        {"server": server},
+        URL(parse_proxy(source.template_context().render(source.proxy) or server)),
+    )
+    if address.user:
+        proxy |= {"username": address.user, "password": address.password or ""}
+    return {
+        "playwright_context": f"{source.name} through {server}",
+        "playwright_context_kwargs": {"proxy": proxy},
+    }
+
+
 class _SourcePage:
     """A request of a list or a site, to which one of the user's middlewares has added `playwright`."""
 
@@ -74,9 +93,11 @@ class _SourcePage:
             *(methods.values() if isinstance(methods, Mapping) else methods),
             PageMethod(self._keep_data),
         ]
-        sent = request.replace(meta=request.meta | {_INIT: self._prepare, _METHODS: methods})
-        # A 304 would leave the browser with nothing to show.
-        for name in ("If-None-Match", "If-Modified-Since"):
+        sent = request.replace(
+            meta=request.meta | {_INIT: self._prepare, _METHODS: methods} | _through_proxy(request)
+        )
+        # A 304 would leave the browser with nothing to show, and the proxy's password would go to the site.
+        for name in ("If-None-Match", "If-Modified-Since", "Proxy-Authorization"):
             sent.headers.pop(name, None)
         try:
             response: Response = await handler.download_request(sent)

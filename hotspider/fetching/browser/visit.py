@@ -19,6 +19,7 @@ from hotspider.config.source import Render
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.gate import Gate
+from hotspider.fetching.browser.login import SignedInPage
 from hotspider.parsing.urls import resolve
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,7 @@ class Visit:
         self._render: Render = request.meta[meta.RENDER]
         self._awaited = "the page"
         self._patience = min(10, self._render.timeout / 3)
+        self._login = SignedInPage(page, request, self._settle) if meta.SESSION in request.meta else None
 
     async def run(self) -> Content:
         """Raises SourceError, or Playwright's Error if the browser has died."""
@@ -64,16 +66,37 @@ class Visit:
         try:
             await self._open()
             await self._explore()
+            is_signed_in = await self._sign_in()
             self._awaited = "the page's scripts to let it be read"
             while not (reply := await self._read()):
                 await self._settle()
-            self._gate.end(reply)
+            self._gate.end(reply if is_signed_in else replace(reply, status=401))
         except Exception as error:
             self._gate.end(error)
+
+    async def _sign_in(self) -> bool:
+        """Fill in the form if this is the login page. False if the site still wants a sign-in."""
+        if not self._login:
+            return True
+        if typing := self._request.meta.get(meta.TYPING):
+            self._awaited = "the sign-in"
+            is_signed_in = await self._login.fill_in(typing)
+        else:
+            is_signed_in = not await self._is_signed_out()
+        await self._login.keep_storage()
+        return is_signed_in
+
+    async def _is_signed_out(self) -> bool:
+        if not self._login:
+            return False
+        selector = self._login.signed_out
+        return await self._login.goes_to_login() or bool(selector and await self._matches(selector))
 
     async def _open(self) -> None:
         session = await self._page.context.new_cdp_session(self._page)
         await self._page.add_init_script(f"({_OBSERVER})({json.dumps(self._gate.stays_on_page)})")
+        if self._login:
+            await self._login.prepare()
         await self._gate.open(session)
         failure = (await session.send("Page.navigate", {"url": self._request.url})).get("errorText")
         if failure and failure != "net::ERR_ABORTED":  # that is the gate's doing
@@ -102,7 +125,8 @@ class Visit:
     async def _is_error_page(self) -> bool:
         """A page that sets a cookie and reloads may have an error's status too, but it does not rest."""
         document = self._gate.document
-        return document is not None and document.status >= 400 and await self._is_at_rest()
+        is_refusal = document is not None and (document.status >= 400 or await self._is_signed_out())
+        return is_refusal and await self._is_at_rest()
 
     async def _repeat(self, act: Callable[[], Awaitable[bool]], most: int) -> None:
         for _ in range(most):

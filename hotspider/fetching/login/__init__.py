@@ -1,0 +1,1 @@
+"""Signing in: an account, its session, and the requests that start one."""

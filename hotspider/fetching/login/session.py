@@ -1,0 +1,101 @@
+"""What one sign-in gave, and how to tell from a response that it has ended."""
+
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+from hotspider.config.templates import TemplateContext
+from hotspider.content import Content
+from hotspider.errors import Cause, SourceError
+from hotspider.fetching.login.cookies import SessionJar
+from hotspider.fetching.login.credentials import Credentials, spellings
+from hotspider.fetching.requests import REDIRECT_STATUSES
+from hotspider.parsing.documents import parse_document
+from hotspider.parsing.urls import host_of, path_and_query, resolve
+
+_SHORTEST_TOKEN = 16
+
+
+class SignedOut(SourceError):
+    """A request of a rendered page was asked to sign in, which ends that render."""
+
+    def __init__(self) -> None:
+        super().__init__(Cause.LOGIN, "The session has ended.")
+
+
+class Session:
+    def __init__(self, credentials: Credentials, saved: Mapping[str, Any] | None = None) -> None:
+        saved = saved or {}
+        self.login, self._credentials = credentials.login, credentials
+        self.id: str = saved.get("id") or uuid.uuid4().hex
+        self.jar = SessionJar(saved.get("cookies", ()))
+        self.storage: dict[str, dict[str, dict[str, str]]] = saved.get("storage", {})
+        """By origin, what the site's scripts keep in localStorage and sessionStorage."""
+        self.login_page: str = saved.get("login_page", credentials.url)
+        """Where `login.url` led."""
+        self.use_token(saved.get("token"))
+
+    def use_token(self, token: str | None) -> None:
+        self._token = token
+        self.headers = TemplateContext({"token": token}).render_headers(self.login.headers) if token else {}
+        self.secrets = (*spellings(token or ""), *self._credentials.secrets)
+
+    def saved(self) -> dict[str, Any]:
+        return {
+            "id": self.id,
+            "cookies": self.jar.all(),
+            "storage": self.storage,
+            "login_page": self.login_page,
+            "token": self._token,
+        }
+
+    def private_values(self) -> tuple[str, ...]:
+        """For an archive, which must not hold what would let its reader take the session over."""
+        stored = (
+            value for areas in self.storage.values() for area in areas.values() for value in area.values()
+        )
+        values = (*(cookie.value or "" for cookie in self.jar), *stored)
+        return (*self.secrets, *spellings(*(value for value in values if len(value) >= _SHORTEST_TOKEN)))
+
+    def is_login_page(self, url: str) -> bool:
+        return _is_page(url, self._credentials.url) or _is_page(url, self.login_page)
+
+    def has_ended(self, asked_url: str, reply: Content) -> bool:
+        if reply.status in REDIRECT_STATUSES and not self.is_login_page(asked_url):
+            return self.is_login_page(resolve(reply.headers.get("location", ""), asked_url) or "")
+        return reply.status == 401 or self.looks_signed_out(reply)
+
+    def has_ended_for_script(self, asked_url: str, reply: Content) -> bool:
+        """With `signed_out`, a 401 does not count here: the page may well do without that call."""
+        if self.login.signed_out:
+            return _is_json(reply) and self.looks_signed_out(reply)
+        return self.has_ended(asked_url, reply)
+
+    def looks_signed_out(self, reply: Content) -> bool:
+        """By the file's `signed_out`."""
+        if not (self.login.signed_out and reply.body):
+            return False
+        is_json = _is_json(reply)
+        select = self.login.signed_out_selector(for_json=is_json)
+        if select and (is_json or reply.media_type.endswith(("html", "xml")) or not reply.media_type):
+            with suppress(SourceError, ValueError):  # whoever asked reports what cannot be read
+                found = select(parse_document(reply, "json" if is_json else "html").root)
+                return any(hasattr(one, "tag") or one for one in found)
+        return False
+
+
+def _is_json(reply: Content) -> bool:
+    return reply.body[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
+
+
+def _is_page(url: str, page: str) -> bool:
+    """It may have more in its query, such as where to go afterwards."""
+    if not url.startswith("http") or host_of(url) != host_of(page):
+        return False
+    (path, query), (page_path, page_query) = path_and_query(url), path_and_query(page)
+    route, page_route = (one.partition("#")[2].partition("?")[0] for one in (url, page))
+    # The query names the page only where one script serves them all, as in /index.php?action=login.
+    is_script = page_path == "/" or "." in page_path.rpartition("/")[2]
+    has_query = not is_script or set(page_query.split("&")) - {""} <= set(query.split("&"))
+    return path.rstrip("/") == page_path.rstrip("/") and has_query and page_route in ("", route)

@@ -1,0 +1,79 @@
+"""Chooses the proxy of each hop: the source's own, or the environment's."""
+
+from contextlib import suppress
+from functools import lru_cache
+from ipaddress import ip_address, ip_network
+from urllib.request import getproxies, proxy_bypass, proxy_bypass_environment  # type: ignore[attr-defined]
+
+from scrapy import Request
+from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
+from scrapy.utils.httpobj import urlparse_cached
+
+from hotspider import meta
+from hotspider.config.proxies import parse_proxy
+from hotspider.config.source import Source
+from hotspider.errors import Cause
+from hotspider.fetching.failures import Refused
+
+
+class ProxyMiddleware(HttpProxyMiddleware):
+    """Scrapy's own knows neither ALL_PROXY nor networks in no_proxy. It still sees to the credentials.
+
+    A `proxy` that one of the user's components has put in `meta` is left as it is.
+    """
+
+    def __init__(self, auth_encoding: str | None = "latin-1") -> None:
+        super().__init__(auth_encoding)
+        self.proxies = {
+            scheme: one for scheme, one in self.proxies.items() if scheme not in ("http", "https")
+        }
+        self._environment = getproxies()
+        self._from_environment = lru_cache(4096)(self._environments_proxy)
+
+    def process_request(self, request: Request) -> None:  # type: ignore[override]
+        keys, source = request.meta, request.meta.get(meta.SOURCE)
+        if source and source.proxy is not None and "proxy" not in keys:
+            self._use_sources(request, source)
+        if self._environment and "proxy" not in keys and not keys.get(meta.PUBLIC_ONLY):
+            url = urlparse_cached(request)
+            if proxy := self._from_environment(url.scheme, url.hostname, url.netloc.rpartition("@")[2]):
+                keys.update(proxy=proxy, _scheme_proxy=True)  # the mark makes a redirect choose again
+        super().process_request(request)
+
+    def _use_sources(self, request: Request, source: Source) -> None:
+        if not source.proxy:
+            request.meta["proxy"] = None
+        elif request.meta.get(meta.PUBLIC_ONLY):
+            # Going direct instead would show the site an address that the user chose to keep from it.
+            message = f"{source.name} has a `proxy`, behind which the address guard cannot see."
+            raise Refused(Cause.ADDRESS, message, "Start the server with --allow-private to permit that.")
+        elif address := source.template_context().render(source.proxy).strip():
+            request.meta["proxy"] = _parsed(address, f"The `proxy` of {source.name}")
+
+    def _environments_proxy(self, scheme: str, name: str | None, host: str) -> str | None:
+        variable = scheme if scheme in self._environment else "all"
+        if scheme not in ("http", "https") or variable not in self._environment or not name:
+            return None
+        exceptions = self._environment.get("no")
+        # Without no_proxy, the settings of macOS and Windows have exceptions of their own.
+        if is_excepted(name, host, exceptions) if exceptions else proxy_bypass(name):
+            return None
+        return _parsed(self._environment[variable], f"{variable.upper()}_PROXY")
+
+
+def is_excepted(name: str, host: str, no_proxy: str) -> bool:
+    """Whether no_proxy has the name, a domain above it, the `host` with its port, or a network around it."""
+    entries = no_proxy.replace(";", ",").replace(",", " ").split()
+    for entry in entries:
+        with suppress(ValueError):
+            if ip_address(name) in ip_network(entry.strip("[]"), strict=False):
+                return True
+    domains = ",".join(entry.removeprefix("*") for entry in entries)
+    return "*" in entries or bool(proxy_bypass_environment(host, {"no": domains}))
+
+
+def _parsed(address: str, origin: str) -> str:
+    try:
+        return parse_proxy(address)
+    except ValueError as error:
+        raise Refused(Cause.PROXY, f"{origin} cannot be used: {error}.") from None

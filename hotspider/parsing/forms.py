@@ -1,0 +1,59 @@
+"""A login page's form, filled in as a browser would send it."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+from urllib.parse import parse_qsl, urlencode
+
+from form2request import form2request
+from parsel import Selector
+from w3lib.encoding import html_to_unicode
+
+from hotspider.content import Content
+from hotspider.errors import Cause, SourceError
+from hotspider.parsing.text import decode
+
+FORM_TYPE = "application/x-www-form-urlencoded"
+
+
+class NoForm(SourceError):
+    """The page has no form that can be sent without running its scripts."""
+
+
+@dataclass(frozen=True)
+class Submission:
+    url: str
+    body: bytes
+
+
+def fill_form(page: Content, values: Mapping[str, str], encoding: str | None = None) -> Submission:
+    """Of the forms with the most of these inputs, the one with the fewest others: not that to sign up."""
+    forms = _forms(page, encoding)
+    form = max(forms, key=lambda one: (len(_names(one) & values.keys()), -len(_names(one))), default=None)
+    if form is None or not _names(form) & values.keys():
+        found = sorted({name for one in forms for name in _names(one)})
+        advice = "If a script makes the form, set `render: true` under `login`."
+        if found:
+            advice = f"Its inputs are {', '.join(found[:20])}: use those names under `form`."
+        raise NoForm(Cause.LOGIN, f"{page.url} has no form with {' or '.join(values)}.", advice)
+    if form.root.method != "POST":
+        advice = "Set `render: true` under `login`, or give the request that the script makes as `json`."
+        raise NoForm(Cause.LOGIN, f"The form on {page.url} is not sent by POST, but by a script.", advice)
+    filled = form2request(form, dict(values), method="POST", enctype=FORM_TYPE)
+    charset = encoding or html_to_unicode(page.headers.get("content-type"), page.body)[0]
+    pairs = parse_qsl(filled.body.decode(), keep_blank_values=True)
+    return Submission(filled.url, urlencode(pairs, encoding=charset, errors="xmlcharrefreplace").encode())
+
+
+def asks_for_password(page: Content, names: Collection[str]) -> bool:
+    """Whether the page shows the form again."""
+    asked = Selector(decode(page), type="html").css("input[type=password]::attr(name)").getall()
+    return not set(asked).isdisjoint(names)
+
+
+def _forms(page: Content, encoding: str | None) -> list[Any]:
+    return list(Selector(decode(page, encoding), type="html", base_url=page.url).css("form"))
+
+
+def _names(form: Any) -> set[str]:
+    return set(form.xpath(".//*[self::input or self::select][not(@type='hidden')]/@name").getall())
