@@ -31,6 +31,7 @@ COMMANDS = {
     "init": "init:init",
     "new": "new:new",
     "repair": "new:repair",
+    "reparse": "reparse:reparse",
     "check": "check:check",
     "try": "trial:try_source",
     "schema": "check:schema",

@@ -3,9 +3,10 @@
 import pkgutil
 from collections.abc import Callable, Collection, Iterator, Sequence
 from itertools import chain
+from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, model_validator
 
 from hotspider.config.fields import (
     BUILT_IN_TYPES,
@@ -18,10 +19,11 @@ from hotspider.config.fields import (
     check_picks,
 )
 from hotspider.config.options import make_project_importable
+from hotspider.config.requests import UrlTemplate, strings_in
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
-from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, is_template, names_in
-from hotspider.config.values import ConfigModel, Mistake, OneOrMore, at_key, parse_origin
+from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
+from hotspider.config.values import ConfigModel, Duration, Mistake, OneOrMore, at_key
 
 MAX_ENTRIES = 10_000
 Format = Literal["html", "json", "xml", "feed", "csv", "pdf"]
@@ -51,14 +53,6 @@ def load_function(name: str) -> Callable[..., Any]:
     return function
 
 
-def _check_url(text: str) -> str:
-    starts_well = text.lower().startswith(("http://", "https://", "{{", "{%"))
-    if not (starts_well if is_template(text) else parse_origin(text)):
-        raise ValueError("expected a URL that starts with http:// or https://")
-    return text
-
-
-UrlTemplate = Annotated[Template, AfterValidator(_check_url)]
 FunctionName = Annotated[str, AfterValidator(lambda name: load_function(name) and name)]
 
 
@@ -74,7 +68,7 @@ class Paging(ConfigModel):
     step: int = Field(1, ge=1)
     """What is added to the number for each page, such as 25 for an offset."""
     next: Picks = []
-    """Where a page gives the next one's URL, or with `param` its cursor."""
+    """Where a page gives the next one's URL, or its cursor: for `param`, or for `{{ cursor }}`."""
 
 
 class Follow(ConfigModel):
@@ -88,6 +82,10 @@ class Follow(ConfigModel):
     """Where the JSON is, if inside a page."""
     fields: dict[str, Picks] = Field(min_length=1)
     """The fields to add, selected from the whole response."""
+    refresh: Duration | None = Field(None, gt=0)
+    """Request only for a new or changed row, or one whose details are this old. Default: every time."""
+    changed: OneOrMore[str] | None = None
+    """With `refresh`, the fields whose change counts. Default: all but `heat`, `published` and `url`."""
 
 
 class Python(ConfigModel):
@@ -162,6 +160,10 @@ class ListSource(Source):
     """What the YQL endpoint calls a row."""
     python: Python = Python.model_construct()
     """Functions of your own."""
+    warc: Path | None = None
+    """A folder for WARC archives of the responses, which `hotspider reparse` can read again."""
+    warc_max_size: ByteSize = Field(ByteSize(10**9), gt=0)
+    """Delete the oldest archives beyond this size, such as `200MB`."""
     revisit: RevisitOrInterval = Revisit.model_construct(initial=600.0, min=120.0, max=7200.0)
     """How often to come back."""
 
@@ -178,6 +180,12 @@ class ListSource(Source):
     @property
     def http_method(self) -> str:
         return self.method or ("GET" if (self.json_body, self.form, self.body) == (None,) * 3 else "POST")
+
+    @property
+    def places_cursor(self) -> bool:
+        """Whether a template of the request says where the cursor goes."""
+        texts = strings_in([self.url, self.query, self.json_body, self.form, self.body])
+        return "cursor" not in self.params and any("cursor" in names_in(text) for text in texts)
 
     @property
     def field_names(self) -> list[str]:
@@ -202,11 +210,13 @@ class ListSource(Source):
             raise Mistake(f"a request has one body, and `{given[0]}` is there already", given[1])
         if self.render and self.http_method != "GET":
             raise Mistake("the browser opens pages with GET only", "render")
+        if self.places_cursor and not (self.paging and self.paging.next):
+            raise Mistake("`cursor` needs `next` under `paging`, which says where a page gives it", "paging")
         used: set[str] = set()
         for key, value in {"url": self.url, "query": self.query, "warm_up": self.warm_up, **bodies}.items():
-            for text in _strings(value):
+            for text in strings_in(value):
                 with at_key(key):
-                    check_names(text, [*self.params, *(["page"] if self.paging else [])])
+                    check_names(text, [*self.params, *(["page", "cursor"] if self.paging else [])])
                 used |= names_in(text)
         if self.paging and not (self.paging.param or self.paging.next or "page" in used):
             raise Mistake("expected `param`, `next`, or `{{ page }}` in the request", "paging")
@@ -236,6 +246,12 @@ class ListSource(Source):
                 check_fields(self.follow.fields, [self.follow.format], names)
                 with at_key("url"):
                     check_names(self.follow.url, names)
+                if self.follow.changed is not None and not self.follow.refresh:
+                    raise Mistake("it needs `refresh`, without which every row is requested", "changed")
+                for index, name in enumerate(self.follow.changed or ()):
+                    check_field_name(
+                        name, [*self.fields, *_READY_FIELDS.get(self.format, [])], "changed", index
+                    )
         return self
 
     @model_validator(mode="after")
@@ -274,11 +290,3 @@ def _check_embedded(owner: ListSource | Follow, params: dict[str, str | None]) -
         if owner.embedded and owner.format != "json":
             raise ValueError("this finds JSON inside a page, so it needs `format: json`")
         check_picks(owner.embedded, ["html"], params)
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from http.client import responses
 from typing import TYPE_CHECKING, Any, TypeVar
 
-from hotspider.config.lists import ListSource
+from hotspider.config.lists import Follow, ListSource
 from hotspider.config.source import Render
 from hotspider.content import SCRIPT_WALLS, Content, Validators
-from hotspider.crawling.list_requests import ListRequests
+from hotspider.crawling.list_requests import ListRequests, Step, details_url
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
 from hotspider.parsing.refresh import refresh_target
@@ -17,6 +18,7 @@ from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
 
 if TYPE_CHECKING:
+    from hotspider.crawling.known_details import KnownDetails
     from hotspider.fetching.fetcher import Fetches
 
 T = TypeVar("T")
@@ -25,7 +27,7 @@ MAX_FOLLOW_UPS = 500
 _QUICK_BYTES = 100_000
 _MAX_REFRESHES = 3
 _HTTP_ADVICE = {
-    401: "It wants a key or a login: see `headers`.",
+    401: "It wants a key or an account: see `headers` and `login`.",
     403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
     404: "The address may have moved: check `url`.",
     410: "The address is gone: check `url`.",
@@ -63,17 +65,20 @@ async def read_list(
     needs_browser: bool = False,
     public_only: bool = False,
     known: Sequence[Entry] = (),
+    known_details: "KnownDetails | None" = None,
 ) -> ListResult:
     """Fetch and extract a list. Raises SourceError, as ReadingError when a response is worth keeping.
 
     `validators` and `needs_browser` are those of the last good ListResult, and `known` is its entries.
+    Without `known_details`, every row's follow-up is fetched.
     """
     given = {name: value for name, value in (params or {}).items() if value is not None}
     requests = ListRequests(source, utc_now(), given, public_only)
+    visit = partial(_Visit, source, fetcher, requests, known, known_details)
     is_auto = bool(source.render and source.render.auto)
     try:
         rendered = needs_browser if is_auto else bool(source.render)
-        return await _Visit(source, fetcher, requests, known, rendered).read(validators)
+        return await visit(rendered).read(validators)
     except ReadingError as error:
         is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
         if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
@@ -82,10 +87,10 @@ async def read_list(
         if not (is_auto and needs_browser and error.cause == Cause.BROWSER):
             raise
         try:  # the site may no longer need the browser that is failing
-            return await _Visit(source, fetcher, requests, known, rendered=False).read(None)
+            return await visit(rendered=False).read(None)
         except ReadingError:
             raise error from None
-    return await _Visit(source, fetcher, requests, known, rendered=True).read(None)
+    return await visit(rendered=True).read(None)
 
 
 def check_status(reply: Content) -> None:
@@ -109,10 +114,12 @@ class _Visit:
         fetcher: "Fetches",
         requests: ListRequests,
         known: Sequence[Entry],
+        known_details: "KnownDetails | None",
         rendered: bool,
     ) -> None:
         self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
         self._render = source.render if rendered else None
+        self._known_details = known_details
         self._known, self._warnings = known, list[Notice]()
 
     async def read(self, validators: Validators | None) -> ListResult:
@@ -132,12 +139,14 @@ class _Visit:
         for _ in range(_MAX_REFRESHES):
             if not (target := refresh_target(source, first)):
                 break
-            first = await self._fetcher.fetch(self._requests.link(target, render=self._render))
+            first = await self._fetcher.fetch(
+                self._requests.link(target, Step.FIRST_PAGE, render=self._render)
+            )
             is_conditional = False
         extractor = Extractor(source, utc_now(), self._requests.context)
         await self._read_pages(extractor, first)
         if source.follow:
-            await self._follow(extractor, source.follow.url)
+            await self._follow(extractor, source.follow)
         extraction = await self._parse(first, extractor.finish)
         extraction.warnings += self._warnings
         mask = self._requests.context.mask
@@ -152,7 +161,7 @@ class _Visit:
         )
 
     async def _read_pages(self, extractor: Extractor, reply: Content) -> None:
-        paging, index = self._source.paging, 1
+        paging, index, following = self._source.paging, 1, None
         while await self._parse(reply, extractor.add_page, reply) and paging and not extractor.is_full:
             following = extractor.next_page
             if paging.next and not following:
@@ -163,8 +172,8 @@ class _Visit:
                     advice = "Set `max_pages` under `paging`, to read more or to say that this is enough."
                     self._warnings.append(Notice(message, advice))
                 return
-            if paging.next and not paging.param:
-                if not (url := resolve(following or "", extractor.base_url)):
+            if paging.next and not (paging.param or self._source.places_cursor):
+                if not (url := resolve(str(following), extractor.base_url)):
                     return
                 request = self._requests.link(url, render=self._render)
             else:
@@ -173,20 +182,33 @@ class _Visit:
             if reply.status in (404, 410):  # past the last page
                 return
             index += 1
+        if (
+            index == 2
+            and not extractor.is_full
+            and _seems_to_ignore_cursor(self._source, following, extractor)
+        ):
+            message = (
+                "The second page only repeats the first, so the site may not read the cursor in the URL."
+            )
+            advice = "Put `{{ cursor }}` where the request's body takes it."
+            self._warnings.append(Notice(message, advice))
 
-    async def _follow(self, extractor: Extractor, template: str) -> None:
+    async def _follow(self, extractor: Extractor, follow: Follow) -> None:
         """A row whose request fails keeps what was known of it, with a warning."""
-        rows = extractor.rows
-        if len(rows) > MAX_FOLLOW_UPS:
+        rows, known = extractor.rows, self._known_details
+        if len(rows) > MAX_FOLLOW_UPS and not follow.refresh:
             message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
-            raise SourceError(Cause.TOO_LARGE, message, "Set `limit`.")
+            raise SourceError(Cause.TOO_LARGE, message, "Set `limit`, or `refresh` under `follow`.")
         failures: list[SourceError] = []
         waiting = iter(rows)
+        if known:
+            await known.load(rows, self._requests.context)
 
         async def work() -> None:
             for row in waiting:
+                fetch = partial(self._follow_row, extractor, follow, row)
                 try:
-                    await self._follow_row(extractor, template, row)
+                    await (known.fill(row, fetch) if known else fetch())
                 except SourceError as error:
                     if error.cause == Cause.RATE_LIMITED:
                         raise
@@ -199,6 +221,9 @@ class _Visit:
                     workers.create_task(work())
         except* SourceError as errors:
             raise errors.exceptions[0] from None
+        finally:
+            if known:
+                await known.save()
         if not failures:
             return
         first = failures[0]
@@ -207,9 +232,9 @@ class _Visit:
             raise SourceError(first.cause, self._requests.context.mask(summary), first.advice)
         self._warnings.append(Notice(summary, "Those entries keep what earlier visits read of them."))
 
-    async def _follow_row(self, extractor: Extractor, template: str, row: Row) -> None:
-        href = self._requests.context.render_url(template, row.values)
-        reply = await self._fetcher.fetch(self._requests.link(resolve(href, row.reader.base_url) or href))
+    async def _follow_row(self, extractor: Extractor, follow: Follow, row: Row) -> None:
+        url = details_url(follow, row, self._requests.context)
+        reply = await self._fetcher.fetch(self._requests.link(url, Step.DETAILS))
         await self._parse(reply, extractor.add_details, row, reply)
 
     async def _parse(self, reply: Content, function: Callable[..., T], *arguments: Any) -> T:
@@ -224,6 +249,11 @@ class _Visit:
             headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
             kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
             raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None
+
+
+def _seems_to_ignore_cursor(source: ListSource, sent: object, extractor: Extractor) -> bool:
+    is_in_url = source.paging and source.paging.param and not source.places_cursor
+    return bool(is_in_url and source.http_method != "GET" and sent and extractor.next_page)
 
 
 def _is_quick(source: ListSource) -> bool:

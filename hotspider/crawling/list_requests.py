@@ -5,20 +5,34 @@ import re
 from collections.abc import Mapping
 from dataclasses import fields
 from datetime import datetime
+from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 from urllib.parse import quote, urlencode
 
-from hotspider.config.lists import ListSource, load_function
+from hotspider import meta
+from hotspider.config.lists import Follow, ListSource, load_function
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call
-from hotspider.parsing.urls import is_own_host
+from hotspider.parsing.json_text import map_leaves
+from hotspider.parsing.urls import is_own_host, resolve
 
 if TYPE_CHECKING:
     from scrapy import Request
 
+    from hotspider.parsing.rows import Row
+
 _LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
+_ONLY_CURSOR = re.compile(r"\{\{\s*cursor\s*\}\}")
+
+
+class Step(StrEnum):
+    """The values are in archives, so they never change."""
+
+    FIRST_PAGE = "first page"
+    NEXT_PAGE = "next page"
+    DETAILS = "details"
 
 
 class ListRequests:
@@ -33,6 +47,7 @@ class ListRequests:
         _check_params(source, params)
         self.context = source.template_context(now, params)
         self._source, self._public_only = source, public_only
+        self._places_cursor = bool(source.paging) and source.places_cursor
         self._changed = {name for name, value in params.items() if str(value) != source.params[name]}
         self._own_context = source.template_context(
             now, {name: source.params[name] or "unset" for name in self._changed}
@@ -52,22 +67,26 @@ class ListRequests:
             self._request(self._url(text, self._page_names(0)), **options) for text in self._source.warm_up
         ]
 
-    def page(self, index: int, cursor: str | None = None, **options: Any) -> "Request":
+    def page(self, index: int, cursor: str | int | None = None, **options: Any) -> "Request":
         """The request for a page, counting from 0."""
-        source, names = self._source, self._page_names(index)
-        query = {name: self.context.render(text, names) for name, text in source.query.items()}
-        if source.paging and source.paging.param and (cursor or not source.paging.next):
-            query[source.paging.param] = cursor or str(names["page"])
+        source, names = self._source, self._page_names(index, cursor)
+        query, paging = self._pairs(source.query, names), source.paging
+        if paging and paging.param and not self._places_cursor and (cursor or not paging.next):
+            query[paging.param] = str(cursor or names["page"])
         url = _with_query(self._url(source.url, names), query)
-        return self._request(url, source.http_method, *self._body(names), **options)
+        request = self._request(url, source.http_method, *self._body(names), **options)
+        request.meta[meta.STEP] = (Step.NEXT_PAGE if index else Step.FIRST_PAGE, url)
+        return request
 
-    def link(self, url: str, **options: Any) -> "Request":
+    def link(self, url: str, step: Step = Step.NEXT_PAGE, **options: Any) -> "Request":
         """The request for a URL that the site's data gave."""
         if not parse_origin(url):
             raise SourceError(Cause.ADDRESS, f"Only http and https are requested, not {url[:80]}.")
         if not self._is_own(url) and self._params_shape_links():
             raise _host_changed()
-        return self._request(url, **options)
+        request = self._request(url, **options)
+        request.meta[meta.STEP] = (step, url)
+        return request
 
     def _is_own(self, url: str) -> bool:
         origin = parse_origin(url)
@@ -81,9 +100,20 @@ class ListRequests:
         ]
         return bool(self._changed) and any(names_in(text) & {*self._changed, "params"} for text in texts)
 
-    def _page_names(self, index: int) -> dict[str, int]:
-        paging = self._source.paging
-        return {"page": paging.start + index * paging.step} if paging else {}
+    def _page_names(self, index: int, cursor: str | int | None = None) -> dict[str, Any]:
+        if not (paging := self._source.paging):
+            return {}
+        return {"page": paging.start + index * paging.step} | (
+            {"cursor": cursor or ""} if self._places_cursor else {}
+        )
+
+    def _is_unset(self, text: Any, names: Mapping[str, Any]) -> bool:
+        """The first page has no cursor, so a value that is only the cursor is null, or is left out."""
+        return names.get("cursor") == "" and isinstance(text, str) and bool(_ONLY_CURSOR.fullmatch(text))
+
+    def _pairs(self, templates: Mapping[str, str], names: Mapping[str, Any]) -> dict[str, str]:
+        given = ((name, text) for name, text in templates.items() if not self._is_unset(text, names))
+        return {name: self.context.render(text, names) for name, text in given}
 
     def _url(self, text: str, names: Mapping[str, Any]) -> str:
         url = self.context.render_url(text, names).strip()
@@ -99,12 +129,10 @@ class ListRequests:
     def _body(self, names: Mapping[str, Any]) -> tuple[str, str | None]:
         source, context = self._source, self.context
         if source.json_body is not None:
-            return json.dumps(
-                context.render_json(source.json_body, names), ensure_ascii=False
-            ), "application/json"
+            data = map_leaves(source.json_body, lambda text: None if self._is_unset(text, names) else text)
+            return json.dumps(context.render_json(data, names), ensure_ascii=False), "application/json"
         if source.form is not None:
-            form = {name: context.render(text, names) for name, text in source.form.items()}
-            return urlencode(form), "application/x-www-form-urlencoded"
+            return urlencode(self._pairs(source.form, names)), "application/x-www-form-urlencoded"
         return context.render(source.body or "", names), None
 
     def _request(
@@ -129,6 +157,11 @@ class ListRequests:
             arguments = _through_hook(source.python.request, Call(**arguments), self.context)
         arguments |= {**options, "public_only": self._public_only}
         return request_for(**arguments)
+
+
+def details_url(follow: Follow, row: "Row", context: TemplateContext) -> str:
+    href = context.render_url(follow.url, row.values)
+    return resolve(href, row.reader.base_url) or href
 
 
 def _check_params(source: ListSource, params: Mapping[str, Any]) -> None:

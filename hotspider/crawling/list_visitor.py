@@ -16,6 +16,8 @@ from hotspider.config.lists import ListSource
 from hotspider.content import Validators
 from hotspider.crawling.arrivals import Arrivals
 from hotspider.crawling.exchange import Exchange, Exchanges
+from hotspider.crawling.known_details import KnownDetails
+from hotspider.crawling.list_archive import Recorder
 from hotspider.crawling.list_reader import ListResult, ReadingError, read_list
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Snapshot, utc_now
@@ -72,6 +74,7 @@ class ListVisitor:
         self._latest: Snapshot | None = None
         self._began = monotonic()
         self._stored: asyncio.Event | None = None
+        self._recorder: Recorder | None = None
 
     async def visit_now(self) -> None:
         """If another run is visiting the list at this moment, wait and take its result."""
@@ -150,9 +153,11 @@ class ListVisitor:
         )
 
     async def _visit(self) -> None:
-        self._began = monotonic()
+        self._began, source = monotonic(), self.source
         try:
             with Exchange(self._crawl.exchanges, Arrivals(Entry)) as exchange:
+                if source.warc:
+                    self._recorder = Recorder(source, self._options.output_path(source.warc), exchange)
                 repeated = await self._read(exchange)
         except Exception as error:  # a fault of ours must not take the other sources with it
             self._conclude(self._failure(error))
@@ -172,7 +177,10 @@ class ListVisitor:
         earlier = before.entries if before else []
         result = await read_list(
             source,
-            exchange,
+            self._recorder or exchange,
+            known_details=KnownDetails(source, self._store)
+            if source.follow and source.follow.refresh
+            else None,
             validators=validators if may_ask and state.not_modified < _MOST_NOT_MODIFIED else None,
             needs_browser=state.needs_browser and state.extraction_id == source.extraction_id,
             known=earlier,
@@ -250,6 +258,9 @@ class ListVisitor:
     def _conclude(self, visit: ListVisit) -> None:
         if self._state.failures and not visit.kept_response:
             forget_failure(self._options, self.source.name)
+        if recorder := self._recorder:
+            self._recorder = None
+            visit.state = recorder.finish(visit.state)
         visit.seconds = monotonic() - self._began
         self._state, self._latest = visit.state, visit.snapshot or self._latest
         self._stored = self._crawl.store(visit)

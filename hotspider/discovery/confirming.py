@@ -56,7 +56,7 @@ async def has_second_page(source: ListSource, reply: Content, fetcher: "Fetches"
     try:
         extractor.add_page(reply)
         known = len(extractor.rows)
-        if not (url := resolve(extractor.next_page or "", extractor.base_url)):
+        if not (url := resolve(str(extractor.next_page or ""), extractor.base_url)):
             return False
         requests = ListRequests(source, utc_now(), {}, public_only)
         second = await fetcher.fetch(requests.link(url, render=Render() if reply.rendered else None))

@@ -83,7 +83,7 @@ class LoginMiddleware(Component):
     async def _give_session(self, request: Request, member: _Member) -> None:
         keys, account = request.meta, member.account
         if keys.get(meta.SUBRESOURCE):  # its render holds the host's turn, and signs in again if need be
-            session = account.session
+            session = account.session or Session(account.credentials)
         else:
             sign_in = partial(self._sign_in, member, bool(keys.get(meta.PUBLIC_ONLY)))
             session, is_new = await account.session_for(sign_in, instead_of=keys.get(_TURNED_AWAY, ()))
@@ -92,10 +92,9 @@ class LoginMiddleware(Component):
             if earlier := keys.get(meta.SESSION):  # what the previous hop was given
                 for name in earlier.headers:
                     request.headers.pop(name, None)
-        if session:
-            keys.update({meta.SESSION: session, "cookiejar": session.jar})
-            if request.url in member.hosts:
-                request.headers.update(session.headers)
+        keys.update({meta.SESSION: session, "cookiejar": session.jar})
+        if request.url in member.hosts:
+            request.headers.update(session.headers)
 
     async def _sign_in(self, member: _Member, public_only: bool, session: Session) -> None:
         sign_in = SignIn(

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
-from form2request import form2request
 from parsel import Selector
 from w3lib.encoding import html_to_unicode
 
@@ -28,6 +27,8 @@ class Submission:
 
 def fill_form(page: Content, values: Mapping[str, str], encoding: str | None = None) -> Submission:
     """Of the forms with the most of these inputs, the one with the fewest others: not that to sign up."""
+    from form2request import form2request
+
     forms = _forms(page, encoding)
     form = max(forms, key=lambda one: (len(_names(one) & values.keys()), -len(_names(one))), default=None)
     if form is None or not _names(form) & values.keys():

@@ -65,7 +65,7 @@ class Extractor:
     def __init__(self, source: ListSource, now: datetime, context: TemplateContext | None = None) -> None:
         self.rows: list[Row] = []
         self.base_url = ""
-        self.next_page: str | None = None
+        self.next_page: str | int | None = None
         """What `paging.next` found in the last page."""
         self.is_tailing_off = False
         """The last page had fewer rows than each before it, as the end of a list has."""
@@ -118,7 +118,8 @@ class Extractor:
         if source.paging and found.document.root is not None:
             page_reader = self._reader(found.document.language, self.base_url)
             following = page_reader.first(source.paging.next, found.document.root, {})
-            self.next_page = None if following in (None, False) else as_text(following)
+            kept = following if type(following) is int else as_text(following)  # a JSON body needs the number
+            self.next_page = None if following in (None, False) else kept
         return len(self._keys) > known or (not repeats and len(found.nodes) > source.skip)
 
     def add_details(self, row: Row, reply: Content) -> None:

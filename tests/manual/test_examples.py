@@ -51,6 +51,7 @@ def stand_in():
         "/v0/item/7.json": Answer.json({"title": "Tea", "url": "/7", "score": 5}),
         "/api/board": Answer.json({"data": {"cards": [{"content": [{"word": "Tea", "hotScore": "5"}]}]}}),
         "/api": "Tea",
+        "/graphql": Answer.json({"data": {"posts": {"nodes": RECORDS, "pageInfo": {"hasNextPage": False}}}}),
         "/login": "<form method=post action=/api><input name=user><input name=password></form>",
         "/api/login": Answer.json({"data": {"access_token": "a-token"}}),
         "*": "<main><h1>Tea</h1><p class=price>5</p></main>",

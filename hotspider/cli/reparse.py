@@ -1,0 +1,124 @@
+"""`hotspider reparse`: fill in a list's history from its archive."""
+
+import asyncio
+from collections import Counter
+from datetime import timedelta
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from hotspider.cli import choices
+from hotspider.cli.output import JsonFlag, console, plain, print_json, table
+from hotspider.cli.stories import catch_up
+from hotspider.config.catalogue import load_catalogue
+from hotspider.config.lists import ListSource
+from hotspider.config.options import Options
+from hotspider.errors import HotspiderError, UsageError
+from hotspider.items import utc_now
+from hotspider.storage.store import open_store
+from hotspider.trends.periods import Period
+
+if TYPE_CHECKING:
+    from hotspider.crawling.reparse import Outcome, Reparse
+
+_MOST_SHOWN = 20
+
+
+def reparse(
+    name: Annotated[str, typer.Argument(help="A list that has `warc`.")],
+    since: choices.Since = None,
+    until: choices.Until = None,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show what would change, and store nothing.")
+    ] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Read a list's archive with today's file, and mend its history. Example: hotspider reparse shop"""
+    from hotspider.crawling.reparse import Reparse
+    from hotspider.fetching.archives import files_of
+    from hotspider.fetching.runtime import run
+
+    options = Options.from_environment()
+    source = load_catalogue(options.config_dir).find(name)
+    if not isinstance(source, ListSource):
+        raise UsageError(f"{name} is not a list. A site's next crawl reads its pages with today's file.")
+    if not source.warc:
+        raise UsageError(f"{name} keeps no archive. Add `warc: archives/{name}` to its file, for the future.")
+    folder = options.output_path(source.warc)
+    if not (files := files_of(folder, name)):
+        raise HotspiderError(f"There is no archive of {name} in {folder}. A crawl starts one.")
+    job = Reparse(
+        source,
+        files,
+        _within_retention(choices.typed_period(since, until, options), options),
+        dry_run=dry_run,
+    )
+    run(_run(job, name, options, dry_run))
+    if as_json:
+        print_json(job.outcomes)
+    else:
+        _show(job.outcomes, options, dry_run)
+    for path in job.damaged:
+        console(stderr=True).print(f"{path} is damaged. It was read up to the damage.")
+    if job.damaged or (job.outcomes and all(one.problem for one in job.outcomes)):
+        raise typer.Exit(1)
+
+
+def _within_retention(period: Period, options: Options) -> Period:
+    """What retention has deleted is not brought back."""
+    if options.retention and (utc_now() - period.since).total_seconds() > options.retention:
+        return Period(min(utc_now() - timedelta(seconds=options.retention), period.until), period.until)
+    return period
+
+
+async def _run(job: "Reparse", name: str, options: Options, dry_run: bool) -> None:
+    from hotspider.fetching.fetcher import running
+    from hotspider.spiders.reparse import ReparseSpider
+
+    async with open_store(options) as store:
+        async with running(ReparseSpider, options, store, name=name, job=job) as crawler:
+            while crawler.crawling:
+                await asyncio.sleep(0.05)
+        if not job.is_done:
+            raise HotspiderError("It did not finish. Run it again to go on: nothing is done twice.")
+        if not dry_run:
+            await catch_up(store)
+
+
+def _show(outcomes: list["Outcome"], options: Options, dry_run: bool) -> None:
+    screen, notable = console(), [one for one in outcomes if one.outcome != "unchanged"]
+    if notable:
+        rows = table("Visit", "Snapshot", "Change", "Example")
+        for one in notable[-_MOST_SHOWN:]:
+            cells = (
+                choices.shown_time(one.taken_at, options),
+                one.outcome,
+                _change(one),
+                (one.example or "")[:80],
+            )
+            rows.add_row(*map(plain, cells))
+        screen.print(rows)
+    if len(notable) > _MOST_SHOWN:
+        screen.print(f"These are the last {_MOST_SHOWN} of {len(notable):,}. --json gives them all.")
+    counts, done = Counter(one.outcome for one in outcomes), "to be " if dry_run else ""
+    screen.print(
+        f"Archived visits: {len(outcomes):,}. Snapshots {done}added: {counts['added']:,}; {done}mended: "
+        f"{counts['mended']:,}; unchanged: {counts['unchanged']:,}; "
+        f"unreadable, and left: {counts['unreadable']:,}."
+    )
+    if count := sum(one.lacks_pages for one in outcomes):
+        screen.print(f"Snapshots that may lack later pages, which were not fetched at the time: {count:,}.")
+    if count := sum(one.lacks_details for one in outcomes):
+        screen.print(f"Rows that lack their follow-up, which was not fetched at the time: {count:,}.")
+    if dry_run:
+        screen.print("Nothing was stored. Run it without --dry-run to do that.")
+
+
+def _change(one: "Outcome") -> str:
+    parts = [f"{name} in {count} of {one.rows} rows" for name, count in one.fields.items()]
+    parts += [
+        f"rows {what}: {count}"
+        for what, count in (("added", one.rows_added), ("removed", one.rows_removed))
+        if count
+    ]
+    return one.problem or ", ".join(parts)
