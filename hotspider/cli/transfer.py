@@ -1,11 +1,9 @@
 """`hotspider import` and `hotspider export`."""
 
 import sys
-from collections.abc import AsyncIterator
-from enum import StrEnum
 from io import BufferedReader
 from pathlib import Path
-from typing import Annotated, BinaryIO, cast
+from typing import Annotated, cast
 
 import typer
 
@@ -16,20 +14,13 @@ from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError, UsageError
-from hotspider.items import Snapshot
-from hotspider.parsing.spreadsheet import csv_lines, write_csv
-from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, open_store
-from hotspider.trends.history_format import CSV_COLUMNS, LineReader, as_line, as_rows
+from hotspider.trends.exporting import Format, snapshots_about, write_snapshots
+from hotspider.trends.history_format import LineReader
 from hotspider.trends.importing import Imported, import_file
+from hotspider.watches.subjects import read_subjects
 
 MAX_COMPLAINTS = 100
-
-
-class Format(StrEnum):
-    JSONL = "jsonl"
-    CSV = "csv"
-    JSON = "json"
 
 
 async def import_snapshots(
@@ -37,12 +28,15 @@ async def import_snapshots(
         list[Path],
         typer.Argument(
             metavar="FILE...",
-            help="JSON Lines, plain or gzipped. - is standard input.",
+            help="JSON Lines or CSV, plain or gzipped. - is standard input.",
             exists=True,
             dir_okay=False,
             allow_dash=True,
         ),
     ],
+    encoding: Annotated[
+        str | None, typer.Option(help="That of CSV which is not in UTF-8, such as gbk.")
+    ] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Store snapshots from files, and group them into stories. Example: hotspider import week.jsonl.gz"""
@@ -50,7 +44,7 @@ async def import_snapshots(
     catalogue = load_catalogue(options.config_dir)
     reader = LineReader(catalogue.lists, options.zone)
     async with open_store(options) as store:
-        results = [await _import(store, file, reader) for file in files]
+        results = [await _import(store, file, reader, encoding) for file in files]
         await catch_up(store)
     if as_json:
         print_json(results)
@@ -60,6 +54,11 @@ async def import_snapshots(
     if reader.repeated_rows:
         _note(
             f"Rows left out for having the key of a better one in their snapshot: {reader.repeated_rows:,}."
+        )
+    if reader.rounded_ids:
+        _note(
+            f"Ids that a spreadsheet had rounded, as in 1.2E+18, were left out: {reader.rounded_ids:,}. "
+            "Their rows are told apart by their links or titles instead."
         )
     if reader.zoneless_times:
         _note(f"Times without a zone were read as {options.zone} (HOTSPIDER_TIMEZONE).")
@@ -72,11 +71,17 @@ async def import_snapshots(
 async def export_snapshots(
     file: Annotated[
         Path | None,
-        typer.Argument(help="Such as week.jsonl, week.jsonl.gz or week.csv. Default: standard output."),
+        typer.Argument(help="Such as week.jsonl.gz, week.csv or week.xlsx. Default, or -: standard output."),
+    ] = None,
+    subjects: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[SUBJECT]...", help="Only rows about these: watches, or keywords such as 小米,Xiaomi."
+        ),
     ] = None,
     form: Annotated[
         Format | None,
-        typer.Option("--format", help="Default: csv for a .csv file, else jsonl, which imports back."),
+        typer.Option("--format", help="Default: csv or xlsx for such a file, and else jsonl."),
     ] = None,
     since: choices.Since = None,
     until: choices.Until = None,
@@ -88,20 +93,22 @@ async def export_snapshots(
     options = Options.from_environment()
     period = choices.typed_period(since, until, options)
     file = None if file == Path("-") else file
-    name = file.name.lower().removesuffix(".gz") if file else ""
-    if name.endswith((".xls", ".xlsx")):
-        raise UsageError("For Excel, export to a .csv file.")
-    chosen_form = Format.JSON if as_json else form or (Format.CSV if name.endswith(".csv") else Format.JSONL)
+    chosen_form = Format.JSON if as_json else form or _format_of(file)
+    if chosen_form is Format.XLSX and not file and sys.stdout.isatty():
+        raise UsageError("A workbook cannot be shown here. Name a file, such as week.xlsx.")
+    read = read_subjects(subjects, load_catalogue(options.config_dir), least=1) if subjects else []
     async with open_store(options) as store:
         chosen = await choices.chosen_sources(store, source, tag)
-        snapshots = Snapshots(store).between(period.since, period.until, chosen)
+        if any(subject.min_sources > 1 for subject in read):
+            await catch_up(store)
         with output_file(file) as stream:
-            written = await _write(stream, snapshots, chosen_form, options)
+            snapshots = snapshots_about(store, read, period, chosen)
+            written = await write_snapshots(stream, snapshots, chosen_form, options.zone)
     if file:
-        _note(f"Wrote {written:,} snapshots to {file}.")
+        _note(f"Wrote {'the matching rows of ' if read else ''}{written:,} snapshots to {file}.")
 
 
-async def _import(store: Store, path: Path, reader: LineReader) -> Imported:
+async def _import(store: Store, path: Path, reader: LineReader, encoding: str | None) -> Imported:
     allowance = iter(range(MAX_COMPLAINTS, -1, -1))
 
     def complain(number: int, problem: str) -> None:
@@ -109,25 +116,17 @@ async def _import(store: Store, path: Path, reader: LineReader) -> Imported:
             _note(f"{path}, line {number}: {problem}." if left else f"{path} has more bad lines.")
 
     with sys.stdin.buffer if path == Path("-") else path.open("rb") as file:
-        return await import_file(store, cast(BufferedReader, file), str(path), reader, complain)
+        return await import_file(store, cast(BufferedReader, file), str(path), reader, complain, encoding)
 
 
-async def _write(stream: BinaryIO, snapshots: AsyncIterator[Snapshot], form: Format, options: Options) -> int:
-    written = 0
-    if form is Format.CSV:
-        write_csv(stream, CSV_COLUMNS, [])
-    zone = options.zone
-    async for snapshot in snapshots:
-        if form is Format.CSV:
-            stream.write(csv_lines(as_rows(snapshot, zone)))
-        elif form is Format.JSON:
-            stream.write((b",\n" if written else b"[") + as_line(snapshot))
-        else:
-            stream.write(as_line(snapshot) + b"\n")
-        written += 1
-    if form is Format.JSON:
-        stream.write(b"]\n" if written else b"[]\n")
-    return written
+def _format_of(file: Path | None) -> Format:
+    suffix = Path(file.name.lower().removesuffix(".gz")).suffix if file else ""
+    if suffix in (".html", ".htm", ".md", ".pdf"):
+        name = f"{file.stem}.html" if file and suffix == ".pdf" else file
+        raise UsageError(f"`export` writes data. For something to read, run `hotspider report {name}`.")
+    if suffix == ".xls":
+        raise UsageError("For Excel, export to an .xlsx or a .csv file.")
+    return {".csv": Format.CSV, ".xlsx": Format.XLSX}.get(suffix, Format.JSONL)
 
 
 def _note(text: str) -> None:

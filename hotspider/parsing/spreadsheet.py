@@ -25,7 +25,18 @@ def safe_cell(value: Any) -> str:
     if isinstance(value, dict | list | tuple):
         return json.dumps(value, ensure_ascii=False, default=str)
     text = str(value)
-    return f"'{text}" if text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS) else text
+    return f"'{text}" if _needs_guard(text) else text
+
+
+def unguarded(cell: str) -> str:
+    """The text that `safe_cell` made this cell of."""
+    return cell.removeprefix("'") if _needs_guard(cell) else cell
+
+
+def _needs_guard(text: str) -> bool:
+    """Also if it has apostrophes of its own in front, so that ours can be told from them."""
+    text = text.lstrip("'")
+    return text.startswith(("\t", "\r")) or text.lstrip().startswith(_FORMULA_STARTS)
 
 
 def write_csv(file: BinaryIO, header: Iterable[str], rows: Iterable[Iterable[Any]]) -> None:

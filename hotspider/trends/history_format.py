@@ -65,6 +65,7 @@ class LineReader:
         self._lists, self._zone = lists, zone
         self._rules: dict[str, _KeyRule] = {}
         self.repeated_rows = 0
+        self.rounded_ids = 0
         self.zoneless_times = False
 
     def read(self, text: bytes) -> Snapshot:

@@ -2,16 +2,17 @@
 
 import codecs
 import gzip
+import re
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from io import BufferedReader
-from itertools import count
 
 from hotspider.errors import UsageError
 from hotspider.items import Snapshot
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.trends.history_csv import MAX_CSV_BYTES, as_json_line, csv_snapshots, is_csv
 from hotspider.trends.history_format import LineReader
 
 MAX_LINE = 20_000_000
@@ -19,10 +20,12 @@ MAX_LINE = 20_000_000
 
 _BATCH_BYTES = 1_000_000
 _OTHER_FORMATS = {
-    (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE): "is in UTF-16. Save it as UTF-8",
-    (b"PK\x03\x04",): "is a zip archive or a workbook. Give the JSON Lines file itself, plain or gzipped",
+    (
+        codecs.BOM_UTF16_LE,
+        codecs.BOM_UTF16_BE,
+    ): "is in UTF-16. Save it as UTF-8 or, if it is CSV, add `--encoding utf-16`",
+    (b"PK\x03\x04",): "is a zip archive or a workbook. Unpack it, or save the sheet as `CSV UTF-8`",
     (b"[", b"{\n", b"{\r"): "is one JSON value, not a snapshot a line. `jq -c '.[]'` converts an array",
-    (b"source,",): "is CSV. Only JSON Lines can be imported",
 }
 
 
@@ -35,43 +38,74 @@ class Imported:
     bad_lines: int = 0
 
 
+_Line = tuple[Sequence[int], bytes]
+"""A snapshot as JSON. It comes with the number of its line or, from CSV, those of its entries' rows."""
+
+
+class _Unreadable(Exception):
+    """The rest of the file cannot be read."""
+
+
 async def import_file(
-    store: Store, file: BufferedReader, name: str, reader: LineReader, complain: Callable[[int, str], None]
+    store: Store,
+    file: BufferedReader,
+    name: str,
+    reader: LineReader,
+    complain: Callable[[int, str], None],
+    encoding: str | None = None,
 ) -> Imported:
-    """Store each good line, and `complain` of each bad one with its number. The caller updates stories."""
+    """Store each good snapshot, and `complain` of each bad one with its line. The caller updates stories."""
     snapshots, result = Snapshots(store), Imported(name)
     batch: list[Snapshot] = []
     size = 0
-    lines = _lines(file, name)
-    for number in count(1):
-        try:
-            if (line := next(lines, None)) is None:
-                break
-            if line:
+    try:
+        for numbers, line in _lines(file, name, reader, encoding):
+            try:
                 batch.append(reader.read(line))
-                size += len(line)
-                result.snapshots += 1
-                result.rows += len(batch[-1].entries)
-        except ValueError as error:
-            result.bad_lines += 1
-            complain(number, str(error))
-        if size >= _BATCH_BYTES:
-            result.new_snapshots += await snapshots.save(batch, imported=True)
-            batch, size = [], 0
+            except ValueError as error:
+                result.bad_lines += len(numbers)
+                complain(*_placed(str(error), numbers))
+                continue
+            size += len(line)
+            result.snapshots += 1
+            result.rows += len(batch[-1].entries)
+            if size >= _BATCH_BYTES:
+                result.new_snapshots += await snapshots.save(batch, imported=True)
+                batch, size = [], 0
+    except _Unreadable as error:
+        result.bad_lines += 1
+        complain(*error.args)
     result.new_snapshots += await snapshots.save(batch, imported=True)
     return result
 
 
-def _lines(file: BufferedReader, name: str) -> Iterator[bytes]:
-    """Raises ValueError where the rest cannot be read."""
+def _placed(problem: str, numbers: Sequence[int]) -> tuple[int, str]:
+    """A stored snapshot is never added to, so one bad row of CSV keeps all of its snapshot out."""
+    if len(numbers) == 1:
+        return numbers[0], problem
+    entry = re.match(r"`entries` #(\d+) ", problem)
+    number, problem = (numbers[int(entry[1]) - 1], problem[entry.end() :]) if entry else (numbers[0], problem)
+    return number, f"{problem}. All {len(numbers)} rows of its snapshot are left out"
+
+
+def _lines(file: BufferedReader, name: str, reader: LineReader, encoding: str | None) -> Iterator[_Line]:
     stream = gzip.GzipFile(fileobj=file) if file.peek(2).startswith(b"\x1f\x8b") else file
+    number = 1
     try:
-        for starts, what in _OTHER_FORMATS.items():
-            if stream.peek(16).removeprefix(codecs.BOM_UTF8).startswith(starts):
+        start = stream.peek(4096).removeprefix(codecs.BOM_UTF8)
+        for starts, what in () if encoding else _OTHER_FORMATS.items():
+            if start.startswith(starts):
                 raise UsageError(f"{name} {what}.")
+        if is_csv(name, start) or (encoding and not start.startswith(b"{")):
+            for rows in csv_snapshots(stream.read(MAX_CSV_BYTES + 1), name, encoding or "utf-8"):
+                yield [place for place, _ in rows], as_json_line(rows, reader)
         while line := stream.readline(MAX_LINE + 1):
             if len(line) > MAX_LINE:
-                raise ValueError(f"longer than {MAX_LINE // 10**6} MB. The rest of the file was not read")
-            yield line.removeprefix(codecs.BOM_UTF8).strip()  # files that were joined have a mark each
+                raise _Unreadable(
+                    number, f"longer than {MAX_LINE // 10**6} MB. The rest of the file was not read"
+                )
+            if line := line.removeprefix(codecs.BOM_UTF8).strip():  # files that were joined have a mark each
+                yield [number], line
+            number += 1
     except (OSError, EOFError, zlib.error) as error:
-        raise ValueError(f"the file is damaged or cut short here ({error})") from None
+        raise _Unreadable(number, f"the file is damaged or cut short here ({error})") from None

@@ -37,7 +37,7 @@ class StackedBars:
 def attention_chart(comparison: Comparison, words: Wording) -> StackedBars:
     steps = [list(row) for row in zip(*(one.series for one in comparison.subjects), strict=True)]
     highest = max(sum(one.attention or 0 for one in row) for row in steps) or 1
-    unit = _round_unit(highest / 4)
+    unit = _round_unit(highest / 5)
     top, width = unit * math.ceil(highest / unit), 100 / len(steps)
     bars = []
     for index, (row, label) in enumerate(zip(steps, _labels(comparison, words), strict=True)):

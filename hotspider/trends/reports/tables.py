@@ -19,9 +19,10 @@ class Kind(Enum):
     SHARE = auto()
     TIME = auto()
     DAY = auto()
+    NUMBER = auto()
 
 
-TEXT, COUNT, AMOUNT, SHARE, TIME, DAY = Kind
+TEXT, COUNT, AMOUNT, SHARE, TIME, DAY, NUMBER = Kind
 MEASURES = {
     "share": ("Share", SHARE),
     "entries": ("Entries", COUNT),

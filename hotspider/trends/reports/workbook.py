@@ -21,6 +21,7 @@ MAX_ROWS = 1_048_576
 _MAX_LINKS, _LONGEST_LINK = 65_530, 2079
 _FORMATS = {
     Kind.TEXT: "@",
+    Kind.NUMBER: "General",
     Kind.COUNT: "#,##0",
     Kind.AMOUNT: "#,##0.0",
     Kind.SHARE: "0.0%",
@@ -37,15 +38,17 @@ class Sheet:
     def __init__(self, book: Any, name: str, columns: Sequence[tuple[str, Kind]], zone: tzinfo) -> None:
         self.cells, self.rows = book.add_worksheet(name), 0
         self._zone, self._links = zone, 0
-        self._formats = [book.add_format({"num_format": _FORMATS[kind]}) for _, kind in columns]
-        self._link_format = book.get_default_url_format()
+        self._formats = [
+            book.add_format({"num_format": _FORMATS[kind], **_placing(kind)}) for _, kind in columns
+        ]
+        self._link_format = book.add_format({"font_color": "#1c5fc0", "underline": 1, **_placing(Kind.TEXT)})
         self._widths = [
             17 if kind is Kind.TIME else max(11, min(16, cell_len(name) + 4)) for name, kind in columns
         ]
         header = {"bold": True, "bg_color": "#f1efeb", "bottom": 1, "text_wrap": True, "valign": "top"}
         self.cells.set_row(0, 32)
-        for column, (title, _) in enumerate(columns):
-            self.cells.write_string(0, column, title, book.add_format(header))
+        for column, (title, kind) in enumerate(columns):
+            self.cells.write_string(0, column, title, book.add_format(header | _placing(kind)))
         self.cells.freeze_panes(1, 0)
         self.cells.set_landscape()
         self.cells.fit_to_pages(1, 0)
@@ -87,6 +90,10 @@ class Sheet:
             style = self._link_format
             self.cells.write_url(*place, link.url, style, " ")
         self.cells.write_string(*place, link.text.encode(errors="replace").decode(), style)
+
+
+def _placing(kind: Kind) -> dict[str, Any]:
+    return {"align": "left" if kind is Kind.TEXT else "right", "indent": 1}
 
 
 @contextmanager
@@ -164,9 +171,12 @@ def _add_chart(book: Any, sheet: Sheet, kind: dict[str, str], title: str, column
         chart.add_series({"name": name, "categories": sheet.span(0), "values": sheet.span(column), **looks})
     chart.set_title({"name": title, "name_font": {"size": 12}})
     chart.set_legend({"position": "bottom", "none": len(columns) == 1 and not is_pie})
+    grid = {"major_gridlines": {"visible": True, "line": {"color": "#e5e2dc"}}, "num_format": "General"}
     if kind["type"] == "bar":
         chart.set_y_axis({"reverse": True})
+        chart.set_x_axis(grid)
     elif not is_pie:
         chart.set_x_axis({"text_axis": True})
+        chart.set_y_axis(grid)
     chart.set_size(_CHART_SIZE)
     sheet.cells.insert_chart(sheet.rows + 4, 0, chart)

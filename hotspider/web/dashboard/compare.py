@@ -1,9 +1,8 @@
 """The page that compares subjects, and that of the entries behind its figures."""
 
 import asyncio
-import datetime as dt
 import re
-from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode
 
@@ -13,7 +12,7 @@ from fastapi.responses import RedirectResponse
 from hotspider.errors import UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends.comparison import entries_behind, stored_period
-from hotspider.trends.figures import Figures, FiguresInStep, FiguresOnSource, Step, SubjectFigures
+from hotspider.trends.figures import Comparison, Figures, FiguresInStep, FiguresOnSource, Step, SubjectFigures
 from hotspider.trends.periods import ALL_TIME, DAY, Period, day_of
 from hotspider.trends.reports.pages import comparison_html
 from hotspider.trends.reports.wording import Wording
@@ -29,20 +28,6 @@ router = APIRouter(dependencies=FRESH_STORIES)
 _USUAL_DAYS = 7
 
 
-@dataclass(slots=True)
-class Addresses:
-    """Links that keep the page's choices. A subject is a repeated parameter, which `View.here` would lose."""
-
-    view: View
-
-    def to(self, path: str, **changes: Any) -> str:
-        asked = self.view.request.query_params
-        kept = {name: asked.getlist(name) for name in asked if name not in ("lang", "theme", "offset")}
-        return (
-            f"{path}?{urlencode({n: v for n, v in (kept | changes).items() if v and v != ['']}, doseq=True)}"
-        )
-
-
 @router.get("/compare")
 async def compare(
     view: CurrentView,
@@ -56,52 +41,39 @@ async def compare(
     context, names = view.context, [name for one in subject if (name := one.strip())]
     values: dict[str, Any] = {"names": names, "most": MAX_SUBJECTS, "error": None, "result": None}
     if not (newest := await Snapshots(context.store).last_time()):
-        return view.render("compare", **values, period=None)
+        return view.render("compare", **values, days=None)
     end = min(time_of(last, context) or newest, newest)
     start = time_of(since, context) or day_of(end - (_USUAL_DAYS - 1) * DAY, view.zone).since
     days = [moment.astimezone(view.zone).date() for moment in (start, end)]
-    addresses, period, last_day = Addresses(view), None, day_of(end, view.zone)
+    period, last_day = ALL_TIME, day_of(end, view.zone)
     try:
         until = ALL_TIME.until if newest in last_day else last_day.until
         period = await stored_period(context.store, Period(start, until))
         if names:
-            values["result"] = await _comparison(addresses, names, sources, period, by)
+            found = await compare_subjects(
+                context, names, sources, period, Step(by) if by in tuple(Step) else None
+            )
+            words = Wording.of(view.lang, view.zone, context.catalogue)
+            links = partial(_entries_link, view, found), lambda story: f"/stories/{story.id}"
+            values["result"] = await asyncio.to_thread(comparison_html, found, words, *links)
     except UsageError as error:
         values["error"] = str(error)
-    ends = (
-        {"since": period.since.isoformat(), "until": period.until.isoformat(), "last": ""} if period else {}
+    report = view.here(
+        since=period.since.isoformat(), until=period.until.isoformat(), last="", lang=view.lang
     )
-    downloads = {
-        form: addresses.to(f"/api/v1/report.{form}", **ends, subject=names, lang=view.lang)
-        for form in ("html", "xlsx", "md")
-    }
-    values |= {"period": period or ALL_TIME, "days": days, "downloads": downloads if period else {}}
-    return view.render("compare", 400 if values["error"] else 200, **values)
+    return view.render("compare", 400 if values["error"] else 200, **values, days=days, report=report)
 
 
-async def _comparison(
-    addresses: Addresses, names: list[str], sources: list[str] | None, period: Period, by: str
-) -> str:
-    view = addresses.view
-    step = Step(by) if by in tuple(Step) else None
-    found = await compare_subjects(view.context, names, sources, period, step)
-    back = addresses.to("", subject=names).removeprefix("?")
-
-    def entries_link(subject: SubjectFigures, figures: Figures) -> str:
-        choice: dict[str, Any] = {"since": found.since, "until": found.until}
-        if isinstance(figures, FiguresOnSource):
-            choice |= {"sources": figures.source, "tag": ""}
-        elif isinstance(figures, FiguresInStep):
-            is_hour = found.by is Step.HOUR and figures is not subject and figures is not subject.before
-            choice |= {"hour": figures.since} if is_hour else {"since": figures.since, "until": figures.until}
-        choice = {
-            name: one.isoformat() if isinstance(one, dt.datetime) else one for name, one in choice.items()
-        }
-        return addresses.to("/compare/entries", subject=subject.name, last="", by="", back=back, **choice)
-
-    words = Wording.of(view.lang, view.zone, view.context.catalogue)
-    return await asyncio.to_thread(
-        comparison_html, found, words, entries_link, lambda one: f"/stories/{one.id}"
+def _entries_link(view: View, found: Comparison, subject: SubjectFigures, figures: Figures) -> str:
+    times, on_source = {"since": found.since, "until": found.until}, {}
+    if isinstance(figures, FiguresOnSource):
+        on_source = {"sources": figures.source, "tag": ""}
+    elif isinstance(figures, FiguresInStep):
+        is_hour = found.by is Step.HOUR and figures is not subject and figures is not subject.before
+        times |= {"hour": figures.since} if is_hour else {"since": figures.since, "until": figures.until}
+    choice = {name: moment.isoformat() for name, moment in times.items()} | on_source
+    return "/compare/entries" + view.here(
+        subject=subject.name, last="", by="", back=view.here()[1:], **choice
     )
 
 

@@ -86,10 +86,11 @@ class View:
         return any(tokens.is_in_cookie(self.request, token) for token in (options.token, options.edit_token))
 
     def here(self, **changes: object) -> str:
-        """This page with some parameters changed, from its first slice."""
-        kept = {name: value for name, value in self.request.query_params.items() if name not in _CHOICES}
+        """This page with some parameters changed, from its first slice. A list is a repeated parameter."""
+        asked = self.request.query_params
+        kept = {name: list(filter(None, asked.getlist(name))) for name in asked if name not in _CHOICES}
         params = {name: value for name, value in (kept | {"offset": 0} | changes).items() if value}
-        return f"?{urlencode(params)}"
+        return f"?{urlencode(params, doseq=True)}"
 
     def title_of(self, source: str) -> str:
         catalogue = self.context.catalogue
