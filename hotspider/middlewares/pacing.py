@@ -38,7 +38,8 @@ class PacingMiddleware(Component):
         if request.meta.get(meta.SUBRESOURCE):
             await self._admit_within_render(host, delay if request.meta.get(meta.PAGE_LOAD) else None)
         else:
-            await self._hosts.take_turn(request, host, delay, concurrency, request.meta.get(meta.MAY_SEND))
+            may_send, source = request.meta.get(meta.MAY_SEND), request.meta.get(meta.SOURCE)
+            await self._hosts.take_turn(request, host, delay, concurrency, may_send, source and source.name)
 
     async def process_response(self, request: Request, response: Response) -> Response:
         if not is_web(request) or "cached" in response.flags:
@@ -47,8 +48,10 @@ class PacingMiddleware(Component):
         if request.meta.get(meta.PAGE_LOAD):
             host.pace.last_active = monotonic()
         if response.status in (429, 503):
-            header = (response.headers.get("Retry-After") or b"").decode("latin-1")
-            await self._hosts.rest(host, parse_retry_after(header, utc_now()))
+            header, date = (
+                (response.headers.get(name) or b"").decode("latin-1") for name in ("Retry-After", "Date")
+            )
+            await self._hosts.rest(host, parse_retry_after(header, utc_now(), date))
         elif response.status < 500:
             host.pace.answered()
         return response

@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
-from collections import defaultdict
+from collections import Counter, defaultdict
+from dataclasses import replace
+from itertools import accumulate
 from operator import attrgetter
 from typing import Any
 
@@ -10,6 +12,7 @@ from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.crawling.arrivals import receive
+from hotspider.errors import Notice
 from hotspider.items import Entry, Snapshot
 from hotspider.services import Component, Services
 from hotspider.storage.batches import Batches
@@ -18,6 +21,9 @@ from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.spool import Spool
 
 logger = logging.getLogger(__name__)
+
+MAX_HELD_ROWS = 100_000
+"""In memory, while neither MongoDB nor the disk takes them. Past that, the oldest snapshots go."""
 
 _Result = tuple[Snapshot | None, SourceState | None]
 
@@ -36,6 +42,9 @@ class SnapshotPipeline(Component):
         self._without_visit: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
         self._batches = Batches(self._write_or_count_lost, size=50, linger=0.02)
         self._may_have_backlog = True
+        self._held: list[Snapshot] = []
+        self._lost: Counter[str] = Counter()
+        """By source, the snapshots whose loss its status has yet to tell of."""
 
     def process_item(self, item: Any) -> Any:
         if entry := receive(Entry, item):
@@ -52,6 +61,9 @@ class SnapshotPipeline(Component):
         for source in list(self._without_visit):
             self._store_without_visit(source)
         await self._batches.drain()
+        if self._held:
+            await self._write([])
+            self._give_up(len(self._held))
 
     def _store_without_visit(self, source: str) -> None:
         entries = sorted(self._without_visit.pop(source).values(), key=attrgetter("rank"))
@@ -66,11 +78,12 @@ class SnapshotPipeline(Component):
 
     async def _write(self, results: list[_Result]) -> None:
         await self.store_backlog()
-        snapshots = [snapshot for snapshot, _ in results if snapshot]
+        snapshots = self._held + [snapshot for snapshot, _ in results if snapshot]
         if snapshots and not await self._save(snapshots):
             await self._keep_on_disk(snapshots)
             return  # a stored state must not vouch for a snapshot that is not stored
-        states = [state for _, state in results if state]
+        self._held = []
+        states = [self._with_losses(state) for _, state in results if state]
         await self._store.attempt(SourceStates, lambda stored: stored.save(states))
         if failed := [state.name for state in states if state.failures or state.warnings]:
             await self.crawler.signals.send_catch_log_async(signals.sources_failed, names=failed)
@@ -87,11 +100,30 @@ class SnapshotPipeline(Component):
         try:
             await asyncio.to_thread(self._spool.add, snapshots)
         except OSError as error:
-            if not self.crawler.stats.get_value("snapshots/lost"):
-                logger.error("Results cannot be kept in %s either: %s.", self._spool.folder, error.strerror)
-            self.crawler.stats.inc_value("snapshots/lost", len(snapshots))
+            if not self._held:
+                message = "Results cannot be kept in %s either: %s. They are held in memory for now."
+                logger.error(message, self._spool.folder, error.strerror)
+            self._held = snapshots
+            sizes = accumulate(len(snapshot.entries) for snapshot in reversed(snapshots))
+            self._give_up(sum(rows > MAX_HELD_ROWS for rows in sizes))
         else:
+            self._held = []
             self.crawler.stats.inc_value("snapshots/waiting", len(snapshots))
+
+    def _give_up(self, count: int) -> None:
+        """Of the oldest snapshots that are held."""
+        for snapshot in self._held[:count]:
+            when = f"{snapshot.taken_at:%Y-%m-%d %H:%M:%S} UTC"
+            logger.error("The snapshot of %s at %s is lost: there is no room for it.", snapshot.source, when)
+            self.crawler.stats.inc_value("snapshots/lost")
+            self._lost[snapshot.source] += 1
+        del self._held[:count]
+
+    def _with_losses(self, state: SourceState) -> SourceState:
+        if not (count := self._lost.pop(state.name, 0)):
+            return state
+        notice = Notice(f"Snapshots lost while nothing could be stored: {count}.", "The log has their times.")
+        return replace(state, warnings=[*state.warnings, notice])
 
     async def store_backlog(self) -> None:
         if not self._may_have_backlog or self._store.problem:

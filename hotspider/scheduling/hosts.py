@@ -31,6 +31,8 @@ class Host:
         self.changed = asyncio.Event()
         """Wakes the first request in the line."""
         self.waiting = 0
+        self.turns: dict[object, tuple[str | None, float]] = {}
+        """The source and the start of each request in flight."""
         self.pinned = False
         """A site crawl works through this host's URLs, and must settle them before the lease can go."""
         self.wanted = False
@@ -61,12 +63,28 @@ class Host:
     def must_be_handed_over(self) -> bool:
         return self.wanted and self.served and not self.pinned
 
+    def ready_at(self, delay: float, concurrency: int, list_name: str | None) -> float:
+        """A list does not wait to the end for another source's request that hangs."""
+        ready_at = self.pace.ready_at(delay, concurrency)
+        if ready_at < math.inf or not list_name:
+            return ready_at
+        others = [began for name, began in self.turns.values() if name != list_name]
+        return self.pace.passes_at(delay, concurrency, others)
+
     def rests_for(self) -> float:
         return max(self.pace.rest_until - monotonic(), 0.0)
 
 
 class HostLeft(Exception):
     """The request was not sent, because its site crawl has given the host up or lost its lease."""
+
+
+class Resting(SourceError):
+    def __init__(self, host: str, seconds: float) -> None:
+        message = f"{host} asked us to stay away, and rests for {math.ceil(seconds / 60)} more minutes."
+        advice = "Try again then, and consider a longer `delay` or `revisit`."
+        super().__init__(Cause.RATE_LIMITED, message, advice)
+        self.seconds = seconds
 
 
 class Hosts:
@@ -95,11 +113,13 @@ class Hosts:
         delay: float,
         concurrency: int,
         may_send: Callable[[], bool] | None = None,
+        source: str | None = None,
     ) -> None:
         """Wait, first come first served, until a request to the host may start. `end_turn` must follow.
 
         A site crawl leases its hosts itself, and says through `may_send` whether it still has this one.
         """
+        list_name = None if may_send else source
         host.waiting += 1
         try:
             async with host.line:
@@ -109,7 +129,7 @@ class Hosts:
                     leased = bool(may_send) or await self._lease_or_go_alone(host)
                     if error := long_rest(host):
                         raise error
-                    wait = host.pace.ready_at(delay, concurrency) - monotonic()
+                    wait = host.ready_at(delay, concurrency, list_name) - monotonic()
                     if wait > 0:
                         host.changed.clear()
                         with suppress(TimeoutError):
@@ -117,18 +137,19 @@ class Hosts:
                                 await host.changed.wait()
                         continue
                     await self._slots.acquire()
-                    is_ready = host.pace.ready_at(delay, concurrency) <= monotonic()
+                    is_ready = host.ready_at(delay, concurrency, list_name) <= monotonic()
                     if is_ready and (host.is_leased or not leased):
                         break
                     self._slots.release()
         finally:
             host.waiting -= 1
         host.pace.start(monotonic(), delay)
-        self._turns[request] = host
+        self._turns[request], host.turns[request] = host, (source, host.pace.last_active)
 
     def end_turn(self, request: object) -> None:
         if host := self._turns.pop(request, None):
             host.pace.end(monotonic())
+            del host.turns[request]
             host.served = True
             host.changed.set()
             self._slots.release()
@@ -229,8 +250,4 @@ def _can_go(host: Host) -> bool:
 def long_rest(host: Host) -> SourceError | None:
     if (rest := host.rests_for()) <= PATIENCE:
         return None
-    return SourceError(
-        Cause.RATE_LIMITED,
-        f"{host.name} asked us to stay away, and rests for {math.ceil(rest / 60)} more minutes.",
-        "Try again then, and consider a longer `delay` or `revisit`.",
-    )
+    return Resting(host.name, rest)

@@ -9,6 +9,7 @@ from hotspider.config.lists import ListSource
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, Snapshot
 from hotspider.scheduling import revisit
+from hotspider.scheduling.hosts import Resting
 from hotspider.storage.sources import SourceState, Usual
 
 
@@ -65,6 +66,8 @@ def good_visit(
 def failed_visit(source: ListSource, state: SourceState, error: SourceError, now: datetime) -> ListVisit:
     # Without validators, the next success cannot be a 304 that vouches for a list which we never read.
     state = replace(state.failed(now, error), etag=None, last_modified=None)
+    if isinstance(error, Resting):
+        state = replace(state, rests_until=now + timedelta(seconds=error.seconds))
     if state.extraction_id != source.extraction_id:
         state = replace(state, usual=Usual(), warnings=[])
     return ListVisit(source=source, state=_scheduled(source, state, now), error=error)
@@ -91,7 +94,12 @@ def _scheduled(source: ListSource, state: SourceState, now: datetime) -> SourceS
 def _interval(source: ListSource, state: SourceState) -> float:
     doubts = state.usual.doubts if state.usual and state.last_success != state.last_attempt else 0
     if state.failures or doubts:
-        return revisit.error_interval(state.failures or doubts, source.revisit)
+        rest = (
+            (state.rests_until - state.last_attempt).total_seconds()
+            if state.rests_until and state.last_attempt
+            else 0
+        )
+        return max(rest, revisit.error_interval(state.failures or doubts, source.revisit))
     return revisit.next_list_interval(revisit.History(**state.history), source.revisit)
 
 

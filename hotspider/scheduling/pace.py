@@ -7,6 +7,8 @@ from email.utils import parsedate_to_datetime
 
 MAX_BACKOFF = 300.0
 MAX_REST = 86400.0
+HANGS_AFTER = 3.0
+MAX_HANGING = 3
 _RECOVERY = 0.8
 
 
@@ -25,6 +27,13 @@ class Pace:
         if self.in_flight >= (1 if one_at_a_time else concurrency):
             return math.inf
         return self.gap_ends_at(delay)
+
+    def passes_at(self, delay: float, concurrency: int, others: list[float]) -> float:
+        """When one more request may start beside those of other sources, which began at `others` and hang."""
+        in_the_way = self.in_flight - concurrency + 1
+        if self.crawl_delay or self.backoff or not 0 < in_the_way <= min(len(others), MAX_HANGING):
+            return math.inf
+        return max(sorted(others)[in_the_way - 1] + HANGS_AFTER, self.gap_ends_at(delay))
 
     def gap_ends_at(self, delay: float) -> float:
         gap = max(delay, self.last_delay, self.crawl_delay, self.backoff)
@@ -54,16 +63,25 @@ class Pace:
         self.backoff = self.backoff * _RECOVERY if self.backoff > 0.1 else 0.0
 
 
-def parse_retry_after(value: str | None, now: datetime) -> float | None:
-    """Seconds to wait, from either form in RFC 9110 section 10.2.3."""
+def parse_retry_after(value: str | None, now: datetime, date: str = "") -> float | None:
+    """Seconds to wait, from either form in RFC 9110 section 10.2.3.
+
+    A date counts from the response's own `date`, since the server's clock may be far from ours.
+    """
     if not value:
         return None
     try:
         seconds = float(value)
     except ValueError:
-        try:
-            when = parsedate_to_datetime(value)
-        except (ValueError, OverflowError):
+        if not (when := _http_date(value)):
             return None
-        seconds = (when.replace(tzinfo=when.tzinfo or UTC) - now).total_seconds()
+        seconds = (when - (_http_date(date) or now)).total_seconds()
     return None if math.isnan(seconds) else max(seconds, 0.0)
+
+
+def _http_date(text: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+    return moment.replace(tzinfo=moment.tzinfo or UTC)

@@ -52,7 +52,7 @@ class ConfiguredSpider(Spider):
         super().__init__(name, **arguments)
         self.mode = mode
         self.fatal: HotspiderError | None = None
-        self.has_started = self._is_working = False
+        self.has_started = self._is_working = self._has_finished = False
         self._tasks: set[asyncio.Task[Any]] = set()
 
     @classmethod
@@ -81,7 +81,7 @@ class ConfiguredSpider(Spider):
             signals.crawl_started, catalogue=self.catalogue, mode=self.mode
         )
         self.has_started = self._is_working = True
-        self.spawn(self.work()).add_done_callback(self._stop)
+        self.spawn(self.work()).add_done_callback(self._work_ended)
         self.spawn(self._watch_engine())
         if self.mode == "forever":
             self.spawn(self._reload())
@@ -103,6 +103,9 @@ class ConfiguredSpider(Spider):
             await asyncio.wait(self._tasks, timeout=_CLEAN_UP_SECONDS)
         for task in self._tasks:
             task.cancel()
+        if self.has_started and not (self._has_finished or self.fatal or self.mode == "forever"):
+            why = "was interrupted" if reason == "shutdown" else f"was stopped early ({reason})"
+            logger.warning("The crawl %s, and is incomplete. Run it again to finish.", why)
 
     def prepare(self) -> None:
         """Check the arguments against the catalogue. Raises UsageError."""
@@ -177,6 +180,10 @@ class ConfiguredSpider(Spider):
         ):
             await self.exchanges.notice_dropped_requests()
             await asyncio.sleep(_WATCH_EVERY)
+        self._stop()
+
+    def _work_ended(self, work: asyncio.Task[None]) -> None:
+        self._has_finished = not work.cancelled()
         self._stop()
 
     def _stop(self, _: object = None) -> None:

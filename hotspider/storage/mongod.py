@@ -1,6 +1,7 @@
 """The private mongod that all of a user's hotspider processes share when no MONGO_URI is set."""
 
 import json
+import logging
 import os
 import re
 import socket
@@ -19,8 +20,14 @@ from filelock import FileLock
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
+from hotspider.storage.mongod_keeper import shut_down
+
+logger = logging.getLogger(__name__)
 
 _START_TIMEOUT = 120
+_LOOK_EVERY, _RETRY_EVERY = 1.0, 5.0
+_KEEPER_SECONDS = 3
+_UNIX = getattr(socket, "AF_UNIX", socket.AF_INET)
 _PORT = re.compile(r"\d+")
 # Socket paths are limited to about 100 bytes, and mongod splits --bind_ip at commas.
 _USABLE_SOCKET_PATH = re.compile(r"[\w./-]{1,100}", re.ASCII)
@@ -43,6 +50,11 @@ class PrivateMongod:
                 return f"mongodb://{host}"
         return None
 
+    @property
+    def was_stopped(self) -> bool:
+        """By `stop`, so that it is not to come back by itself."""
+        return (self.folder / "stop").exists()
+
     def join(self) -> str:
         """Start it unless it runs, keep it up until `leave`, and return its URI."""
         try:
@@ -57,7 +69,7 @@ class PrivateMongod:
             ) from None
         if not self._left:
             self._left = threading.Event()
-            threading.Thread(target=self._signal_use, args=[self._left], daemon=True).start()
+            threading.Thread(target=self._keep_up, args=[self._left], daemon=True).start()
         return uri
 
     def leave(self) -> None:
@@ -74,43 +86,72 @@ class PrivateMongod:
 
     def stop(self) -> bool:
         """Stop it and wait until it has gone. Returns whether it was running."""
-        if not self.uri():
+        if not self.folder.is_dir():
             return False
         with FileLock(self.folder / "start.lock"):
+            was_running = self.uri() is not None
             (self.folder / "stop").touch()
-            self._wait_for_exit()
+            (self.folder / "pinned").unlink(missing_ok=True)
+            if not self._wait_for_exit(_KEEPER_SECONDS) and (uri := self.uri()):
+                shut_down(uri)  # its keeper has died
+            self._wait_for_exit(_START_TIMEOUT)
+        return was_running
+
+    def _keep_up(self, left: threading.Event) -> None:
+        """Tell the keeper that it is in use, and start it again if it has died."""
+        complaint = None
+        while not left.wait(_RETRY_EVERY if complaint else min(self._options.mongod_idle / 4, _LOOK_EVERY)):
+            try:
+                (self.folder / "in-use").touch()
+                if not (self.uri() or self.was_stopped):
+                    self._revive()
+                complaint = None
+            except FileNotFoundError:
+                continue  # the data folder was deleted
+            except (OSError, HotspiderError) as error:
+                if not complaint:
+                    logger.warning("The private mongod has died, and is being started again. %s", error)
+                complaint = error
+
+    def _revive(self) -> None:
+        with FileLock(self.folder / "start.lock"):
+            if not (self.uri() or self.was_stopped):
+                self._start(is_revival=True)
+                logger.warning("The private mongod had stopped, and was started again.")
+
+    def _wait_for_exit(self, seconds: float, *, or_answer: bool = False) -> bool:
+        """The keeper and mongod each hold a lock for as long as they live."""
+        locks = (self.folder / "keeper.lock", self.folder / "data" / "mongod.lock")
+        deadline = time.monotonic() + seconds
+        while any(map(_is_locked, locks)):
+            if time.monotonic() > deadline or (or_answer and self.uri()):
+                return False
+            time.sleep(0.05)
         return True
 
-    def _signal_use(self, left: threading.Event) -> None:
-        while not left.wait(min(self._options.mongod_idle / 4, 10)):
-            with suppress(OSError):
-                (self.folder / "in-use").touch()
-
-    def _wait_for_exit(self) -> None:
-        """mongod holds an exclusive lock on this file for as long as it uses the data."""
-        lock = self.folder / "data" / "mongod.lock"
-        deadline = time.monotonic() + _START_TIMEOUT
-        while lock.exists() and _is_locked(lock) and time.monotonic() < deadline:
-            time.sleep(0.05)
-
-    def _start(self) -> str:
+    def _start(self, *, is_revival: bool = False) -> str:
         from hotspider.storage.mongod_install import installed_mongod
 
         program = self._options.mongod or installed_mongod(self._options.conda_mirror)
         if not program.is_file():
             raise HotspiderError(f"The private mongod cannot start: there is no program at {program}.")
-        self._wait_for_exit()
-        for marker in ("stop", "pinned"):
+        if not self._wait_for_exit(_START_TIMEOUT, or_answer=True) and (uri := self.uri()):
+            return uri  # its keeper has started it again
+        for marker in () if is_revival else ("stop", "pinned"):
             (self.folder / marker).unlink(missing_ok=True)
         (self.folder / "data").mkdir(exist_ok=True)
-        address = self._choose_address()
-        (self.folder / "address").write_text(address)
+        # Clients that wait know only the old address, and a full disk would lose it in the writing.
+        old = (self.folder / "address").read_text() if is_revival else ""
+        address = old if _PORT.fullmatch(old) else self._choose_address()
+        if address != old:
+            (self.folder / "address").write_text(address)
         keeper = self._launch(program, address)
         deadline = time.monotonic() + _START_TIMEOUT
         while keeper.poll() is None and time.monotonic() < deadline:
             if uri := self.uri():
                 threading.Thread(target=keeper.wait, daemon=True).start()
                 return uri
+            (self.folder / "in-use").touch()  # a slow start is no disuse
             time.sleep(0.02)
         raise HotspiderError(f"The private mongod did not start{self._complaint()}. See {self._log}.")
 
@@ -167,11 +208,17 @@ class PrivateMongod:
 
 def _answers(address: str) -> bool:
     is_port = _PORT.fullmatch(address)
-    with socket.socket(socket.AF_INET if is_port else socket.AF_UNIX) as probe:
+    with socket.socket(socket.AF_INET if is_port else _UNIX) as probe:
         return probe.connect_ex(("127.0.0.1", int(address)) if is_port else address) == 0
 
 
 def _is_locked(path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return _is_held(path)
+    return False
+
+
+def _is_held(path: Path) -> bool:
     if sys.platform == "win32":
         try:  # mongod lets others only read it; its content stays after a crash, and proves nothing
             path.open("r+").close()

@@ -25,12 +25,19 @@ def last_use(folder: Path) -> float:
     return (folder / "in-use").stat().st_mtime
 
 
+def shut_down(uri: str) -> None:
+    from pymongo import MongoClient, errors
+
+    with (
+        suppress(errors.PyMongoError),
+        MongoClient[dict[str, object]](uri, serverSelectionTimeoutMS=2000) as client,
+    ):
+        client.admin.command("shutdown")  # it hangs up instead of answering
+
+
 def stop(mongod: subprocess.Popen[bytes], command: list[str]) -> None:
     if "--port" in command and mongod.poll() is None:  # on Windows, where terminate() is a kill
-        from pymongo import MongoClient, errors
-
-        with suppress(errors.PyMongoError):  # it hangs up instead of answering
-            MongoClient("127.0.0.1", int(command[command.index("--port") + 1])).admin.command("shutdown")
+        shut_down(f"mongodb://127.0.0.1:{command[command.index('--port') + 1]}")
         with suppress(subprocess.TimeoutExpired):
             mongod.wait(60)
     mongod.terminate()
@@ -65,4 +72,10 @@ def keep(folder: Path, idle_limit: float, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    sys.exit(keep(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3:]))
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit())  # so that mongod is not left without a keeper
+    with Path(sys.argv[1], "keeper.lock").open("a") as lock:
+        if sys.platform != "win32":
+            import fcntl
+
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        sys.exit(keep(Path(sys.argv[1]), float(sys.argv[2]), sys.argv[3:]))

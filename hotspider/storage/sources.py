@@ -52,6 +52,8 @@ class SourceState:
     rows: int | None = None
     interval: float | None = None
     next_visit: datetime | None = None
+    rests_until: datetime | None = None
+    """Its host has asked us to stay away until then."""
     history: dict[str, float] = field(default_factory=dict)
     etag: str | None = None
     last_modified: str | None = None

@@ -29,11 +29,14 @@ class Spool:
         self.folder.mkdir(parents=True, exist_ok=True)
         name = f"{snapshots[0].taken_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
         unfinished = self.folder / f"{name}.part"
-        with unfinished.open("w", encoding="ascii") as file:
-            file.write(json_util.dumps([storable(asdict(one)) for one in snapshots], json_options=_JSON))
-            file.flush()
-            os.fsync(file.fileno())
-        unfinished.rename(unfinished.with_suffix(".json"))
+        try:
+            with unfinished.open("w", encoding="ascii") as file:
+                file.write(json_util.dumps([storable(asdict(one)) for one in snapshots], json_options=_JSON))
+                file.flush()
+                os.fsync(file.fileno())
+            unfinished.rename(unfinished.with_suffix(".json"))
+        finally:
+            unfinished.unlink(missing_ok=True)
 
     def batches(self, database: str) -> Iterator[tuple[Path, list[Snapshot]]]:
         """Oldest first, with those kept for the `database` that turned out to be in use.

@@ -164,6 +164,8 @@ class Store:
                 f"MongoDB ({self}) accepted the login, but the user lacks rights to `{self.name}`. "
                 "Give it the role readWrite there, or set MONGO_DATABASE to a database that it may use."
             )
+        if not self.options.mongo_uri and self._mongod.was_stopped:
+            return "The private mongod was stopped. This process is waiting for `hotspider db start`."
         reason = re.split(r" \(configured timeouts|, Timeout: |, full error", str(error))[0]
         return f"MongoDB ({self}) is not available: {reason}."
 
