@@ -34,7 +34,7 @@ def test_a_mongod_that_crashes_at_its_start_is_reported_and_not_started_again(tm
     program = tmp_path / "mongod"
     program.write_text("#!/bin/sh\nulimit -c 0\nkill -ILL $$\n")  # as on a processor without AVX
     program.chmod(0o700)
-    with pytest.raises(HotspiderError, match="crashed with signal 4"):
+    with pytest.raises(HotspiderError, match="lacks instructions"):
         PrivateMongod(Options(data_dir=tmp_path, mongod=program)).join()
 
 
