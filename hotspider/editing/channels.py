@@ -36,7 +36,7 @@ def _mail(address: str, password: str, server: str, to: str) -> str:
     if not (name and at and password):
         raise Refused("E-mail needs the address that sends, and its password.")
     host, _, port = server.partition(":")
-    options = {"from": address, "to": to or address, "pass": password}
+    options = {"from": address, "to": to or address, "pass": quote(password)}  # Apprise decodes it twice
     # Without a server, Apprise knows those of the large providers, and how each wants the user's name.
     options |= {"smtp": host, "user": address} if host else {"user": name}
     options |= {"mode": "ssl"} if port == "465" else {}

@@ -52,15 +52,17 @@ class Editor:
     async def save(self, name: str, text: str, version: str | None) -> Vetted:
         """Write the file, and start to crawl what it has turned on or changed."""
         async with self._writing:
-            folder = await self.folder()
+            before = await self.catalogue()
+            folder = ConfigFolder(self._path, before)
             file = folder.open(name)
             file.check_version(version)
             vetted = await self.vet(file, text)
             folder.check_names_are_free(file, [source.name for source in vetted.sources])
             is_private = isinstance(vetted.sources[0], Watch)
             await asyncio.to_thread(folder.write, file, vetted.text, is_private=is_private)
-            await self.crawls.stop(*(source.name for source in vetted.sources))
-            for source in filter(_is_crawled, vetted.sources):
+            edited = [one for one in vetted.sources if one != (before.lists | before.sites).get(one.name)]
+            await self.crawls.stop(*(source.name for source in edited))
+            for source in filter(_is_crawled, edited):
                 self.crawls.start(source.name, "due")
         return replace(vetted, file=replace(file, data=vetted.text.encode()))
 

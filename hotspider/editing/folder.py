@@ -20,6 +20,8 @@ from hotspider.editing.refusals import Conflict, Missing, Outdated, Refused
 from hotspider.editing.text import plain_lines, value_at
 from hotspider.errors import HotspiderError
 
+_MAX_NAME_BYTES = 200  # file systems allow 255
+
 
 @dataclass(frozen=True)
 class ConfigFile:
@@ -82,13 +84,11 @@ class ConfigFolder:
                 return ConfigFile(name, found, found.read_bytes())
             except OSError as error:
                 raise Conflict("The file cannot be read: {reason}", reason=error.strerror) from None
-        try:
+        with suppress(ValueError):
             check_name(name)
-        except ValueError:
-            raise Refused(
-                "`{name}` cannot be a name. Use letters, digits and `_`.", name=name[:100]
-            ) from None
-        return ConfigFile(name, self._path / f"{name}.yaml")
+            if len(name.encode()) <= _MAX_NAME_BYTES:
+                return ConfigFile(name, self._path / f"{name}.yaml")
+        raise Refused("`{name}` cannot be a name. Use letters, digits and `_`.", name=name[:100])
 
     def existing(self, name: str) -> ConfigFile:
         if (file := self.open(name)).is_new:

@@ -1,3 +1,5 @@
+import select
+import socket
 from contextlib import ExitStack
 from dataclasses import dataclass
 
@@ -39,8 +41,10 @@ class EditingServer(Server):
 def start(project):
     """`start(...)` serves the project with `--edit`. It takes the server's flags, and options."""
 
-    def start(*, edit=True, allow_private=False, **options):
-        serving = running_server(project.options.model_copy(update=options), allow_private, edit=edit)
+    def start(*, edit=True, allow_private=False, crawl=False, **options):
+        serving = running_server(
+            project.options.model_copy(update=options), allow_private, edit=edit, crawl=crawl
+        )
         return EditingServer(servers.enter_context(serving).url)
 
     with ExitStack() as servers:
@@ -51,3 +55,11 @@ def start(project):
 def files(project):
     """`files()` is all that the config folder holds."""
     return lambda: {path.name: path.read_bytes() for path in project.config_dir.rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def smtp_port():
+    """A port of ours that takes connections. The test fails if one was made."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+        assert select.select([listener], [], [], 0)[0] == []

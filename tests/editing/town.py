@@ -18,6 +18,7 @@ EVENTS = [
     "Winter walk along the river",
     "Quiz night",
 ]
+OFFICES = ["Waste", "Education", "Highways", "Leisure"]
 STYLE = """
 body { margin: 0; font: 15px/1.5 Georgia, serif; color: #222 }
 header { padding: 14px 20px; background: #24503f; color: #fff }
@@ -35,7 +36,7 @@ main span { margin-left: 10px; color: #777; font-size: 13px }
 def notice_board(notices=NOTICES, row="notice", events=EVENTS):
     rows = "".join(
         f'<li class="{row}"><a href="/notices/{len(title)}-{title[:3]}">{title}</a>'
-        f'<span class="office">Office {"ABCDEFGHIJ"[number % 10]}</span></li>'
+        f'<span class="office">{OFFICES[number % 4]}</span></li>'
         for number, title in enumerate(notices)
     )
     others = "".join(f'<li class="event"><a href="/events/{len(one)}">{one}</a></li>' for one in events)

@@ -149,7 +149,7 @@ form.addEventListener("input", ({ target }) => {
     for (const style of every("style[data-site]", copy())) style.disabled = target.checked;
     fit(document.querySelector(".copy iframe"));
   } else if (target.name === "column-name") {
-    form.elements.column.value = "";
+    form.querySelector("[name=column][value='']").checked = true;
   } else if (target.closest(".channel")) {
     isChanged = true;
     showBoxes(target.closest(".channel"));
