@@ -32,7 +32,8 @@ class PageCopy:
 
     @property
     def is_html(self) -> bool:
-        return self.reply.media_type in ("text/html", "application/xhtml+xml", "")
+        is_data = self.reply.body[:100].lstrip().startswith((b"{", b"["))  # which many sites call text/html
+        return not is_data and self.reply.media_type in ("text/html", "application/xhtml+xml", "")
 
     def parse(self) -> Element:
         return parse_html(decode(self.reply, self.encoding))

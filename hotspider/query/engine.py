@@ -3,15 +3,15 @@
 import asyncio
 import time
 from collections.abc import AsyncIterator, Mapping
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import datetime
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import RESERVED_NAMES
 from hotspider.config.options import Options
-from hotspider.content import Content
+from hotspider.fetching.lazy import LazyFetcher
 from hotspider.items import utc_now
 from hotspider.parsing.urls import resolve
 from hotspider.query.answers import Answer
@@ -29,11 +29,6 @@ from hotspider.query.tables.table import Table
 from hotspider.query.values import Row, as_text, leaves, lookup
 from hotspider.storage.store import Store, open_store
 
-if TYPE_CHECKING:
-    from scrapy import Request
-
-    from hotspider.fetching.fetcher import Fetcher
-
 BUILT_IN_TABLES: dict[str, Table] = {table.name: table for table in (*DOCUMENT_TABLES, *STORED_TABLES)}
 
 _CATALOGUE_SECONDS = 1
@@ -45,8 +40,7 @@ class Engine:
     def __init__(self, store: Store, shared: SharedFetches) -> None:
         self.store = store
         self._shared = shared
-        self._exits = AsyncExitStack()
-        self._fetcher: asyncio.Task[Fetcher] | None = None
+        self._fetcher = LazyFetcher(store)
         self._catalogue: Catalogue | None = None
         self._catalogue_expires = 0.0
         self._loading = asyncio.Lock()
@@ -57,7 +51,7 @@ class Engine:
         """Raises `QueryError` or `StoreFailure`. A fetch that fails is only noted in the answer."""
         session = Session(
             store=self.store,
-            download=self._download,
+            download=self._fetcher.fetch,
             shared=self._shared,
             limits=limits,
             public_only=public_only,
@@ -119,19 +113,8 @@ class Engine:
         where, having = substitute(select.where, answered), substitute(select.having, answered)
         return await table.select(replace(select, where=where, having=having), session)
 
-    async def _download(self, request: "Request") -> Content:
-        self._fetcher = self._fetcher or asyncio.create_task(self._open_fetcher())
-        return await (await asyncio.shield(self._fetcher)).fetch(request)
-
-    async def _open_fetcher(self) -> "Fetcher":
-        from hotspider.fetching.fetcher import open_fetcher
-
-        return await self._exits.enter_async_context(open_fetcher(self.store.options, self.store))
-
     async def close(self) -> None:
-        if self._fetcher:
-            await asyncio.wait([self._fetcher])
-        await self._exits.aclose()
+        await self._fetcher.close()
 
 
 def _with_values(predicate: Predicate, rows: list[Row], are_links: bool, now: datetime) -> Predicate:

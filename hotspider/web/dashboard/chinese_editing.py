@@ -284,6 +284,7 @@ EDITING = {
     "is at most": "不大于",
     "matches the regex": "匹配正则",
     "{n} list on this page|{n} lists on this page": "这个网页上有 {n} 个列表",
+    "{n} match|{n} matches": "命中 {n} 次",
     "{n} more are not shown.": "另有 {n} 条未显示。",
     "{reason}": "{reason}",
 }

@@ -6,7 +6,7 @@ const every = (selector, root = document) => [...root.querySelectorAll(selector)
 const TYPING_PAUSE = 400;
 // What each action replaces, beside the faults. Whatever else was typed stays as it is.
 const REPLACES = {
-  preview: ["preview"],
+  preview: ["preview", "count"],
   switch: ["draft", "switch"],
   "show-page": ["pointing"],
   test: ["tested"],
