@@ -11,7 +11,7 @@ from rich.text import Text
 from hotspider.cli.output import console, plain
 from hotspider.cli.trial import print_entries, saved_reply, with_fetcher
 from hotspider.config.catalogue import load_catalogue, parse_source
-from hotspider.config.files import RESERVED_NAMES, check_name, default_name, parse_file
+from hotspider.config.files import RESERVED_NAMES, check_name
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.schema import SCHEMA_FILE
@@ -21,7 +21,7 @@ from hotspider.crawling.list_reader import read_list
 from hotspider.crawling.list_requests import ListRequests
 from hotspider.discovery.drafts import Drafts, draft_lists, draft_lists_at
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples
-from hotspider.discovery.repair import is_healthy, repaired
+from hotspider.discovery.repair import can_be_repaired, is_healthy, repaired, trial_on
 from hotspider.discovery.search import Finding, find_list
 from hotspider.discovery.survey import Survey
 from hotspider.discovery.writing import config_text
@@ -94,28 +94,20 @@ def repair(
     options = Options.from_environment()
     catalogue = load_catalogue(_config_dir(options))
     source, path = catalogue.find(name), Path(str(catalogue.files[name]))
-    if not isinstance(source, ListSource) or source.python.rows or source.format == "pdf":
+    if not can_be_repaired(source):
         raise UsageError(f"{name} cannot be repaired: only a list that is read with selectors can.")
     examples = Examples(example or ())
     original = path.read_bytes()
     text = re.sub("\r\n?", "\n", decode_file(original).lstrip("\ufeff"))
-
-    def trial(text: str, reply: Content) -> list[Entry]:
-        try:
-            edited = {each.name: each for each in parse_file(text, default_name(path), str(path))}[name]
-            assert isinstance(edited, ListSource)
-            return extract(edited, reply, utc_now()).entries
-        except (UsageError, SourceError):
-            return []
-
     if is_healthy(source, entries := _entries_now(source, file, options), examples):
         _say(f"{name} gives {len(entries)} entries: nothing to repair. If they are wrong, add --example.")
         return
     last_titles = runtime.run(_last_titles(name, options))
     examples = examples if example else Examples(last_titles, certain=False)
     finding, reply = _find(source, file, examples, options)
-    proposed = repaired(text, source, finding, lambda text: trial(text, reply))
-    entries = trial(proposed, reply)
+    trial = trial_on(reply, path, name)
+    proposed = repaired(text, source, finding, trial)
+    entries = trial(proposed)
     if proposed == text or len(entries) < max(1, 1 if source.paging else source.min_rows):
         raise HotspiderError(
             f"The page has a list of {len(finding.entries)}, but new selectors alone do not mend {name}. "

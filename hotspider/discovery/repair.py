@@ -1,19 +1,42 @@
 """Brings a config in line with a list that was found, changing as little of it as will do."""
 
 from collections.abc import Callable
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeGuard
 
 from hotspider.config.fields import BUILT_IN_TYPES
+from hotspider.config.files import Described, default_name, parse_file
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.config.yaml_text import load_yaml
+from hotspider.content import Content
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import Finding
 from hotspider.discovery.writing import with_key, without_key
-from hotspider.items import Entry
+from hotspider.errors import SourceError, UsageError
+from hotspider.items import Entry, utc_now
+from hotspider.parsing.rows import extract
 
 Trial = Callable[[str], list[Entry]]
 """The entries that a config's text gives: none if it is invalid."""
+
+
+def can_be_repaired(source: Described) -> TypeGuard[ListSource]:
+    return isinstance(source, ListSource) and not source.python.rows and source.format != "pdf"
+
+
+def trial_on(reply: Content, path: Path, name: str) -> Trial:
+    """For edits of the file at `path`, which describes the list `name`."""
+
+    def trial(text: str) -> list[Entry]:
+        try:
+            edited = {each.name: each for each in parse_file(text, default_name(path), str(path))}[name]
+            assert isinstance(edited, ListSource)
+            return extract(edited, reply, utc_now()).entries
+        except (UsageError, SourceError):
+            return []
+
+    return trial
 
 
 def is_healthy(source: ListSource, entries: list[Entry], examples: Examples) -> bool:

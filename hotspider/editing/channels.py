@@ -28,6 +28,8 @@ def channel_address(service: str, typed: Mapping[str, str]) -> str | None:
         # Bark's app shows its address with a sample message after the key.
         place = "/".join(rest.partition("?")[0].split("/")[:2])
         return {"http": f"{service}://{place}", "https": f"{service}s://{place}"}.get(scheme, address)
+    if secret:  # DingTalk's and Feishu's, for signing
+        return f"{address}{'&' if '?' in address else '?'}secret={quote(secret, safe='')}"
     return address
 
 

@@ -2,16 +2,14 @@
 
 from contextlib import suppress
 
-from hotspider.config.files import inherit
 from hotspider.config.lists import ListSource
-from hotspider.config.yaml_text import load_yaml
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.editing.inert import numbered
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.pointing import element_with, keys_for_title, pick_for_column, rows_of
 from hotspider.editing.refusals import Refused
-from hotspider.editing.text import Keys, changed, keys_of
+from hotspider.editing.text import Keys, changed, inherited_by, keys_of
 from hotspider.parsing.markup import Element, text_of
 
 # They speak of one list's rows, and mean nothing for another's.
@@ -32,8 +30,7 @@ _READING_KEYS = (
 
 def with_reading(text: str, found: Keys) -> str:
     """`found` in place of the keys that read the old list. The labels and the request stay."""
-    own = load_yaml(text)[0]
-    old, inherited = keys_of(text), inherit({"extends": own["extends"]}) if "extends" in own else {}
+    old, inherited = keys_of(text), inherited_by(text)
     for key in dict.fromkeys([*found, *_READING_KEYS]):
         value = found.get(key)
         if isinstance(value, dict) and isinstance(inherited.get(key), dict):

@@ -13,7 +13,7 @@ from urllib.parse import unquote
 from jinja2 import TemplateSyntaxError, nodes
 
 from hotspider.config.files import PER_LIST_KEYS
-from hotspider.config.templates import is_template, names_in, parse_template
+from hotspider.config.templates import is_template, parse_template
 from hotspider.config.values import KeyPath
 from hotspider.editing.refusals import Forbidden
 from hotspider.editing.text import Keys
@@ -71,7 +71,7 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
     for key in changed:
         line = lines.get((key,))
         if key not in SAFE_KEYS:
-            raise Forbidden("`{key}` can only be set in the file, on the server.", key=key, line=line)
+            raise _only_in_file(key, line)
         for text in set(_strings(new.get(key))).difference(_strings(old.get(key))):
             _check_template(text, line)
     if is_locked(old) and (needs_guard(old, new) or "kind" in changed):
@@ -80,28 +80,26 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
             "so only its labels and its pace can be changed here."
         )
     if "kind" in changed and not SAFE_KEYS.issuperset(new):
-        raise Forbidden("`{key}` can only be set in the file, on the server.", key="kind")
+        raise _only_in_file("kind")
     sent = {key: value for key, value in old.items() if key in SAFE_KEYS and key != "notify"}
     for key in (key for key in changed if _uses_env(sent.get(key))):
-        raise Forbidden("`{key}` can only be set in the file, on the server.", key=key)
+        raise _only_in_file(key)
     for channel in _new_channels(old, new):
         if _uses_env(sent):
-            raise Forbidden("`{key}` can only be set in the file, on the server.", key="notify")
+            raise _only_in_file("notify")
         _check_channel(channel, lines.get(("notify",)))
     if "download" in changed:
         _check_download(old, new, downloads, lines.get(("download",)))
 
 
+def _only_in_file(key: str, line: int | None = None) -> Forbidden:
+    return Forbidden("`{key}` can only be set in the file, on the server.", key=key, line=line)
+
+
 def _check_template(text: str, line: int | None) -> None:
-    if not is_template(text):
-        return
-    try:
-        parts = list(parse_template(text).find_all(nodes.Node))
-    except TemplateSyntaxError:  # validation refuses it wherever it would be rendered
-        return
-    for part in parts:
-        if isinstance(part, nodes.Name) and part.name == "env":
-            raise Forbidden("`{key}` can only be set in the file, on the server.", key="env", line=line)
+    if _uses_env(text):
+        raise _only_in_file("env", line)
+    for part in _template_parts(text):
         is_odd_filter = isinstance(part, nodes.Filter) and part.name not in _FILTERS
         if is_odd_filter or type(part).__name__ not in _TEMPLATE_PARTS:
             raise Forbidden(
@@ -125,7 +123,7 @@ def _check_channel(channel: Any, line: int | None) -> None:
 def _check_download(old: Keys, new: Keys, downloads: Path, line: int | None) -> None:
     """Not anywhere in the data folder, since programs and config files are there too."""
     if old.keys() - SAFE_KEYS:  # `run` is given the files
-        raise Forbidden("`{key}` can only be set in the file, on the server.", key="download", line=line)
+        raise _only_in_file("download", line)
     before, after = (one.get("to") if isinstance(one, dict) else one for one in map(_download, (old, new)))
     if after in (None, before):
         return
@@ -162,11 +160,15 @@ def _new_channels(old: Keys, new: Keys) -> list[Any]:
 
 
 def _uses_env(value: Any) -> bool:
-    for text in _strings(value):
-        with suppress(ValueError):
-            if "env" in names_in(text):
-                return True
-    return False
+    parts = (part for text in _strings(value) for part in _template_parts(text))
+    return any(isinstance(part, nodes.Name) and part.name == "env" for part in parts)
+
+
+def _template_parts(text: str) -> list[nodes.Node]:
+    """None for one that does not parse, which validation refuses wherever it would be rendered."""
+    with suppress(TemplateSyntaxError):
+        return list(parse_template(text).find_all(nodes.Node)) if is_template(text) else []
+    return []
 
 
 def _strings(value: Any) -> Iterator[str]:

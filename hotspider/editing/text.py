@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from hotspider.config.files import inherit
-from hotspider.config.yaml_text import load_yaml
+from hotspider.config.yaml_text import YamlError, load_yaml
 from hotspider.discovery.writing import with_key
 
 Keys = dict[str, Any]
@@ -24,6 +24,10 @@ def keys_of(text: str) -> Keys:
     return inherit(load_yaml(text)[0])
 
 
+def inherited_by(text: str) -> Keys:
+    return inherit({key: value for key, value in load_yaml(text)[0].items() if key == "extends"})
+
+
 def value_at(keys: Any, place: Place) -> Any:
     for step in place:
         keys = keys.get(step) if isinstance(keys, dict) else None
@@ -32,9 +36,9 @@ def value_at(keys: Any, place: Place) -> Any:
 
 def changed(text: str, place: Place, value: Any) -> str:
     """None removes the key, or cancels it if it is inherited."""
-    own = load_yaml(text)[0]
-    inherited = inherit({"extends": own["extends"]}) if "extends" in own else {}
-    if value is not None or value_at(inherited, place) is not None:
+    if not (own := load_yaml(text)[0]):
+        raise YamlError(1, "the file is empty")
+    if value is not None or value_at(inherited_by(text), place) is not None:
         edited = with_key(text, place, value)
     else:
         edited = _without(text, place, own)

@@ -89,3 +89,36 @@ def test_what_a_service_shows_its_users_becomes_its_channel(service, typed, expe
     check_change({}, {"kind": "watch", "notify": [address]}, {}, Path())
     made = Apprise.instantiate(address)
     assert {name: getattr(made, name) for name in expected} == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "",
+        "{}",
+        "[",
+        "kind: [a]\ntitle: {a: b}\nfields: a\nrevisit: []",
+        "kind: watch\nmatch: {where: [{field: [a], max: 1}], any: {}}\ndigest: [[a]]\nnotify: {a: b}",
+        "kind: watch\nmatch: &a {any: [x]}\nescalate: *a\ndownload: [a]\nsources: [[a]]",
+        "<<: {kind: watch, match: {any: a, none: b}, title: c}",
+        "extends: [a]\nboards: [b]",
+        "note: '{{ " + "(" * 2000 + " }}'",
+        "note: '{{ 9 ** 9 ** 9 ** 9 }}'",
+        "\0",
+    ],
+)
+def test_no_button_fails_on_an_odd_draft(start, text):
+    server = start()
+    changes = {"line:title": "", "words:match.none": "", "words:match.all": "a", "conditions:keep": "a"}
+    typed = {
+        "channel-service": "other",
+        "channel-address": "x",
+        "choice": text,
+        "column": "title",
+        "version": "1",
+    }
+    typed |= {f"channel-{box}": "" for box in ("secret", "server", "to")}
+    for action in ("preview", "switch", "choose", "drop-column", "show-page", "point", "test", "save"):
+        for mode in ("yaml", "form"):
+            answer = server.ask("POST", f"/draft/{action}", {"text": text, "mode": mode, **changes, **typed})
+            assert answer.status_code == 200 and 'id="editor"' in answer.text, (action, mode)

@@ -47,7 +47,7 @@ def test_a_new_user_gets_from_the_wheel_to_the_dashboard(installed, serve):
     output, _ = installed.run("query", "select title from entries order by source", "--json", folder=WORK)
     assert json.loads(output) == [{"title": "青川大桥深夜坍塌"}, {"title": "Made by a script"}]
 
-    with installed.start("serve", "--port", "0", folder=WORK) as server:
+    with installed.start("serve", "--edit", "--port", "0", folder=WORK) as server:
         try:
             url, port = next(
                 filter(None, map(re.compile(r"Serving on (\S+:(\d+))").match, server.stderr))
@@ -55,6 +55,9 @@ def test_a_new_user_gets_from_the_wheel_to_the_dashboard(installed, serve):
             page = requests.get(f"{url}/boards", timeout=60).text
             assert "青川大桥深夜坍塌" in page and "Made by a script" in page
             assert requests.get(url + re.search(r'href="([^"]+\.css[^"]*)"', page)[1], timeout=60).ok
+            editor = requests.get(f"{url}/add/watch", timeout=60).text
+            assert requests.get(url + re.search(r'src="([^"]+editing\.js[^"]*)"', editor)[1], timeout=60).ok
+            assert requests.get(f"{url}/api/v1/configs/github", timeout=60).text == "extends: github\n"
             (line,) = installed.run("serve", "--port", port, status=1)[1].splitlines()
             assert port in line and "--port" in line
         finally:

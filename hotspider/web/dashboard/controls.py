@@ -71,7 +71,7 @@ class Controls:
             return sorted(filter(None, typed)) or None
         if kind == "words":
             words = (quoted or plain.strip() for quoted, plain in _WORD.findall(last))
-            return list(filter(None, words)) or None
+            return [_scalar(word) for word in words if word] or None
         if kind == "lines":
             return list(filter(None, map(str.strip, last.split("\n")))) or None
         if kind == "conditions":

@@ -88,14 +88,15 @@ class Draft:
             self.faults.append((None, str(error)))
 
     def render(self, **values: Any) -> Response:
-        controls = None
+        controls, locked = None, False
         with suppress(YamlError, Mistake, RecursionError):
+            locked = bool(self.version) and is_locked(keys_of(self.text))
             controls = Controls(self.text, self.editor.downloads)
         self.is_yaml |= controls is None
         keys = controls.keys if controls else {}
         kind = keys.get("kind") if keys.get("kind") in ("site", "watch") else "list"
         response = self.view.render(
-            "edit", draft=self, controls=controls, keys=keys, kind=kind, is_locked=is_locked(keys), **values
+            "edit", draft=self, controls=controls, keys=keys, kind=kind, is_locked=locked, **values
         )
         response.headers["Cache-Control"] = "no-store"
         return response

@@ -68,8 +68,7 @@ async def repair(view: CurrentView, editor: CurrentEditor, name: str) -> Respons
     before = draft.text
     try:
         await draft.open_list()
-        vetted = await draft.vetted()
-        draft.text = await propose_repair(vetted.file, before, name, editor.fetcher, view.context.store)
+        draft.text = await propose_repair(await draft.vetted(), name, editor.fetcher, view.context.store)
     except HotspiderError as error:
         draft.note(error)
         return draft.render(diff=[])
