@@ -5,9 +5,9 @@ from typing import Annotated
 import typer
 from rich.table import Column
 
-from hotspider.cli.choices import shown_time, typed_period
+from hotspider.cli.choices import recent_typed_period, shown_time, typed_period
 from hotspider.cli.output import JsonFlag, console, plain, print_json, table
-from hotspider.config.catalogue import load_catalogue
+from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
@@ -31,6 +31,9 @@ async def watch(
     drop: Annotated[
         bool, typer.Option("--drop", help="Give up its unsent alerts and waiting downloads instead.")
     ] = False,
+    briefing: Annotated[
+        bool, typer.Option("--briefing", help="Show a briefing instead, by default of the last stored day.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show what a watch would have matched in stored history. Nothing is sent or downloaded.
@@ -49,6 +52,9 @@ async def watch(
         console(stderr=True).print(plain(f"warning: {slip}"), soft_wrap=True)
     if test:
         await _test_channels(found, as_json=as_json)
+        return
+    if briefing:
+        await _show_briefing(found, catalogue, options, since, until, as_json=as_json)
         return
     from hotspider.watches.dry_run import dry_run
 
@@ -74,6 +80,27 @@ def _show(alerts: list[Alert], options: Options) -> None:
     count = f"{len(alerts):,} alert{'s' * (len(alerts) != 1)}"
     summary = f"It would have given {count}." if alerts else "Nothing that is stored matches."
     console(stderr=True).print(f"{summary} This was a dry run; `--test` tries the channels.", style="dim")
+
+
+async def _show_briefing(
+    found: Watch,
+    catalogue: Catalogue,
+    options: Options,
+    since: str | None,
+    until: str | None,
+    *,
+    as_json: bool,
+) -> None:
+    from hotspider.trends.comparison import stored_period
+    from hotspider.watches.briefing_text import write_briefing
+
+    async with open_store(options) as store:
+        period = await stored_period(store, await recent_typed_period(store, since, until))
+        written = await write_briefing(store, catalogue, found, period, marks_new=True)
+    if as_json:
+        print_json([written])
+    else:
+        console().print(plain(f"{written.title}\n{written.text}"), soft_wrap=True)
 
 
 async def _drop(name: str, options: Options, *, as_json: bool) -> None:

@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, WithJsonSchema, model_validator
 
+from hotspider.config.briefings import Briefing
 from hotspider.config.fields import Condition
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import check_names, is_template, names_in
@@ -222,6 +223,8 @@ class Watch(ConfigModel):
     """Such as `23:00-07:00`, in `HOTSPIDER_TIMEZONE`. What is found waits until they end."""
     digest: Annotated[Digest, ShortForm(_TEXTS)] | None = None
     """Send a periodic digest. Default: send at once."""
+    briefing: Annotated[Briefing, ShortForm(_TEXTS)] | None = None
+    """Send a ranked summary at set times, in place of single alerts."""
     download: Annotated[Download, ShortForm({"type": "string"})] | None = None
     """Save what each match links to."""
     run: Annotated[list[str], BeforeValidator(_argument_list), ShortForm()] = []
@@ -238,7 +241,14 @@ class Watch(ConfigModel):
     @property
     def sends_alerts(self) -> bool:
         """Whether each match goes to its channels."""
-        return bool(self.notify)
+        return bool(self.notify) and not self.briefing
+
+    @model_validator(mode="after")
+    def _has_one_summary(self) -> Self:
+        with at_key("briefing"):
+            if self.briefing and self.digest:
+                raise ValueError("a briefing takes the place of the alerts that `digest` gathers. Keep one")
+        return self
 
     @model_validator(mode="after")
     def _command_is_usable(self) -> Self:

@@ -98,6 +98,15 @@ class Alerts(AlertRepository):
         query = {"same_as": None} | ({"watch": watch} if watch else {})
         return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit, projection={"html": False})
 
+    async def of_kinds(
+        self, watch: str, kinds: list[str], since: datetime, limit: int
+    ) -> tuple[list[Alert], int]:
+        """The newest since then, and how many there are in all."""
+        query = {"watch": watch, "seen_at": {"$gte": since}, "kind": {"$in": kinds}, "same_as": None}
+        return await self._find(query, [("seen_at", -1)], limit=limit), await self.db.alerts.count_documents(
+            query
+        )
+
     async def folded_into(self, alerts: Iterable[Alert]) -> dict[str, list[Alert]]:
         """By the id of each of these, its repeats on other sources."""
         found: dict[str, list[Alert]] = {alert.id: [] for alert in alerts if alert.also_on}

@@ -20,8 +20,19 @@ from hotspider.watches.timing import next_sending
 logger = logging.getLogger(__name__)
 
 
+def message_id(watch: Watch, key: str) -> str:
+    return alert_id(watch.name, f"message {key}")
+
+
 async def queue_message(
-    store: Store, watch: Watch, key: str, *, title: str, text: str, html: str | None = None
+    store: Store,
+    watch: Watch,
+    key: str,
+    *,
+    title: str,
+    text: str,
+    html: str | None = None,
+    at: datetime | None = None,
 ) -> None:
     """Have each of the watch's channels sent this, once for each `key` however often it is queued.
 
@@ -29,13 +40,14 @@ async def queue_message(
     `html` in its place. `title` is not escaped, so it must hold no site's text.
     """
     alert = Alert(
-        id=alert_id(watch.name, f"message {key}"),
+        id=message_id(watch, key),
         watch=watch.name,
         kind="message",
         source=watch.name,
         title=title,
         excerpt=text,
         html=html,
+        seen_at=at or utc_now(),
         unsent=bool(watch.notify),
     )
     await Alerts(store).add([alert])

@@ -63,5 +63,5 @@ def _alert(watch: Watch, first: Alert, entries: list[StoredEntry], gained: list[
         entry=top.id,
         fields=first.fields,
         news=", ".join(news),
-        unsent=watch.sends_alerts,
+        unsent=bool(watch.notify),  # it does not wait for a briefing
     )

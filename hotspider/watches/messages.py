@@ -27,6 +27,10 @@ def one_line(text: str) -> str:
     return line if len(line) <= MAX_TITLE else line[: MAX_TITLE - 1] + "…"
 
 
+def usable_link(url: str | None) -> str:
+    return url if url and re.fullmatch(rf"https?://[^\s\x00-\x1f]{{1,{MAX_URL}}}", url) else ""
+
+
 def describe(alert: Alert, standing: Standing | None = None, template: str | None = None) -> str:
     """`template` is the watch's `message`. Outages and prepared messages have their own words."""
     if alert.kind == "message":
@@ -47,7 +51,7 @@ def _usual(alert: Alert, standing: Standing | None) -> str:
     is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
     lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
     lines.append(None if alert.kind == "failure" else _places(alert, standing))
-    return "\n".join(filter(None, [*(one_line(line) for line in lines if line), _link(alert)]))
+    return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
 
 
 def _places(alert: Alert, standing: Standing | None) -> str:
@@ -56,11 +60,6 @@ def _places(alert: Alert, standing: Standing | None) -> str:
     return ", ".join(map(str, standing.places)) + (
         f"; story at {standing.story_at}" if standing.story_at else ""
     )
-
-
-def _link(alert: Alert) -> str:
-    is_usable = alert.url and re.fullmatch(rf"https?://[^\s\x00-\x1f]{{1,{MAX_URL}}}", alert.url)
-    return str(alert.url) if is_usable else ""
 
 
 def _filled(template: str, alert: Alert, standing: Standing | None) -> str:
@@ -76,7 +75,7 @@ def _filled(template: str, alert: Alert, standing: Standing | None) -> str:
         "source": place.source,
         "rank": place.rank or "",
         "places": _places(alert, standing),
-        "url": _link(alert),
+        "url": usable_link(alert.url),
         "news": news,
         "old": old,
     }

@@ -14,6 +14,7 @@ from hotspider.storage.alerts import Alerts
 from hotspider.storage.outbox import Outbox
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.actions import Actions
+from hotspider.watches.briefings import queue_briefings
 from hotspider.watches.channels import Channel, channels_of
 from hotspider.watches.delivery import deliver
 from hotspider.watches.recurring_task import RecurringTask, Step
@@ -72,12 +73,13 @@ class Watcher:
 
     @property
     def _has_results(self) -> bool:
-        """A crawl that ends leaves digests, and new watches' first look, until it has all its results."""
+        """A crawl that ends leaves digests, briefings and first looks until it has all its results."""
         return self._forever or self._is_finishing
 
     async def _find(self) -> float:
         self._with_work = set(self._tasks)  # unless the scan works, and shows otherwise
         await self._scanner.scan(present=self._has_results)
+        next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
         unsent, waiting = await Outbox(self._store).counts(), await Alerts(self._store).count_tasks()
         channels = (
             one for one, users in self._users.items() if any(w.digest or w.name in unsent for w in users)
@@ -85,7 +87,7 @@ class Watcher:
         self._with_work = self._tasks.keys() & {*waiting, *channels}
         for key in () if self._is_finishing else self._with_work:
             self._tasks[key].ask()
-        return _LOOK_ANYWAY
+        return _LOOK_ANYWAY if next_briefing is None else min(next_briefing, _LOOK_ANYWAY)
 
     async def _deliver(self, channel: Channel) -> float | None:
         watches = [watch for watch in self._users[channel] if self._has_results or not watch.digest]

@@ -80,6 +80,13 @@ CHINESE = {
         "在榜小时是各条目在榜时间之和。声量按排名加权：第 1 名的一小时计 1，第 11 名计 0.5。"
         "份额是一个主题在这几个主题的总声量中所占的比例。榜单未被抓取的时间记为缺口，不计入统计。"
     ),
+    # A briefing
+    "{watch}: briefing": "{watch}：简报",
+    "These are the top {n}.": "以上是最热的 {n} 个。",
+    "No story in this period.": "这段时间内没有相关事件。",
+    "Pages and changes": "网页与变动",
+    "and {n} more": "还有 {n} 条",
+    "Crawled only in part: {sources}": "抓取不完整：{sources}",
     # Gaps
     "Missing data": "数据缺口",
     "Gaps": "缺口",
