@@ -124,6 +124,9 @@ def _print_history(entry: EntryHistory, options: Options) -> None:
     stay = f"{span(entry.seconds_on_board)} on the list" if entry.seconds_on_board else "seen briefly"
     out = console()
     out.print(title_text(entry.title, "bold"))
+    for earlier in entry.wordings[:-1]:
+        until = choices.shown_time(earlier.last_seen, options)
+        out.print(Text.assemble((f"  until {until}: ", "dim"), title_text(earlier.title)))
     out.print(f"  {plain(entry.source)}, {first} to {last}, {stay}, {entry.movement}", style="dim")
     out.print(f"  rank {rank_line(entry.points, _CHART_WIDTH)}  best {entry.best_rank}, last {entry.rank}")
     if heat := heat_line(entry.points, _CHART_WIDTH):

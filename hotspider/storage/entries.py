@@ -1,7 +1,7 @@
 """The `entries` collection: one document for each source and key, summing up its snapshots."""
 
 import asyncio
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncGenerator, Iterable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
 from hashlib import blake2b
@@ -11,7 +11,7 @@ import bson
 from pymongo import IndexModel, UpdateMany
 
 from hotspider.keyword_patterns import Keyword
-from hotspider.storage.sifting import may_have, sift
+from hotspider.storage.sifting import may_have
 from hotspider.storage.store import Document, Repository, insert_new
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
@@ -63,6 +63,11 @@ class StoredEntry(EntrySummary):
     days: list[int]
     event: str | None = None
     folded: str | None = None
+    """Each title that it has had, a line each."""
+
+    @property
+    def was_reworded(self) -> bool:
+        return "\n" in (self.folded or "")
 
 
 _STORED_FIELDS = [one.name for one in fields(StoredEntry) if one.name != "id"]
@@ -92,22 +97,16 @@ class Entries(Repository):
             members.setdefault(str(entry.event), []).append(entry)
         return members
 
-    async def matching(
-        self,
-        keywords: list[Keyword],
-        since: datetime,
-        until: datetime,
-        *,
-        sources: list[str] | None,
-        offset: int,
-        limit: int,
-    ) -> list[StoredEntry]:
-        """Those whose title has every keyword and whose life overlaps the period, newest first."""
+    async def sieved(
+        self, keywords: list[Keyword], since: datetime, until: datetime, sources: list[str] | None, batch: int
+    ) -> AsyncGenerator[list[StoredEntry]]:
+        """Newest first, those whose life overlaps the period and whose titles may have every keyword."""
         conditions = [may_have(keyword, "folded") for keyword in keywords]
         conditions.append({"first_seen": {"$lt": until}, "last_seen": {"$gte": since}, **of_sources(sources)})
-        cursor = self.db.entries.find({"$and": conditions}, _STORED_FIELDS, **NEWEST_FIRST)
-        found = await sift(cursor, keywords, lambda entry: entry["title"], offset=offset, limit=limit)
-        return [StoredEntry(id=entry.pop("_id"), **entry) for entry in found]
+        query = {"$and": conditions}
+        async with self.db.entries.find(query, _STORED_FIELDS, batch_size=batch, **NEWEST_FIRST) as cursor:
+            while found := await cursor.to_list(batch):
+                yield [StoredEntry(id=entry.pop("_id"), **entry) for entry in found]
 
     async def titles(
         self, since: datetime, until: datetime, sources: list[str] | None, limit: int

@@ -31,7 +31,8 @@ class Backlog:
     first: datetime
     last: datetime
     snapshot_ids: list[str]
-    entry_ids: set[str]
+    titles: dict[str, dict[str, None]]
+    """By the id of each entry in them, its titles in order."""
 
 
 class Snapshots(Repository):
@@ -88,6 +89,11 @@ class Snapshots(Repository):
     async def first_ungrouped(self, up_to: datetime) -> datetime | None:
         return await self._time({"ungrouped": True, "taken_at": {"$lte": up_to}}, 1)
 
+    async def count_between(self, since: datetime, until: datetime) -> int:
+        return await self.db.snapshots.count_documents(
+            {"taken_at": {"$gte": since, "$lt": until}}, hint=_IN_ORDER
+        )
+
     async def count_ungrouped(self) -> int:
         return await self.db.snapshots.count_documents({"ungrouped": True})
 
@@ -95,19 +101,20 @@ class Snapshots(Repository):
         """The oldest ungrouped snapshots: those within `span`, until they have about so many `rows`."""
         if not (first := await self.first_ungrouped(up_to)):
             return None
-        backlog = Backlog(first, first, [], set())
+        backlog = Backlog(first, first, [], {})
         query = {"ungrouped": True, "taken_at": {"$lte": min(up_to, first + span)}}
-        fields = ["source", "taken_at", "entries.key"]
+        fields = ["source", "taken_at", "entries.key", "entries.title"]
         async with self.db.snapshots.find(
             query, fields, sort=_IN_ORDER, hint=_UNGROUPED, batch_size=200
         ) as cursor:
             async for snapshot in cursor:
                 backlog.last = snapshot["taken_at"]
                 backlog.snapshot_ids.append(snapshot["_id"])
-                backlog.entry_ids.update(
-                    entry_id(snapshot["source"], row["key"]) for row in snapshot["entries"]
-                )
-                if len(backlog.entry_ids) >= rows:
+                for row in snapshot["entries"]:
+                    backlog.titles.setdefault(entry_id(snapshot["source"], row["key"]), {})[row["title"]] = (
+                        None
+                    )
+                if len(backlog.titles) >= rows:
                     break
         return backlog
 

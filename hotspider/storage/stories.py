@@ -2,10 +2,11 @@
 
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass, fields
-from datetime import datetime
+from datetime import datetime, timedelta
+from enum import StrEnum
 from typing import NamedTuple
 
-from pymongo import DeleteMany, IndexModel, ReplaceOne, UpdateMany, UpdateOne
+from pymongo import DeleteMany, IndexModel, UpdateMany, UpdateOne
 
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
 from hotspider.storage.store import Document, Repository, as_record
@@ -31,6 +32,13 @@ class StoredStory(StorySummary):
     days: list[int]
 
 
+class Chore(StrEnum):
+    """What is left to do for a story that has grown. Each is a field, with the time of its newest entry."""
+
+    THREAD = "unthreaded"
+    LINK = "unlinked"
+
+
 class Hot(NamedTuple):
     """A story, or the stories of a thread, with a score that no period's can exceed."""
 
@@ -39,7 +47,7 @@ class Hot(NamedTuple):
 
 
 class Candidate(NamedTuple):
-    """What grouping needs to know of an entry."""
+    """What grouping needs to know of an entry. It goes by the first title that the entry had."""
 
     first_seen: datetime
     id: str
@@ -47,6 +55,8 @@ class Candidate(NamedTuple):
     folded: str
     url: str | None
     event: str | None
+    title: str = ""
+    """As last written."""
 
 
 class Stories(Repository):
@@ -55,7 +65,7 @@ class Stories(Repository):
         "events": [
             IndexModel([("days", 1), *_HOTTEST]),
             IndexModel(_HOTTEST),
-            IndexModel("stale", sparse=True),
+            *(IndexModel(name, sparse=True) for name in ("stale", "thread", "related", *map(str, Chore))),
         ],
     }
 
@@ -93,18 +103,21 @@ class Stories(Repository):
             while found := await cursor.to_list(batch):
                 yield [Hot(one["score"], one.get("stories", [one["_id"]])) for one in found]
 
-    async def threads_of(self, ids: Iterable[str]) -> dict[str, str]:
-        """By the id of each of these stories that is in a thread, the id of that."""
-        cursor = self.db.events.find({"_id": {"$in": list(ids)}, "thread": {"$ne": None}}, ["thread"])
-        return {story["_id"]: story["thread"] for story in await cursor.to_list()}
-
     async def candidates(self, since: datetime, until: datetime, limit: int) -> list[Candidate]:
         """The latest of the grouped entries that first appeared in this period."""
         query = {"first_seen": {"$gte": since, "$lt": until}, "event": {"$exists": True}}
-        fields = ["first_seen", "source", "folded", "url", "event"]
+        fields = ["first_seen", "source", "folded", "url", "event", "title"]
         found = await self.db.entries.find(query, fields, limit=limit, **NEWEST_FIRST).to_list()
         return [
-            Candidate(one["first_seen"], one["_id"], one["source"], one["folded"], one["url"], one["event"])
+            Candidate(
+                one["first_seen"],
+                one["_id"],
+                one["source"],
+                one["folded"].partition("\n")[0],
+                one["url"],
+                one["event"],
+                one["title"],
+            )
             for one in found
         ]
 
@@ -130,16 +143,51 @@ class Stories(Repository):
     async def stale(self) -> list[str]:
         return [story["_id"] async for story in self.db.events.find({"stale": True}, ["_id"])]
 
-    async def replace(self, ids: Collection[str], stories: Iterable[StoredStory]) -> None:
-        """Store `stories`, and delete those of `ids` that are not among them."""
+    async def replace(
+        self, ids: Collection[str], stories: Iterable[StoredStory], newest: Mapping[str, datetime]
+    ) -> None:
+        """Store `stories`, and delete those of `ids` that are not among them.
+
+        `newest` tells when the last entry of each appeared. One that has grown gets its chores.
+        """
         stored = {
             story["_id"]: story for story in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
         }
-        writes: list[ReplaceOne[Document] | DeleteMany] = []
+        writes: list[UpdateOne | DeleteMany] = []
         for document in map(_document, stories):
-            if stored.pop(document["_id"], None) != document:
-                writes.append(ReplaceOne({"_id": document["_id"]}, document, upsert=True))
+            before = stored.pop(document["_id"], {})
+            if document["size"] > before.get("size", 0):
+                document |= dict.fromkeys(Chore, newest[document["_id"]])
+            if "stale" in before or any(before.get(name) != value for name, value in document.items()):
+                change = {"$set": document, "$unset": {"stale": ""}}
+                writes.append(UpdateOne({"_id": document["_id"]}, change, upsert=True))
         await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
+        await self.end_lone_threads({story["thread"] for story in stored.values() if "thread" in story})
+
+    async def end_lone_threads(self, threads: Collection[str]) -> None:
+        """A story that is the last one left in one of these threads stands alone."""
+        if not threads:
+            return
+        steps: list[Document] = [{"$match": {"thread": {"$in": list(threads)}}}, {"$sortByCount": "$thread"}]
+        lone = [one["_id"] async for one in await self.db.events.aggregate(steps) if one["count"] == 1]
+        await self.db.events.update_many({"thread": {"$in": lone}}, {"$unset": {"thread": ""}})
+
+    async def waiting(self, chore: Chore, span: timedelta, limit: int) -> dict[str, datetime]:
+        """The latest stories that wait for the chore, from within `span` of each other, with their times."""
+        name = chore.value
+        if not (last := await self.db.events.find_one({name: {"$exists": True}}, [name], sort=[(name, -1)])):
+            return {}
+        query = {name: {"$gte": last[name] - span}}
+        found = await self.db.events.find(query, [name], sort=[(name, -1)], limit=limit).to_list()
+        return {story["_id"]: story[name] for story in found}
+
+    async def count_waiting(self, chore: Chore, since: datetime, until: datetime) -> int:
+        return await self.db.events.count_documents({chore.value: {"$gte": since, "$lte": until}})
+
+    async def mark_done(self, chore: Chore, stories: Mapping[str, datetime]) -> None:
+        """Give what `waiting` gave. A story that has grown since then goes on waiting."""
+        query = {"_id": {"$in": list(stories)}, chore.value: {"$lte": max(stories.values())}}
+        await self.db.events.update_many(query, {"$unset": {chore.value: ""}})
 
 
 def _document(story: StoredStory) -> Document:

@@ -4,46 +4,58 @@ import asyncio
 from collections.abc import Callable, Iterable
 from datetime import datetime, timedelta
 
-from hotspider.spelling import fold
-from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.entries import Entries
 from hotspider.storage.leases import Leases
-from hotspider.storage.snapshots import Backlog, Snapshots
+from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Candidate, Stories
+from hotspider.storage.stories import Candidate, Chore, Stories
+from hotspider.storage.story_upgrade import StoryUpgrade
+from hotspider.storage.threads import Threading, Threads
 from hotspider.trends.summary import summarise
+from hotspider.trends.wordings import new_or_reworded, upgrade
 
 LEASE = "events"
 WINDOW = timedelta(hours=48)
 """A new entry is compared with those that first appeared within this time of it."""
 MAX_CANDIDATES = 20_000
-MAX_SEARCHED = 1000
-"""Characters of a title that are kept for search."""
 
 _STEP = timedelta(hours=6)
+_THREAD_STEP = timedelta(hours=24)
 _STEP_ROWS = 10_000
 _STORIES_PER_WRITE = 1000
+
+
+async def has_backlog(store: Store, up_to: datetime = LATEST) -> bool:
+    """Whether `update_stories` has anything to do."""
+    return bool(
+        await Snapshots(store).first_ungrouped(up_to)
+        or await Stories(store).waiting(Chore.THREAD, _THREAD_STEP, 1)
+        or await StoryUpgrade(store).is_due()
+    )
 
 
 async def update_stories(
     store: Store, *, wait: bool = False, progress: Callable[[int], None] | None = None
 ) -> None:
-    """Group what is stored and not yet grouped, oldest first. It costs one query when nothing is.
+    """Group what is stored and not yet grouped, oldest first, and put the stories in their threads.
 
     If another worker is at it, return at once, or with `wait` when the work is done. `progress` is
     given the number of snapshots of each step. Any step can be interrupted, and is then repeated.
     """
     snapshots = Snapshots(store)
     # Those that arrive meanwhile are left to the next call, or a busy crawl could keep this one for ever.
-    if not (last := await snapshots.last_ungrouped()):
-        return
-    leases = Leases(store)
-    while await snapshots.first_ungrouped(last):
-        async with leases.hold(LEASE, store.options.lease) as held:
+    last = await snapshots.last_ungrouped() or EARLIEST
+    while await has_backlog(store, last):
+        async with Leases(store).hold(LEASE, store.options.lease) as held:
+            if held and await StoryUpgrade(store).is_due():
+                await upgrade(store)
             while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
                 await _group(store, backlog)
                 await snapshots.mark_grouped(backlog)
                 if progress:
                     progress(len(backlog.snapshot_ids))
+            while held and (grown := await Stories(store).waiting(Chore.THREAD, _THREAD_STEP, _STEP_ROWS)):
+                await _thread(store, grown)
         if held or not wait:
             return
         await asyncio.sleep(0.2)
@@ -56,29 +68,27 @@ async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
     for start in range(0, len(pending), _STORIES_PER_WRITE):
         chunk = pending[start : start + _STORIES_PER_WRITE]
         members = await entries.of_stories(chunk)
-        await stories.replace(chunk, await asyncio.to_thread(list, map(summarise, members, members.values())))
+        newest = {story: max(entry.first_seen for entry in own) for story, own in members.items()}
+        summaries = await asyncio.to_thread(list, map(summarise, members, members.values()))
+        await stories.replace(chunk, summaries, newest)
 
 
 async def _group(store: Store, backlog: Backlog) -> None:
     stories = Stories(store)
-    seen = await Entries(store).get(backlog.entry_ids)
-    changed = await asyncio.to_thread(_new_or_retitled, seen.values())
+    seen = await Entries(store).get(backlog.titles)
+    changed = await asyncio.to_thread(new_or_reworded, seen.values(), backlog.titles)
     merges: dict[str, str] = {}
-    if new := [entry for entry in changed.values() if not entry.event]:
+    if new := [
+        entry._replace(folded=entry.folded.partition("\n")[0])
+        for entry in changed.values()
+        if not entry.event
+    ]:
         founded, merges = await _decide(stories, new, backlog.first, backlog.last)
         for entry in list(changed.values()):
             story = entry.event or founded[entry.id]
             changed[entry.id] = entry._replace(event=merges.get(story, story))
     await stories.assign(changed.values(), merges)
     await sum_up(store, filter(None, (changed.get(entry.id, entry).event for entry in seen.values())))
-
-
-def _new_or_retitled(entries: Iterable[StoredEntry]) -> dict[str, Candidate]:
-    return {
-        entry.id: Candidate(entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event)
-        for entry in entries
-        if (folded := fold(entry.title[:MAX_SEARCHED])) != entry.folded
-    }
 
 
 async def _decide(
@@ -101,3 +111,21 @@ def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
     from hotspider.trends.clustering import regroup  # in the thread, since NumPy takes a while to load
 
     return regroup(entries, sizes)
+
+
+async def _thread(store: Store, grown: dict[str, datetime]) -> None:
+    stories, threads = Stories(store), Threads(store)
+    entries = await stories.candidates(
+        min(grown.values()) - WINDOW, max(grown.values()) + WINDOW, MAX_CANDIDATES
+    )
+    before = await threads.of({str(entry.event) for entry in entries})
+    if entries:
+        after = await asyncio.to_thread(_rethread, sorted(entries), before, grown)
+        await threads.apply(after, {before[story] for story in grown if story in before})
+    await stories.mark_done(Chore.THREAD, grown)
+
+
+def _rethread(entries: list[Candidate], threads: dict[str, str], grown: dict[str, datetime]) -> Threading:
+    from hotspider.trends.clustering import rethread
+
+    return rethread(entries, threads, grown)

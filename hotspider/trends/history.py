@@ -1,17 +1,20 @@
 """Finding entries by their titles, and following them over time."""
 
+import asyncio
 from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
 from hotspider.errors import UsageError
-from hotspider.keyword_patterns import search_words
+from hotspider.keyword_patterns import Keyword, has_all, search_words
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
-from hotspider.storage.ranks import Ranks
+from hotspider.storage.ranks import Ranks, Wording
 from hotspider.storage.store import Store
 from hotspider.trends.lists import Movement, lists_at
 from hotspider.trends.periods import ALL_TIME, Period
+from hotspider.trends.sightings import as_worded, with_wordings
 
 MAX_SEARCH = 200
 MAX_POINTS = 1000
@@ -32,6 +35,8 @@ class EntryHistory(EntrySummary):
     """On its source's latest list."""
     seconds_on_board: float
     points: list[Point]
+    wordings: list[Wording]
+    """Each title that it had, the last seen last."""
 
 
 async def search(
@@ -43,25 +48,42 @@ async def search(
     offset: int = 0,
     limit: int = 20,
 ) -> list[EntrySummary]:
-    """Grouped entries whose titles have every word of `text`, newest first."""
+    """Entries that had a title with every word of `text` in the period, under that title. Newest first."""
     if len(text.strip()) > MAX_SEARCH or not (keywords := search_words(text)) or "\0" in text:
         raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
-    found = await Entries(store).matching(
-        keywords, period.since, period.until, sources=sources, offset=offset, limit=limit
-    )
-    return [EntrySummary.of(entry) for entry in found]
+    found: list[EntrySummary] = []
+    wanted = offset + limit
+    batches = Entries(store).sieved(keywords, period.since, period.until, sources, min(500, 2 * wanted))
+    async with aclosing(batches):
+        async for batch in batches:
+            found += await asyncio.to_thread(_matching, await with_wordings(store, batch, period), keywords)
+            if len(found) >= wanted:
+                break
+    return found[offset:wanted]
+
+
+def _matching(
+    entries: list[tuple[StoredEntry, list[Wording]]], keywords: list[Keyword]
+) -> list[EntrySummary]:
+    return [
+        EntrySummary.of(as_worded(entry, wordings, titles[-1]))
+        for entry, wordings in entries
+        if (titles := [one.title for one in wordings if has_all(keywords, one.title)])
+    ]
 
 
 async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME) -> list[EntryHistory]:
-    """The history of each of these entries that exists, in their order. `period` narrows the points."""
+    """The history of each of these entries that exists, in their order, as it was in the period."""
     found = await Entries(store).get(ids)
     entries = [found[one] for one in ids if one in found]
+    wordings = {entry.id: own for entry, own in await with_wordings(store, entries, period)}
     latest = await lists_at(store, sorted({entry.source for entry in entries}))
     movements = {row.id: row.movement for hot_list in latest for row in hot_list.entries}
     traces = [await trace(store, [entry], period, MAX_POINTS) for entry in entries]
     return [
         EntryHistory.of(
-            entry,
+            as_worded(entry, wordings[entry.id]) if entry.id in wordings else entry,
+            wordings=wordings.get(entry.id, []),
             movement=movements.get(entry.id, Movement.GONE),
             seconds_on_board=_seconds_on_list(points),
             points=points,

@@ -16,18 +16,26 @@ async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Perio
 
     `first_seen` stays, so it tells whether the entry was new.
     """
-    inside: list[StoredEntry] = []
-    across: list[StoredEntry] = []
-    for entry in entries:
-        (inside if entry.first_seen in period and entry.last_seen in period else across).append(entry)
-    found = await wordings_in(store, across, period)
-    return inside + [as_worded(entry, found[entry.id]) for entry in across if entry.id in found]
+    return [as_worded(entry, wordings) for entry, wordings in await with_wordings(store, entries, period)]
 
 
-async def wordings_in(
+async def with_wordings(
+    store: Store, entries: Iterable[StoredEntry], period: Period
+) -> list[tuple[StoredEntry, list[Wording]]]:
+    """Those that were on their list in the period, each with its titles of then, the last seen last."""
+    entries = list(entries)
+    found = {
+        entry.id: [Wording(**{name: getattr(entry, name) for name in Wording.__slots__})]
+        for entry in entries
+        if entry.first_seen in period and entry.last_seen in period and not entry.was_reworded
+    }
+    found |= await _read_wordings(store, (entry for entry in entries if entry.id not in found), period)
+    return [(entry, found[entry.id]) for entry in entries if entry.id in found]
+
+
+async def _read_wordings(
     store: Store, entries: Iterable[StoredEntry], period: Period
 ) -> dict[str, list[Wording]]:
-    """By id, the titles that each had in the period, the last seen last. One that had none is left out."""
     days = range(day_number(period.since), day_number(period.until) + 1)
     found: dict[str, list[Wording]] = {}
 
@@ -49,11 +57,11 @@ async def wordings_in(
     return found
 
 
-def as_worded(entry: StoredEntry, wordings: list[Wording]) -> StoredEntry:
+def as_worded(entry: StoredEntry, wordings: list[Wording], title: str = "") -> StoredEntry:
     last = wordings[-1]
     return replace(
         entry,
-        title=last.title,
+        title=title or last.title,
         url=last.url,
         rank=last.rank,
         heat=last.heat,

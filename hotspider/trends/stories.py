@@ -12,6 +12,7 @@ from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Stories, StorySummary
+from hotspider.storage.threads import Threads
 from hotspider.trends.history import Point, trace
 from hotspider.trends.origins import origins
 from hotspider.trends.periods import ALL_TIME, Period, recent_period
@@ -148,7 +149,7 @@ async def hottest(
 
 async def as_events(store: Store, stories: Mapping[str, Members]) -> list[Event]:
     began = await origins(store, {story_id: members.ever for story_id, members in stories.items()})
-    threads = await Stories(store).threads_of(stories)
+    threads = await Threads(store).of(stories)
 
     def event(story_id: str, entries: Sequence[StoredEntry]) -> Event:
         arrivals, origin = spread(entries), began[story_id]

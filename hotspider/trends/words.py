@@ -8,6 +8,7 @@ from typing import NamedTuple
 MAX_TITLE = 200
 """Characters of a title that are compared."""
 
+_STEM = 5
 _HAN = "\u3400-\u9fff"
 _LETTERS = rf"[^\W_{_HAN}]+"
 _RUN = re.compile(
@@ -16,6 +17,7 @@ _RUN = re.compile(
     rf"|{_LETTERS}(?:(?:\.(?=\d)|['’]){_LETTERS})*"
 )
 _CHINESE_GRAMMAR_TAGS = "cdefopruy"  # jieba's conjunctions, adverbs, prepositions, pronouns, particles...
+_NAME_TAGS = frozenset({"nr", "nrt", "nrfg", "ns", "nt", "nz", "j", "x", "eng"})
 _ENGLISH_GRAMMAR = frozenset(
     re.split(
         r"\s+",
@@ -27,6 +29,13 @@ _ENGLISH_GRAMMAR = frozenset(
     )
 )
 
+# "Someone says", in the ways of Chinese headlines. Who speaks is seldom what happened.
+_SPEAKER = re.compile(
+    r"【?\w{0,8}?(?:回应|曝光|通报|解读|评价|看待|表示|表态|官宣|宣布|点评|发声|揭秘|称|谈|[:|丨】])"
+)
+_COLUMN = re.compile(r"\w+(?: \w+)?(?:: | \| )")
+_PUBLISHER = re.compile(r"(?<=.{20}) [-|–] (?:(?! [-|–] ).){2,45}$")
+
 
 class Word(NamedTuple):
     text: str
@@ -37,6 +46,18 @@ class Word(NamedTuple):
     """It joins other words, as `the` and `的` do."""
     is_number: bool
     """Or a unit."""
+    tag: str = "eng"
+    """Its part of speech, as jieba names them."""
+
+    @property
+    def is_name(self) -> bool:
+        """Or a word that jieba does not know."""
+        return self.tag in _NAME_TAGS
+
+    @property
+    def is_verb(self) -> bool:
+        """Or an adjective."""
+        return self.tag[0] in "va"
 
 
 def words(folded: str) -> Iterator[Word]:
@@ -52,8 +73,26 @@ def words(folded: str) -> Iterator[Word]:
 
         start = run.start()
         for text, tag in rjieba.tag(run[1]):
-            yield Word(text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS, tag[0] in "mq")
+            yield Word(
+                text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS, tag[0] in "mq", tag
+            )
             start += len(text)
+
+
+def stem(word: str) -> str:
+    """`Russia` and `Russian` meet in their first letters, and so do most forms of a verb."""
+    return word[:_STEM] if word.isalpha() else word
+
+
+def without_publisher(title: str) -> str:
+    """Aggregators end each title with the name of its paper."""
+    return _PUBLISHER.sub("", title[:MAX_TITLE])
+
+
+def speaker_end(folded: str) -> int:
+    """Where the news starts, in a title that opens with who said it or with the name of a column."""
+    found = (_SPEAKER if has_chinese(folded) else _COLUMN).match(folded)
+    return found.end() if found else 0
 
 
 def has_chinese(text: str) -> bool:

@@ -10,6 +10,11 @@ START = datetime(2025, 3, 1, tzinfo=UTC)
 BRIDGE = ["青川大桥深夜坍塌 两车坠河", "青川大桥坍塌已致3人失联", "官方通报青川大桥坍塌事故"]
 PANDA = ["大熊猫团团产下双胞胎", "大熊貓團團順利產下雙胞胎幼崽"]
 OUTAGE = ["Nimbus outage takes down large parts of the web", "Websites go down as Nimbus suffers an outage"]
+FESTIVAL = [
+    "泼水节套票遭黄牛囤积加价倒卖",
+    "游客在泼水节走失的柯基犬找到了",
+    "航拍无人机坠落砸坏泼水节主舞台",
+]
 ALONE = ["春季养生喝什么汤", "新款折叠屏手机开售", "Why I still write my own parsers", "青川的樱花开了"]
 
 

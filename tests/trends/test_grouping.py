@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 
 import pytest
 
-from benchmarks.events import pairwise_scores, read_labels
+from benchmarks.story_measures import b_cubed, read_labels
 from hotspider.spelling import fold
 from hotspider.storage.leases import Leases
 from hotspider.storage.stories import Candidate, Stories
@@ -172,6 +172,5 @@ def test_the_labelled_day(reference, cli):
     )
     found = {entry["title"]: story["id"] for story in stories for entry in story["entries"]}
     labels = read_labels(reference / "events" / "2025-12-23.jsonl")
-    f1, precision, _ = pairwise_scores(found, labels)
-    assert len(found.keys() ^ labels.keys()) < 10  # an entry that was retitled later shows its last title
-    assert f1 >= 0.62 and precision >= 0.75
+    assert found.keys() == labels.keys()
+    assert b_cubed(found, labels).f1 >= 0.8

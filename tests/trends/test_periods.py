@@ -1,8 +1,12 @@
 """Every figure for a period comes from that period, and "first" claims no more than the fetches show."""
 
+import pytest
+
+from hotspider.trends.history import histories, search
 from hotspider.trends.periods import ALL_TIME, Period
 from hotspider.trends.stories import top_stories, whole_story
 from hotspider.trends.threads import top_threads
+from hotspider.trends.wordings import MAX_WORDINGS
 from tests.trends.samples import ALONE, BRIDGE, PANDA, at, news, reworded, snapshot
 
 
@@ -56,8 +60,33 @@ def test_a_story_keeps_its_headline_when_it_is_opened(db):
 def test_the_stories_of_a_thread_are_one_item(db, project):
     db.add(*news())
     ids = [story_of(db, title).id for title in (BRIDGE[0], PANDA[0])]
+    project.db.events.update_many({}, {"$unset": {"thread": ""}})
     project.db.events.update_many({"_id": {"$in": ids}}, {"$set": {"thread": "t"}})
     first, *others = threads = db.call(top_threads, ALL_TIME)
     assert (first.id, [one.id for one in first.stories]) == ("t", ids)
     assert all(len(one.stories) == 1 and one.stories[0].thread is None for one in others)
     assert [db.call(top_threads, ALL_TIME, offset=n, limit=1)[0] for n in range(len(threads))] == threads
+
+
+@pytest.mark.parametrize("together", [True, False])
+def test_search_finds_every_title_that_an_entry_had_at_the_time_when_it_had_it(db, together):
+    visits = [snapshot("s", 0, "red fox"), reworded("s", 30, "red fox", "blue owl")]
+    for some in [visits] if together else [[one] for one in visits]:
+        db.add(*some)
+
+    def found(text, period=ALL_TIME):
+        return [one.title for one in db.call(search, text, period)]
+
+    assert (found("fox"), found("owl"), found("red owl")) == (["red fox"], ["blue owl"], [])
+    assert found("fox", Period(at(24), at(48))) == found("owl", Period(at(0), at(24))) == []
+    [history] = db.call(histories, [db.call(search, "fox")[0].id])
+    assert [(one.title, one.first_seen) for one in history.wordings] == [
+        ("red fox", at(0)),
+        ("blue owl", at(30)),
+    ]
+
+
+def test_a_title_that_always_changes_keeps_its_first_and_latest_wordings(db):
+    db.add(*(reworded("s", n / 60, "key", f"{n} votes") for n in range(MAX_WORDINGS + 5)))
+    [entry] = db.dump("entries")
+    assert entry["folded"].split("\n") == [f"{n} votes" for n in (0, *range(6, MAX_WORDINGS + 5))]

@@ -1,0 +1,54 @@
+"""How well groups of titles match labelled ones."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping
+from pathlib import Path
+from statistics import fmean
+from typing import NamedTuple
+
+Groups = Mapping[str, Hashable]
+"""The group of each title. A title that is alone may be its own group."""
+
+
+class Scores(NamedTuple):
+    f1: float
+    precision: float
+    recall: float
+
+    @classmethod
+    def of(cls, precision: float, recall: float) -> "Scores":
+        return cls(2 * precision * recall / (precision + recall or 1), precision, recall)
+
+
+def read_labels(path: Path, *, language: str | None = None, threads: bool = False) -> dict[str, Hashable]:
+    """With `threads`, nothing is read from a file that has no labels for them."""
+    rows = list(map(json.loads, path.read_text(encoding="utf-8").splitlines()))
+    levels = ("thread", "event") if threads else ("event",)
+    return {
+        row["title"]: next(((level, row[level]) for level in levels if row[level] is not None), row["title"])
+        for row in rows
+        if levels[0] in row and language in (None, row.get("lang"))
+    }
+
+
+def b_cubed(found: Groups, labels: Groups) -> Scores:
+    """Over the labelled titles that either side has put with another. One that was not found is alone."""
+    pairs = [(found.get(title, title), label) for title, label in labels.items()]
+    claimed, true, right = Counter(one for one, _ in pairs), Counter(labels.values()), Counter(pairs)
+    counted = [(one, label) for one, label in pairs if claimed[one] > 1 or true[label] > 1]
+    return Scores.of(
+        fmean(right[one, label] / claimed[one] for one, label in counted),
+        fmean(right[one, label] / true[label] for one, label in counted),
+    )
+
+
+def across_languages(found: Groups, english: Groups, chinese: Groups, with_chinese: set[Hashable]) -> Scores:
+    """Over the English titles. `with_chinese` are the found groups that have any Chinese title."""
+    labels_in = defaultdict(set)
+    for title, label in chinese.items():
+        labels_in[found.get(title, title)].add(label)
+    said = [title for title in english if found.get(title) in with_chinese]
+    right = sum(english[title] in labels_in[found[title]] for title in said)
+    due = sum(label in chinese.values() for label in english.values())
+    return Scores.of(right / max(1, len(said)), right / max(1, due))

@@ -1,0 +1,70 @@
+import pytest
+
+from hotspider.storage.threads import Threads
+from hotspider.trends.capitals import english_names
+from hotspider.trends.periods import ALL_TIME
+from hotspider.trends.retention import forget_before
+from hotspider.trends.stories import top_stories
+from tests.trends.samples import ALONE, FESTIVAL, PANDA, at, snapshot
+
+
+def threads(db):
+    found = {}
+    for story in db.call(top_stories, ALL_TIME):
+        found.setdefault(story.thread, set()).add(story.title)
+    return found
+
+
+def test_stories_on_one_subject_share_a_thread_and_others_have_none(db):
+    db.add(snapshot("s", 0, *FESTIVAL, *ALONE))
+    found = threads(db)
+    assert found.pop(None) == set(ALONE)
+    assert list(found.values()) == [set(FESTIVAL)]
+
+
+def test_a_thread_keeps_its_id_as_its_stories_come_and_grow(db):
+    db.add(snapshot("north", 0, *FESTIVAL[:2], *ALONE))
+    [thread] = threads(db).keys() - {None}
+    db.add(snapshot("south", 1, *FESTIVAL[:2]))
+    db.add(snapshot("west", 2, FESTIVAL[2]))
+    assert threads(db)[thread] == set(FESTIVAL)
+
+
+def test_the_last_story_of_a_thread_stands_alone(db):
+    db.add(snapshot("north", 0, FESTIVAL[0]), snapshot("south", 5, FESTIVAL[1], *ALONE))
+    assert len(threads(db)) == 2
+    db.call(forget_before, at(1))
+    assert threads(db) == {None: {FESTIVAL[1], *ALONE}}
+
+
+def test_threads_are_finished_after_a_crash(db, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr(Threads, "apply", None)
+        db.run(db.snapshots.save([snapshot("s", 0, *FESTIVAL, *ALONE)]))
+        with pytest.raises(TypeError):
+            db.add()
+    assert threads(db).keys() == {None}
+    db.add()
+    assert set(FESTIVAL) in threads(db).values()
+
+
+def test_a_speaker_is_neither_a_story_nor_a_thread(db):
+    answers = [
+        f"港务局回应{what}" for what in ("渡轮票价上涨", "码头仓库失火", "招聘考试泄题", "白鲸搁浅获救")
+    ]
+    db.add(*(snapshot(f"s{n}", 0, title, PANDA[0]) for n, title in enumerate(answers)))
+    assert threads(db) == {None: {*answers, PANDA[0]}}
+
+
+def test_a_publisher_is_no_story(db):
+    titles = [
+        f"{what} - The Mistport Evening Courier"
+        for what in ("Ferry fares rise again", "Fire guts a warehouse")
+    ]
+    db.add(snapshot("s", 0, *titles))
+    assert threads(db) == {None: set(titles)}
+
+
+def test_english_names_are_told_by_their_capitals():
+    titles = ["Storm closes the port of Mistport", "Storm Hits The Port", "Why the storm spared NASA"]
+    assert english_names(titles) == {"mistport", "nasa"}
