@@ -24,6 +24,7 @@ COMMANDS = {
     "compare": "compare:compare",
     "report": "compare:report",
     "status": "status:status",
+    "doctor": "doctor:doctor",
     "changes": "changes:changes",
     "query": "query:query",
     "serve": "serve:serve",

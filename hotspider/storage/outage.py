@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 import time
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -23,6 +24,10 @@ class OptionalStore:
         self._store = store
         self._retry_at = 0.0
         self.problem: str | None = None
+
+    def give_up(self, problem: str) -> None:
+        """Do not try it again."""
+        self.problem, self._retry_at = problem, math.inf
 
     async def attempt(self, kind: type[R], action: Callable[[R], Awaitable[T]]) -> T | None:
         """The action's result, or None with `problem` set."""
