@@ -4,6 +4,7 @@ import aiohttp
 from scrapy import exceptions
 
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.bodies import Cut
 
 
 class Refused(SourceError, exceptions.IgnoreRequest):
@@ -46,9 +47,22 @@ def describe(error: BaseException, host: str) -> tuple[type[SourceError], str]:
         return NotConnected, f"The TLS certificate of {host} is not valid: {reason}."
     if isinstance(error, aiohttp.ClientConnectorError):
         return NotConnected, f"Could not connect to {host}: {error.strerror or error.os_error}."
-    reason = getattr(error, "message", None) or str(error) or type(error).__name__
+    reason = _in_words(error)
     kind = CutShort if isinstance(error, aiohttp.ClientPayloadError) else Broken
     return kind, f"The exchange with {host} failed: {' '.join(str(reason).split())[:200]}."
+
+
+def _in_words(error: BaseException) -> str:
+    """aiohttp's own texts are its parser's, such as `<ContentLengthError: 400, …`."""
+    if isinstance(error, aiohttp.ClientPayloadError) and not isinstance(error, Cut):
+        return "its answer was cut short, or is damaged"
+    if isinstance(error, aiohttp.ClientResponseError) and error.status == 400:
+        return "its answer is not valid HTTP, or has too long a header"
+    if isinstance(error, aiohttp.ServerDisconnectedError):
+        return "it closed the connection without an answer"
+    if isinstance(error, OSError) and error.strerror:
+        return error.strerror
+    return getattr(error, "message", None) or str(error) or type(error).__name__
 
 
 def explained(error: BaseException) -> BaseException:

@@ -20,6 +20,7 @@ from hotspider import meta
 from hotspider.config.templates import mask
 from hotspider.errors import Cause
 from hotspider.fetching.addresses import public_socket
+from hotspider.fetching.bodies import CODINGS, check_ending, inflated, watch_for_reset
 from hotspider.fetching.failures import Refused, TimedOut, TooLarge, describe
 from hotspider.fetching.proxies import ProxyFaults, is_socks, named_host, proxy_of, socks_connector
 from hotspider.fetching.requests import first_url, secrets_of
@@ -32,6 +33,12 @@ if TYPE_CHECKING:
 _MAX_HEADER = 65_536
 
 
+class _Watched(_ClientResponse):
+    async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
+        self.ending = watch_for_reset(connection)
+        return await super().start(connection)
+
+
 class Transport(AiohttpDownloadHandler):
     lazy = True
     experimental = False
@@ -41,7 +48,7 @@ class Transport(AiohttpDownloadHandler):
         self._fail_on_dataloss_warned = True  # Scrapy's warning would show the URL with its secrets
         self._hosts = Services.of(crawler).hosts
         self._timeout = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
-        # aiohttp inflates a piece at a time and refuses a cut stream, which Scrapy's middleware accepts.
+        # We inflate a piece at a time and refuse a cut stream, which Scrapy's middleware accepts.
         self._inflates = crawler.settings.getbool("COMPRESSION_ENABLED")
         self._sessions: dict[tuple[bool, str | None], aiohttp.ClientSession] = {}
         self._ssl_context = with_system_roots(
@@ -103,6 +110,7 @@ class Transport(AiohttpDownloadHandler):
             proxy=None if socks else proxy,
         ) as answer:
             yield answer
+            check_ending(answer, answer.ending)
         if session.closed:  # closing it ends a body of unstated length as if that were whole
             raise aiohttp.ClientConnectionError("the crawl stopped")
 
@@ -124,10 +132,18 @@ class Transport(AiohttpDownloadHandler):
         if limit and (response.content_length or 0) > limit:
             raise TooLarge(limit)
         with request.meta[meta.SAVE_TO].open("wb") as file:
-            async for chunk in response.content.iter_any():
+            async for chunk in self._iter_body_chunks(response):
                 if limit and (size := size + len(chunk)) > limit:
                     raise TooLarge(limit)
                 await asyncio.to_thread(file.write, chunk)
+
+    def _iter_body_chunks(self, response: _ClientResponse) -> AsyncIterator[bytes]:  # type: ignore[override]
+        coding = response.headers.get("Content-Encoding", "").lower()
+        return (
+            inflated(response, coding)
+            if self._inflates and coding in CODINGS
+            else response.content.iter_any()
+        )
 
     def _extract_headers(self, response: _ClientResponse) -> Headers:  # type: ignore[override]
         headers = Headers(response.raw_headers)
@@ -158,9 +174,9 @@ class Transport(AiohttpDownloadHandler):
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
-                auto_decompress=self._inflates,
+                auto_decompress=False,
                 skip_auto_headers=() if self._inflates else ["Accept-Encoding"],
-                response_class=_ClientResponse,
+                response_class=_Watched,
                 max_line_size=_MAX_HEADER,
                 max_field_size=_MAX_HEADER,
             )

@@ -102,7 +102,7 @@ class PrivateMongod:
         complaint = None
         while not left.wait(_RETRY_EVERY if complaint else min(self._options.mongod_idle / 4, _LOOK_EVERY)):
             try:
-                (self.folder / "in-use").touch()
+                os.utime(self.folder / "in-use")
                 if not (self.uri() or self.was_stopped):
                     self._revive()
                 complaint = None

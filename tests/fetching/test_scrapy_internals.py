@@ -26,7 +26,7 @@ PRIVATE = {
     "scrapy.core.downloader.handlers._aiohttp": "_ClientResponse",
     "scrapy.core.downloader.handlers._aiohttp:AiohttpDownloadHandler": """
         _bind_address _cancel_maxsize _default_maxsize _extract_headers _proxy_auth_encoding
-        _fail_on_dataloss_warned _make_request _read_response _session _ssl_context
+        _fail_on_dataloss_warned _iter_body_chunks _make_request _read_response _session _ssl_context
     """,
     "scrapy.downloadermiddlewares.cookies:CookiesMiddleware": "_process_cookies",
 }
