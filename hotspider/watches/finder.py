@@ -72,19 +72,30 @@ class Finder:
         )
 
     def of_outages(self, states: Mapping[str, SourceState]) -> list[Alert]:
-        """One alert for each outage, which its last success identifies."""
-        return [
-            Alert(
-                id=alert_id(self.watch.name, f"failure {name} {state.last_success}"),
-                watch=self.watch.name,
-                kind="failure",
-                source=name,
-                title=f"{name} is failing ({state.failures} in a row)",
-                excerpt=f"{state.message} {state.advice or ''}".strip(),
+        """One alert for each outage, which its last success identifies, and for each degraded stretch."""
+        alerts = []
+        for name, state in states.items():
+            if not (self.watch.failures and self.covers(name)):
+                continue
+            if state.failures >= self.watch.failures:
+                mark, title = f"failure {name} {state.last_success}", f"failing ({state.failures} in a row)"
+                excerpt = f"{state.message} {state.advice or ''}".strip()
+            elif state.degraded_visits >= self.watch.failures:
+                mark, title = f"degraded {name} {state.degraded_since}", "degraded"
+                excerpt = " ".join(map(str, state.warnings))
+            else:
+                continue
+            alerts.append(
+                Alert(
+                    id=alert_id(self.watch.name, mark),
+                    watch=self.watch.name,
+                    kind="failure",
+                    source=name,
+                    title=f"{name} is {title}",
+                    excerpt=excerpt,
+                )
             )
-            for name, state in states.items()
-            if self.watch.failures and state.failures >= self.watch.failures and self.covers(name)
-        ]
+        return alerts
 
     def _covers(self, source: str) -> bool:
         named = self.watch.sources

@@ -122,3 +122,11 @@ def test_a_source_that_is_turned_off_says_so(serve, project):
     url = serve({"/": hot_list("a")}).url
     configure(project, "hot", url, enabled="false")
     assert crawled(project) == ("off", "")
+
+
+def test_a_watch_tells_once_of_a_source_that_is_degraded(serve, project):
+    configure(project, "hot", serve({"/": page(3, "b")}).url, **LINKS)
+    project.write("alarm", "kind: watch\nfailures: 2")
+    for told in ([], ["hot is degraded"], ["hot is degraded"]):
+        project.crawl_here()
+        assert [alert["title"] for alert in project.db.alerts.find()] == told
