@@ -42,7 +42,10 @@ def try_source(
 ) -> None:
     """Show what a source gives, and why. Stores nothing. Example: hotspider try github --file saved.html"""
     options = Options.from_environment()
-    source = load_catalogue(options.config_dir).find(name)
+    catalogue = load_catalogue(options.config_dir)
+    source = catalogue.find(name)
+    for slip in (one for one in catalogue.warnings if f"{name}.".startswith(f"{one.name}.")):
+        console(stderr=True).print(plain(f"warning: {slip}"), soft_wrap=True)
     if isinstance(source, SiteSource):
         _try_site(source, file, options, as_json)
     elif isinstance(source, ListSource):

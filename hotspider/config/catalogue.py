@@ -28,6 +28,13 @@ if TYPE_CHECKING:
     from hotspider.config.watches import Watch
 
 
+@dataclass(frozen=True, slots=True)
+class _Parsed:
+    data: bytes
+    sources: list[Described]
+    warnings: list[Problem]
+
+
 @dataclass
 class Catalogue:
     location: str
@@ -39,7 +46,7 @@ class Catalogue:
     """Likely slips in files that are valid."""
     files: dict[str, Traversable] = field(default_factory=dict)
     """Each name's file: a Path, except inside a zipped egg."""
-    _parsed: dict[str, tuple[bytes, list[Described]]] = field(default_factory=dict, repr=False, compare=False)
+    _parsed: dict[str, _Parsed] = field(default_factory=dict, repr=False, compare=False)
 
     def find(self, name: str) -> Described:
         """Raises UsageError, with the problems of its file or else the nearest name."""
@@ -55,7 +62,7 @@ class Catalogue:
     def problem_at(self, name: str, path: KeyPath, message: str) -> Problem:
         """One with a key of a file that was read."""
         file = str(self.files[name])
-        lines = load_yaml(decode_file(self._parsed[file][0]))[1]
+        lines = load_yaml(decode_file(self._parsed[file].data))[1]
         line = next(filter(None, (lines.get(path[:end]) for end in range(len(path), 0, -1))), 1)
         return Problem(
             file, line, name, f"{'.'.join(key for key in path if isinstance(key, str))}: {message}"
@@ -101,7 +108,8 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
             catalogue.problems += error.problems
         if parsed:
             catalogue._parsed[str(file)] = parsed
-            for source in parsed[1]:
+            catalogue.warnings += parsed.warnings
+            for source in parsed.sources:
                 catalogue._add(source, file)
     for watch in catalogue.watches.values():
         catalogue._check_watched(watch)
@@ -120,16 +128,17 @@ def _without_overridden(files: list[Traversable]) -> list[Traversable]:
     return [file for file in files if not (default_name(file) in own and is_shipped(file))]
 
 
-def _parse(file: Traversable, before: tuple[bytes, list[Described]] | None) -> tuple[bytes, list[Described]]:
+def _parse(file: Traversable, before: _Parsed | None) -> _Parsed:
     name = default_name(file)
     try:
         if file.name.lower().endswith(".txt"):
             raise YamlError(1, "the editor added `.txt` to the file's name. Remove it.")
         with file.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
-        return (
-            before if before and before[0] == data else (data, parse_file(decode_file(data), name, str(file)))
-        )
+        if before and before.data == data:
+            return before
+        warnings: list[Problem] = []
+        return _Parsed(data, parse_file(decode_file(data), name, str(file), warnings), warnings)
     except YamlError as error:
         raise BadFile([Problem(str(file), error.line, name, str(error))]) from None
     except OSError as error:

@@ -5,11 +5,10 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES
+from hotspider.config.slips import Slip
 from hotspider.config.templates import names_in
-from hotspider.config.values import KeyPath, did_you_mean
+from hotspider.config.values import did_you_mean
 from hotspider.config.watches import MESSAGE_NAMES, Match, Watch
-
-Slip = tuple[KeyPath, str]
 
 
 def slips(watch: Watch, sources: Sequence[Any]) -> Iterator[Slip]:
