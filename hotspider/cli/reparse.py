@@ -1,4 +1,4 @@
-"""`hotspider reparse`: fill in a list's history from its archive."""
+"""`hotspider reparse`: mend what is stored of a source from its archive."""
 
 import asyncio
 from collections import Counter
@@ -13,6 +13,7 @@ from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
+from hotspider.config.sites import SiteSource
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
@@ -25,7 +26,7 @@ _MOST_SHOWN = 20
 
 
 def reparse(
-    name: Annotated[str, typer.Argument(help="A list that has `warc`.")],
+    name: Annotated[str, typer.Argument(help="A list or site that has `warc`.")],
     since: choices.Since = None,
     until: choices.Until = None,
     dry_run: Annotated[
@@ -33,31 +34,32 @@ def reparse(
     ] = False,
     as_json: JsonFlag = False,
 ) -> None:
-    """Read a list's archive with today's file, and mend its history. Example: hotspider reparse shop"""
-    from hotspider.crawling.reparse import Reparse
+    """Read an archive with today's file, and mend what is stored. Example: hotspider reparse shop"""
+    from hotspider.crawling.list_reparse import ListReparse
+    from hotspider.crawling.site_reparse import SiteReparse
     from hotspider.fetching.archives import files_of
     from hotspider.fetching.runtime import run
 
     options = Options.from_environment()
     source = load_catalogue(options.config_dir).find(name)
-    if not isinstance(source, ListSource):
-        raise UsageError(f"{name} is not a list. A site's next crawl reads its pages with today's file.")
+    if not isinstance(source, ListSource | SiteSource):
+        raise UsageError(f"{name} is a watch, and not a list or a site.")
     if not source.warc:
         raise UsageError(f"{name} keeps no archive. Add `warc: archives/{name}` to its file, for the future.")
     folder = options.output_path(source.warc)
     if not (files := files_of(folder, name)):
         raise HotspiderError(f"There is no archive of {name} in {folder}. A crawl starts one.")
-    job = Reparse(
-        source,
-        files,
-        _within_retention(choices.typed_period(since, until, options), options),
-        dry_run=dry_run,
-    )
-    run(_run(job, name, options, dry_run))
+    period = choices.typed_period(since, until, options)
+    job: Reparse
+    if isinstance(source, ListSource):
+        job = ListReparse(source, files, _within_retention(period, options), dry_run=dry_run)
+    else:
+        job = SiteReparse(source, files, period, dry_run=dry_run)
+    run(_run(job, name, options))
     if as_json:
         print_json(job.outcomes)
     else:
-        _show(job.outcomes, options, dry_run)
+        _show(job.outcomes, "Snapshot" if isinstance(job, ListReparse) else "Page", options, dry_run)
     for path in job.damaged:
         console(stderr=True).print(f"{path} is damaged. It was read up to the damage.")
     if job.damaged or (job.outcomes and all(one.problem for one in job.outcomes)):
@@ -71,7 +73,7 @@ def _within_retention(period: Period, options: Options) -> Period:
     return period
 
 
-async def _run(job: "Reparse", name: str, options: Options, dry_run: bool) -> None:
+async def _run(job: "Reparse", name: str, options: Options) -> None:
     from hotspider.fetching.fetcher import running
     from hotspider.spiders.reparse import ReparseSpider
 
@@ -81,14 +83,14 @@ async def _run(job: "Reparse", name: str, options: Options, dry_run: bool) -> No
                 await asyncio.sleep(0.05)
         if not job.is_done:
             raise HotspiderError("It did not finish. Run it again to go on: nothing is done twice.")
-        if not dry_run:
+        if not job.dry_run:
             await catch_up(store)
 
 
-def _show(outcomes: list["Outcome"], options: Options, dry_run: bool) -> None:
+def _show(outcomes: list["Outcome"], unit: str, options: Options, dry_run: bool) -> None:
     screen, notable = console(), [one for one in outcomes if one.outcome != "unchanged"]
     if notable:
-        rows = table("Visit", "Snapshot", "Change", "Example")
+        rows = table("Visit", unit, "Change", "Example")
         for one in notable[-_MOST_SHOWN:]:
             cells = (
                 choices.shown_time(one.taken_at, options),
@@ -102,7 +104,7 @@ def _show(outcomes: list["Outcome"], options: Options, dry_run: bool) -> None:
         screen.print(f"These are the last {_MOST_SHOWN} of {len(notable):,}. --json gives them all.")
     counts, done = Counter(one.outcome for one in outcomes), "to be " if dry_run else ""
     screen.print(
-        f"Archived visits: {len(outcomes):,}. Snapshots {done}added: {counts['added']:,}; {done}mended: "
+        f"Archived visits: {len(outcomes):,}. {unit}s {done}added: {counts['added']:,}; {done}mended: "
         f"{counts['mended']:,}; unchanged: {counts['unchanged']:,}; "
         f"unreadable, and left: {counts['unreadable']:,}."
     )
@@ -115,7 +117,10 @@ def _show(outcomes: list["Outcome"], options: Options, dry_run: bool) -> None:
 
 
 def _change(one: "Outcome") -> str:
-    parts = [f"{name} in {count} of {one.rows} rows" for name, count in one.fields.items()]
+    parts = [
+        f"{name} in {count} of {one.rows} rows" if one.rows > 1 else name
+        for name, count in one.fields.items()
+    ]
     parts += [
         f"rows {what}: {count}"
         for what, count in (("added", one.rows_added), ("removed", one.rows_removed))

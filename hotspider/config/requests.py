@@ -1,5 +1,6 @@
 """What the keys that describe a request share: those of a list, and those of its `login`."""
 
+import re
 from collections.abc import Iterator
 from typing import Annotated, Any
 
@@ -7,6 +8,14 @@ from pydantic import AfterValidator
 
 from hotspider.config.templates import Template, is_template
 from hotspider.config.values import parse_origin
+
+_LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
+
+
+def literal_origin(template: str) -> str | None:
+    """The scheme and the host of a URL's template, if they are spelt out in it."""
+    found = _LITERAL_HOST.match(template)
+    return found[0] if found else None
 
 
 def _check_url(text: str) -> str:

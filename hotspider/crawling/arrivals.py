@@ -3,6 +3,8 @@
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
+from datetime import datetime
+from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
 from itemadapter import ItemAdapter, is_item
@@ -10,6 +12,7 @@ from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Page
+from hotspider.storage.values import storable
 
 R = TypeVar("R", Entry, Page)
 
@@ -76,6 +79,22 @@ def receive(kind: type[R], item: object) -> R | None:
         return None
     values = values_of(item)
     return as_record(kind, values) if values.keys() >= _WHOLE[kind] else None
+
+
+def make_storable(entries: list[Entry], fetched_at: datetime) -> None:
+    """Before the pipelines, so that an entry can be exported, and compares equal with its stored self."""
+    for entry in entries:
+        entry.fetched_at = fetched_at
+        for name in ("key", "title", "extra", "url", "id"):
+            setattr(entry, name, storable(getattr(entry, name)))
+
+
+def ranked(entries: list[Entry]) -> list[Entry]:
+    """In the order of their ranks and with each key once, whatever the pipelines have done to them."""
+    best: dict[str, Entry] = {}
+    for entry in sorted(entries, key=attrgetter("rank")):
+        best.setdefault(entry.key, entry)
+    return list(best.values())
 
 
 def values_of(item: object) -> Mapping[str, Any]:

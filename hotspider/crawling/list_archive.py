@@ -1,7 +1,6 @@
 """A list's WARC archive: the responses of each visit, then a metadata record that says what each was."""
 
 import json
-import zlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from datetime import datetime
@@ -17,7 +16,7 @@ from hotspider.config.templates import mask
 from hotspider.content import Content
 from hotspider.crawling.list_requests import Step
 from hotspider.errors import Notice
-from hotspider.fetching.archives import FILES_IN_LIMIT, Records, files_of, prune
+from hotspider.fetching.archives import FILES_IN_LIMIT, Records, each_record, files_of, prune
 from hotspider.fetching.fetcher import Fetches
 from hotspider.fetching.requests import secrets_of
 from hotspider.items import utc_now
@@ -108,37 +107,19 @@ class Recorder:
 
 
 def archived_visits(files: list[Path], on_damage: Callable[[Path], None]) -> Iterator[ArchivedVisit]:
-    from warcio.exceptions import ArchiveLoadFailed
-
-    for path in files:
-        try:
-            yield from _visits_in(path)
-        except (ArchiveLoadFailed, OSError, EOFError, ValueError, LookupError, zlib.error):
-            on_damage(path)
-
-
-def _visits_in(path: Path) -> Iterator[ArchivedVisit]:
-    from warcio.archiveiterator import WARCIterator
-
     replies: list[Content] = []
-    with path.open("rb") as file:
-        for record in WARCIterator(file, check_digests="raise"):
-            url, body = record.rec_headers.get_header("WARC-Target-URI"), record.raw_stream.read()
-            if record.rec_type == "response":
-                headers = {name.lower(): value for name, value in record.http_headers.headers}
-                replies.append(Content(url=url, body=body, headers=headers))
-            elif record.rec_type == "resource":
-                headers = {"content-type": record.content_type}
-                replies.append(Content(url=url, body=body, headers=headers, rendered=True))
-            elif url == _VISIT:
-                yield _visit(json.loads(body), replies)
-                replies = []
-    if replies:
-        raise EOFError
+    for record in each_record(files, on_damage):
+        if record.kind == "warcinfo":  # the file before may have ended in half a visit
+            replies = []
+        elif record.kind in ("response", "resource"):
+            replies.append(record.reply)
+        elif record.reply.url == _VISIT:
+            yield _visit(json.loads(record.reply.body), replies)
+            replies = []
 
 
 def _visit(facts: dict[str, Any], replies: list[Content]) -> ArchivedVisit:
-    described = zip(facts["replies"], replies, strict=True)
+    described = zip(facts["replies"], replies[-len(facts["replies"]) :], strict=True)
     return ArchivedVisit(
         datetime.fromisoformat(facts["taken_at"]),
         datetime.fromisoformat(facts["read_at"]),

@@ -11,6 +11,7 @@ from urllib.parse import quote, urlencode
 
 from hotspider import meta
 from hotspider.config.lists import Follow, ListSource, load_function
+from hotspider.config.requests import literal_origin
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
@@ -23,7 +24,6 @@ if TYPE_CHECKING:
 
     from hotspider.parsing.rows import Row
 
-_LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 _ONLY_CURSOR = re.compile(r"\{\{\s*cursor\s*\}\}")
 
 
@@ -54,8 +54,8 @@ class ListRequests:
         )
         self._headers = self.context.render_headers(source.headers)
         named = [self._url(text, self._page_names(0)) for text in (source.url, *source.warm_up)]
-        if source.follow and (host := _LITERAL_HOST.match(source.follow.url)):
-            named.append(host[0])
+        if source.follow and (host := literal_origin(source.follow.url)):
+            named.append(host)
         self._own_origins = set(filter(None, map(parse_origin, named)))
 
     @property

@@ -6,7 +6,6 @@ from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import datetime
-from operator import attrgetter
 from time import monotonic
 from typing import Protocol
 
@@ -14,7 +13,7 @@ from scrapy.crawler import Crawler
 
 from hotspider.config.lists import ListSource
 from hotspider.content import Validators
-from hotspider.crawling.arrivals import Arrivals
+from hotspider.crawling.arrivals import Arrivals, make_storable, ranked
 from hotspider.crawling.exchange import Exchange, Exchanges
 from hotspider.crawling.known_details import KnownDetails
 from hotspider.crawling.list_archive import Recorder
@@ -36,7 +35,6 @@ from hotspider.storage.failures import forget_failure, keep_failure
 from hotspider.storage.leases import LeaseLost, Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
-from hotspider.storage.values import storable
 
 logger = logging.getLogger(__name__)
 
@@ -189,11 +187,7 @@ class ListVisitor:
             self._conclude(self._success(result, [replace(entry) for entry in earlier], before, utc_now()))
             return self._latest
         now = utc_now()
-        for entry in result.entries:
-            entry.fetched_at = now
-            # Already here, so that it can be exported, and compares equal with its stored self.
-            for name in ("key", "title", "extra", "url", "id"):
-                setattr(entry, name, storable(getattr(entry, name)))
+        make_storable(result.entries, now)
         usual = usual_of(source, state, earlier)
         verdict = review(source, usual, result.entries, earlier, now, result.filtered)
         self._state = replace(state, usual=verdict.usual)
@@ -218,9 +212,9 @@ class ListVisitor:
             arrivals.is_news = lambda entry: not is_unchanged(entry, earlier)
 
         def conclude() -> None:
-            ranked = sorted(self._crawl.entries_of(arrivals, result.entries), key=attrgetter("rank"))
-            best = {entry.key: entry for entry in reversed(ranked)}
-            visit = self._success(result, [one for one in ranked if best[one.key] is one], before, now)
+            visit = self._success(
+                result, ranked(self._crawl.entries_of(arrivals, result.entries)), before, now
+            )
             if error := arrivals.error:
                 self._crawl.crawler.stats.inc_value("items/lost")
                 visit = replace(self._failure(error), snapshot=visit.snapshot)

@@ -2,8 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
+import zlib
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from dataclasses import dataclass, replace
+from datetime import datetime
 from http.client import responses
 from io import BytesIO
 from pathlib import Path
@@ -13,6 +16,7 @@ from scrapy import Request
 
 from hotspider import __version__, meta
 from hotspider.config.templates import mask
+from hotspider.content import Content
 from hotspider.fetching.requests import secrets_of
 from hotspider.parsing.urls import host_of, origin_of
 
@@ -73,6 +77,40 @@ class Records:
         return self._writer.create_warc_record(url, kind, payload=BytesIO(body), length=len(body), **more)
 
 
+@dataclass(frozen=True)
+class Record:
+    kind: str
+    date: datetime
+    reply: Content
+    """Only the URL and the body, unless it is a `response` or a `resource`."""
+
+
+def each_record(files: list[Path], on_damage: Callable[[Path], None]) -> Iterator[Record]:
+    """A damaged file is read up to the damage."""
+    from warcio.archiveiterator import WARCIterator
+    from warcio.exceptions import ArchiveLoadFailed
+
+    for path in files:
+        try:
+            with path.open("rb") as file:
+                yield from map(_read, WARCIterator(file))
+        except (ArchiveLoadFailed, OSError, EOFError, ValueError, AttributeError, zlib.error):
+            on_damage(path)
+
+
+def _read(record: Any) -> Record:
+    about, body = record.rec_headers, record.raw_stream.read()
+    if record.raw_stream.limit:  # warcio says nothing of a record that is cut short
+        raise EOFError
+    reply = Content(url=about.get_header("WARC-Target-URI", ""), body=body)
+    if record.rec_type == "response":
+        headers = {name.lower(): value for name, value in record.http_headers.headers}
+        reply = replace(reply, status=int(record.http_headers.get_statuscode()), headers=headers)
+    elif record.rec_type == "resource":
+        reply = replace(reply, headers={"content-type": record.content_type}, rendered=True)
+    return Record(record.rec_type, datetime.fromisoformat(about.get_header("WARC-Date", "")), reply)
+
+
 def private_values(request: Request) -> tuple[str, ...]:
     session = request.meta.get(meta.SESSION)
     return (*secrets_of(request), *(session.private_values() if session else ()))
@@ -96,7 +134,7 @@ def prune(folder: Path, source: str, limit: int) -> None:
 
 def _masked_body(body: bytes, secrets: tuple[str, ...]) -> bytes:
     masked = mask(body, secrets)
-    if masked == body or body.startswith(b"%PDF"):
+    if masked == body or body.startswith(b"%PDF") or b"\0" in body[:1024]:  # not text
         return body
     try:  # a secret made of digits may be in a number, which `***` would make unreadable
         return json.dumps(mask(json.loads(body), secrets)).encode()

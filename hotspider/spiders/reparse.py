@@ -1,16 +1,18 @@
 """The spider of `hotspider reparse`. It fetches nothing, and is there for the user's item pipelines."""
 
-from operator import attrgetter
 from typing import Any
 
-from hotspider.crawling.arrivals import Arrivals
+from hotspider.crawling.arrivals import Arrivals, values_of
 from hotspider.crawling.exchange import Exchange
 from hotspider.crawling.reparse import Reparse
-from hotspider.items import Entry
-from hotspider.spiders.lists import ListSpider
+from hotspider.errors import UsageError
+from hotspider.items import Page
+from hotspider.pipelines.pages import PagePipeline
+from hotspider.pipelines.snapshots import SnapshotPipeline
+from hotspider.spiders.base import ConfiguredSpider
 
 
-class ReparseSpider(ListSpider):
+class ReparseSpider(ConfiguredSpider):
     custom_settings = {  # noqa: RUF012
         "FEEDS": {},
         "JOBDIR": None,
@@ -25,15 +27,21 @@ class ReparseSpider(ListSpider):
         self._job = job
 
     async def work(self) -> None:
+        storing = PagePipeline if self.name in self.catalogue.sites else SnapshotPipeline
+        if not self.crawler.get_item_pipeline(storing):
+            raise UsageError(f"Your settings turn {storing.__name__} off, so nothing can be stored.")
         await self._job.run(self.services.store, self._through_pipelines)
+        self._job.is_done = True
 
-    async def _through_pipelines(self, entries: list[Entry]) -> list[Entry]:
+    async def _through_pipelines(self, items: list[Any]) -> list[Any]:
         """What a pipeline drops or hides must not come back into the store this way."""
-        arrivals = Arrivals(Entry, {"source": self.name, "fetched_at": entries[0].fetched_at})
+        first = items[0]
+        defaults = {"source": self.name, "fetched_at": first.fetched_at}
+        if isinstance(first, Page):
+            defaults = {**values_of(first), "title": "", "text": "", "extra": {}}
+        arrivals = Arrivals(type(first), defaults)
         with Exchange(self.exchanges, arrivals) as exchange:
-            await exchange.send(entries, lambda: None)
+            await exchange.send(items, lambda: None)
         if error := arrivals.error:
             raise error
-        ranked = sorted(self.entries_of(arrivals, entries), key=attrgetter("rank"))
-        best = {entry.key: entry for entry in reversed(ranked)}
-        return [entry for entry in ranked if best[entry.key] is entry]
+        return arrivals.records

@@ -1,4 +1,4 @@
-"""Replaces a list's stored snapshots, and works their entries out again."""
+"""What `reparse` writes: a site's pages, or a list's snapshots with their entries worked out again."""
 
 from dataclasses import dataclass
 from datetime import datetime
@@ -45,6 +45,16 @@ class Mending(Repository):
             await self.db.snapshots.update_one({"_id": name}, update, upsert=True)
             return True
         return False
+
+    async def page_times(self, source: str) -> dict[str, tuple[datetime, datetime]]:
+        """By the id of each of a site's pages, when it last changed and when it was last checked."""
+        pages = self.db.pages.find({"source": source}, ["changed_at", "fetched_at"])
+        return {page["_id"]: (page["changed_at"], page["fetched_at"]) async for page in pages}
+
+    async def mend_page(self, stored: Document, values: Document) -> None:
+        """Unless a crawl has changed it meanwhile."""
+        unless_changed = {"_id": stored["_id"], "changed_at": stored["changed_at"]}
+        await self.db.pages.update_one(unless_changed, {"$set": values})
 
     async def unsettled(self, source: str) -> Unsettled | None:
         query, keys, found = {"source": source, "mended": {"$exists": True}}, set[str](), []

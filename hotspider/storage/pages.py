@@ -23,7 +23,7 @@ from hotspider.storage.values import storable
 logger = logging.getLogger(__name__)
 
 _MAX_EXTRA_BYTES = 5_000_000
-_MAX_TITLE = 2000
+MAX_TITLE = 2000
 _SEARCH_MILLISECONDS = 10_000
 _PAGE_FIELDS = [one.name for one in fields(Page)]
 
@@ -175,7 +175,7 @@ def _values(content: PageContent) -> Document:
     return {
         "source": page.source,
         "url": page.url,
-        "title": storable(page.title[:_MAX_TITLE]),
+        "title": storable(page.title[:MAX_TITLE]),
         "text": storable(page.text),
         "extra": extra,
         "status": page.status,

@@ -51,7 +51,7 @@ def end_wait(project):
 def test_the_session_is_kept_between_runs_and_renewed_when_it_ends(
     project, club, visit, kind, turn_away, keys
 ):
-    club.turn_away = Answer(status=401) if kind is Club.api_login and turn_away.status == 302 else turn_away
+    club.turn_away = turn_away
     join(project, club, kind(club, keys))
     assert (visit(), visit(), club.tries) == (["Members only"], ["Members only"], 1)
     for tries in (2, 3):

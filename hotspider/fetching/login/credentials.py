@@ -9,6 +9,7 @@ from typing import Any
 from urllib.parse import quote, quote_plus
 
 from hotspider.config.login import Login
+from hotspider.config.requests import literal_origin
 from hotspider.config.source import Source
 from hotspider.config.templates import TemplateContext
 from hotspider.errors import Cause, SourceError
@@ -16,7 +17,6 @@ from hotspider.parsing.urls import host_of, is_own_host, resolve
 
 _NAMES_ACCOUNT = re.compile(r"user|name|mail|login|account|phone|mobile|acct|^(log|u?id|u)$", re.IGNORECASE)
 _NAMES_PASSWORD = re.compile(r"pass|pw|secret|token|key", re.IGNORECASE)
-_LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 _SOME_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -71,8 +71,8 @@ def _urls_of(source: Source) -> Iterator[str]:
     for url in getattr(source, "start_urls", ()):
         bare = url.replace("://www.", "://", 1)
         yield from (bare, bare.replace("://", "://www.", 1))
-    if (follow := getattr(source, "follow", None)) and (host := _LITERAL_HOST.match(follow.url)):
-        yield host[0]
+    if (follow := getattr(source, "follow", None)) and (host := literal_origin(follow.url)):
+        yield host
     if template := getattr(source, "url", None):
         unset = {name: "unset" for name, value in getattr(source, "params", {}).items() if value is None}
         yield source.template_context(params=unset).render_url(template, {"page": 1, "cursor": ""}).strip()

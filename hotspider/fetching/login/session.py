@@ -1,5 +1,6 @@
 """What one sign-in gave, and how to tell from a response that it has ended."""
 
+import re
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
@@ -15,6 +16,7 @@ from hotspider.parsing.documents import parse_document
 from hotspider.parsing.urls import host_of, path_and_query, resolve
 
 _SHORTEST_TOKEN = 16
+_NAMED_LOGIN = re.compile(r"[^/]/(?:log|sign)[-_]?in(?:\.\w+|/)?$", re.IGNORECASE)
 
 
 class SignedOut(SourceError):
@@ -59,7 +61,9 @@ class Session:
         return (*self.secrets, *spellings(*(value for value in values if len(value) >= _SHORTEST_TOKEN)))
 
     def is_login_page(self, url: str) -> bool:
-        return _is_page(url, self._credentials.url) or _is_page(url, self.login_page)
+        """By its name too: an API's `login.url` is not the page that people are sent to."""
+        known = (self._credentials.url, self.login_page)
+        return bool(_NAMED_LOGIN.search(url.partition("?")[0])) or any(_is_page(url, page) for page in known)
 
     def has_ended(self, asked_url: str, reply: Content) -> bool:
         if reply.status in REDIRECT_STATUSES and not self.is_login_page(asked_url):
