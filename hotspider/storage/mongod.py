@@ -86,6 +86,7 @@ class PrivateMongod:
 
     def stop(self) -> bool:
         """Stop it and wait until it has gone. Returns whether it was running."""
+        self.leave()
         if not self.folder.is_dir():
             return False
         with FileLock(self.folder / "start.lock"):
@@ -99,11 +100,13 @@ class PrivateMongod:
 
     def _keep_up(self, left: threading.Event) -> None:
         """Tell the keeper that it is in use, and start it again if it has died."""
-        complaint = None
+        complaint, is_wanted = None, True
         while not left.wait(_RETRY_EVERY if complaint else min(self._options.mongod_idle / 4, _LOOK_EVERY)):
             try:
                 os.utime(self.folder / "in-use")
-                if not (self.uri() or self.was_stopped):
+                is_up = self.uri() is not None
+                is_wanted = (is_wanted or is_up) and not self.was_stopped
+                if is_wanted and not is_up:
                     self._revive()
                 complaint = None
             except FileNotFoundError:
