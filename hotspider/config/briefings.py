@@ -4,7 +4,7 @@ import re
 from datetime import time
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import Field, PlainValidator, WithJsonSchema, model_validator
+from pydantic import Field, PlainSerializer, PlainValidator, WithJsonSchema, model_validator
 
 from hotspider.config.values import ConfigModel, OneOrMore
 
@@ -21,6 +21,9 @@ class Slot(NamedTuple):
     weekday: int | None
     """From 0 for Monday. None is every day."""
 
+    def __str__(self) -> str:
+        return ("" if self.weekday is None else f"{_DAYS[self.weekday][:3]} ") + f"{self.at:%H:%M}"
+
 
 def _slot(value: Any) -> Slot:
     found = _SLOT.fullmatch(str(value).strip("“” ").lower())
@@ -31,12 +34,13 @@ def _slot(value: Any) -> Slot:
     return Slot(time(int(found["hour"]), int(found["minute"])), weekday)
 
 
+_TypedSlot = Annotated[Slot, PlainValidator(_slot), PlainSerializer(str), WithJsonSchema({"type": "string"})]
+
+
 class Briefing(ConfigModel):
     """A ranked summary at set times, in place of single alerts. Times alone are short for `at`."""
 
-    at: OneOrMore[Annotated[Slot, PlainValidator(_slot), WithJsonSchema({"type": "string"})]] = Field(
-        min_length=1
-    )
+    at: OneOrMore[_TypedSlot] = Field(min_length=1)
     """Times in `HOTSPIDER_TIMEZONE`: `08:00` for every day, or `mon 09:00` for every week."""
     top: int = Field(10, ge=1, le=100)
     """The most stories in one briefing."""

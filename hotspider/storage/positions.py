@@ -1,16 +1,13 @@
 """Reads a whole period out of the `snapshots` collection: when lists were fetched, and what was on them."""
 
-from collections.abc import AsyncGenerator, Collection
+from collections.abc import AsyncGenerator
 from datetime import datetime
 
-from hotspider.keyword_patterns import Keyword
 from hotspider.storage.entries import of_sources
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots
 from hotspider.storage.store import Document, Repository
 
-_MOST_SIEVED = 12
-"""Keywords. MongoDB tries each on every title, so with more it is quicker to read all the rows."""
-_BATCH = 500
+_BATCH = 200
 
 
 class Positions(Repository):
@@ -34,22 +31,11 @@ class Positions(Repository):
             times.setdefault(one["source"], []).append(one["taken_at"])
         return times
 
-    async def rows(
-        self,
-        since: datetime,
-        until: datetime,
-        sources: list[str] | None,
-        keywords: Collection[Keyword] | None,
+    async def snapshots(
+        self, since: datetime, until: datetime, sources: list[str] | None
     ) -> AsyncGenerator[list[Document]]:
-        """Snapshots in batches, oldest first. With `keywords`, only the rows whose titles may have one."""
+        """Whole, in batches, oldest first. MongoDB would take twice as long as we do to sift their rows."""
         query = {"taken_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
-        rows: Document | bool = True
-        if keywords and len(keywords) <= _MOST_SIEVED:
-            sieves = [keyword.sieve for keyword in keywords]
-            query["$or"] = [{"entries.title": {"$regex": sieve}} for sieve in sieves]
-            tests = [{"$regexMatch": {"input": "$$this.title", "regex": {"$literal": one}}} for one in sieves]
-            rows = {"$filter": {"input": "$entries", "cond": {"$or": tests}}}
-        fields = {"source": True, "taken_at": True, "entries": rows}
-        async with self.db.snapshots.find(query, fields, sort=[("taken_at", 1)], batch_size=_BATCH) as cursor:
+        async with self.db.snapshots.find(query, sort=[("taken_at", 1)], batch_size=_BATCH) as cursor:
             while batch := await cursor.to_list(_BATCH):
                 yield batch

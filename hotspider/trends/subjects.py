@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import Any
 
 from hotspider.errors import UsageError
-from hotspider.keyword_patterns import Keyword
+from hotspider.keyword_patterns import Keyword, KeywordSet
 from hotspider.storage.entries import Entries, entry_id
 from hotspider.storage.positions import Positions
 from hotspider.storage.store import Document, Store
@@ -49,22 +49,20 @@ async def appearances(
     """Those of each subject, oldest first. An entry counts while its title matches, not before or after."""
     found: list[list[Appearance]] = [[] for _ in subjects]
     id_of = lru_cache(maxsize=None)(entry_id)
+    may_match = _sieve(subjects)
 
     def sort_out(snapshots: list[Document]) -> None:
         for snapshot in snapshots:
             source, moment = snapshot["source"], snapshot["taken_at"]
-            for subject, own in zip(subjects, found, strict=True):
-                own += (
-                    Appearance(
-                        id_of(source, row["key"]), source, moment, row["rank"], row["title"], row.get("url")
-                    )
-                    for row in snapshot["entries"]
-                    if subject.matches(source, row)
-                )
+            for row in (row for row in snapshot["entries"] if may_match(row["title"])):
+                for subject, own in zip(subjects, found, strict=True):
+                    if subject.matches(source, row):
+                        entry = id_of(source, row["key"])
+                        own.append(
+                            Appearance(entry, source, moment, row["rank"], row["title"], row.get("url"))
+                        )
 
-    can_sieve = all(subject.keywords for subject in subjects)
-    keywords = {one for subject in subjects for one in subject.keywords or ()} if can_sieve else None
-    async with aclosing(Positions(store).rows(period.since, period.until, sources, keywords)) as batches:
+    async with aclosing(Positions(store).snapshots(period.since, period.until, sources)) as batches:
         async for batch in batches:
             await asyncio.to_thread(sort_out, batch)
             if sum(map(len, found)) > MAX_APPEARANCES:
@@ -76,6 +74,14 @@ async def appearances(
     for one in (one for own in found for one in own):
         one.story = stories.get(one.entry, one.entry)
     return [await _widespread(store, own, one.min_sources) for one, own in zip(subjects, found, strict=True)]
+
+
+def _sieve(subjects: Sequence[Subject]) -> Callable[[str], bool]:
+    """One look at each title for all the subjects, however many snapshots it is in."""
+    if not all(subject.keywords for subject in subjects):
+        return lambda title: True
+    keywords = KeywordSet(one for subject in subjects for one in subject.keywords or ())
+    return lru_cache(maxsize=100_000)(lambda title: bool(keywords.found_in(title)))
 
 
 async def _widespread(store: Store, found: list[Appearance], min_sources: int) -> list[Appearance]:
