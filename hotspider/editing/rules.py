@@ -42,7 +42,7 @@ _OPTIONS = _words("""
     to from cc bcc reply name user pass smtp mode format token secret topic priority tags sound group level
     silent preview method
 """)
-_FILE_OPTIONS = re.compile("template|file|pgp")
+_FILE_OPTIONS = re.compile("template|(?<!pro)file|pgp")
 _TEMPLATE_PARTS = _words("""
     Output TemplateData Name Const List Getattr Getitem Slice Filter Keyword Concat Add Sub Neg
     If CondExpr Compare Operand And Or Not Test
@@ -114,7 +114,7 @@ def _check_channel(channel: Any, line: int | None) -> None:
     if is_template(str(channel)) or scheme.lower() not in _SCHEMES:
         raise Forbidden("This is not the address of a channel that can be added here.", line=line)
     is_webhook = scheme.lower() in ("http", "https")  # whose parameters are the service's own
-    for option in re.findall(r"[?&;]([^=?&;]*)=", rest):
+    for option in re.findall(r"[?&;]([^=?&;]*)=", unquote(rest) if is_webhook else rest):
         name = unquote(option).strip().lower()
         if _FILE_OPTIONS.search(name) if is_webhook else name not in _OPTIONS:
             raise Forbidden("A channel that is added here cannot have `{name}`.", name=name[:20], line=line)

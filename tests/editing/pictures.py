@@ -80,7 +80,7 @@ def test_take_the_pictures(project, serve, start, visit, lang):  # noqa: F811
     expect(page.locator("#preview")).to_contain_text(say(town.NOTICES[1]))
     page.locator("#group-where summary").click()
     page.locator("[name=channel-service]").select_option("other")
-    page.locator("[name=channel-address]").fill(hook.url.replace("http", "json"))
+    page.locator("[name=channel-address]").fill(f"{hook.url}/hook")
     press("Send a test")
     expect(page.locator("#tested .good")).to_be_visible()
     take("watch", 900)

@@ -48,6 +48,7 @@ def change(tmp_path):
         LIST + "proxy: http://127.0.0.1:1",
         LIST + "login: {url: 'https://example.org/in', form: {user: me}}",
         LIST + "warc: archive",
+        LIST + "proxy: false",
         LIST + "a_key_of_next_year: x",
         LIST + "boards: {a: {python: {rows: 'json:loads'}}}",
         "kind: site\nstart_urls: https://example.org/\nwarc: ../archive",
@@ -128,6 +129,16 @@ def test_the_rest_of_such_a_file_can_be_changed(change, tmp_path):
         "school", "pool"
     )
     assert change(WATCH, WATCH + f"download: {tmp_path}/downloads/a").sources[0].download.to.name == "a"
+
+
+def test_a_proxys_and_a_logins_passwords_are_hidden_and_kept(change):
+    owners = (
+        LIST
+        + "proxy: me:s3cret@example.org:8080\nlogin: {url: 'https://example.org/', form: {pin: s3cret}}\n"
+    )
+    shown = []
+    assert change(owners, lambda text: shown.append(text) or text + "title: A").text == owners + "title: A"
+    assert "s3cret" not in shown[0]
 
 
 def test_a_module_is_not_even_imported(project, start, files, monkeypatch):
@@ -236,9 +247,9 @@ def test_a_saved_channel_or_download_reaches_no_private_address(project, start, 
         private.url.replace("http", "json"),
         f"mailto://a:b@town.example:{smtp_port}?smtp=127.0.0.1",
     ]
-    text = WATCH + f"notify: {json.dumps(channels[1:])}\ndownload: {project.options.data_dir}/downloads"
+    text = WATCH + f"notify: {json.dumps(channels)}\ndownload: {project.options.data_dir}/downloads"
     server = start()
-    assert server.ask("POST", "/draft/test", {"text": text}).text.count("private or link-local") == 2
+    assert server.ask("POST", "/draft/test", {"text": text}).text.count("private or link-local") == 3
     assert server.put("school", text).status_code == 201
     project.crawl_here()
     alert = project.db.alerts.find_one()

@@ -5,6 +5,7 @@ import re
 import shutil
 
 import pytest
+import yaml
 from playwright.sync_api import expect, sync_playwright
 
 from hotspider.demo.server import Answer
@@ -99,7 +100,7 @@ def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit
     page.get_by_label("Keywords").press_sequentially("school")
     expect(page.locator("#preview")).to_contain_text("matched 2 times in the last week")
     page.get_by_label("Add a channel").select_option("other")
-    page.get_by_label("Webhook address").fill(hook.url.replace("http", "json") + "/s3cret")
+    page.get_by_label("Webhook address").fill(f"{hook.url}/s3cret")
     press(page, "Send a test")
     expect(page.locator("#tested")).to_contain_text("The test was sent")
     assert b"test message" in hook.hits[0].body
@@ -107,7 +108,7 @@ def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit
     expect(page.get_by_text("Saved school")).to_be_visible()
     wait_until(lambda: any(b"Mill Lane School" in hit.body for hit in hook.hits))
     page.get_by_role("link", name="Edit").click()
-    expect(page.get_by_label(re.compile("json://hidden"))).to_be_checked()
+    expect(page.get_by_label(re.compile("http://hidden"))).to_be_checked()
     assert "s3cret" not in page.content()
     assert "Traceback" not in process.log.read_text()
 
@@ -266,6 +267,64 @@ def test_a_watch_is_edited_and_removed_in_chinese_on_a_phone(project, server, si
     press(page, "在网页上点选")
     point_at(page, EVENTS[0])
     expect(titles(page)).to_have_text(EVENTS)
+
+
+def test_the_form_sets_a_watchs_keys_and_two_channels(project, server, serve, visit):
+    robot = serve({"/robot/send": Answer.json({"errcode": 310000, "errmsg": "sign not match"}), "*": "ok"})
+    page = visit(server, "/add/watch")
+    for summary in page.locator("#draft summary").all():
+        summary.click()
+    for label, text in {
+        "Keywords to look for": "US, 996",
+        "Column": "price",
+        "Value": "20",
+        "When one of these columns changes": "price",
+        "Again when a story reaches this rank": "3, 1",
+        "Quiet hours": "23:00-07:00",
+        "Wording of each alert": "{{ title }} {{ url }}",
+        "Folder": "plans",
+        "File name": "prices",
+    }.items():
+        page.get_by_label(re.compile(rf"^\s*{label}\b")).first.fill(text)
+    page.get_by_label("Tell capitals").check()
+    page.get_by_label("Add a channel").select_option("dingtalk")
+    page.get_by_label("Webhook address").fill(signed := f"{robot.url}/robot/send?access_token=abc123")
+    page.get_by_label("Signing secret").fill("SECabc")
+    press(page, "Another channel")
+    page.get_by_label("Add a channel").last.select_option("other")
+    page.get_by_label("Webhook address").last.fill(robot.url)
+    press(page, "Send a test")
+    expect(page.locator("#tested p")).to_contain_text(["sign not match", "The test was sent"])
+    assert "sign" in robot.hits[0].query
+    press(page, "Save")
+    expect(page.get_by_text("Saved prices")).to_be_visible()
+    assert yaml.safe_load((project.config_dir / "prices.yaml").read_text()) == {
+        "kind": "watch",
+        "match": {"any": ["US", 996], "case": True, "where": [{"field": "price", "max": 20}]},
+        "changed": ["price"],
+        "escalate": {"max_rank": [3, 1]},
+        "quiet_hours": "23:00-07:00",
+        "message": "{{ title }} {{ url }}",
+        "download": {"to": f"{project.options.data_dir}/downloads/plans"},
+        "notify": [f"{signed}&secret=SECabc", robot.url],
+    }
+
+
+def test_a_degraded_source_is_repaired_too(project, server, site, visit):
+    project.write("town", town.config(site).replace("url: a::", "url: a.gone::"))
+    page = visit(server, "/sources")
+    press(page, "Crawl now")
+    expect(page.locator(".health")).to_contain_text("degraded")
+    press(page, "Repair")
+    expect(page.locator(".proposal ins")).to_contain_text("url: a::attr(href)")
+
+
+def test_the_first_list_appears_by_itself(project, start, site, visit):
+    project.write("town", town.config(site))
+    page = visit(start(crawl=True))
+    expect(page.get_by_text("Fetching 1 list")).to_be_visible()
+    project.crawl_here()
+    expect(page.get_by_role("link", name=NOTICES[0])).to_be_visible()
 
 
 def test_each_token_signs_in_to_what_it_allows(project, start, visit):
