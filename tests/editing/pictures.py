@@ -20,7 +20,20 @@ CHINESE_TOWN = {
     "Home": "首页",
     "Council": "政务",
     **dict(zip(town.OFFICES, ["环卫所", "教育办", "交通办", "文体站"], strict=True)),
-    **dict(zip(town.EVENTS, ["广场迎新合唱会", "旧物修理集市", "冬季沿河健步走", "猜灯谜晚会"], strict=True)),
+    **dict(
+        zip(
+            town.EVENTS,
+            [
+                "广场迎新合唱会",
+                "旧物修理集市",
+                "冬季沿河健步走",
+                "元宵猜灯谜晚会",
+                "社区种子交换日",
+                "周末亲子故事会",
+            ],
+            strict=True,
+        )
+    ),
     **dict(
         zip(
             town.NOTICES,
@@ -76,7 +89,7 @@ def test_take_the_pictures(project, serve, start, visit, lang):  # noqa: F811
     take("pointing", 980)
     press("Save")
     page.get_by_role("link", name=say("Tell me when it mentions…")).click()
-    page.get_by_label(say("Keywords to look for")).fill(say("school"))
+    page.get_by_label(say("Keywords to look for")).first.fill(say("school"))
     expect(page.locator("#preview")).to_contain_text(say(town.NOTICES[1]))
     page.locator("#group-where summary").click()
     page.locator("[name=channel-service]").select_option("other")

@@ -116,6 +116,7 @@ def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit
 def test_another_list_is_chosen_or_pointed_at_and_a_column_is_named(project, server, site, visit):
     page = visit(server)
     paste(page, f"{site.url}/notices")
+    expect(titles(page)).to_have_text(NOTICES)
     if not page.locator(".others").is_visible():
         page.get_by_text("lists on this page").click()
     page.get_by_role("button", name=EVENTS[0]).click()
@@ -248,7 +249,7 @@ def test_a_watch_is_edited_and_removed_in_chinese_on_a_phone(project, server, si
     file = project.write("school", text)
     page = visit(server, "/alerts", locale="zh-CN", viewport={"width": 360, "height": 700}, has_touch=True)
     page.get_by_role("link", name="编辑").click()
-    page.get_by_label("关键词").fill("学校，幼儿园")
+    page.get_by_label("关键词").first.fill("学校，幼儿园")
     page.get_by_text("缩小范围").click()
     page.get_by_label("不能含有这些词").fill("驾校")
     page.get_by_label(re.compile("json://hidden")).last.uncheck()

@@ -16,7 +16,9 @@ EVENTS = [
     "Carol singing on the green",
     "Repair cafe in the old chapel",
     "Winter walk along the river",
-    "Quiz night",
+    "Quiz night at the Kings Arms",
+    "Seed swap in the church hall",
+    "Story time for the under fives",
 ]
 OFFICES = ["Waste", "Education", "Highways", "Leisure"]
 STYLE = """

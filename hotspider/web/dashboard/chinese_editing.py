@@ -21,6 +21,7 @@ EDITING = {
     "Again when a story is on this many sources": "热点登上这么多来源时再通知一次",
     "Again when a story reaches this rank": "热点升到这个名次时再通知一次",
     "Also tell me": "其他通知",
+    "Always": "总是",
     "An example of a column was not found in these rows.": "这些行里没有找到某一列的示例文字。",
     "Another channel": "再加一个渠道",
     "Another column:": "其他列：",
@@ -92,6 +93,7 @@ EDITING = {
     "Its channels. Untick one to remove it.": "现有渠道，取消勾选即可移除。",
     "Its date": "日期",
     "Its heat": "热度",
+    "Its language": "简报的语言",
     "Its link": "链接",
     "Its password": "密码或授权码",
     "Keep away from private addresses": "不访问内网地址",
@@ -114,6 +116,7 @@ EDITING = {
     "Name": "名称",
     "Name of the column": "列名",
     "Narrow it down": "缩小范围",
+    "Never": "从不",
     "Never follow addresses that contain": "不跟随含有这些内容的网址",
     "No list was found by itself. Click one of its titles on the page below.": (
         "没有自动找到列表。请在下面的网页上点击其中一个标题。"
@@ -123,6 +126,9 @@ EDITING = {
     ),
     "No row of this page has that text.": "这个网页上没有哪一行含有这段文字。",
     "Note": "备注",
+    "One on each line: a watch's name, or keywords with commas between.": (
+        "每行一个：关注的名称，或者用逗号分隔的关键词。"
+    ),
     "One regex on each line.": "每行一个正则表达式。",
     "Only at this rank or better": "名次不低于",
     "Only if the story is on this many sources": "热点至少登上几个来源",
@@ -142,6 +148,7 @@ EDITING = {
     "Reading the page…": "正在读取网页…",
     "Remove {column}": "移除 {column}",
     "Repair": "修复",
+    "Run the page's scripts in a browser": "用浏览器运行网页的脚本",
     "SMTP server, unless it is a large provider": "SMTP 服务器（常见邮箱可不填）",
     "Save": "保存",
     "Save what a match links to": "保存命中条目链接的文件",
@@ -161,6 +168,7 @@ EDITING = {
         "用 `--edit` 启动服务器即可在这里添加，或者让 hotspider 为网页生成配置："
     ),
     "Stories in a briefing": "每份简报的热点数",
+    "Subjects to compare in it": "在简报里比较的话题",
     "Such as 30m, 6h or 1d. Left empty, it follows how often the page changes.": (
         "例如 30m、6h 或 1d。留空则按网页的更新快慢自动调整。"
     ),
@@ -237,11 +245,7 @@ EDITING = {
     "Turn on": "启用",
     "Turned on": "已启用",
     "Type a keyword to see what it would have matched.": "输入关键词，即可看到它本会命中什么。",
-    "Type auto if the page shows its content only after its scripts have run.": (
-        "如果网页要运行脚本才显示内容，请填 auto。"
-    ),
     "Undo": "撤销",
-    "Use a browser": "使用浏览器",
     "Value": "值",
     "Visit at least every": "最长抓取间隔",
     "Visit at most every": "最短抓取间隔",
@@ -255,6 +259,7 @@ EDITING = {
     "What will you click on the page?": "你要在网页上点选什么？",
     "When a source has failed this many times in a row": "来源连续失败这么多次时",
     "When and how to tell me": "通知的时间和方式",
+    "When needed": "需要时",
     "When one of these columns changes": "这些列的值变化时",
     "Where to look": "关注哪些来源",
     "Whoever runs this server has it. The edit token also lets you make changes.": (

@@ -115,6 +115,6 @@ def _as_rows(conditions: list[Any]) -> list[tuple[str, str, str]] | None:
 def _long_form(key: str, value: Any) -> Keys | Any:
     if isinstance(value, dict) or value is None:
         return value
-    if key in ("digest", "briefing"):
+    if key == "digest":
         return {"at" if isinstance(value, list) or re.search("[:：]", value) else "every": value}
-    return {"match": {"any": value}, "download": {"to": value}}.get(key, value)
+    return {"match": {"any": value}, "download": {"to": value}, "briefing": {"at": value}}.get(key, value)
