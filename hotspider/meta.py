@@ -31,7 +31,7 @@ ACCEPTS = "hotspider_accepts"
 """A function that is given a 2xx response's media type, and says whether its body is worth downloading."""
 
 SAVE_TO = "hotspider_save_to"
-"""Stream a 2xx body to this file, and leave the response's body empty."""
+"""Stream a 2xx body to this `PartFile`, and leave the response's body empty."""
 
 HEAD_FIRST = "hotspider_head_first"
 """This HEAD request is followed by a GET, unless the type or the size is refused."""

@@ -15,8 +15,8 @@ _OVERLAP = 4096
 class PartFile:
     """Beside `path`, a note says which version of the file it is the beginning of. No note, no resuming."""
 
-    def __init__(self, path: Path) -> None:
-        self.path, self._note = path, path.with_suffix(".json")
+    def __init__(self, path: Path, *, resumes: bool = False) -> None:
+        self.path, self._note, self._resumes = path, path.with_name(f"{path.name}.note"), resumes
         self._overlap = b""
 
     @property
@@ -24,6 +24,8 @@ class PartFile:
         return self._start() > 0
 
     def request_headers(self) -> dict[str, str]:
+        if not self._resumes:
+            return {}
         headers = {"Accept-Encoding": "identity"}  # a range of compressed bytes could not be joined on
         if start := self._start():
             headers["Range"] = f"bytes={start}-"
@@ -32,8 +34,10 @@ class PartFile:
 
     def open(self, status: int, headers: Mapping[str, str]) -> BinaryIO:
         """To write this answer's body to, at its place. Raises SourceError if it is no part of this file."""
-        tag = headers.get("ETag", "W/")
+        self._overlap, tag = b"", headers.get("ETag", "W/")
         validator = headers.get("Last-Modified") if tag.startswith("W/") else tag
+        if not self._resumes:
+            return self.path.open("wb")
         if status != 206:
             self.discard()
             length = headers.get("Content-Length", "")
@@ -73,7 +77,7 @@ class PartFile:
         if not ((version := self._version()) and self.path.exists()):
             return 0
         size = min(self.path.stat().st_size, version["length"] - 1)
-        return int(size if version["validator"] else size - min(_OVERLAP, size // 8 + 1)) if size > 0 else 0
+        return max(0, int(size if version["validator"] else size - min(_OVERLAP, size // 8 + 1)))
 
     def _version(self) -> dict[str, Any]:
         try:

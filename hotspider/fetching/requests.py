@@ -14,6 +14,7 @@ from hotspider.config.source import Render, Source
 from hotspider.config.templates import mask
 from hotspider.content import Content, Validators
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.part_file import PartFile
 from hotspider.parsing.urls import host_of, resolve
 
 MAX_REDIRECTS = 10
@@ -68,7 +69,7 @@ def request_for(
     accepts: Callable[[str], bool] | None = None,
     max_size: int | None = None,
     timeout: float | None = None,
-    save_to: Path | None = None,
+    save_to: Path | PartFile | None = None,
 ) -> Request:
     """`hotspider.meta` says what the arguments mean. Raises SourceError if the URL is not http(s)."""
     if not (resolved := resolve(url, url)):
@@ -81,7 +82,7 @@ def request_for(
         meta.PUBLIC_ONLY: public_only or (source and source.public_only),
         meta.PAGE_LOAD: page_load,
         meta.ACCEPTS: accepts,
-        meta.SAVE_TO: save_to,
+        meta.SAVE_TO: PartFile(save_to) if isinstance(save_to, Path) else save_to,
         "cookiejar": source and source.name,
         "dont_redirect": not follow_redirects,
         "handle_httpstatus_all": not follow_redirects,

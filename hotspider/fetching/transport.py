@@ -93,6 +93,9 @@ class Transport(AiohttpDownloadHandler):
             for value in values
             if name != b"Proxy-Authorization"
         ]
+        if part := request.meta.get(meta.SAVE_TO):  # only now, so that a retry goes on from the last byte
+            own = part.request_headers()
+            headers = [*(header for header in headers if header[0].title() not in own), *own.items()]
         # Behind a proxy the guard could not see the address that is really connected to.
         proxy = None if public_only else proxy_of(request, self._proxy_auth_encoding)
         socks = proxy if is_socks(proxy) else None
@@ -128,14 +131,16 @@ class Transport(AiohttpDownloadHandler):
 
     async def _save(self, response: _ClientResponse, request: Request) -> None:
         self._hosts.end_turn(request)  # an hour's download must not keep the host's lists waiting
-        limit, size = request.meta.get("download_maxsize", self._default_maxsize), 0
+        limit = request.meta.get("download_maxsize", self._default_maxsize)
         if limit and (response.content_length or 0) > limit:
             raise TooLarge(limit)
-        with request.meta[meta.SAVE_TO].open("wb") as file:
+        part = request.meta[meta.SAVE_TO]
+        with part.open(response.status, response.headers) as file:
+            size = file.tell()
             async for chunk in self._iter_body_chunks(response):
                 if limit and (size := size + len(chunk)) > limit:
                     raise TooLarge(limit)
-                await asyncio.to_thread(file.write, chunk)
+                await asyncio.to_thread(part.write, file, chunk)
 
     def _iter_body_chunks(self, response: _ClientResponse) -> AsyncIterator[bytes]:  # type: ignore[override]
         coding = response.headers.get("Content-Encoding", "").lower()

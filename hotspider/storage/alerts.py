@@ -146,7 +146,9 @@ class Alerts(AlertRepository):
         """For a watch that has gained `download`, or else `run`."""
         lacking: Document = {"files": []} if download else {"task": None, "same_as": None}
         fresh = {"task": "waiting", "attempts": 0, "retry_at": None}
-        await self.db.alerts.update_many({"_id": {"$in": ids}, **lacking}, {"$set": fresh})
+        await self.db.alerts.update_many(
+            {"_id": {"$in": ids}, "kind": {"$ne": "failure"}, **lacking}, {"$set": fresh}
+        )
 
     async def drop_tasks(self, watch: str) -> int:
         dropped = await self.db.alerts.update_many(

@@ -42,6 +42,7 @@ class Actions:
 
     async def _attempt(self, watch: Watch, catalogue: Catalogue, alert: Alert, alerts: Alerts) -> None:
         errors: list[Exception] = []
+        downloads = None
         if watch.download:
             source = catalogue.lists.get(alert.source) or catalogue.sites.get(alert.source)
             downloads = Downloads(self._fetcher, watch.download, source, public_only=watch.public_only)
@@ -52,6 +53,8 @@ class Actions:
             alert.retry_at = utc_now() + timedelta(seconds=pause)
             outcome = "It will be tried again."
         else:
+            if downloads:
+                downloads.discard_parts(alert)
             errors += await self._run_hooks(watch, alert)
             alert.task, alert.retry_at = "failed" if errors else "done", None
             outcome = "It will not be tried again."

@@ -39,7 +39,10 @@ class Channel:
         """One for each recipient. Raises ChannelError. Loading Apprise takes long enough to stall a crawl."""
         from hotspider.watches.carriers.choosing import carriers_for
 
-        return carriers_for(self._url)
+        try:
+            return carriers_for(self._url)
+        except ValueError:  # its text may have the URL
+            raise ChannelError("This URL cannot be read. Check its host and its port.") from None
 
     def fault(self) -> str | None:
         """What is wrong with the URL, as far as that shows without sending."""

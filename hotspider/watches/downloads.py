@@ -12,11 +12,12 @@ from hotspider.config.watches import Download
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetcher
+from hotspider.fetching.part_file import PartFile
 from hotspider.fetching.requests import request_for
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import is_own_host, resolve
-from hotspider.storage.alerts import Alert
+from hotspider.storage.alerts import Alert, alert_id
 from hotspider.watches.files import file_name, keep
 
 
@@ -50,22 +51,32 @@ class Downloads:
         return links
 
     async def save(self, alert: Alert, url: str) -> Path:
-        # Hidden until it is whole. The name is the alert's, so a retry overwrites what a crash left.
-        part = self._folder / f".{alert.id}.part"
+        # Hidden until it is whole. A later try finds it by its name, and goes on with it.
+        part = PartFile(self._folder / f".{alert.id}-{alert_id(alert.watch, url)}.part", resumes=True)
         self._folder.mkdir(parents=True, exist_ok=True)
         try:
             reply = await self._fetch(
                 url, save_to=part, max_size=self._download.max_size, timeout=self._download.timeout
             )
-            return await asyncio.to_thread(keep, part, file_name(reply, alert.title))
+            if part.is_short:
+                raise SourceError(Cause.NETWORK, f"Only a part of {reply.url} arrived.")
+            return await asyncio.to_thread(keep, part.path, file_name(reply, alert.title))
         finally:
-            part.unlink(missing_ok=True)
+            if not part.can_resume:
+                part.discard()
+
+    def discard_parts(self, alert: Alert) -> None:
+        for path in self._folder.glob(f".{alert.id}*.part*"):
+            path.unlink(missing_ok=True)
 
     async def _fetch(self, url: str, **options: Any) -> Content:
         reply = await self._fetcher.fetch(
             request_for(url, public_only=self._public_only, **self._from_source(url), **options)
         )
-        if reply.status != 200:
+        part = options.get("save_to")
+        if part and reply.status == 416:  # the file has become shorter
+            part.discard()
+        if reply.status != 200 and not (part and reply.status == 206):
             raise SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")
         return reply
 

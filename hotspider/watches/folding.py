@@ -7,13 +7,13 @@ import re
 from collections.abc import Iterable
 from datetime import timedelta
 from hashlib import blake2b
-from urllib.parse import urlsplit
 
 from hotspider.spelling import SEAM, plain
 from hotspider.storage.alerts import Alert
 
 WINDOW = timedelta(hours=48)
 _SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
+_BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
 _SAYS_NOTHING = re.compile(
     r"^\W*(?:官方|官宣|快讯|突发|最新|breaking|official|just in)\s*[]:|丨】]"
     r"|正式|已经|[已了的]|\bthe\b|\bofficially\b"
@@ -25,7 +25,7 @@ def marks(title: str, own_link: str | None) -> list[str]:
     """Two entries that share one of these are the same. No other row of its list has `own_link`."""
     words = _SAYS_NOTHING.sub("", plain(title).replace(SEAM, "").casefold()).encode(errors="replace")
     found = [words] if len(words) >= _SHORTEST else []
-    if own_link and own_link.startswith("http") and "".join(urlsplit(own_link)[2:4]).strip("/"):
+    if own_link and _BEYOND_HOME_PAGE.match(own_link):
         found.append(own_link.partition(":")[2].encode(errors="replace"))
     return [blake2b(one, digest_size=8).hexdigest() for one in found]
 

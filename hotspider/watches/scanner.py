@@ -54,7 +54,8 @@ class Scanner:
         try:
             await self._read_arrivals(states)
         except BaseException:
-            self._sweep.forget_rows()
+            # It remembers rows whose alerts were not recorded, and its thread may still be adding more.
+            vars(self).pop("_sweep", None)
             raise
         await progress.advance(self._finders, now - _OVERLAP)
         if present:
@@ -103,6 +104,9 @@ class Scanner:
             await self._catch_up([hit.alert for hit in hits if hit.alert.watch in edited], states)
             await self._record(hits)
 
+        if failing := [self._finders[name] for name in edited if self._finders[name].watch.failures]:
+            sources = await SourceStates(self._store).all()
+            await self._catch_up([alert for one in failing for alert in one.of_outages(sources)], states)
         if looking:
             await look(looking, await self._current_snapshots(looking))
         async for batch in self._stored("pages", _BEGINNING, in_pages, set()):

@@ -50,7 +50,6 @@ class Sweep:
         return found
 
     def forget_rows(self) -> None:
-        """For when the last hits may not have been recorded."""
         self._last_rows = {}
 
     def _news(self, snapshot: Document) -> list[Document]:

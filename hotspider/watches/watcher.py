@@ -77,17 +77,23 @@ class Watcher:
         return self._forever or self._is_finishing
 
     async def _find(self) -> float:
-        self._with_work = set(self._tasks)  # unless the scan works, and shows otherwise
-        await self._scanner.scan(present=self._has_results)
-        next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
+        self._with_work = set(self._tasks)  # a fault in finding must not hold back what was found before
+        try:
+            await self._scanner.scan(present=self._has_results)
+            next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
+            self._with_work = await self._keys_with_work()
+        finally:
+            for key in () if self._is_finishing else self._with_work & self._tasks.keys():
+                self._tasks[key].ask()
+        return _LOOK_ANYWAY if next_briefing is None else min(next_briefing, _LOOK_ANYWAY)
+
+    async def _keys_with_work(self) -> set[Hashable]:
+        """A digest has its time to keep, even while it is empty."""
         unsent, waiting = await Outbox(self._store).counts(), await Alerts(self._store).count_tasks()
         channels = (
             one for one, users in self._users.items() if any(w.digest or w.name in unsent for w in users)
         )
-        self._with_work = self._tasks.keys() & {*waiting, *channels}
-        for key in () if self._is_finishing else self._with_work:
-            self._tasks[key].ask()
-        return _LOOK_ANYWAY if next_briefing is None else min(next_briefing, _LOOK_ANYWAY)
+        return {*waiting, *channels}
 
     async def _deliver(self, channel: Channel) -> float | None:
         watches = [watch for watch in self._users[channel] if self._has_results or not watch.digest]

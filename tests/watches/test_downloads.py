@@ -2,6 +2,8 @@
 
 import json
 import sys
+import time
+from random import Random
 
 import pytest
 from hypothesis import given
@@ -83,6 +85,41 @@ def test_a_broken_transfer_leaves_no_file_and_is_tried_again(bench, serve):
     site.routes["/game.mp4"] = b"halfhalf"
     bench.crawl()
     assert saved(bench) == {"game.mp4": b"halfhalf"}
+
+
+class Breaking:
+    """A server that takes `Range`, and breaks off each answer after 100 kB."""
+
+    def __init__(self, file, headers):
+        self.file, self.headers, self.sent = file, headers, 0
+
+    def __call__(self, hit):
+        is_same = hit.headers.get("if-range") in (None, *self.headers.values())
+        start = int(hit.headers.get("range", "bytes=0-")[6:-1]) if is_same else 0
+        headers = {**self.headers, "Accept-Ranges": "bytes", "Content-Length": str(len(self.file) - start)}
+        if start:
+            headers["Content-Range"] = f"bytes {start}-{len(self.file) - 1}/{len(self.file)}"
+        self.sent += len(body := self.file[start : start + 100_000])
+        return Answer(self._slowly(body), 206 if start else 200, "video/mp4", headers)
+
+    def _slowly(self, body):
+        yield body
+        time.sleep(0.2)  # a client drops what it has not read when the connection breaks
+
+
+@pytest.mark.parametrize("is_replaced", [False, True])
+@pytest.mark.parametrize("validator", ["ETag", "Last-Modified", "X-Nothing"])
+def test_a_broken_transfer_goes_on_unless_the_file_has_changed(bench, serve, validator, is_replaced):
+    server = Breaking(Random(1).randbytes(350_000), {validator: '"1"'})
+    bench.watch(download="saved")
+    bench.crawl(bench.snapshot("forum", ("录像", f"{serve({'/game.mp4': server}).url}/game.mp4")))
+    assert "game.mp4" not in saved(bench)
+    if is_replaced:
+        server.file, server.headers = Random(2).randbytes(350_000), {validator: '"2"'}
+    while bench.db.alerts.find_one_and_update({"task": "waiting"}, {"$set": {"retry_at": None}}):
+        bench.crawl()
+    assert saved(bench) == {"game.mp4": server.file}
+    assert is_replaced or server.sent < 400_000
 
 
 def test_retries_come_to_an_end(bench, serve):

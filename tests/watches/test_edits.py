@@ -25,6 +25,14 @@ def test_a_new_channel_gets_what_matches_now_and_no_other_gets_it_again(bench, w
     assert [(one.times(GAME), one.times(OLD)) for one in (webhook, other_webhook)] == [(1, 0), (1, 0)]
 
 
+def test_a_new_channel_hears_of_an_outage_that_goes_on(project, serve, webhook):
+    project.write("forum", f"url: {serve().url}/\nformat: feed\ndelay: 0")
+    for notify in ("", f"notify: {webhook.url}"):
+        project.write("health", f"kind: watch\nfailures: 1\n{notify}")
+        project.crawl_here()
+    assert webhook.times("forum is failing") == 1
+
+
 def test_a_new_download_saves_what_matches_now(bench, serve, webhook):
     bench.watch(match="马刺", notify=webhook.url)
     bench.crawl(bench.snapshot("forum", (GAME, f"{serve({'*': b'video'}).url}/game.mp4")))
