@@ -6,13 +6,16 @@ import math
 import random
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, fields
-from operator import attrgetter
+from dataclasses import dataclass
+from datetime import UTC, datetime, timedelta
+from itertools import cycle, islice
 from pathlib import Path
 
 from hotspider.config.source import Revisit
-from hotspider.scheduling import revisit
-from hotspider.scheduling.revisit import DAY, History, SiteTotals
+from hotspider.scheduling.bursts import EARLY_AT_ONCE
+from hotspider.scheduling.page_visits import CHANGED, NEW, UNCHANGED, Timetable
+from hotspider.scheduling.revisit import DAY
+from hotspider.storage.frontier_records import Target
 
 
 @dataclass
@@ -95,34 +98,50 @@ def synthetic_traces(size: int) -> Iterator[Trace]:
 
 
 def replay_hotspider(trace: Trace, spacing: float) -> tuple[Outcome, Outcome]:
-    """The true outcome, and the policy's estimate. As in a crawl, the totals are summed now and then."""
-    size = len(trace.pages)
+    """The true outcome, and what `hotspider status` would say, from the crawl's own timetable."""
     # A short `initial` leaves the pace to the budget.
-    limits = Revisit(initial=3600, min=3600, max=90 * DAY, budget=size * DAY / spacing)
-    chance = random.Random(0)
+    limits = Revisit(initial=3600, min=3600, max=90 * DAY, budget=len(trace.pages) * DAY / spacing)
+    timetable, chance = Timetable(limits, runs_forever=True), random.Random(0)
     truth, estimate = Outcome(), Outcome()
-    histories = [History()] * size
-    parts = [revisit.contribution(History(), SiteTotals(), limits, spacing)] * size
-    totals, summed_at = SiteTotals(), -math.inf
-    queue = [(0.0, page) for page in range(size)]
-    while queue:
-        now, page = heapq.heappop(queue)
-        if now - summed_at >= spacing / 4:
-            columns = (sum(map(attrgetter(column.name), parts)) for column in fields(SiteTotals))
-            totals, summed_at = SiteTotals(*columns), now
-        interval = revisit.next_interval(histories[page], totals, limits, 1.0)
-        parts[page] = revisit.contribution(histories[page], totals, limits, interval)
-        end = min(now + interval * (1 if now else _phase(chance)), trace.duration)
-        # What `hotspider status` would say at a random moment. Before any revisit it only repeats `initial`.
-        if totals.revisited:
-            rate, moment = revisit.change_rate(histories[page], totals, limits), chance.uniform(0, end - now)
-            estimate.stale += (1 - revisit.freshness(rate, moment)) * (end - now)
-            estimate.age += revisit.age(rate, moment) * (end - now)
-        changed = truth.hold_copy(trace.pages[page], now, end) is not None
-        histories[page] = revisit.observe(histories[page], end - now, changed)
-        if end < trace.duration:
-            heapq.heappush(queue, (end, page))
+    targets = [Target(id="", host="", url="", depth=0, order=0) for _ in trace.pages]
+    for target in targets:
+        timetable.seen(target, NEW, _time(0), comparable=False)
+        target.due = _time(spacing * _phase(chance))
+    queue = sorted((target.due, page) for page, target in enumerate(targets))
+    in_turn = cycle(chance.sample(range(len(targets)), len(targets)))
+
+    def hold(page: int, end: float) -> bool:
+        start = targets[page].visited_at.timestamp()
+        freshness, age = timetable.estimate(targets[page], _time(chance.uniform(start, end)))
+        if start:  # before any revisit, it only repeats `initial`
+            estimate.stale += (1 - freshness) * (end - start)
+            estimate.age += age * (end - start)
+        return truth.hold_copy(trace.pages[page], start, end) is not None
+
+    def visit(page: int, now: datetime) -> None:
+        outcome = CHANGED if hold(page, now.timestamp()) else UNCHANGED
+        timetable.seen(targets[page], outcome, now, comparable=True)
+        heapq.heappush(queue, (targets[page].due, page))
+
+    while (turn := heapq.heappop(queue))[0] < _time(trace.duration):
+        now, page = turn
+        if now == targets[page].due:
+            visit(page, now)
+        while began := timetable.burst_began(now):
+            waiting = (page for page in islice(in_turn, len(targets)) if targets[page].visited_at < began)
+            early = list(islice(waiting, EARLY_AT_ONCE))
+            for page in early:  # at the default pace of one request a second
+                targets[page].early, now = True, now + timedelta(seconds=1)
+                visit(page, now)
+            if not early:
+                timetable.end_burst()
+    for page, target in enumerate(targets):
+        hold(page, max(trace.duration, target.visited_at.timestamp()))
     return truth, estimate
+
+
+def _time(seconds: float) -> datetime:
+    return datetime.fromtimestamp(seconds, UTC)
 
 
 Peer = Callable[[float, bool, float, float], tuple[float, float]]

@@ -2,13 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime, timedelta
 
 from hotspider.config.source import Revisit
 from hotspider.errors import SourceError
 from hotspider.items import Page
-from hotspider.scheduling import revisit
+from hotspider.scheduling import bursts, revisit
 from hotspider.storage.frontier_records import NEVER, Link, Target
 
 OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "sitemap")
@@ -43,10 +43,29 @@ class Timetable:
         self.runs_forever = runs_forever
         self._sums: defaultdict[str, float] = defaultdict(float)
         self._unsaved: defaultdict[str, float] = defaultdict(float)
+        self._calm_at: datetime | None = None
+        """The last revisit before those that speak for a burst."""
 
     @property
     def trusts_lastmod(self) -> bool:
         return revisit.lastmod_is_meaningful(self._sums["claims"], self._sums["confirmed"])
+
+    def burst_began(self, now: datetime) -> datetime | None:
+        """In a burst, the pages that were last visited before this time are worth an early visit."""
+        if not self._is_in_burst:
+            return None
+        return min(self._calm_at or now, now - timedelta(seconds=self.limits.min))
+
+    def end_burst(self) -> None:
+        self._add({"burst": -self._sums["burst"]})
+
+    def estimate(self, target: Target, now: datetime) -> tuple[float, float]:
+        """A page's freshness and age, corrected by how wrong the site's rates have proved so far."""
+        rate = revisit.change_rate(history_of(target), totals_of(self._sums), self.limits)
+        since, doubt = (now - (target.visited_at or now)).total_seconds(), 3 * self.limits.initial
+        correction = (self._sums["stale_found"] + doubt) / (self._sums["stale_expected"] + doubt)
+        stale = min(1.0, correction * (1 - revisit.freshness(rate, since)))
+        return 1 - stale, min(correction * revisit.age(rate, since), max(since, 0.0))
 
     def load(self, sums: dict[str, float]) -> None:
         self._sums = defaultdict(float, sums)
@@ -60,8 +79,14 @@ class Timetable:
     def seen(self, target: Target, outcome: str, now: datetime, *, comparable: bool) -> None:
         """After a good visit. It teaches nothing unless its content was `comparable` with the last."""
         history, totals = history_of(target), totals_of(self._sums)
+        if self.limits.budget:
+            totals = replace(totals, demand=totals.demand * bursts.budget_stretch(*self._spending))
         if comparable and target.visited_at:
-            history = revisit.observe(history, (now - target.visited_at).total_seconds(), outcome == CHANGED)
+            elapsed = (now - target.visited_at).total_seconds()
+            if elapsed > 0:
+                rate = revisit.change_rate(history, totals, self.limits)
+                self._learn_of_site(target, now, elapsed, rate, outcome == CHANGED)
+            history = revisit.observe(history, elapsed, outcome == CHANGED)
             target.history = [getattr(history, name) for name in _HISTORY]
             if target.claimed:
                 self._add({"claims": 1, "confirmed": outcome == CHANGED})
@@ -69,7 +94,7 @@ class Timetable:
         interval = revisit.next_interval(history, totals, self.limits, weight, target.changefreq)
         share = revisit.contribution(history, totals, self.limits, interval)
         self._replace_share(target, [getattr(share, name) for name in _TOTALS])
-        target.visited_at, target.failures, target.claimed = now, 0, False
+        target.visited_at, target.failures, target.claimed, target.early = now, 0, False, False
         _schedule(target, outcome, now, interval)
 
     def sitemap_read(self, target: Target, now: datetime) -> None:
@@ -100,6 +125,28 @@ class Timetable:
     def unwanted(self, target: Target, outcome: str) -> None:
         self._replace_share(target, None)
         target.outcome, target.due = outcome, NEVER
+
+    @property
+    def _spending(self) -> tuple[float, float, float]:
+        return self._sums["extra_visits"], self._sums["revisits"], self._sums["pages"]
+
+    @property
+    def _is_in_burst(self) -> bool:
+        return self._sums["burst"] > bursts.BURST_EVIDENCE and bursts.can_afford(*self._spending)
+
+    def _learn_of_site(
+        self, target: Target, now: datetime, elapsed: float, rate: float, changed: bool
+    ) -> None:
+        chance, evidence = 1 - revisit.freshness(rate, elapsed), self._sums["burst"]
+        if evidence <= 0 or not self._calm_at:
+            self._calm_at = now
+        extra = max(0.0, 1 - elapsed / (target.interval or elapsed)) if target.early else 0.0
+        expected = elapsed * revisit.stale_share(rate, elapsed)
+        # What a sitemap or a burst has called us to has only just changed.
+        found = expected / chance if changed and not (target.early or target.claimed) else 0.0
+        self._add({"revisits": 1, "extra_visits": extra, "stale_expected": expected, "stale_found": found})
+        if not target.claimed:
+            self._add({"burst": bursts.weigh(evidence, chance, changed) - evidence})
 
     def _replace_share(self, target: Target, share: list[float] | None) -> None:
         nothing = [0.0] * len(_TOTALS)

@@ -5,7 +5,7 @@ from the rest of its site, and visits are spread in proportion to the square roo
 """
 
 import math
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from typing import Self
 
 from hotspider.config.source import Revisit
@@ -25,6 +25,8 @@ CHANGES_PER_VISIT = 0.5
 """A page that changes this often in `initial` keeps that interval."""
 PAGE_MEMORY = 0.98
 """The share of a page's evidence that outlasts each visit."""
+RECENCY = 0.3
+"""How strongly a recent change raises a page's rate, and a long quiet lowers it."""
 SPREAD_OF_UNKNOWN_SITE = 3.0
 """The squared coefficient of variation of pages' rates, until the site shows its own."""
 MIN_SPREAD, MAX_SPREAD = 0.1, 4.0
@@ -43,6 +45,8 @@ class History:
     changed_time: float = 0.0
     """The length of the intervals that ended in a change."""
     unchanged_time: float = 0.0
+    quiet_time: float | None = None
+    """Since a page's last change. It does not fade."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -51,7 +55,7 @@ class SiteTotals:
 
     pages: float = 0.0
     demand: float = 0.0
-    """Visits a second, if the scale of the intervals were 1."""
+    """Visits a second to the revisited pages, if the scale of the intervals were 1."""
     revisited: float = 0.0
     changes: float = 0.0
     exposure: float = 0.0
@@ -64,7 +68,10 @@ class SiteTotals:
 
 def observe(history: History, elapsed: float, changed: bool) -> History:
     """Add a visit that came `elapsed` after the last good one."""
-    return _record(history, elapsed, float(changed), PAGE_MEMORY)
+    if elapsed <= 0:
+        return history
+    quiet_time = elapsed / 2 if changed else (history.quiet_time or 0.0) + elapsed
+    return replace(_record(history, elapsed, float(changed), PAGE_MEMORY), quiet_time=quiet_time)
 
 
 def observe_list(history: History, elapsed: float, new_entries: int, size: int) -> History:
@@ -80,7 +87,10 @@ def importance(priority: float | None, depth: int) -> float:
 def change_rate(history: History, totals: SiteTotals, limits: Revisit) -> float:
     """Changes a second. For a list, with empty totals, it is the rate at which one entry is replaced."""
     mean, spread = _site_prior(totals, limits)
-    return _rate(history, prior_rate=mean, prior_changes=1 / spread)
+    rate = _rate(history, prior_rate=mean, prior_changes=1 / spread)
+    if history.quiet_time is None:
+        return rate
+    return rate * math.pow(2 / (1 + rate * history.quiet_time), RECENCY)
 
 
 def next_interval(
@@ -104,7 +114,7 @@ def contribution(history: History, totals: SiteTotals, limits: Revisit, interval
     # A change came, on average, halfway through the interval that showed it.
     exposure = history.unchanged_time + history.changed_time / 2
     if not exposure:
-        return SiteTotals(pages=1, demand=demand)
+        return SiteTotals(pages=1)
     return SiteTotals(1, demand, 1, history.changes, exposure, exposure**2, history.changes**2 / exposure)
 
 
@@ -130,6 +140,11 @@ def lastmod_is_meaningful(claims: float, confirmed: float) -> bool:
 def freshness(rate: float, since_visit: float) -> float:
     """The chance that the stored copy still equals the live page."""
     return math.exp(-rate * max(since_visit, 0.0))
+
+
+def stale_share(rate: float, interval: float) -> float:
+    """The expected share of the time between two visits for which the stored copy is out of date."""
+    return age(rate, interval) / interval
 
 
 def age(rate: float, since_visit: float) -> float:
@@ -175,4 +190,7 @@ def _site_prior(totals: SiteTotals, limits: Revisit) -> tuple[float, float]:
 def _scale(totals: SiteTotals, limits: Revisit) -> float:
     """What turns 1 / sqrt(importance * rate) into an interval: set by `initial`, and raised by a budget."""
     unhurried = math.sqrt(CHANGES_PER_VISIT * limits.initial)
-    return max(unhurried, totals.demand * DAY / limits.budget) if limits.budget else unhurried
+    if not limits.budget:
+        return unhurried
+    # The pages that have not been revisited yet are taken to be like those that have.
+    return max(unhurried, totals.demand * totals.pages / max(totals.revisited, 1) * DAY / limits.budget)

@@ -9,6 +9,7 @@ from datetime import timedelta
 from time import monotonic
 
 from hotspider.items import utc_now
+from hotspider.scheduling.bursts import EARLY_AT_ONCE
 from hotspider.scheduling.sharing import Share
 from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.frontier import Frontier
@@ -32,6 +33,7 @@ class Worker:
         self._name = share.run.source.name
         self._config_id: str | None = None
         self._is_paused = False
+        self._last_early_id = ""
 
     def pause(self, is_paused: bool) -> None:
         self._is_paused = is_paused
@@ -101,6 +103,8 @@ class Worker:
             await frontier.queue_due(self._name, utc_now())
         deepened = await self._follow_shorter_paths(frontier)
         busy_hosts = await frontier.busy_hosts(self._name)
+        if self._mode != "once" and await self._follow_burst(frontier, busy_hosts):
+            busy_hosts = await frontier.busy_hosts(self._name)
         await share.balance(busy_hosts, await leases.holders(self._workers))
         await report()
         if deepened:
@@ -117,6 +121,20 @@ class Worker:
             if due
             else _LONGEST_SLEEP
         )
+
+    async def _follow_burst(self, frontier: Frontier, busy_hosts: list[str]) -> bool:
+        """Queue a few more pages early, on the hosts that have time. Their visits tell whether to go on."""
+        timetable = self._share.run.timetable
+        if not (began := timetable.burst_began(utc_now())):
+            return False
+        for after_id in (self._last_early_id, ""):
+            if ids := await frontier.queue_early(self._name, began, after_id, busy_hosts, EARLY_AT_ONCE):
+                self._last_early_id = ids[-1]
+                return True
+        if not busy_hosts:
+            timetable.end_burst()
+            timetable.load((await SiteRecords(self._store).add(self._name, timetable.take_unsaved())).sums)
+        return False
 
     async def _follow_shorter_paths(self, frontier: Frontier) -> bool:
         """A page that proves nearer to the start brings its links nearer too, with no new fetch."""

@@ -92,6 +92,24 @@ class Frontier(Repository):
         """With NEVER, that includes what was left alone."""
         await self._move({"source": source, "due": {"$gt": QUEUED, "$lte": until}}, {"due": QUEUED})
 
+    async def queue_early(
+        self, source: str, visited_before: datetime, after_id: str, except_hosts: list[str], limit: int
+    ) -> list[str]:
+        """Queue healthy pages before their time, in the order of their ids, and return those."""
+        query = {
+            "_id": {"$gt": max(after_id, id_prefix(source)), "$lt": id_prefix(source) + "g"},
+            "source": source,
+            "host": {"$nin": except_hosts},
+            "outcome": {"$in": ["new", "changed", "unchanged"]},
+            "visited_at": {"$lt": visited_before},
+            "due": {"$gt": QUEUED, "$lt": NEVER},
+        }
+        found = self.db.frontier.find(query, {"_id": 1}, sort=[("_id", 1)], limit=limit, hint="_id_")
+        if ids := [document["_id"] async for document in found]:
+            update = {"$set": {"due": QUEUED, "early": True}}
+            await self.db.frontier.update_many({**query, "_id": {"$in": ids}}, update, hint="_id_")
+        return ids
+
     async def requeue(self, ids: list[str]) -> None:
         if ids:
             await self.db.frontier.update_many({"_id": {"$in": ids}}, {"$set": {"due": QUEUED}})

@@ -66,6 +66,8 @@ class Target(Link):
     rendered: bool = False
     claimed: bool = False
     """A sitemap has said that it changed."""
+    early: bool = False
+    """It was queued before its time, because other pages have changed."""
     history: list[float] | None = None
     share: list[float] | None = None
     """Its part of the site's totals."""

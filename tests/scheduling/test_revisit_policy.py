@@ -101,7 +101,7 @@ def test_a_budget_is_kept_and_well_spent():
     outcome, estimate = replay_hotspider(trace, 7 * DAY)
     assert outcome.fetches == pytest.approx(trace.page_time / (7 * DAY), rel=0.03)
     assert outcome.stale < 0.9 * replay_peer(trace, PEERS["fixed"], outcome.fetches).stale
-    assert estimate.stale == pytest.approx(outcome.stale, rel=0.25)
+    assert estimate.stale == pytest.approx(outcome.stale, rel=0.15)
 
 
 def test_a_budget_wins_over_max():
@@ -110,10 +110,10 @@ def test_a_budget_wins_over_max():
 
 
 @pytest.mark.parametrize(
-    ("name", "peer", "ratio"), [("scoop-extras", "Nutch", 0.7), ("powershell-docs", "fixed", 1.03)]
+    ("name", "peer", "ratio"), [("scoop-extras", "Nutch", 0.75), ("powershell-docs", "fixed", 0.75)]
 )
 def test_recorded_traces(reference, name, peer, ratio):
-    trace = read_trace(reference / "traces" / f"{name}.pages.tsv")
+    trace = read_trace(reference / "traces" / f"{name}.pages.tsv", sample=400)
     outcome, _ = replay_hotspider(trace, 7 * DAY)
     assert outcome.stale <= ratio * replay_peer(trace, PEERS[peer], outcome.fetches).stale
 
