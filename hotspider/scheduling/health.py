@@ -11,7 +11,7 @@ from hotspider.errors import Notice
 from hotspider.items import utc_now
 from hotspider.scheduling import revisit
 from hotspider.scheduling.list_visits import due_at
-from hotspider.scheduling.page_visits import history_of, totals_of
+from hotspider.scheduling.page_visits import Timetable
 from hotspider.scheduling.watch_health import watch_notices
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.notices import Notices
@@ -99,20 +99,15 @@ async def _site_health(store: Store, source: SiteSource, state: SourceState, now
     sample = [page for page in await frontier.sample(source.name, _SAMPLE) if page.share]
     if not sample:
         return health
-    totals = totals_of((await SiteRecords(store).get(source.name)).sums)
-    estimates = [
-        (
-            revisit.change_rate(history_of(page), totals, source.revisit),
-            (now - (page.visited_at or now)).total_seconds(),
-        )
-        for page in sample
-    ]
+    timetable = Timetable(source.revisit, runs_forever=False)
+    timetable.load((await SiteRecords(store).get(source.name)).sums)
+    estimates = [timetable.estimate(page, now) for page in sample]
     due = await frontier.next_due(source.name)
     return replace(
         health,
         size=await Pages(store).count(source.name),
-        freshness=fmean(revisit.freshness(*estimate) for estimate in estimates),
-        age=fmean(revisit.age(*estimate) for estimate in estimates),
+        freshness=fmean(freshness for freshness, _ in estimates),
+        age=fmean(age for _, age in estimates),
         interval=median(page.interval or 0 for page in sample),
         next_visit=max(due, now) if due else None,
     )
