@@ -2,17 +2,14 @@
 
 import asyncio
 from collections import Counter
-from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
-from datetime import datetime, timedelta
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal
 
 from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.lists import ListSource
+from hotspider.crawling.arrivals import make_storable, ranked
 from hotspider.crawling.list_archive import ArchivedVisit, archived_visits
 from hotspider.crawling.list_replay import Replay, Replayed
-from hotspider.crawling.arrivals import make_storable, ranked
 from hotspider.crawling.reparse import Outcome, Reparse, ThroughPipelines, is_same_time
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Snapshot
@@ -33,10 +30,13 @@ class ListReparse(Reparse):
         self._source, self._replay = source, Replay(source)
         self._previous: Snapshot | None = None
         self._loose: list[str] = []
+        self._current_keys: set[str] = set()
 
     async def run(self, store: Store, through_pipelines: ThroughPipelines) -> None:
-        usual = (await SourceStates(store).get(self._source.name)).usual
-        self._loose = list(usual.loose_params) if usual else []
+        state = await SourceStates(store).get(self._source.name)
+        self._loose = list(state.usual.loose_params) if state.usual else []
+        if state.last_success and (last := await Mending(store).at_or_before(state.name, state.last_success)):
+            self._current_keys = {entry.key for entry in last.entries}
         visits = archived_visits(self.files, self.damaged.append)
         while (visit := await asyncio.to_thread(next, visits, None)) and visit.taken_at < self.period.until:
             self._replay.note(visit)
@@ -60,6 +60,9 @@ class ListReparse(Reparse):
         stored = around if nearest and nearest.taken_at == moment else []
         replayed = await asyncio.to_thread(self._replay.read, visit, stored)
         make_storable(replayed.entries, moment)
+        old_keys = [entry.key for entry in stored]
+        around = self._with_real_keys(around, replayed.entries)
+        stored = around if stored else []
         self._loose = keep_keys(replayed.entries, around, source.key, self._loose) or self._loose
         entries = ranked(await through_pipelines(replayed.entries)) if replayed.entries else []
         _check_size(source, replayed, len(around), is_stored=bool(stored))
@@ -67,12 +70,25 @@ class ListReparse(Reparse):
             raise SourceError(Cause.TOO_FEW_ROWS, f"No entry is left, where {len(stored)} are stored.")
         _keep_what_is_stored(entries, stored)
         self._previous = snapshot = Snapshot(source.name, moment, entries)
-        outcome = _compare(snapshot, stored)
+        outcome = _compare(snapshot, stored, old_keys)
         outcome.lacks_pages, outcome.lacks_details = replayed.lacks_pages, replayed.lacks_details
         is_to_write = outcome.outcome != "unchanged" and not self.dry_run
-        if is_to_write and not await mending.put(snapshot, [entry.key for entry in stored]):
+        if is_to_write and not await mending.put(snapshot, old_keys):
             raise SourceError(Cause.TOO_LARGE, "The snapshot is too large to store.")
         return outcome
+
+    def _with_real_keys(self, known: list[Entry], read: list[Entry]) -> list[Entry]:
+        """While its link was lost an entry went by its title, and so may be stored twice.
+
+        One that is still on the list keeps that key, since watches would take a new one for news.
+        """
+        titles, taken = Counter(entry.title for entry in read), {entry.key for entry in known}
+        real = {
+            entry.title: entry.key
+            for entry in read
+            if titles[entry.title] == 1 and entry.key not in taken and entry.title not in self._current_keys
+        }
+        return [replace(entry, key=real.get(entry.key, entry.key)) for entry in known]
 
 
 def _check_size(source: ListSource, replayed: Replayed, usual: int, *, is_stored: bool) -> None:
@@ -101,7 +117,7 @@ def _field_names(entries: list[Entry]) -> list[str]:
     return [*BUILT_IN_TYPES, *dict.fromkeys(name for entry in entries for name in entry.extra)]
 
 
-def _compare(snapshot: Snapshot, stored: list[Entry]) -> Outcome:
+def _compare(snapshot: Snapshot, stored: list[Entry], old_keys: list[str]) -> Outcome:
     entries, old = snapshot.entries, {entry.key: entry for entry in stored}
     outcome = Outcome(taken_at=snapshot.taken_at, outcome="unchanged", rows=len(entries))
     outcome.rows_added = sum(entry.key not in old for entry in entries)
@@ -118,6 +134,7 @@ def _compare(snapshot: Snapshot, stored: list[Entry]) -> Outcome:
                 outcome.example = (
                     outcome.example or f"{entry.title}: {name} {'(none)' if was is None else was} → {now}"
                 )
+    changed += Counter({"key": len(old.keys() - set(old_keys))})
     outcome.fields = dict(changed)
     if changed or outcome.rows_added or outcome.rows_removed:
         outcome.outcome = "mended" if stored else "added"

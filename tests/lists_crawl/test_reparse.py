@@ -92,6 +92,18 @@ def test_a_lost_field_is_filled_in_and_the_old_layout_keeps_its_values(news, pro
     assert {one["title"]: one["heat"] for one in project.db.entries.find()} == {"A": 65, "B": 66, "C": 67}
 
 
+def test_an_entry_that_was_doubled_while_links_were_lost_is_one_again(news, project):
+    news.crawl("AB")
+    news.configure(fields="{title: a, url: a::attr(absent)}")
+    for titles in ("BC", "CA", "CD"):
+        news.crawl(titles)
+    news.configure(fields="{title: a, url: a::attr(href)}")
+    assert project.db.entries.count_documents({"title": "A"}) == 2
+    assert (news.outcomes(), news.outcomes()) == (["unchanged", *["mended"] * 3], ["unchanged"] * 4)
+    keys = sorted(entry["key"].removeprefix(news.site.url) for entry in project.db.entries.find())
+    assert keys == ["/A", "/B", "C", "D"]  # those that are still on the list must not seem new
+
+
 def test_rows_that_were_never_entries_leave_the_entries_and_the_stories(news, project):
     news.crawl("ABX")
     project.hotspider("events")

@@ -26,19 +26,23 @@ def certificate(tmp_path_factory):
     folder = tmp_path_factory.mktemp("tls")
     command = (
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=news.test -keyout key.pem -out cert.pem "
-        "-addext subjectAltName=DNS:news.test,IP:127.0.0.2"
+        "-addext subjectAltName=DNS:news.test,IP:127.0.0.1,IP:127.0.0.2"
     )
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     return folder / "cert.pem"
 
 
+def server_context(certificate):
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, certificate.with_name("key.pem"))
+    return context
+
+
 @pytest.fixture
 def serve_tls(serve, certificate):
     def start(routes):
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        context.load_cert_chain(certificate, certificate.with_name("key.pem"))
         site = serve(routes)
-        site.socket = context.wrap_socket(site.socket, server_side=True)
+        site.socket = server_context(certificate).wrap_socket(site.socket, server_side=True)
         site.url = site.url.replace("http:", "https:")
         return site
 

@@ -60,7 +60,7 @@ class _Http(_Handler):
         kept = b"".join(line for line in lines if not line.lower().startswith(b"proxy-"))
         path = target.split(url.netloc, 1)[1]
         far.sendall(f"{method} {path} HTTP/1.1\r\nConnection: close\r\n".encode() + kept + b"\r\n")
-        far.sendall(self.connection.recv(size, socket.MSG_WAITALL) if (size := _length(lines)) else b"")
+        far.sendall(self.rfile.read(size) if (size := _length(lines)) else b"")
         with far, far.makefile("rb") as answer:
             return self.wfile.write(answer.read().replace(b"\r\n", b"\r\nConnection: close\r\n", 1))
 

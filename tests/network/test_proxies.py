@@ -11,6 +11,7 @@ from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.requests import request_for
 from hotspider.middlewares.proxies import is_excepted
 from tests.lists_crawl.support import configure, hot_list, snapshots
+from tests.network.conftest import server_context
 from tests.sites import pages
 
 either_kind = pytest.mark.parametrize("scheme", ["http", "socks5"])
@@ -62,6 +63,13 @@ def test_a_site_and_its_redirects_go_through_its_proxy(serve, project, proxy, sc
     pages.configure(project, site, proxy=through.url)
     project.crawl_here("site")
     assert set(pages.stored(project)) == {"/", "/b"}
+
+
+def test_a_proxy_that_is_reached_by_tls(serve_tls, fetch, proxy, certificate, monkeypatch):
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    through, site = proxy("http", "me", "hunter2"), serve_tls({"/": "ok"})
+    through.socket = server_context(certificate).wrap_socket(through.socket, server_side=True)
+    assert fetch(call(behind(through, site), through.url.replace("http:", "https:"))).body == b"ok"
 
 
 def test_the_browser_goes_through_the_proxy(serve, fetch, proxy):
