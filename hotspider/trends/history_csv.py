@@ -18,7 +18,8 @@ MAX_CSV_BYTES = 200_000_000
 _FEED_TIME = "fetched_at"  # what the CSV of a crawl calls `taken_at`
 _HEADER = re.compile(rb"^[^{\n]*\b(taken_at|fetched_at)\b", re.IGNORECASE | re.MULTILINE)
 _ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d\d")
-_DECIMAL_COMMA = re.compile(r"-?\d+,(\d\d?|\d{4,}|\d+E[-+]\d+)")
+_HAS_DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,}|\d+E[-+]\d+)|-?\d+(\.\d{3}){2,}")
+_MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d\d0")  # we never write a fraction's last zero
 
 Record = dict[str, str]
 
@@ -46,6 +47,7 @@ def csv_snapshots(data: bytes, name: str, encoding: str) -> Iterator[list[tuple[
     columns = {"taken_at" if one == _FEED_TIME else one for record in records[:100] for one in record}
     if records and (absent := [one for one in ("source", "taken_at", "title") if one not in columns]):
         raise UsageError(f"{name} has no column `{absent[0]}`. It needs source, taken_at and title.")
+    _settle_decimal_mark(records, name)
     snapshots = defaultdict(list)
     for number, record in enumerate(records, 2):
         snapshots[record.get("source", "").strip(), _time_of(record)].append((number, record))
@@ -60,6 +62,19 @@ def as_json_line(rows: list[tuple[int, Record]], reader: LineReader) -> bytes:
     return json.dumps(line).encode()
 
 
+def _settle_decimal_mark(records: list[Record], name: str) -> None:
+    """In much of Europe a spreadsheet saves 1.200,5. One such heat tells how to read them all."""
+    heats = [record.get("heat", "").strip() for record in records]
+    if any(map(_HAS_DECIMAL_COMMA.fullmatch, heats)):
+        for record, heat in zip(records, heats, strict=True):
+            record["heat"] = heat.replace(".", "").replace(",", ".")
+    elif doubtful := next(filter(_MAY_BE_THOUSANDS.fullmatch, heats), None):
+        raise UsageError(
+            f"{name}, line {heats.index(doubtful) + 2}: the point in the heat {doubtful} may mark thousands or "
+            "a fraction. Give that column the format General, and save it again."
+        )
+
+
 def _time_of(record: Record) -> str:
     return record.get("taken_at", record.get(_FEED_TIME, "")).strip()
 
@@ -70,8 +85,6 @@ def _entry(record: Record, reader: LineReader) -> dict[str, Any]:
         for name, cell in record.items()
         if name and cell.strip() and name not in ("source", "taken_at", _FEED_TIME)
     }
-    if _DECIMAL_COMMA.fullmatch(entry.get("heat", "")):
-        entry["heat"] = entry["heat"].replace(",", ".")
     for name in ("id", "key"):
         if rounded := _ROUNDED.fullmatch(entry.get(name, "")):
             entry[name] = _unrounded(rounded, entry.get("url", ""))

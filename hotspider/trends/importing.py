@@ -4,7 +4,7 @@ import codecs
 import gzip
 import re
 import zlib
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from io import BufferedReader
 
@@ -38,7 +38,7 @@ class Imported:
     bad_lines: int = 0
 
 
-_Line = tuple[Sequence[int], bytes]
+_Line = tuple[int | list[int], bytes]
 """A snapshot as JSON. It comes with the number of its line or, from CSV, those of its entries' rows."""
 
 
@@ -63,7 +63,7 @@ async def import_file(
             try:
                 batch.append(reader.read(line))
             except ValueError as error:
-                result.bad_lines += len(numbers)
+                result.bad_lines += 1 if isinstance(numbers, int) else len(numbers)
                 complain(*_placed(str(error), numbers))
                 continue
             size += len(line)
@@ -79,13 +79,13 @@ async def import_file(
     return result
 
 
-def _placed(problem: str, numbers: Sequence[int]) -> tuple[int, str]:
+def _placed(problem: str, numbers: int | list[int]) -> tuple[int, str]:
     """A stored snapshot is never added to, so one bad row of CSV keeps all of its snapshot out."""
-    if len(numbers) == 1:
-        return numbers[0], problem
+    if isinstance(numbers, int):
+        return numbers, problem
     entry = re.match(r"`entries` #(\d+) ", problem)
     number, problem = (numbers[int(entry[1]) - 1], problem[entry.end() :]) if entry else (numbers[0], problem)
-    return number, f"{problem}. All {len(numbers)} rows of its snapshot are left out"
+    return number, problem + f". All {len(numbers)} rows of its snapshot are left out" * (len(numbers) > 1)
 
 
 def _lines(file: BufferedReader, name: str, reader: LineReader, encoding: str | None) -> Iterator[_Line]:
@@ -105,7 +105,7 @@ def _lines(file: BufferedReader, name: str, reader: LineReader, encoding: str | 
                     number, f"longer than {MAX_LINE // 10**6} MB. The rest of the file was not read"
                 )
             if line := line.removeprefix(codecs.BOM_UTF8).strip():  # files that were joined have a mark each
-                yield [number], line
+                yield number, line
             number += 1
     except (OSError, EOFError, zlib.error) as error:
         raise _Unreadable(number, f"the file is damaged or cut short here ({error})") from None

@@ -62,6 +62,13 @@ def test_ids_that_are_lost_do_not_merge_entries(cli):
     assert "2 rows" in printed.out and "rounded, as in 1.2E+18, were left out: 2" in printed.err
 
 
+def test_a_point_marks_thousands_only_where_that_is_sure(cli, project):
+    rows = [["source", "taken_at", "title", "heat"], ["north", "2026-03-01 08:00", "a", "4.800"]]
+    assert "line 2: the point in the heat 4.800" in cli("import", save(rows), status=2).err
+    cli("import", save([*rows, ["north", "2026-03-01 08:00", "b", "1.200,5"]], delimiter=";"))
+    assert sorted(project.db.entries.distinct("heat")) == [1200.5, 4800]
+
+
 def test_a_bad_row_is_named_and_can_be_mended(exported, cli, project):
     rows, stored = exported
     bad = [*rows[:2], [*rows[2][:2], "second", *rows[2][3:]], *rows[3:]]
