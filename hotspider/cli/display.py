@@ -112,7 +112,10 @@ class TerminalDisplay(logging.Handler):
                     grid.add_row(f"{count:,}", name)
                 self._screen.print(Padding(grid, (1, 0, 0, 0), expand=False))
         if tally.error:
-            self._screen.print(f"\nThe last error: {plain(tally.error)}", style="red")
+            heading = "It is failing" if spider.status.error else "The last error"
+            self._screen.print(f"\n{heading}: {plain(tally.error)}", style="red")
+        for warning in () if spider.status.error else spider.status.warnings:
+            self._screen.print(f"\nIt is degraded: {plain(warning)}", style="yellow")
 
 
 def _list_progress(spider: ListSpider) -> str:

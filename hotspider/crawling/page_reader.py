@@ -13,10 +13,13 @@ from hotspider.fetching.fetcher import Fetches
 from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES
 from hotspider.items import Page, utc_now
 from hotspider.parsing.page import ParsedPage
+from hotspider.parsing.text import looks_garbled
 from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
 from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
+from hotspider.scheduling.site_checks import ENCODING, findings
 from hotspider.scheduling.site_run import SiteRun
+from hotspider.scheduling.site_walls import SiteWalls, leads_to_login
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.pages import whole_text
@@ -54,7 +57,7 @@ class PageResult:
 class PageReader:
     def __init__(self, run: SiteRun, frontier: Frontier, agent: str) -> None:
         self._run, self._frontier, self._parser = run, frontier, PageParser(run.source, agent)
-        self._aliases = Aliases()
+        self._aliases, self._walls = Aliases(), SiteWalls()
         self._fields_warned_of: set[str] = set()
 
     async def read(self, attempt: Attempt, reply: Content, fetcher: Fetches) -> PageResult | Attempt:
@@ -64,7 +67,7 @@ class PageReader:
             return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
         if status in _NO_PAGE:
             result = self._absent(target, GONE if target.is_stored else "not found", status)
-            result.visit.error = None if target.is_stored else _http_error(reply)
+            result.visit.error = _http_error(reply)
             return result
         if status == 304 and self._run.validators(target) and not attempt.render:
             return self._not_modified(target)
@@ -92,6 +95,13 @@ class PageReader:
         run, visit, target, parsed = self._run, result.visit, result.visit.target, result.parsed
         assert parsed
         run.timetable.seen(target, result.outcome, visit.at, comparable=self._is_comparable(target))
+        found = (
+            {**parsed.found, ENCODING: False}
+            if looks_garbled(parsed.title or parsed.text[:200])
+            else parsed.found
+        )
+        if found or target.findings:
+            target.findings = findings(target.findings if self._is_comparable(target) else None, found)
         target.is_stored, target.fingerprint, target.content_id = True, parsed.fingerprint, run.content_id
         self._keep_validators(target, result.validators)
         visit.page = replace(page, source=run.source.name, fetched_at=visit.at)
@@ -115,6 +125,10 @@ class PageReader:
         run = self._run
         if not target.visited_at:
             run.traps.learn(target.url, parsed)
+        differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
+        if differs and target.share:
+            whole = None if run.source.changes.within else parsed.fingerprint
+            self._walls.check_change(target, parsed.title, whole, site_works=self._site_works)
         if parsed.noindex:
             return PageResult(self._absent(target, "noindex", reply.status).visit, parsed)
         if parsed.canonical and await self._defers_to(target, parsed.canonical):
@@ -122,7 +136,6 @@ class PageReader:
             visit.links.append(run.links.instead_of(target, parsed.canonical))
             return PageResult(visit, parsed)
         self._aliases.forget(target.id)
-        differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
         page, is_whole = page_of(run.source.name, target.url, target.depth, reply, parsed), True
         if parsed.pdf_url:
@@ -133,6 +146,11 @@ class PageReader:
             reply.validators if is_whole else Validators()
         )  # a 304 would leave the PDF unread for ever
         return PageResult(PageVisit(target, page.fetched_at), parsed, page, outcome, validators)
+
+    @property
+    def _site_works(self) -> bool:
+        """Its login page alone does not count."""
+        return self._run.tally.pages_read > 1
 
     def _is_comparable(self, target: Target) -> bool:
         return target.is_stored and target.content_id == self._run.content_id
@@ -171,7 +189,9 @@ class PageReader:
             result = self._absent(target, "redirect", status)
             result.visit.links.append(links.sitemap(url, target.hops + 1))
             return result
-        if reason := links.bounds.refusal(url):
+        if target.share or links.is_start(target):
+            self._walls.check_redirect(target, url, status, site_works=self._site_works)
+        if reason := "to a login page" if leads_to_login(target, url) else links.bounds.refusal(url):
             result = self._absent(target, f"redirect: {reason}", status)
             result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
             return result

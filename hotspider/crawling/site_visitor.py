@@ -159,6 +159,10 @@ class SiteVisitor:
                 visit.all_links = list(result.parsed.links)
         visit.requeue += run.canonicals.visited(target)
         run.tally.count(target.outcome or "")
-        if visit.error and (target.failures or run.links.is_start(target)):
-            run.tally.error = visit.error
+        if visit.error:
+            run.tally.dead_in_a_row += not target.is_stored and visit.error.cause is Cause.HTTP
+            if target.failures or target.is_stored or run.links.is_start(target):
+                run.tally.note_error(visit.error, target)
+        elif target.share:
+            run.tally.note_page(target)
         self._on_visit(visit)

@@ -32,10 +32,16 @@ class VisitWriter:
         self._share, self._save_pages, self._fail = share, save_pages, fail
         self._batches = Batches(self._write_until_done, size=250, linger=0.1)
         self._is_closing = False
+        self._latest: asyncio.Event | None = None
 
     def add(self, visit: PageVisit) -> None:
         queue = self._share.queues.get(visit.target.host)
-        self._batches.add(visit, hurry=not queue or queue.is_hungry)
+        self._latest = self._batches.add(visit, hurry=not queue or queue.is_hungry)
+
+    async def written(self) -> None:
+        """Wait for the visits that were added so far."""
+        if self._latest:
+            await self._latest.wait()
 
     async def close(self) -> None:
         self._is_closing = True

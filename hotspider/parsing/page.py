@@ -20,6 +20,7 @@ from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
 AGENT = "hotspider"
+WITHIN = "changes.within"
 MAX_LINKS = 50_000
 """As many as one sitemap may hold."""
 MAX_SECONDS = 20
@@ -41,6 +42,8 @@ class ParsedPage:
     text: str = ""
     extra: dict[str, Any] = field(default_factory=dict)
     field_warnings: dict[str, str] = field(default_factory=dict)
+    found: dict[str, bool] = field(default_factory=dict)
+    """Whether each of the source's `fields`, and its `changes.within`, matched."""
     links: dict[str, str] = field(default_factory=dict)
     """Each URL to follow, with its links' words if the source has a focus."""
     links_left_out: int = 0
@@ -119,6 +122,8 @@ def _parse_html(
         from hotspider.parsing.rows import extract_fields
 
         fields, page.field_warnings = extract_fields(source.fields, reply, source)
+        asked = (name for name, picks in source.fields.items() if all(one.default is None for one in picks))
+        page.found = {name: name in fields for name in asked}
         page.title = fields.pop("title", None) or page.title
         page.extra |= fields
     article = _article(document, reply.url) if source.article else None
@@ -224,7 +229,10 @@ def _compared_text(page: ParsedPage, reply: Content, source: SiteSource) -> str:
     if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:
         from hotspider.parsing.regions import region_html
 
-        region = HtmlTree(region_html(decode(reply, source.encoding), changes.within, changes.ignore))
+        html, has_matched = region_html(decode(reply, source.encoding), changes.within, changes.ignore)
+        region = HtmlTree(html)
+        if changes.within:
+            page.found[WITHIN] = has_matched
         article = _article(region, reply.url) if source.article and not changes.within else None
         parts = [region.title if not changes.within else "", article or region.take_text()]
     if not changes.within:

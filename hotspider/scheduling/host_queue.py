@@ -9,7 +9,7 @@ from functools import partial
 from time import monotonic
 from typing import Any, Protocol
 
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import utc_now
 from hotspider.parsing.urls import origin_of
 from hotspider.scheduling.hosts import Host, long_rest
@@ -23,6 +23,8 @@ logger = logging.getLogger(__name__)
 
 OUTAGE = 20
 """After this many URLs in a row without an answer, the rest of the origin's queue is put off."""
+DEAD_LINKS = 100
+"""With `max_pages`, new URLs are given up after this many dead ones in a row, or twice `max_pages`."""
 _HANDOVER_SECONDS = 5
 
 
@@ -90,7 +92,10 @@ class HostQueue:
             elif not permission or origin not in self._surveyed:
                 self._to_survey = url
             elif (refusal := permission.refusal(url, run.source)) and refusal.cause is not Cause.ROBOTS:
-                self._postpone(origin, refusal)
+                if run.refusal(self._buffer[0]):  # such as a start URL that has since been corrected
+                    self._start_visit(self._buffer.popleft(), None)
+                else:
+                    self._postpone(origin, refusal)
             else:
                 self._start_visit(self._buffer.popleft(), refusal)
         if self._to_survey or self._wanted():
@@ -224,16 +229,34 @@ class HostQueue:
             self._buffer.extend(targets)
 
     async def _admit(self, targets: list[Target], max_pages: int, busy: set[str]) -> list[Target]:
-        new = [target for target in targets if not target.is_stored]
+        run = self._visitor.run  # what is out of bounds will only be skipped, and needs no room
+        new = [
+            one
+            for one in targets
+            if not (one.is_stored or (run.links.bounds.refusal(one.url) and run.refusal(one)))
+        ]
         if not new:
             return targets
+        free = {target.id for target in targets} - {target.id for target in new}
+        tally = run.tally
+        if tally.dead_in_a_row >= max(DEAD_LINKS, 2 * max_pages):
+            await self._give_up_new(busy | free)
+            return [target for target in targets if target.id in free]
         admitted, is_full = await self._frontier.admit(self._name, new, max_pages)
-        kept = {target.id for target in admitted}
+        kept = free | {target.id for target in admitted}
         if is_full:
             left = await self._frontier.leave_new(self._name, self.host.name, "max_pages", busy | kept)
-            self._visitor.run.tally.skipped["max_pages"] += left
+            tally.skipped["max_pages"] += left
         self._may_have_more = is_full or (self._may_have_more and len(admitted) == len(new))
-        return [target for target in targets if target.is_stored or target.id in kept]
+        return [target for target in targets if target.id in kept]
+
+    async def _give_up_new(self, busy: set[str]) -> None:
+        """Dead links take no room in the store, so `max_pages` alone would never end them."""
+        tally, reason = self._visitor.run.tally, "after too many dead links"
+        tally.skipped[reason] += await self._frontier.leave_new(self._name, self.host.name, reason, busy)
+        message = f"{tally.dead_in_a_row} links in a row were dead, so no more new ones are tried."
+        tally.gave_up = Notice(message, "Its sitemap may be out of date: leave them out with `deny`.")
+        self._may_have_more = True
 
     async def _withdraw_admissions(self) -> None:
         if self._visitor.run.source.max_pages:
@@ -255,7 +278,7 @@ class HostQueue:
     def _postpone(self, origin: str, error: SourceError) -> None:
         if origin not in self._to_postpone:
             logger.warning("%s is put off: %s", origin, error)
-        self._visitor.run.tally.error = error
+        self._visitor.run.tally.note_outage(error, self.host.name)
         self._to_postpone.add(origin)
         self._unanswered.pop(origin, None)
         self._buffer = deque(target for target in self._buffer if origin_of(target.url) != origin)

@@ -1,6 +1,5 @@
 """Compares a list's answer with what the list usually gives, and with what its file asks for."""
 
-import re
 from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta
 from statistics import fmean, median
@@ -9,6 +8,7 @@ from hotspider.config.lists import ListSource
 from hotspider.errors import Notice
 from hotspider.items import Entry
 from hotspider.parsing.text import looks_garbled
+from hotspider.parsing.walls import has_wall_words
 from hotspider.scheduling.entry_identity import value_of
 from hotspider.storage.sources import Usual
 
@@ -22,12 +22,6 @@ _STEADY_VISITS = 10
 _FEWEST_TO_JUDGE = 5
 _NEARLY_ALL = 0.8
 _TOO_MANY_FOR_CHANCE = 8
-_WALL_WORDS = re.compile(
-    r"(please )?(sign ?(in|up)|log ?in|access denied|just a moment|attention required|forbidden)\W*( to .*)?$"
-    r"|(please )?(checking your browser|verify(ing)? (that )?you are|enable (javascript|cookies))"
-    r"|(请|請|立即|扫码|用户|账号)?(先)?(登录|登錄|登入|注册|註冊|安全验证|人机验证|访问受限|访问异常).{0,3}$",
-    re.IGNORECASE,
-)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -103,7 +97,7 @@ def _walled(source: ListSource, usual: Usual, entries: list[Entry], earlier: lis
         return None
     if usual.doubts < TRUSTED_AFTER and not _titles(entries).isdisjoint(_titles(earlier)):
         return None
-    telling = [entry.title for entry in entries if _WALL_WORDS.match(entry.title)]
+    telling = [entry.title for entry in entries if has_wall_words(entry.title)]
     is_terse = len(entries) > 1 and _title_length(entries) < usual.title_length / 4
     if not (is_terse or len(telling) >= len(entries) / 10):
         return None

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from hotspider.config.sites import SiteSource
 from hotspider.content import Validators
-from hotspider.errors import SourceError
+from hotspider.errors import Notice, SourceError
 from hotspider.parsing.urls import is_own_host
 from hotspider.scheduling.canonicals import Canonicals
 from hotspider.scheduling.links import LinkFinder
@@ -27,10 +27,31 @@ class Tally:
         """By reason."""
         self.error: SourceError | None = None
         """The latest that kept a page or a whole host from being read."""
+        self.errors = 0
+        self.failures_in_a_row = 0
+        """Of pages that worked at their last visit."""
+        self.dead_in_a_row = 0
+        """New URLs that gave an error, since the last that gave a page."""
+        self.outages: dict[str, SourceError] = {}
+        """The hosts that are put off."""
+        self.gave_up: Notice | None = None
 
     @property
     def pages_read(self) -> int:
         return self.visited[NEW] + self.visited[CHANGED] + self.visited[UNCHANGED]
+
+    def note_error(self, error: SourceError, target: Target) -> None:
+        self.error, self.errors = error, self.errors + 1
+        self.failures_in_a_row += target.is_stored and target.failures == 1
+
+    def note_outage(self, error: SourceError, host: str) -> None:
+        self.error, self.errors, self.outages[host] = error, self.errors + 1, error
+
+    def note_page(self, target: Target) -> None:
+        self.failures_in_a_row = 0
+        if target.outcome == NEW:
+            self.dead_in_a_row = 0
+        self.outages.pop(target.host, None)
 
     def count(self, outcome: str) -> None:
         (self.visited if outcome in OUTCOMES else self.skipped)[outcome] += 1
@@ -44,6 +65,7 @@ class SiteRun:
     ) -> None:
         self.source, self.tally, self.timetable = source, tally, timetable
         timetable.limits = source.revisit
+        tally.outages, tally.gave_up, tally.dead_in_a_row = {}, None, 0
         self.extraction_id = source.extraction_id + (components_id or "")
         """Validators hold only under it: a page must be read again for the links that an edit now allows."""
         self.content_id = _digest(source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True))

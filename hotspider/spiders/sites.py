@@ -55,7 +55,7 @@ class SiteSpider(ConfiguredSpider):
         self._writer = VisitWriter(self.crawler, share, pipeline.save if pipeline else None, self.fail)
         self._worker = Worker(share, store, self.mode)
         await store.open(Pages)
-        await self._worker.run(self._status.report_now_and_then)
+        await self._worker.run(self.status.report_now_and_then)
         if self._exports_everything:
             async for page in Pages(store).current(self.name, self._through_pipelines):
                 await self.export_stored(page)
@@ -78,7 +78,7 @@ class SiteSpider(ConfiguredSpider):
         self._worker.pause(source is None)
 
     def exit_status(self) -> int:
-        nothing_worked = self.mode != "forever" and self.tally.error and not self.tally.pages_read
+        nothing_worked = self.mode != "forever" and self.status.error and not self.tally.pages_read
         return 1 if nothing_worked else super().exit_status()
 
     async def closed(self, reason: str) -> None:
@@ -88,15 +88,18 @@ class SiteSpider(ConfiguredSpider):
         await self._writer.close()
         if not (self.fatal or self.crawler.stats.get_value("pages/unsaved")):
             with suppress(StoreFailure):
-                await self._status.report()
+                await self.status.report()
         for kind, counts in (("pages", self.tally.visited), ("skipped", +self.tally.skipped)):
             for name, count in counts.items():
                 self.crawler.stats.set_value(f"{kind}/{name}", count)
             logger.info(
                 "%s: %s", kind.title(), ", ".join(f"{n} {name}" for name, n in counts.items()) or "none"
             )
-        if self.tally.error and not self.tally.pages_read:
-            logger.error("No page of %s could be read: %s", self.name, self.tally.error, extra=SHOWN)
+        if error := self.status.error:
+            trouble = "%s is failing: %s" if self.tally.pages_read else "No page of %s could be read: %s"
+            logger.error(trouble, self.name, error, extra=SHOWN)
+        for warning in () if error else self.status.warnings:
+            logger.warning("%s is degraded: %s", self.name, warning, extra=SHOWN)
 
     def _visited(self, visit: PageVisit) -> None:
         if self._exports_everything and (visit.page or visit.target.outcome == "dropped"):
@@ -108,5 +111,5 @@ class SiteSpider(ConfiguredSpider):
         return self.mode == "once" and bool(self.settings.getdict("FEEDS"))
 
     @cached_property
-    def _status(self) -> SiteStatus:
-        return SiteStatus(self.crawler, self.name, self.tally)
+    def status(self) -> SiteStatus:
+        return SiteStatus(self.crawler, lambda: self.run, lambda: self._writer.written())

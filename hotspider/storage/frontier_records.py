@@ -68,6 +68,8 @@ class Target(Link):
     """A sitemap has said that it changed."""
     early: bool = False
     """It was queued before its time, because other pages have changed."""
+    findings: dict[str, str] | None = None
+    """How the selectors of the site's file fared on it."""
     history: list[float] | None = None
     share: list[float] | None = None
     """Its part of the site's totals."""

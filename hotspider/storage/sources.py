@@ -69,7 +69,7 @@ class SourceState:
 
     def succeeded(self, now: datetime, *, changed: bool, warnings: Sequence[Notice] = ()) -> Self:
         return replace(
-            self,
+            self.warned(now, warnings),
             last_attempt=now,
             last_success=now,
             last_change=now if changed else self.last_change,
@@ -77,6 +77,11 @@ class SourceState:
             cause=None,
             message=None,
             advice=None,
+        )
+
+    def warned(self, now: datetime, warnings: Sequence[Notice]) -> Self:
+        return replace(
+            self,
             warnings=list(warnings),
             degraded_visits=self.degraded_visits + 1 if warnings else 0,
             degraded_since=(self.degraded_since or now) if warnings else None,

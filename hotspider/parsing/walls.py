@@ -1,0 +1,26 @@
+"""The words and addresses by which a login or block page is known."""
+
+import re
+
+from hotspider.parsing.urls import host_of, path_and_query
+
+_WALL_WORDS = re.compile(
+    r"(please )?(sign ?(in|up)|log ?in|access denied|just a moment|attention required|forbidden)\W*( to .*)?$"
+    r"|(please )?(checking your browser|verify(ing)? (that )?you are|enable (javascript|cookies))"
+    r"|(请|請|立即|扫码|用户|账号)?(先)?(登录|登錄|登入|注册|註冊|安全验证|人机验证|访问受限|访问异常).{0,3}$",
+    re.IGNORECASE,
+)
+_LOGIN_NAME = r"(wp-|user_?)?(log[-_]?[io]n|sign[-_]?in|o?auth2?|authorize|sso|passport|captcha)"
+_LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
+_LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
+_COMES_BACK = re.compile(r"[?&](next|return_?(to|url)|redirect_?(to|ur[il])|continue)=", re.IGNORECASE)
+
+
+def has_wall_words(title: str) -> bool:
+    """The site's name may stand before or after them."""
+    return any(map(_WALL_WORDS.match, re.split(r" [-–—·] | ?[|_] ?", title[:200])))
+
+
+def is_login_url(url: str) -> bool:
+    address = "?".join(path_and_query(url))
+    return bool(_LOGIN_PATH.search(address) or _COMES_BACK.search(address) or _LOGIN_HOST.match(host_of(url)))

@@ -1,0 +1,107 @@
+"""Sites that rot, and sites that only seem to."""
+
+import pytest
+
+from hotspider.demo.server import Answer
+from hotspider.scheduling.host_queue import DEAD_LINKS
+from tests.health.test_list_crawls import crawled, health
+from tests.sites.pages import configure, page, sitemap, stored
+
+PATHS = ["/a", "/b", "/c", "/d"]
+
+
+def healthy(text="<main><b>9</b></main>"):
+    return {path: page(*PATHS, title=f"Page {path}", text=text) for path in ("/", *PATHS)}
+
+
+def status_after(project, **arguments):
+    project.crawl_here("site", **arguments)
+    return health(project, "site").status
+
+
+@pytest.mark.parametrize(
+    "wall",
+    [
+        Answer.redirect("/login"),
+        Answer.redirect("/gate?next=/a"),
+        Answer(page(title="Sign in | Acme", head='<meta name="robots" content="noindex">')),
+        Answer(status=401),
+    ],
+)
+def test_an_expired_session_fails_loses_nothing_and_recovers(serve, project, wall):
+    site = serve(healthy())
+    configure(project, site)
+    assert status_after(project) == "ok"
+    titles = stored(project, "title")
+    site.routes = {"/robots.txt": "", "/login": page(title="Login"), "*": wall}
+    assert status_after(project) == "failing"
+    assert (stored(project, "title"), any(stored(project, "gone").values())) == (titles, False)
+    site.routes = healthy()
+    assert status_after(project, mode="due") == "ok"
+
+
+@pytest.mark.parametrize("wall", [Answer.redirect("/closed"), Answer(page(title="Back soon"))])
+def test_a_wall_without_telling_words_is_known_by_its_sameness(serve, project, wall):
+    site = serve(healthy())
+    configure(project, site)
+    project.crawl_here("site")
+    site.routes = {"/robots.txt": "", "/closed": page(), "*": wall}
+    assert status_after(project) != "ok"
+    assert project.db.pages.count_documents({"gone": False, "title": {"$regex": "^Page"}}) == 3
+
+
+def test_a_site_whose_pages_are_all_gone_is_failing(serve, project):
+    site = serve(healthy())
+    configure(project, site)
+    project.crawl_here("site")
+    site.routes = {}
+    assert project.crawl_here("site").exit_status() == 1
+    assert [health(project, "site").status, status_after(project)] == ["failing", "failing"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "name"),
+    [({"changes": "{within: main}"}, "`changes.within`"), ({"fields": "{price: b}"}, "`price`")],
+)
+def test_a_selector_that_stops_matching_is_named(serve, project, keys, name):
+    site = serve(healthy())
+    configure(project, site, **keys)
+    assert crawled(project, "site") == ("ok", "")
+    site.routes = healthy("redesigned")
+    status, warning = crawled(project, "site")
+    assert (status, name in warning) == ("degraded", True)
+    assert status_after(project, mode="due") == "degraded"
+
+
+def test_garbled_pages_name_the_encoding(serve, project):
+    configure(project, serve({"/": page(title="今日热点新闻排行榜").encode("gbk")}))
+    assert "`encoding`" in crawled(project, "site")[1]
+
+
+def test_one_refused_link_or_members_page_is_no_alarm(serve, project):
+    routes = {"/": page("/no", "/members"), "/no": Answer(status=403), "/members": Answer.redirect("/login")}
+    configure(project, serve(routes))
+    assert status_after(project) == "ok"
+    assert project.crawl_here("site", mode="due").exit_status() == 0
+    assert health(project, "site").status == "ok"
+
+
+def test_a_start_url_that_was_corrected_is_forgotten(serve, project):
+    site = serve(healthy() | {"/typo": Answer(status=403)})
+    for wrong in (f"{site.url}/typo", "http://127.0.0.1:1/"):
+        configure(project, start_urls=[wrong])
+        assert status_after(project) in ("failing", "degraded")
+    configure(project, site)
+    assert [status_after(project), status_after(project, mode="due")] == ["ok", "ok"]
+
+
+def test_a_sitemap_of_dead_links_is_given_up(serve, project):
+    site = serve({"/": page(), "/map": sitemap(*(f"/dead/{n}" for n in range(600)))})
+    configure(project, site, max_pages=5, sitemaps=[f"{site.url}/map"], concurrency=4)
+    for _ in range(2):
+        site.hits.clear()
+        status, warning = crawled(project, "site")
+        assert (status, "links in a row were dead" in warning) == ("degraded", True)
+        assert len(site.targets()) < DEAD_LINKS + 20
+    configure(project, site, max_pages=5, deny="dead")
+    assert crawled(project, "site") == ("ok", "")
