@@ -8,7 +8,7 @@ from pymongo import DeleteOne, UpdateOne
 
 from hotspider.items import Snapshot
 from hotspider.storage.entries import _OPTIONAL_FIELDS, entry_id
-from hotspider.storage.snapshots import BY_SOURCE, Snapshots, _documents, as_snapshot
+from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_documents, as_snapshot
 from hotspider.storage.store import Document, Repository
 
 _SNAPSHOTS_AT_ONCE, _KEYS_AT_ONCE = 200, 10_000
@@ -39,7 +39,7 @@ class Mending(Repository):
 
     async def put(self, snapshot: Snapshot, old_keys: list[str]) -> bool:
         """Without `stored_at`, by which watches find what is news. False if it is too large."""
-        for name, document in _documents([snapshot]).items():
+        for name, document in as_documents([snapshot]).items():
             keys = [*old_keys, *(row["key"] for row in document["entries"])]
             update = {"$set": document, "$unset": {"stored_at": ""}, "$addToSet": {"mended": {"$each": keys}}}
             await self.db.snapshots.update_one({"_id": name}, update, upsert=True)

@@ -53,7 +53,7 @@ class Snapshots(Repository):
         save that was interrupted can simply be repeated. Imported ones get no `stored_at`, by which
         watches find what is news.
         """
-        documents = await asyncio.to_thread(_documents, snapshots)
+        documents = await asyncio.to_thread(as_documents, snapshots)
         stored = set(await self.db.snapshots.distinct("_id", {"_id": {"$in": list(documents)}}))
         new = [document for name, document in documents.items() if name not in stored]
         if not new:
@@ -141,7 +141,7 @@ def as_snapshot(document: Document) -> Snapshot:
     )
 
 
-def _documents(snapshots: list[Snapshot]) -> dict[str, Document]:
+def as_documents(snapshots: list[Snapshot]) -> dict[str, Document]:
     documents: dict[str, Document] = {}
     for snapshot in snapshots:
         if document := _fitted(_document(snapshot)):

@@ -94,6 +94,13 @@ def test_a_wrong_password_is_tried_once_and_a_mended_one_at_once(project, club, 
     assert (visit(), club.tries) == (["Members only"], 5)
 
 
+def test_another_password_of_digits_is_a_new_one(project, club, visit):
+    for password in (123456, 123456, 654321):
+        join(project, club, club.login(how=f"json: {{user: ada, password: {password}}}", path="/api/login"))
+        visit()
+    assert club.tries == 2
+
+
 def test_a_sign_in_that_seems_to_work_but_does_not_is_not_repeated(project, club, visit):
     club.lifetime = 0
     join(project, club)

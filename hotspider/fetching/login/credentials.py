@@ -91,5 +91,5 @@ def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
     elif isinstance(value, list):
         for item in value:
             yield from _leaves(item, name)
-    elif isinstance(value, str):
-        yield name, value
+    else:  # YAML makes a number of a password such as 123456
+        yield name, str(value)
