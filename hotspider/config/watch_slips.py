@@ -6,7 +6,7 @@ from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.slips import Slip
-from hotspider.config.templates import names_in
+from hotspider.config.templates import is_template, names_in
 from hotspider.config.values import did_you_mean
 from hotspider.config.watches import MESSAGE_NAMES, Match, Watch
 
@@ -21,6 +21,8 @@ def slips(watch: Watch, sources: Sequence[Any]) -> Iterator[Slip]:
     for pattern in match.regex:
         if re.fullmatch("[“‘].*[”’]", pattern.pattern):
             yield ("match", "regex"), "its curly quotes are looked for too. Use straight ones."
+    if watch.message and not is_template(watch.message):
+        yield ("message",), 'every alert will read the same. Its values are written as in "{{ title }}".'
     tags = {tag for source in sources for tag in source.tags} if watch.tags else set()
     for tag in sorted({*watch.tags} - tags):
         yield ("tags",), f"no source has the tag `{tag}`.{did_you_mean(tag, tags)}"

@@ -65,8 +65,6 @@ def _hours(value: Any) -> tuple[time, time]:
 def _message(template: str) -> str:
     if "env" in names_in(template):
         raise ValueError("a message cannot use `env`, which holds secrets")
-    if not is_template(template):
-        raise ValueError('every alert would read the same. Use its values, as in "{{ title }} {{ url }}"')
     return template
 
 

@@ -107,6 +107,15 @@ def test_one_link_under_two_titles_is_folded_unless_a_whole_list_shares_it(bench
     assert (webhook.times("a #1, b #1"), webhook.times("Spurs"), webhook.times("条消息")) == (1, 0, 2)
 
 
+def test_an_alert_of_the_first_release_takes_in_its_repeats(bench, webhook):
+    bench.watch(match="马刺", notify=webhook.url)
+    bench.crawl(bench.snapshot("a", STORY))
+    bench.db.alerts.update_many({}, {"$unset": {"alike": ""}})
+    bench.db.watches.update_many({}, {"$unset": {"does": ""}})
+    bench.crawl(bench.snapshot("a", STORY), bench.snapshot("b", STORY))
+    assert webhook.times(STORY) == 1
+
+
 def test_similar_posts_on_one_forum_each_alert(bench, webhook):
     bench.watch(match="马刺", notify=webhook.url)
     posts = [(f"{GAME} 第{number}场", f"http://forum.example/{number}") for number in (1, 2)]

@@ -92,18 +92,19 @@ def test_check_warns_of_what_would_never_match_or_arrive(project):
         "match: {regex: “马刺.+”}": "curly quotes",
         "changed: prise": "Did you mean `price`",
         "message: '{{ titel }}'": "Did you mean `title`",
+        "message: '{title}'": "read the same",
         "tags: shop": "Did you mean `shops`",
         "notify: jsno://s3cret": "does not accept this URL",
         "notify: -json://127.0.0.1:9/s3cret": "does not accept this URL",
         "notify: '{{ env.UNSET }}'": "UNSET is not set",
     }
     for number, line in enumerate([*slips, "notify: http://127.0.0.1:9/hook\nmatch: “马刺”"]):
-        project.write(f"w{number}", f"kind: watch\n{line}")
+        project.write(f"w{number:02}", f"kind: watch\n{line}")
     lines = sorted(
         line for line in project.hotspider("check").stdout.splitlines() if line.startswith("warning")
     )
     for number, (line, hint) in enumerate(zip(lines, slips.values(), strict=True)):
-        assert f"w{number}.yaml:2: " in line and hint in line and "s3cret" not in line
+        assert f"w{number:02}.yaml:2: " in line and hint in line and "s3cret" not in line
 
 
 @pytest.mark.parametrize(
@@ -114,7 +115,6 @@ def test_check_warns_of_what_would_never_match_or_arrive(project):
         ("escalate: {}", "`max_rank`, `min_sources` or both"),
         ("match: {where: {max: 20}}", "only fields"),
         ("message: '{{ env.HOME }}'", "secrets"),
-        ("message: '{title}'", "read the same"),
     ],
 )
 def test_mistakes_in_the_new_keys_are_explained(line, hint):
