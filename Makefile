@@ -6,7 +6,7 @@ PIP := $(BIN)/python -m pip install --quiet --disable-pip-version-check $(if $(P
 .PHONY: run serve demo test lint install browser scrapyd deploy
 
 run: install  ## Crawl the live sources
-	@$(BIN)/scrapy crawl trending
+	@$(BIN)/scrapy crawl trending --summary
 
 serve: install  ## The dashboard, where sources and watches can be added, with an endless crawl
 	@$(BIN)/hotspider serve --crawl --edit

@@ -18,6 +18,12 @@ _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 
 
 class Command(crawl.Command):
+    def add_options(self, parser: argparse.ArgumentParser) -> None:
+        super().add_options(parser)
+        parser.add_argument(
+            "--summary", action="store_true", help="show the result in place of the log, also when piped"
+        )
+
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
         settings = self.settings
@@ -26,7 +32,7 @@ class Command(crawl.Command):
             is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
         )
         exports_to_screen = any(str(uri).startswith("stdout:") for uri in settings.getdict("FEEDS"))
-        wants_display = sys.stdout.isatty() and not logging_is_chosen and not exports_to_screen
+        wants_display = (opts.summary or sys.stdout.isatty()) and not (logging_is_chosen or exports_to_screen)
         if wants_display and not set(args) & set(SpiderLoader(settings).list()):  # a user's own spider logs
             settings.set("LOG_ENABLED", False, "cmdline")
             settings["EXTENSIONS"].set("hotspider.cli.display.TerminalDisplay", 0, "cmdline")
