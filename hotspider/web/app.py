@@ -15,6 +15,7 @@ from hotspider.errors import HotspiderError, UsageError
 from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
 from hotspider.web import api, dashboard, yql
+from hotspider.web.crowds import SharedAnswers
 from hotspider.web.dashboard.view import View
 from hotspider.web.mcp import MCP_PATH, McpEndpoint
 from hotspider.web.refusals import refusal
@@ -46,6 +47,7 @@ def create_app(
 
     for kind in (HotspiderError, StoreFailure, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
+    app.add_middleware(SharedAnswers)
     app.add_middleware(Security, token=engine.store.options.token, edit_token=engine.store.options.edit_token)
     return app
 
