@@ -3,11 +3,14 @@
 import os
 import subprocess
 import sys
+import threading
 import time
 import uuid
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+import psutil
 from pymongo import MongoClient
 
 from hotspider.config.options import Options
@@ -19,7 +22,9 @@ PEERS = Path(__file__).parent / "peers"
 class Measured:
     seconds: float
     cpu_seconds: float
+    """Of the crawl's own process."""
     megabytes: float
+    """With its worker processes."""
 
 
 class Installation:
@@ -65,8 +70,18 @@ class Installation:
         )
 
     def measure(self, began: float, process: subprocess.Popen[bytes]) -> Measured:
+        ended, together = threading.Event(), [0]
+
+        def watch_memory() -> None:
+            while not ended.wait(0.25):
+                with suppress(psutil.Error):
+                    parent = psutil.Process(process.pid)
+                    together.append(sum(one.memory_info().rss for one in (parent, *parent.children())))
+
+        threading.Thread(target=watch_memory).start()
         _, status, usage = os.wait4(process.pid, 0)
+        ended.set()
         process.returncode = status
         assert status == 0, (self.folder / "log").read_text()[-3000:]
-        megabytes = usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+        megabytes = max(usage.ru_maxrss * (1 if sys.platform == "darwin" else 2**10), *together) / 2**20
         return Measured(time.monotonic() - began, usage.ru_utime + usage.ru_stime, megabytes)

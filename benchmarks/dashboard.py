@@ -73,6 +73,7 @@ async def crowd(session: aiohttp.ClientSession, paths: Paths, clients: int, seco
 
     await asyncio.gather(*(client() for _ in range(clients)))
     print(f"{clients} clients during a crawl: {len(times):,} answers, {len(errors)} errors, {summary(times)}")
+    print(f"  p99 {quantiles(times, n=100)[-1]:.0f} ms, the slowest {max(times):.0f} ms")
 
 
 def summary(times: list[float]) -> str:

@@ -36,7 +36,7 @@ def main() -> None:
     arguments = parser.parse_args()
     with workspace() as options:
         with Farm(arguments.lists, options.data_dir / "hits", latency=0.2).running() as farm:
-            print(f"{farm.hosts} lists of 50 rows, 200 ms latency, against robots.txt and insert_one:")
+            print(f"{farm.hosts} lists of 50 rows, 200 ms latency, against robots.txt and insert_many:")
             compare(options, farm, [f"{farm.url(host)}/list" for host in range(farm.hosts)], arguments.runs)
         with Farm(1, options.data_dir / "hits").running() as farm:
             print("One list into a new database, against a crawl of nothing:")

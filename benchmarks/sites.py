@@ -75,13 +75,16 @@ def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> N
         ours.crawl("site")
         first, second = (sum(int(line[3]) for line in lines) for lines in (log, take_log(folder)))
         print(f"  a second crawl transfers {second / first:.2%} of the bytes of the first")
+        (folder / "urls").write_text("\n".join(url + path for path in fetched))
         peers = {
-            "CrawlSpider": (sys.executable, "scrapy_site.py"),
-            "Crawlee": (arguments.crawlee, "crawlee_site.py"),
+            "CrawlSpider": (sys.executable, "scrapy_site.py", url + start),
+            "Crawlee": (arguments.crawlee, "crawlee_site.py", url + start),
+            "Scrapy only": (sys.executable, "scrapy_floor.py", folder / "urls"),
+            "aiohttp": (sys.executable, "bare_site.py", url + start),
         }
-        for name, (python, script) in peers.items():
+        for name, (python, *script) in peers.items():
             if python and not arguments.alone:
-                theirs = ours.peer(python, script, url + start, CONCURRENCY).seconds
+                theirs = ours.peer(python, *script, CONCURRENCY).seconds
                 same = "the same" if set(pages_in(take_log(folder))) == set(fetched) else "other"
                 print(
                     f"  {name:11} {theirs:5.1f} s, {same} pages: hotspider is {theirs / seconds:.1f}x as fast"

@@ -8,15 +8,28 @@ from scrapy import Spider
 from scrapy.crawler import AsyncCrawlerProcess
 
 
-class InsertOne:
+class InsertMany:
+    """Writes in batches, and never blocks the reactor."""
+
     def open_spider(self):
-        from pymongo import MongoClient
+        from pymongo import AsyncMongoClient
 
-        self.entries = MongoClient(os.environ["MONGO_URI"])[os.environ["MONGO_DATABASE"]].entries
+        self.entries = AsyncMongoClient(os.environ["MONGO_URI"])[os.environ["MONGO_DATABASE"]].entries
+        self.batch = []
 
-    def process_item(self, item):
-        self.entries.insert_one(dict(item))
+    async def process_item(self, item):
+        self.batch.append(dict(item))
+        if len(self.batch) >= 500:
+            await self.write()
         return item
+
+    async def close_spider(self):
+        await self.write()
+
+    async def write(self):
+        batch, self.batch = self.batch, []
+        if batch:
+            await self.entries.insert_many(batch, ordered=False)
 
 
 class Lists(Spider):
@@ -38,7 +51,7 @@ class Lists(Spider):
 process = AsyncCrawlerProcess(
     {
         "CONCURRENT_REQUESTS": int(sys.argv[1]),
-        "ITEM_PIPELINES": {InsertOne: 300} if Lists.start_urls else {},
+        "ITEM_PIPELINES": {InsertMany: 300} if Lists.start_urls else {},
         "LOG_LEVEL": "INFO",
         "REMOTE_CONTROL_ENABLED": False,
         "ROBOTSTXT_OBEY": True,
