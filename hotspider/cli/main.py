@@ -2,17 +2,19 @@
 
 import io
 import logging
+import signal
 import sys
 from collections.abc import Callable
 from functools import wraps
 from importlib import import_module
 from inspect import iscoroutinefunction
-from typing import Any
-
-import typer
+from typing import TYPE_CHECKING, Any
 
 from hotspider import __version__
 from hotspider.errors import HotspiderError
+
+if TYPE_CHECKING:
+    import typer
 
 # The command's name, and its function (or Typer group) in hotspider.cli.
 COMMANDS = {
@@ -46,7 +48,9 @@ COMMANDS = {
 _PASSES_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
-def build_app(names: list[str]) -> typer.Typer:
+def build_app(names: list[str]) -> "typer.Typer":
+    import typer
+
     app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
     app.callback(help="Follow what is trending on the web, and treat any site as a table.")(lambda: None)
     for name in names:
@@ -56,15 +60,30 @@ def build_app(names: list[str]) -> typer.Typer:
             app.add_typer(command, name=name)
         else:
             register = app.command(name, context_settings=_PASSES_ARGUMENTS_ON if name == "crawl" else None)
-            register(_blocking(command) if iscoroutinefunction(command) else command)
+            register(_blocking(name, command) if iscoroutinefunction(command) else command)
     return app
 
 
-def _blocking(command: Callable[..., Any]) -> Callable[..., Any]:
+def _blocking(name: str, command: Callable[..., Any]) -> Callable[..., Any]:
     """Typer cannot run a command that is `async`."""
     import asyncio
 
-    return wraps(command)(lambda **arguments: asyncio.run(command(**arguments)))
+    @wraps(command)
+    def run(**arguments: Any) -> Any:
+        if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+            signal.signal(signal.SIGINT, _interrupt)
+        try:
+            return asyncio.run(command(**arguments))
+        except KeyboardInterrupt:
+            print(f"`{name}` was interrupted, and is incomplete. Run it again to finish.", file=sys.stderr)
+            raise
+
+    return run
+
+
+def _interrupt(*_: object) -> None:
+    """In place of asyncio's handler, whose cancellation the MongoDB driver can swallow."""
+    raise KeyboardInterrupt
 
 
 def main() -> None:
@@ -82,3 +101,5 @@ def main() -> None:
     except HotspiderError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
+    except KeyboardInterrupt:
+        sys.exit(130)

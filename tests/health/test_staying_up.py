@@ -132,3 +132,15 @@ def test_an_interrupted_crawl_says_that_it_is_incomplete(serve, project):
     crawl.send_signal(signal.SIGINT)
     crawl.wait(30)
     assert "was interrupted, and is incomplete" in crawl.log.read_text()
+
+
+def test_an_import_ends_at_the_first_ctrl_c_and_says_that_it_is_incomplete(project):
+    os.mkfifo(pipe := project.folder / "week.jsonl")
+    process = project.start("hotspider", "import", pipe)
+    with pipe.open("w"):  # this waits until it is reading
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) == 130
+    assert (
+        process.log.read_text().strip()
+        == "`import` was interrupted, and is incomplete. Run it again to finish."
+    )
