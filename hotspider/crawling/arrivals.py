@@ -36,6 +36,8 @@ class Arrivals(Generic[R]):
     """For the fields that a pipeline leaves out."""
     is_news: Callable[[R], bool] | None = None
     """Which of them the feed exports get. None means all."""
+    has_own_pipelines: bool = True
+    """Without any, an item of another shape can only be one that a spider middleware has added."""
     records: list[R] = field(default_factory=list)
     sent: int = 0
     dropped: int = 0
@@ -65,7 +67,8 @@ class Arrivals(Generic[R]):
         """Set if an item was lost, other than by a component's choice."""
         problem = self.problem
         # Items of another shape are welcome beside ours, and go to the feed exports.
-        if self._stranger and len(self.records) + self.dropped < self.sent:
+        may_be_ours = self._stranger and (self.has_own_pipelines or not self.records)
+        if may_be_ours and len(self.records) + self.dropped < self.sent:
             problem = problem or f"What left the last pipeline was {self._stranger}, and cannot be stored."
         advice = "Look at your own pipelines and spider middlewares. Each must pass the item on, or drop it."
         return SourceError(Cause.PIPELINE, problem, advice) if problem else None
