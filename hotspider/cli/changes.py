@@ -7,6 +7,7 @@ from rich.text import Text
 
 from hotspider.cli.output import JsonFlag, console, plain, print_json
 from hotspider.config.options import Options
+from hotspider.storage.page_changes import marked_lines
 from hotspider.storage.pages import Pages
 from hotspider.storage.store import open_store
 
@@ -34,7 +35,9 @@ async def changes(
     for page in pages:
         screen.print(Text(plain(page["title"]), "bold"), plain(page["url"]))
         for change in reversed(page["changes"]):
-            screen.print(f"{change['at'].astimezone(options.zone):%Y-%m-%d %H:%M}", style="dim")
-            for line in plain(change["diff"]).splitlines():
-                screen.print(f"  {line}", style=_LINE_STYLES.get(line[:1]))
+            when = f"{change['at'].astimezone(options.zone):%Y-%m-%d %H:%M}"
+            screen.print(f"{when} The page is gone." if change.get("gone") else when, style="dim")
+            for parts in marked_lines(plain(change["diff"])):
+                words = ((text, "bold reverse" if is_changed else "") for text, is_changed in parts)
+                screen.print(Text.assemble("  ", *words), style=_LINE_STYLES.get(parts[0][0][:1]))
         screen.print()

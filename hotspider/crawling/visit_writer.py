@@ -87,7 +87,7 @@ class VisitWriter:
             contents = [PageContent(v.target, v.page, v.compared_text) for v in visits if v.page]
             await self._save_pages(contents, run.source.changes.keep)
         checked = [(v.target, v.at, v.status) for v in visits if v.status and v.target.is_stored]
-        await Pages(self._store).mark(checked)
+        await Pages(self._store).mark(checked, run.source.changes.keep)
         await frontier.finish((visit.target, visit.all_links) for visit in visits)
         await frontier.requeue([one for visit in visits for one in visit.requeue])
         if amounts := run.timetable.take_unsaved():

@@ -1,26 +1,136 @@
 """A readable record of how a page changed."""
 
-import difflib
-from itertools import islice, takewhile
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from difflib import SequenceMatcher
+from itertools import groupby, takewhile, zip_longest
 from operator import eq
 
 MAX_DIFF = 8000
 """Characters kept of one diff."""
 
-_MAX_LINES = 2000  # difflib's time grows with the square of what it compares
+_MAX_COMPARED = 2000  # difflib's time grows with the square of what it compares
 _MAX_LINE = 500
+_AROUND = 60
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+|.", re.DOTALL)
+
+Marked = list[tuple[str, bool]]
+"""A line in parts, each with whether it is what changed."""
 
 
 def diff(before: str, after: str) -> str:
     """Removed lines start with `-`, added ones with `+`, and a line of context stands around them."""
     old, new = before.splitlines(), after.splitlines()
-    same = sum(1 for _ in takewhile(bool, map(eq, old, new)))
-    start = max(same - 1, 0)
-    old, new = old[start : start + _MAX_LINES], new[start : start + _MAX_LINES]
-    lines = islice(difflib.unified_diff(old, new, lineterm="", n=1), 3, None)
-    text = "\n".join("…" if line.startswith("@@") else _shortened(line) for line in lines)
-    return text if len(text) <= MAX_DIFF else text[:MAX_DIFF] + "…"
+    lines: list[str] = []
+    shown_to = None
+    for start, end, new_start, new_end in _differences(old, new):
+        if shown_to is not None and start - 1 > shown_to:
+            lines.append("…")
+        if start > (shown_to or 0):
+            lines.append(_shortened(f" {old[start - 1]}"))
+        lines += [f"-{line}" for line in old[start:end]] + [f"+{line}" for line in new[new_start:new_end]]
+        lines += [_shortened(f" {line}") for line in old[end : end + 1]]
+        shown_to = end + 1
+    return "\n".join(lines if _size(lines) <= MAX_DIFF else _fitted(lines))
 
 
-def _shortened(line: str) -> str:
-    return line[:_MAX_LINE] + "…" if line.startswith(" ") and len(line) > _MAX_LINE else line
+def marked_lines(text: str) -> Iterator[Marked]:
+    """The lines of a diff. Where one takes the place of another, the words that differ are marked."""
+    runs = [list(run) for _, run in groupby(text.splitlines(), lambda line: line[:1] in ("-", "+"))]
+    for run in runs:
+        old, new = ([line for line in run if line[:1] == sign] for sign in "-+")
+        pairs = [_marked(*pair) for pair in zip_longest(old, new, fillvalue="")]
+        yield from (pair[0] for pair in pairs[: len(old)])
+        yield from (pair[1] for pair in pairs[: len(new)])
+        yield from ([(line, False)] for line in ([] if old or new else run))
+
+
+def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    """The start and end in `old` and in `new` of each stretch that differs."""
+    at = new_at = 0
+    for anchor, new_anchor in [*_anchors(old, new), (len(old), len(new))]:
+        one, other = old[at:anchor], new[new_at:new_anchor]
+        if one != other:
+            for start, end, new_start, new_end in _between_anchors(one, other):
+                yield at + start, at + end, new_at + new_start, new_at + new_end
+        at, new_at = anchor + 1, new_anchor + 1
+
+
+def _anchors(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int]]:
+    """In a long text, the parts that occur once in each version divide the work."""
+    if max(len(old), len(new)) <= _MAX_COMPARED:
+        return
+    counts = Counter([*old, *new])
+    places = {part: place for place, part in enumerate(new) if counts[part] == 2}
+    last = -1
+    for place, part in enumerate(old):
+        # Only one whose neighbour comes with it, or a single line that moved would put the rest out of step.
+        if (found := places.get(part, -1)) > last and old[place + 1 : place + 2] == new[
+            found + 1 : found + 2
+        ]:
+            yield place, (last := found)
+
+
+def _between_anchors(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+    head = sum(takewhile(bool, map(eq, old, new)))
+    tail = sum(takewhile(bool, map(eq, reversed(old[head:]), reversed(new[head:]))))
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
+    if max(len(old), len(new)) > _MAX_COMPARED:
+        yield head, head + len(old), head, head + len(new)
+        return
+    for kind, start, end, new_start, new_end in SequenceMatcher(None, old, new).get_opcodes():
+        if kind != "equal":
+            yield head + start, head + end, head + new_start, head + new_end
+
+
+def _marked(old: str, new: str) -> tuple[Marked, Marked]:
+    """Nothing is marked in lines that have little in common."""
+    words = _WORD.findall(old[1:]), _WORD.findall(new[1:])
+    spans = list(_differences(*words)) if old and new else []
+    marked: tuple[Marked, Marked] = [(old[:1], False)], [(new[:1], False)]
+    for side, parts in enumerate(marked):
+        at = 0
+        for start, end in (span[2 * side : 2 * side + 2] for span in spans):
+            parts += [("".join(words[side][at:start]), False), ("".join(words[side][start:end]), True)]
+            at = end
+        parts.append(("".join(words[side][at:]), False))
+    shared = sum(len(text.replace(" ", "")) for text, is_changed in marked[0][1:] if not is_changed)
+    return marked if shared * 5 >= min(len(old), len(new)) - 1 else ([(old, False)], [(new, False)])
+
+
+def _fitted(lines: list[str]) -> list[str]:
+    """Long lines keep only what is around their changes. Added lines then have at least half of the room."""
+    changes = "\n".join(line if line[0] in "-+" else "…" for line in lines)
+    lines = [line for line, _ in groupby(map(_condensed, marked_lines(changes)))]
+    wanted = {sign: _size([line for line in lines if line[0] == sign]) for sign in "-+"}
+    total = MAX_DIFF - 100
+    room = {"+": max(total // 2, total - wanted["-"]), "-": max(total // 2, total - wanted["+"])}
+    kept, left_out = list[str](), Counter[str]()
+    for line in lines:
+        if (sign := line[0]) not in room:
+            kept += [line] if kept and kept[-1] != line else []
+        elif room[sign] > _AROUND:
+            kept.append(_shortened(line, room[sign] - 4))
+            room[sign] -= len(kept[-1]) + 3
+        else:
+            left_out[sign] += 1
+    return (
+        [*kept, f"… and {left_out['-']:,} more lines removed, {left_out['+']:,} added"] if left_out else kept
+    )
+
+
+def _condensed(parts: Marked) -> str:
+    def short(text: str) -> str:
+        return f"{text[:_AROUND]}…{text[-_AROUND:]}" if len(text) > 3 * _AROUND else text
+
+    is_edit = any(is_changed for _, is_changed in parts)
+    return "".join(short(text) if is_edit and not is_changed else text for text, is_changed in parts)
+
+
+def _size(lines: list[str]) -> int:
+    return sum(len(line) + 3 for line in lines)  # with its line end, and a line of dots
+
+
+def _shortened(line: str, length: int = _MAX_LINE) -> str:
+    return line[:length] + "…" if len(line) > length else line

@@ -48,14 +48,20 @@ class PageContent:
 
 
 class Pages(Repository):
-    indexes = {"pages": [IndexModel([("source", 1), ("stored_at", 1)]), IndexModel("changed_at")]}
+    indexes = {
+        "pages": [
+            IndexModel([("source", 1), ("stored_at", 1)]),
+            IndexModel("changed_at"),
+            IndexModel("changes.at", sparse=True),
+        ]
+    }
 
     async def save(self, contents: list[PageContent], keep_changes: int) -> list[Page]:
         """Returns the pages that are new or changed. Saving the same content twice records nothing twice."""
         if not contents:
             return []
         ids = {"_id": {"$in": [content.target.id for content in contents]}}
-        found = self.db.pages.find(ids, {"fingerprint": 1, "content_id": 1}, batch_size=len(contents) + 1)
+        found = self.db.pages.find(ids, ["fingerprint", "content_id", "gone"], batch_size=len(contents) + 1)
         stored = {document["_id"]: document for document in await found.to_list()}
         writes, news = [], []
         for content in contents:
@@ -77,10 +83,11 @@ class Pages(Repository):
                 update["$set"]["changed_at"] = page.fetched_at
                 update["$currentDate"] = {"stored_at": True}
                 update["$setOnInsert"] = {"first_seen": page.fetched_at}
-            if differs:
-                update["$push"] = {
-                    "changes": {"$each": [await self._change(content)], "$slice": -keep_changes}
-                }
+            if differs or (old and old.get("gone")):
+                before = await self._compared_text(target.id) if differs else ""
+                update |= await _change(
+                    page.fetched_at, before, storable(content.compared_text), keep_changes
+                )
             writes.append(UpdateOne(unless_overtaken, update, upsert=not old))
         try:
             await self.db.pages.bulk_write(writes, ordered=False)
@@ -89,8 +96,13 @@ class Pages(Repository):
                 raise
         return news
 
-    async def mark(self, checked: list[tuple[Target, datetime, int]]) -> None:
+    async def mark(self, checked: list[tuple[Target, datetime, int]], keep_changes: int) -> None:
         """Record visits that gave no content, by their status. Any but 304 means that the page is gone."""
+        for target, at, status in checked:
+            was_there = {"_id": target.id, "host": target.host, "gone": False, "fetched_at": {"$lt": at}}
+            if status != 304 and await self.db.pages.find_one(was_there, ["_id"]):
+                update = await _change(at, await self._compared_text(target.id), "", keep_changes, gone=True)
+                await self.db.pages.update_one(was_there, {**update, "$set": {"gone": True}})
         writes = [
             UpdateOne(
                 {"_id": target.id, "host": target.host, "fetched_at": {"$lte": at}},
@@ -132,11 +144,11 @@ class Pages(Repository):
         """Pages that hold every word of `text`, or have it as their URL, most recently changed first."""
         query: Document = {"source": source} if source else {}
         if changed:
-            query["changes.0"] = {"$exists": True}
+            query["changes.at"] = {"$exists": True}
         names, keywords = ("title", "url", "text"), search_words(text)
         if keywords:
             query["$and"] = [may_have(keyword, *names) for keyword in keywords]
-        newest = [("stored_at" if source else "changed_at", -1)]
+        newest = [("changes.at" if changed else "stored_at" if source else "changed_at", -1)]
         found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, max_time_ms=_SEARCH_MILLISECONDS)
         if not keywords:
             return await found.skip(offset).limit(limit).to_list()
@@ -146,15 +158,16 @@ class Pages(Repository):
 
         return await sift(found, keywords, text_of, offset=offset, limit=limit)
 
-    async def _change(self, content: PageContent) -> Document:
-        old = (
-            await self.db.pages.find_one({"_id": content.target.id}, ["title", "text", "compared_text"]) or {}
-        )
-        before = old.get("compared_text")
-        if before is None:
-            before = whole_text(old.get("title", ""), old.get("text", ""))
-        changed_lines = await asyncio.to_thread(diff, before, storable(content.compared_text))
-        return {"at": content.page.fetched_at, "diff": changed_lines}
+    async def _compared_text(self, page_id: str) -> str:
+        old = await self.db.pages.find_one({"_id": page_id}, ["title", "text", "compared_text"]) or {}
+        text: str | None = old.get("compared_text")
+        return whole_text(old.get("title", ""), old.get("text", "")) if text is None else text
+
+
+async def _change(at: datetime, before: str, after: str, keep: int, **more: bool) -> Document:
+    """The update that adds it to the page's latest changes."""
+    change = {"at": at, "diff": await asyncio.to_thread(diff, before, after), **more}
+    return {"$push": {"changes": {"$each": [change], "$slice": -keep}}}
 
 
 def whole_text(title: str, text: str) -> str:

@@ -22,6 +22,12 @@ _EXCERPT = 240
 PageWords = Annotated[str, Query(max_length=MAX_SEARCH, description="Words of the title, text or URL.")]
 
 
+class Change(BaseModel):
+    at: datetime
+    diff: str
+    gone: bool = False
+
+
 class PageSummary(BaseModel):
     id: str
     source: str
@@ -33,17 +39,12 @@ class PageSummary(BaseModel):
     has_changed: bool
     fetched_at: datetime
     changed_at: datetime
-
-
-class Change(BaseModel):
-    at: datetime
-    diff: str
+    changes: list[Change] = []
 
 
 class WholePage(PageSummary):
     text: str
     extra: dict[str, Any]
-    changes: list[Change] = []
 
 
 @router.get("/pages", tags=["pages"])
@@ -53,13 +54,15 @@ async def list_pages(
     q: PageWords = "",
     source: Annotated[str, Query(description="A site's name. Default: all.")] = "",
     changed: Annotated[
-        bool, Query(description="Only pages that have changed since their first visit.")
+        bool, Query(description="Only pages that have changed or gone, each with its `changes`.")
     ] = False,
 ) -> Slice[PageSummary]:
     """Crawled pages, most recently new or changed first."""
     pages = Pages(context.store)
     found = await pages.search(q, source, changed=changed, offset=paging.offset, limit=paging.probe)
-    return paging.slice([PageSummary(**_fields(page, q)) for page in found])
+    return paging.slice(
+        [PageSummary(**_fields(page, q) | ({} if changed else {"changes": []})) for page in found]
+    )
 
 
 @router.get("/pages/{id}", tags=["pages"])

@@ -14,6 +14,7 @@ from hotspider.config.files import is_shipped
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
 from hotspider.items import utc_now
+from hotspider.storage.page_changes import marked_lines
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
@@ -36,6 +37,7 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
+    templates.globals["marked_lines"] = marked_lines
     templates.globals["asset_url"] = asset_url
     templates.globals["bundled_but_absent"] = bundled_but_absent
     templates.tests["shipped"] = is_shipped
