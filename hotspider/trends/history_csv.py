@@ -70,8 +70,8 @@ def _settle_decimal_mark(records: list[Record], name: str) -> None:
             record["heat"] = heat.replace(".", "").replace(",", ".")
     elif doubtful := next(filter(_MAY_BE_THOUSANDS.fullmatch, heats), None):
         raise UsageError(
-            f"{name}, line {heats.index(doubtful) + 2}: the point in the heat {doubtful} may mark thousands or "
-            "a fraction. Give that column the format General, and save it again."
+            f"{name}, line {heats.index(doubtful) + 2}: the point in the heat {doubtful} may mark "
+            "thousands or a fraction. Give that column the format General, and save it again."
         )
 
 
