@@ -1,55 +1,83 @@
-"""How well stories match a labelled day, by pairs of titles, against grouping by string similarity."""
+"""How well stories and threads match each labelled day: after an import, and as snapshots arrive."""
 
 import argparse
 import asyncio
 import json
-from collections import Counter
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Hashable, Iterable, Iterator
+from contextlib import suppress
 from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from itertools import groupby
-from pathlib import Path
+from statistics import fmean
 
-from benchmarks.workspace import CHINESE_WEEK, REFERENCE, hotspider, workspace
-from hotspider.config.options import Options
+import psutil
+from pymongo import MongoClient
+
+from benchmarks.story_measures import Scores, across_languages, b_cubed, read_labels
+from benchmarks.workspace import CHINESE_WEEK, REFERENCE, WORLD_WEEK, hotspider, workspace
+from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
+from hotspider.trends import model
+from hotspider.trends.encoder import Encoder
 from hotspider.trends.grouping import update_stories
+from hotspider.trends.linker import link_stories
+from hotspider.trends.words import has_chinese
+
+LABELS = REFERENCE / "events"
+DAYS = sorted({path.stem.removeprefix("world-") for path in LABELS.glob("*.jsonl")})
+HELD_OUT = "2025-12-24"
+"""The constants were chosen on the other days."""
 
 
-def read_labels(path: Path) -> dict[str, Hashable]:
-    """A title that is alone is its own label."""
-    rows = map(json.loads, path.read_text(encoding="utf-8").splitlines())
-    return {row["title"]: row["title"] if row["event"] is None else row["event"] for row in rows}
+def day_of(name: str) -> tuple[datetime, datetime]:
+    start = datetime.fromisoformat(f"{name}T00:00+08:00")
+    return start, start + timedelta(days=1)
 
 
-def pairwise_scores(
-    found: Mapping[str, Hashable], labels: Mapping[str, Hashable]
-) -> tuple[float, float, float]:
-    """F1, precision and recall over the labelled titles. One that was not found counts as alone."""
-
-    def pairs(groups: Iterable[Hashable]) -> int:
-        return sum(size * (size - 1) // 2 for size in Counter(groups).values())
-
-    claimed = pairs(found.get(title, title) for title in labels)
-    right = pairs((found.get(title, title), label) for title, label in labels.items())
-    true = pairs(labels.values())
-    return 2 * right / max(1, claimed + true), right / max(1, claimed), right / max(1, true)
-
-
-def stories_by_title(options: Options, day: datetime) -> dict[str, Hashable]:
-    period = ("--since", day.isoformat(), "--until", (day + timedelta(days=1)).isoformat())
-    stories = json.loads(hotspider(options, "events", *period, "--json").output)
-    return {entry["title"]: story["id"] for story in reversed(stories) for entry in story["entries"]}
+def measures(options: Options, day: str) -> Iterator[tuple[str, Scores]]:
+    since, until = (moment.isoformat() for moment in day_of(day))
+    stories = json.loads(hotspider(options, "events", "--since", since, "--until", until, "--json").output)
+    titles = [(entry["title"], story) for story in reversed(stories) for entry in story["entries"]]
+    found = {title: story["id"] for title, story in titles}
+    yield "stories", b_cubed(found, read_labels(LABELS / f"{day}.jsonl"))
+    if threads := read_labels(LABELS / f"{day}.jsonl", threads=True):
+        yield "threads", b_cubed({title: story["thread"] or story["id"] for title, story in titles}, threads)
+    if (world := LABELS / f"world-{day}.jsonl").is_file():
+        english, chinese = (read_labels(world, language=language) for language in ("en", "zh"))
+        yield "English", b_cubed(found, english)
+        with_chinese = {story["id"] for title, story in titles if has_chinese(title)}
+        yield "cross-language", across_languages(found, english, chinese, with_chinese)
 
 
-async def replay(imported: Options, live: Options, until: datetime) -> None:
-    """Store the snapshots again as a crawl would, with stories updated after each round of visits."""
+def report(heading: str, scores: Iterable[tuple[str, str, Scores]]) -> None:
+    print(f"\n{heading:42} F1     precision  recall")
+    for measure, rows in groupby(sorted(scores), key=lambda row: row[0]):
+        days = {f"{day}{', held out' * (day == HELD_OUT)}": one for _, day, one in rows}
+        for day, one in (days | {"mean": Scores(*map(fmean, zip(*days.values(), strict=True)))}).items():
+            print(
+                f"  {measure:16} {day:23} {one.f1:.3f}  {one.precision:.3f}      {one.recall:.3f}", flush=True
+            )
+
+
+def report_days(heading: str, options: Options) -> None:
+    report(heading, ((name, day, scores) for day in DAYS for name, scores in measures(options, day)))
+
+
+async def replay(imported: Options, live: Options) -> None:
+    """Store the snapshots again as a crawl would, with all work done after each half hour's visits."""
+    with MongoClient(imported.mongo_uri) as client:  # the titles need not be encoded again
+        for one in client[imported.mongo_database].meanings.find():
+            client[live.mongo_database].meanings.insert_one(one)
+    folder = None if live.model == model.OFF else model.at_hand(live.model)
+    encoder = folder and Encoder(folder)
     async with open_store(imported) as source, open_store(live) as store:
-        snapshots = [one async for one in Snapshots(source).between(until=until)]
-        for _, visits in groupby(snapshots, key=lambda snapshot: snapshot.taken_at):
+        snapshots = [one async for one in Snapshots(source).between(until=day_of(DAYS[-1])[1])]
+        for _, visits in groupby(snapshots, key=lambda snapshot: snapshot.taken_at.timestamp() // 1800):
             await Snapshots(store).save(list(visits))
             await update_stories(store)
+            if encoder:
+                await link_stories(store, encoder)
 
 
 def by_string_similarity(titles: Iterable[str]) -> dict[str, Hashable]:
@@ -68,36 +96,43 @@ def by_string_similarity(titles: Iterable[str]) -> dict[str, Hashable]:
     return found
 
 
+def watch_linker(options: Options) -> None:
+    """Follow the process that the import left behind, to its end."""
+    for process in psutil.process_iter(["cmdline", "cwd"]):
+        if "hotspider.trends.linker" in (process.info["cmdline"] or ()) and process.info["cwd"] == str(
+            options.data_dir
+        ):
+            seconds = megabytes = 0
+            while psutil.wait_procs([process], 0.5)[1]:
+                with suppress(psutil.Error):
+                    seconds = max(seconds, sum(process.cpu_times()[:2]))
+                    megabytes = max(megabytes, process.memory_info().rss / 2**20)
+            print(f"Linking in the background: {seconds:.0f} s of CPU, {megabytes:.0f} MB")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--history", type=Path, default=CHINESE_WEEK)
-    parser.add_argument("--labels", type=Path, default=REFERENCE / "events" / "2025-12-23.jsonl")
-    parser.add_argument("--day", type=datetime.fromisoformat, default="2025-12-23T00:00+08:00")
+    parser.add_argument("--model", default=DEFAULT_MODEL, help="as HOTSPIDER_MODEL")
     parser.add_argument("--quick", action="store_true", help="only the import")
     arguments = parser.parse_args()
-    if not (arguments.history.is_file() and arguments.labels.is_file()):
-        parser.error("this needs a history file and its labels: see --history and --labels")
-    labels = read_labels(arguments.labels)
-
-    def report(name: str, found: Mapping[str, Hashable], labels: Mapping[str, Hashable]) -> None:
-        f1, precision, recall = pairwise_scores(found, labels)
-        print(f"{name:34} F1 {f1:.3f}  precision {precision:.3f}  recall {recall:.3f}")
-
-    with workspace() as options:
-        hotspider(options, "import", arguments.history.absolute())
-        found = stories_by_title(options, arguments.day)
-        print(
-            f"{len(labels)} model-labelled titles, {len(labels.keys() & found.keys())} of them in the events"
-        )
-        report("hotspider, after an import", found, labels)
-        stories = list(dict.fromkeys(labels.values()))
-        for name, half in (("odd", set(stories[::2])), ("even", set(stories[1::2]))):
-            report(f"  the {name} stories alone", found, {t: s for t, s in labels.items() if s in half})
+    if not DAYS:
+        parser.error(f"this needs the histories and their labels in {REFERENCE}")
+    with workspace() as plain:
+        options = plain.model_copy(update={"model": arguments.model, "mongo_database": "imported"})
+        for one in (options,) if arguments.quick else (plain, options):
+            run = hotspider(one, "import", CHINESE_WEEK, WORLD_WEEK)
+            print(
+                f"Import with the model {one.model}: {run.cpu_seconds:.1f} s of CPU, {run.megabytes:.0f} MB"
+            )
+        watch_linker(options)
+        report_days("After an import (model-labelled titles)", options)
         if not arguments.quick:
             live = options.model_copy(update={"mongo_database": "live"})
-            asyncio.run(replay(options, live, arguments.day + timedelta(days=1)))
-            report("hotspider, as snapshots arrive", stories_by_title(live, arguments.day), labels)
-            report("string similarity of 0.7", by_string_similarity(labels), labels)
+            asyncio.run(replay(options, live))
+            report_days("As snapshots arrive", live)
+            labels = {day: read_labels(LABELS / f"{day}.jsonl") for day in DAYS}
+            peer = (("stories", day, b_cubed(by_string_similarity(own), own)) for day, own in labels.items())
+            report("String similarity of 0.7", peer)
 
 
 if __name__ == "__main__":

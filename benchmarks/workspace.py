@@ -14,6 +14,7 @@ from hotspider.config.options import Options
 from hotspider.storage.mongod import PrivateMongod
 
 REFERENCE = Path(__file__).parents[2] / "shared" / "data"
+WORLD_WEEK = REFERENCE / "history" / "world-boards-2025-12.jsonl.gz"
 CHINESE_WEEK = REFERENCE / "history" / "chinese-boards-2025-12.jsonl.gz"
 
 
@@ -32,7 +33,7 @@ def workspace() -> Iterator[Options]:
     with tempfile.TemporaryDirectory() as folder:
         mongod = PrivateMongod(Options(data_dir=Path(folder)))
         try:
-            yield Options(config_dir=None, data_dir=Path(folder), mongo_uri=mongod.join())
+            yield Options(config_dir=None, data_dir=Path(folder), mongo_uri=mongod.join(), model="off")
         finally:
             mongod.stop()
 

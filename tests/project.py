@@ -36,6 +36,7 @@ class Project:
             **{name: value for name, value in os.environ.items() if name not in Options.setting_names()},
             "HOTSPIDER_CONFIG_DIR": str(self.config_dir),
             "HOTSPIDER_DATA_DIR": str(folder / "data"),
+            "HOTSPIDER_MODEL": "off",
             "HOTSPIDER_TIMEZONE": "UTC",
             "MONGO_URI": mongo_uri,
             "MONGO_DATABASE": db.name,

@@ -8,9 +8,9 @@ import typer
 from rich.table import Column
 
 from hotspider.cli import choices
+from hotspider.cli.catching_up import catch_up
 from hotspider.cli.files import output_file
 from hotspider.cli.output import JsonFlag, console, plain, print_json, table
-from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.storage.store import open_store

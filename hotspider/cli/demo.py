@@ -19,6 +19,7 @@ from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import StoreError, open_store
+from hotspider.trends.retention import forget_before
 
 _USUAL_PORT = 8765  # the same in each run, so that the stored pages keep their URLs
 
@@ -37,6 +38,7 @@ def demo(
         **os.environ,
         "HOTSPIDER_CONFIG_DIR": str(own["config_dir"]),
         "MONGO_DATABASE": options.mongo_database,
+        "HOTSPIDER_MODEL": "off",  # the demo needs no internet
     }
 
     def hotspider(*arguments: str) -> int:
@@ -73,6 +75,8 @@ def _start_web() -> LocalSite:
 
 async def _invent_past(options: Options, url: str) -> None:
     async with open_store(options) as store:
+        # The made-up news repeats, so after an earlier demo none of it would be new.
+        await forget_before(store, utc_now())
         await Snapshots(store).save(list(lists.past_snapshots(url, utc_now())), imported=True)
 
 

@@ -8,9 +8,9 @@ from rich.table import Column
 from rich.text import Text
 
 from hotspider.cli import choices
+from hotspider.cli.catching_up import group
 from hotspider.cli.charts import heat_line, rank_line, short_number, title_text
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
-from hotspider.cli.stories import catch_up
 from hotspider.config.options import Options
 from hotspider.config.values import parse_duration
 from hotspider.errors import UsageError
@@ -59,7 +59,7 @@ async def top(
     async with open_store(options) as store:
         chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
         if as_json:  # only it shows each entry's story
-            await catch_up(store)
+            await group(store)
         found = await lists_at(store, chosen, at=moment, limit=limit, compare=earlier)
     if as_json:
         print_json(entry for hot_list in found for entry in hot_list.entries)
@@ -90,7 +90,7 @@ async def history(
     period = choices.typed_period(since, until, options)
     async with open_store(options) as store:
         chosen = await choices.chosen_sources(store, source, tag)
-        await catch_up(store)
+        await group(store)
         matches = await search(store, " ".join(text), period, sources=chosen, limit=limit + 1)
         found = await histories(store, [entry.id for entry in reversed(matches[:limit])], period)
     if as_json:

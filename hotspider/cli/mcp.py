@@ -3,7 +3,6 @@
 import json
 import sys
 from contextlib import suppress
-from functools import partial
 from typing import Annotated
 
 import typer
@@ -47,7 +46,13 @@ async def _serve(options: Options, *, allow_private: bool) -> None:
     from hotspider.mcp.tools import Tools
     from hotspider.query.engine import open_engine
     from hotspider.trends.grouping import update_stories
+    from hotspider.trends.linking import Linking
 
     async with open_engine(options) as engine:
-        refresh = partial(update_stories, engine.store, wait=True)
+        linking = Linking(engine.store)
+
+        async def refresh() -> None:
+            await update_stories(engine.store, wait=True)
+            await linking.keep_up()
+
         await build_server(Tools(engine, refresh, allow_private=allow_private)).run_stdio_async()

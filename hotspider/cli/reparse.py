@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from hotspider.cli import choices
+from hotspider.cli.catching_up import group
 from hotspider.cli.output import JsonFlag, console, plain, print_json, table
-from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
@@ -84,7 +84,7 @@ async def _run(job: "Reparse", name: str, options: Options) -> None:
         if not job.is_done:
             raise HotspiderError("It did not finish. Run it again to go on: nothing is done twice.")
         if not job.dry_run:
-            await catch_up(store)
+            await group(store)
 
 
 def _show(outcomes: list["Outcome"], unit: str, options: Options, dry_run: bool) -> None:

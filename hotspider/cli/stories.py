@@ -8,13 +8,12 @@ from rich.table import Column
 from rich.text import Text
 
 from hotspider.cli import choices
+from hotspider.cli.catching_up import catch_up, group
 from hotspider.cli.charts import rank_line, title_text
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
-from hotspider.storage.snapshots import Snapshots
-from hotspider.storage.store import Store, open_store
-from hotspider.trends.grouping import update_stories
+from hotspider.storage.store import open_store
 from hotspider.trends.keywords import hot_keywords
 from hotspider.trends.periods import ALL_TIME, Period
 from hotspider.trends.stories import Event, Story, whole_story
@@ -22,7 +21,6 @@ from hotspider.trends.story_search import find_stories
 
 _STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20
-_NOTICEABLE_BACKLOG = 300
 
 
 async def stories(
@@ -49,12 +47,12 @@ async def stories(
     options = Options.from_environment()
     text = " ".join(words or [])
     if _STORY_ID.fullmatch(text):
-        one = await _read_story(options, text)
+        one = await _read_story(options, text, since, until)
         return print_json([one]) if as_json else _print_story(one, options)
     async with open_store(options) as store:
         period = await choices.recent_typed_period(store, since, until)
         chosen = await choices.chosen_sources(store, source, tag)
-        await catch_up(store)
+        await catch_up(store, period.since)
         most = limit or (None if as_json else _STORIES_SHOWN)
         found = await find_stories(store, text, period, sources=chosen, min_sources=min_sources, limit=most)
     return print_json(found) if as_json else _print_stories(found, period, options)
@@ -73,6 +71,7 @@ async def keywords(
     async with open_store(options) as store:
         period = await choices.recent_typed_period(store, since, until)
         chosen = await choices.chosen_sources(store, source, tag)
+        await group(store)
         found = await hot_keywords(store, period, sources=chosen, limit=limit)
     if as_json:
         return print_json(found)
@@ -86,24 +85,11 @@ async def keywords(
     return console().print(rows) if found else None
 
 
-async def catch_up(store: Store) -> None:
-    """Bring stories up to date, with a progress bar if that will take a while."""
-    waiting = await Snapshots(store).count_ungrouped()
-    if waiting < _NOTICEABLE_BACKLOG:
-        return await update_stories(store, wait=True)
-
-    from rich.progress import Progress
-
-    errors = console(stderr=True)
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task("Grouping stories", total=waiting)
-        return await update_stories(store, wait=True, progress=lambda done: progress.advance(task, done))
-
-
-async def _read_story(options: Options, story_id: str) -> Story:
+async def _read_story(options: Options, story_id: str, since: str | None, until: str | None) -> Story:
     async with open_store(options) as store:
+        period = await choices.recent_typed_period(store, since, until)
         await catch_up(store)
-        if found := await whole_story(store, story_id):
+        if found := await whole_story(store, story_id, period):
             return found
     raise UsageError(f"There is no story `{story_id}`.")
 

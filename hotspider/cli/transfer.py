@@ -8,9 +8,9 @@ from typing import Annotated, cast
 import typer
 
 from hotspider.cli import choices
+from hotspider.cli.catching_up import group, start_linking
 from hotspider.cli.files import output_file
 from hotspider.cli.output import JsonFlag, plain, print_json
-from hotspider.cli.stories import catch_up
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError, UsageError
@@ -45,7 +45,8 @@ async def import_snapshots(
     reader = LineReader(catalogue.lists, options.zone)
     async with open_store(options) as store:
         results = [await _import(store, file, reader, encoding) for file in files]
-        await catch_up(store)
+        if await start_linking(store):
+            _note("Chinese and English stories are being joined in the background.")
     if as_json:
         print_json(results)
     for one in [] if as_json else results:
@@ -100,7 +101,7 @@ async def export_snapshots(
     async with open_store(options) as store:
         chosen = await choices.chosen_sources(store, source, tag)
         if any(subject.min_sources > 1 for subject in read):
-            await catch_up(store)
+            await group(store)
         with output_file(file) as stream:
             snapshots = snapshots_about(store, read, period, chosen)
             written = await write_snapshots(stream, snapshots, chosen_form, options.zone)

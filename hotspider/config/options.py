@@ -24,6 +24,7 @@ from hotspider.errors import UsageError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
 OUR_SETTINGS = "hotspider.settings"
+DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DATABASE_IN_URI = re.compile(r"[\w+]+://[^/?]*/([^/?@.]+)(?:\?|$)")
 _MONGODB_OWN = ("admin", "config", "local", "$external")
 
@@ -107,6 +108,8 @@ class Options(BaseModel):
     """The seconds for which a dead worker keeps its hosts and lists before another takes them over."""
     retention: Duration | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
     """Delete history older than this, such as `90d`. Default: keep everything."""
+    model: str = Field(DEFAULT_MODEL, alias="HOTSPIDER_MODEL")
+    """The model that joins Chinese and English stories: a name on Hugging Face, a folder, or `off`."""
     token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)
     """The secret that `hotspider serve` asks of its clients. It lets them read, and change nothing."""
     edit_token: str | None = Field(None, alias="HOTSPIDER_EDIT_TOKEN", repr=False)

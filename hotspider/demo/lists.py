@@ -48,7 +48,7 @@ def rows_at(source: str, moment: datetime) -> list[DemoRow]:
 def past_snapshots(url: str, now: datetime) -> Iterator[Snapshot]:
     """Half a cycle of them, so that today's stories are new, and have hot keywords.
 
-    They end two hours ago, and fall on the half hour, so a second demo repeats none.
+    They end two hours ago, and fall on the half hour.
     """
     latest = now.replace(minute=now.minute // 30 * 30, second=0, microsecond=0)
     for moment in (latest - timedelta(minutes=30 * step) for step in range(_CYCLE_HOURS, 4, -1)):

@@ -15,6 +15,7 @@ from hotspider.services import Component, Services
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store, StoreFailure
 from hotspider.trends.grouping import update_stories
+from hotspider.trends.linking import Linking
 from hotspider.trends.retention import forget_before
 
 logger = logging.getLogger(__name__)
@@ -33,6 +34,7 @@ class TrendsExtension(Component):
         self._news = asyncio.Event()
         self._closing = asyncio.Event()
         self._worker: asyncio.Task[None] | None = None
+        self._linking: Linking | None = None
         self._next_retention = monotonic()
         crawler.signals.connect(self._started, signals.crawl_started)
         crawler.signals.connect(self._stored, signals.snapshots_stored)
@@ -73,6 +75,9 @@ class TrendsExtension(Component):
                     self._next_retention = monotonic() + _RETENTION_SECONDS
             if self._mode != "once":
                 await update_stories(store)
+            if self._mode == "forever":
+                self._linking = self._linking or Linking(store)
+                await self._linking.keep_up()
         except StoreFailure as error:
             logger.warning("Events will be updated later. %s", store.explain(error))
         except Exception:  # one fault must not end the grouping of a crawl that runs for months

@@ -12,6 +12,7 @@ from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
 from hotspider.storage.store import Document, Repository, as_record
 
 _HOTTEST = [("score", -1), ("_id", 1)]
+_TITLES_SAMPLED = 5000
 _DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
 
 
@@ -180,6 +181,17 @@ class Stories(Repository):
         query = {name: {"$gte": last[name] - span}}
         found = await self.db.events.find(query, [name], sort=[(name, -1)], limit=limit).to_list()
         return {story["_id"]: story[name] for story in found}
+
+    async def shares(self, *patterns: str) -> list[float]:
+        """For each regex, the share of the latest entries whose titles match it."""
+        tests = ({"$toInt": {"$regexMatch": {"input": "$folded", "regex": one}}} for one in patterns)
+        steps: list[Document] = [
+            {"$sort": dict(NEWEST_FIRST["sort"])},
+            {"$limit": _TITLES_SAMPLED},
+            {"$group": {"_id": None, **{str(number): {"$avg": one} for number, one in enumerate(tests)}}},
+        ]
+        found = await (await self.db.entries.aggregate(steps)).to_list()
+        return [found[0][str(number)] if found else 0 for number in range(len(patterns))]
 
     async def count_waiting(self, chore: Chore, since: datetime, until: datetime) -> int:
         return await self.db.events.count_documents({chore.value: {"$gte": since, "$lte": until}})

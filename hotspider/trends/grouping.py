@@ -73,6 +73,12 @@ async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
         await stories.replace(chunk, summaries, newest)
 
 
+async def entries_around(store: Store, stories: dict[str, datetime]) -> list[Candidate]:
+    """In order of arrival, those that stories which grew at these times are compared with."""
+    first, last = min(stories.values()), max(stories.values())
+    return sorted(await Stories(store).candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES))
+
+
 async def _group(store: Store, backlog: Backlog) -> None:
     stories = Stories(store)
     seen = await Entries(store).get(backlog.titles)
@@ -115,12 +121,10 @@ def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
 
 async def _thread(store: Store, grown: dict[str, datetime]) -> None:
     stories, threads = Stories(store), Threads(store)
-    entries = await stories.candidates(
-        min(grown.values()) - WINDOW, max(grown.values()) + WINDOW, MAX_CANDIDATES
-    )
+    entries = await entries_around(store, grown)
     before = await threads.of({str(entry.event) for entry in entries})
     if entries:
-        after = await asyncio.to_thread(_rethread, sorted(entries), before, grown)
+        after = await asyncio.to_thread(_rethread, entries, before, grown)
         await threads.apply(after, {before[story] for story in grown if story in before})
     await stories.mark_done(Chore.THREAD, grown)
 

@@ -1,26 +1,34 @@
-"""Hot keywords: words and phrases that are in far more new titles than they used to be."""
+"""Hot keywords: names and phrases that are in far more new titles than they used to be."""
 
 import asyncio
 import math
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import timedelta
+from itertools import chain
+from statistics import fmean
 
-from hotspider.spelling import fold
-from hotspider.storage.entries import Entries
+from hotspider.keyword_patterns import KeywordSet, search_words
+from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.ranks import Wording
+from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.storage.stories import Stories
+from hotspider.storage.threads import Threads
+from hotspider.trends.history import search
 from hotspider.trends.periods import Period
-from hotspider.trends.words import MAX_TITLE, Word, has_chinese, rarity, words
+from hotspider.trends.phrases import Phrase, Title, phrases_in, titles_of, whole_phrases
+from hotspider.trends.sightings import as_worded, with_wordings
+from hotspider.trends.summary import rank_weight
 
 PAST = timedelta(days=7)
 MAX_TITLES = 10_000
-"""The newest so many titles are read of the period, and as many of its past."""
+"""About so many titles are read of the period, from its hottest stories, and as many of its past."""
 
 _MIN_TITLES = 3
-_PHRASE_WORDS = 4
-_SAME_TITLES = 0.7
+_STORIES_PER_READ = 1000
 
 
 @dataclass(slots=True, kw_only=True)
@@ -28,55 +36,60 @@ class Keyword:
     keyword: str
     score: float
     count: int
-    """New entries that have it in their title."""
+    """The entries that a search for it finds in the period."""
+    new: int
+    """Those of them that first appeared in the period."""
     expected: float
-    """How many would, at its rate in the days before."""
+    """How many new ones there would be, at its rate in the days before."""
     example: str
 
 
 async def hot_keywords(
     store: Store, period: Period, *, sources: list[str] | None = None, limit: int = 20
 ) -> list[Keyword]:
-    """It reads and cuts thousands of titles, so a server should keep the answer for a minute or so."""
-    entries = Entries(store)
-    titles = await entries.titles(period.since, period.until, sources, MAX_TITLES)
-    past = await entries.titles(period.since - PAST, period.since, sources, MAX_TITLES)
-    return await asyncio.to_thread(bursts, titles, past, limit)
+    """It reads and cuts thousands of titles, so a server should do it elsewhere, and keep the answer."""
+    listed, is_whole = await _listed(store, period, sources)
+    new = [as_worded(entry, wordings) for entry, wordings in listed if entry.first_seen in period]
+    titles = titles_of(new, await Threads(store).of({str(entry.event) for entry in new}))
+    past = await Entries(store).titles(period.since - PAST, period.since, sources, MAX_TITLES) if new else []
+    found = await asyncio.to_thread(bursts, titles, past, limit)
+    if is_whole:
+        await asyncio.to_thread(_count, found, listed, period)
+    for one in [] if is_whole else found:
+        matches = await search(store, one.keyword, period, sources=sources, limit=MAX_TITLES)
+        one.count, one.new = len(matches), sum(entry.first_seen in period for entry in matches)
+    return found
 
 
-def bursts(titles: list[str], past: list[str], limit: int) -> list[Keyword]:
+def bursts(titles: Sequence[Title], past: Sequence[str], limit: int) -> list[Keyword]:
     """The phrases that `past` explains least. Of several that come from the same titles, only one."""
-    holders: dict[str, set[int]] = defaultdict(set)
-    for index, title in enumerate(titles):
-        for phrase in _phrases(title):
-            holders[phrase].add(index)
-    frequent = {phrase: indices for phrase, indices in holders.items() if len(indices) >= _MIN_TITLES}
-    before = Counter(phrase for title in past for phrase in frequent.keys() & _phrases(title))
-    usual = {phrase: before[phrase] * len(titles) / max(1, len(past)) for phrase in frequent}
-    scores = {
-        phrase: _surprise(len(indices), usual[phrase]) * _distinctness(phrase)
-        for phrase, indices in frequent.items()
-    }
+    phrases = {phrase.folded: phrase for phrase in whole_phrases(titles, _MIN_TITLES)}
+    before = Counter(key for title in past for key in phrases_in(title) if key in phrases)
 
-    chosen: list[Keyword] = []
+    def as_keyword(phrase: Phrase) -> Keyword:
+        count, usual = len(phrase.titles), before[phrase.folded] * len(titles) / max(1, len(past))
+        own = [titles[place] for place in phrase.titles]
+        height = fmean(rank_weight(title.rank) for title in own) * len({title.source for title in own})
+        return Keyword(
+            keyword=phrase.as_written,
+            score=round(_surprise(count, usual) * phrase.distinctness * height**0.5, 1),
+            count=count,
+            new=count,
+            expected=round(usual, 1),
+            example=min((title.text for title in own), key=lambda text: (len(text), text)),
+        )
+
+    keywords = {key: as_keyword(phrase) for key, phrase in phrases.items()}
+    chosen: list[str] = []
     explained: set[int] = set()
-    for phrase in sorted(frequent, key=lambda phrase: (-scores[phrase], -len(phrase), phrase)):
-        if len(chosen) == limit or not scores[phrase]:
+    for key in sorted(keywords, key=lambda key: (-keywords[key].score, -len(key), key)):
+        if len(chosen) == limit or not keywords[key].score:
             break
-        if len(frequent[phrase] & explained) < len(frequent[phrase]) / 2:
-            explained |= frequent[phrase]
-            whole = _completed(phrase, frequent)
-            example = min((titles[index] for index in frequent[whole]), key=lambda title: (len(title), title))
-            chosen.append(
-                Keyword(
-                    keyword=_as_written(whole, example),
-                    score=round(scores[phrase], 1),
-                    count=len(frequent[phrase]),
-                    expected=round(usual[phrase], 1),
-                    example=example,
-                )
-            )
-    return chosen
+        own = phrases[key].titles
+        if len(own & explained) < len(own) / 2 and not any(key in one or one in key for one in chosen):
+            explained |= own
+            chosen.append(key)
+    return [keywords[key] for key in chosen]
 
 
 def _surprise(count: int, usual: float) -> float:
@@ -85,43 +98,31 @@ def _surprise(count: int, usual: float) -> float:
     return count * math.log(count / expected) - count + expected if count >= 2 * expected else 0
 
 
-def _distinctness(phrase: str) -> float:
-    """An everyday word such as 开展 bursts by chance, and names no topic."""
-    return rarity(phrase) ** 3 if has_chinese(phrase) else 1
+async def _listed(
+    store: Store, period: Period, sources: list[str] | None
+) -> tuple[list[tuple[StoredEntry, list[Wording]]], bool]:
+    """The entries that were on a list in the period, and whether those are all."""
+    listed: list[tuple[StoredEntry, list[Wording]]] = []
+    until = min(period.until, (await Snapshots(store).last_time() or period.since) + timedelta(seconds=1))
+    batches = Stories(store).hottest(
+        period.since, until, sources=sources, min_sources=1, batch=_STORIES_PER_READ, by_thread=False
+    )
+    async with aclosing(batches):
+        async for batch in batches:
+            if len(listed) >= MAX_TITLES:
+                return listed, False
+            members = await Entries(store).of_stories(story for one in batch for story in one.stories)
+            chosen = (one for one in chain(*members.values()) if sources is None or one.source in sources)
+            listed += await with_wordings(store, chosen, period)
+    return listed, True
 
 
-def _completed(phrase: str, holders: dict[str, set[int]]) -> str:
-    """The longest phrase that most uses of this one are part of: a name rather than a piece of it."""
-    enough = _SAME_TITLES * len(holders[phrase])
-    longer = (one for one in holders if phrase in one and len(holders[one] & holders[phrase]) >= enough)
-    return max(longer, key=lambda one: (len(one), one))
-
-
-def _phrases(title: str) -> Iterator[str]:
-    folded = fold(title[:MAX_TITLE])
-    for run in _runs(words(folded), folded):
-        for start, first in enumerate(run):
-            for last in [] if first.is_grammar else run[start : start + _PHRASE_WORDS]:
-                phrase = folded[first.start : last.start] + last.text
-                if not last.is_grammar and len(phrase) > 1 and not (first.is_number and last.is_number):
-                    yield phrase
-
-
-def _runs(found: Iterable[Word], folded: str) -> list[list[Word]]:
-    """Words with no punctuation between them. In Chinese a space is punctuation too."""
-    runs: list[list[Word]] = []
-    for word in found:
-        gap = folded[runs[-1][-1].end : word.start] if runs else "."
-        if gap and (gap not in " -" or word.is_chinese or runs[-1][-1].is_chinese):
-            runs.append([])
-        runs[-1].append(word)
-    return runs
-
-
-def _as_written(phrase: str, title: str) -> str:
-    """With the title's plural, and its capitals and traditional characters if folding kept its length."""
-    folded = fold(title)
-    match = re.search(re.escape(phrase) + r"s?", folded)
-    if not match:
-        return phrase
-    return title[match.start() : match.end()] if len(folded) == len(title) else match[0]
+def _count(keywords: list[Keyword], listed: list[tuple[StoredEntry, list[Wording]]], period: Period) -> None:
+    """By the rule of search, which also finds a keyword inside a longer word, and in other spellings."""
+    needed = [set(search_words(one.keyword)) for one in keywords]
+    finder = KeywordSet(chain(*needed))
+    found = [(entry, [finder.found_in(one.title) for one in wordings]) for entry, wordings in listed]
+    found = [(entry, titles) for entry, titles in found if any(titles)]
+    for keyword, wanted in zip(keywords, needed, strict=True):
+        matches = [entry for entry, titles in found if any(wanted <= title for title in titles)]
+        keyword.count, keyword.new = len(matches), sum(entry.first_seen in period for entry in matches)

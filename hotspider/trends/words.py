@@ -9,10 +9,10 @@ MAX_TITLE = 200
 """Characters of a title that are compared."""
 
 _STEM = 5
-_HAN = "\u3400-\u9fff"
-_LETTERS = rf"[^\W_{_HAN}]+"
+HAN = "\u3400-\u9fff"
+_LETTERS = rf"[^\W_{HAN}]+"
 _RUN = re.compile(
-    rf"([{_HAN}]+)"
+    rf"([{HAN}]+)"
     r"|[a-z]{3,}(?=\d)|\d+(?=[a-z]{3})"  # iphone17pro is written with spaces too
     rf"|{_LETTERS}(?:(?:\.(?=\d)|['’]){_LETTERS})*"
 )
@@ -96,7 +96,7 @@ def speaker_end(folded: str) -> int:
 
 
 def has_chinese(text: str) -> bool:
-    return bool(re.search(f"[{_HAN}]", text))
+    return bool(re.search(f"[{HAN}]", text))
 
 
 def language_of(title: str) -> str | None:

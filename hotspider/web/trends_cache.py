@@ -10,10 +10,10 @@ from time import monotonic
 from fastapi import FastAPI
 
 from hotspider.query.sharing import SharedFetches
-from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreFailure
-from hotspider.trends.grouping import update_stories
+from hotspider.trends.grouping import has_backlog, update_stories
 from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.linking import Linking
 from hotspider.trends.periods import Period
 
 logger = logging.getLogger(__name__)
@@ -29,6 +29,7 @@ _KEYWORD_BYTES = 1000
 class TrendsCache:
     def __init__(self, store: Store) -> None:
         self._store, self._keywords = store, SharedFetches()
+        self.linking = Linking(store)
         self._grouping: asyncio.Task[None] | None = None
         self._started = self._rest_until = 0.0
 
@@ -41,10 +42,12 @@ class TrendsCache:
         """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
         if not urgent and (self._is_grouping or monotonic() < self._rest_until):
             return
-        if await Snapshots(self._store).last_ungrouped():
+        if await has_backlog(self._store):
             if not (self._grouping and self._is_grouping):
                 self._grouping, self._started = asyncio.create_task(self._group()), monotonic()
             await asyncio.wait([self._grouping], timeout=_PATIENCE_SECONDS)
+        else:
+            await self.linking.keep_up()
 
     async def keywords(self, period: Period, sources: list[str] | None) -> list[Keyword]:
         """Kept for a minute. Periods that differ only by seconds count as one."""
@@ -68,6 +71,7 @@ class TrendsCache:
     async def _group(self) -> None:
         try:
             await update_stories(self._store, wait=True)
+            await self.linking.keep_up()
         except StoreFailure as error:
             logger.warning("Stories will be updated later. %s", self._store.explain(error))
         finally:

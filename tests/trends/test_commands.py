@@ -32,7 +32,7 @@ def test_history_and_stories_show_the_last_stored_day(db, cli):
 
 
 def test_a_title_cannot_drive_the_terminal(db, cli):
-    db.add(*(snapshot(source, 0, "\x1b[2J[bold]trap[/bold]\nline") for source in "abc"))
+    db.add(*(snapshot(source, 0, "\x1b[2J[bold]trap[/bold]\nline 雾港") for source in "abc"))
     for command in (["top"], ["events"], ["keywords"], ["history", "trap"]):
         assert "[2J[bold]trap[/bold] line" in (printed := cli(*command).out)
         assert "\x1b" not in printed

@@ -7,13 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotspider.errors import UsageError
-from hotspider.spelling import fold
 from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
-from hotspider.trends.keywords import bursts, hot_keywords
 from hotspider.trends.lists import lists_at
 from hotspider.trends.periods import ALL_TIME, Period, parse_time
 from hotspider.trends.stories import top_stories, whole_story
-from tests.trends.samples import ALONE, BRIDGE, START, at, news, snapshot
+from tests.trends.samples import BRIDGE, START, at, news, snapshot
 
 MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]
 
@@ -122,25 +120,6 @@ def test_pages_agree_with_the_whole_list_when_old_fame_has_faded(db):
     ] == whole
 
 
-def test_keywords_burst_against_their_own_past(db):
-    past = [f"天气预报：第{n}场雨" for n in range(20)]
-    today = [f"天气预报：第{n}场雪" for n in "一二三四五六"] + BRIDGE + ALONE
-    db.add(snapshot("s", -48, *past), snapshot("s", 0, *today))
-    found = db.call(hot_keywords, Period(at(0), at(1)))
-    assert any("青川大桥" in one.keyword for one in found)
-    assert not any("天气" in one.keyword for one in found)
-
-
-def test_a_name_outranks_an_everyday_word():
-    titles = ["工作，甲", "工作，乙", "工作，丙", "工作，丁", "雾港，子", "雾港，丑", "雾港，寅"]
-    assert [one.keyword for one in bursts(titles, [], 10)] == ["雾港", "工作"]
-
-
-def test_a_keyword_is_a_whole_name_as_it_is_written():
-    titles = ["The Blue Comets win the cup", "Fans cheer for the Blue Comets", "Who are the Blue Comets?"]
-    assert [(one.keyword, one.count) for one in bursts(titles, [], 10)] == [("Blue Comets", 3)]
-
-
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
@@ -168,9 +147,3 @@ def test_any_text_is_a_time_or_a_usage_error(text):
         assert parse_time(text, ZoneInfo("Asia/Shanghai"), START).tzinfo == UTC
     except UsageError as error:
         assert "is not a time" in str(error)
-
-
-@given(st.lists(st.text(st.characters(), max_size=20), max_size=3))
-def test_any_title_can_be_folded_and_cut(titles):
-    assert all(one.count >= 3 for one in bursts(titles * 3, titles, 5))
-    assert fold("馬刺 ＡＩ") == "马刺 ai"

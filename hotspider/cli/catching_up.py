@@ -1,0 +1,60 @@
+"""Brings stories up to date for a command, with progress bars if that takes a while."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime
+
+from hotspider.cli.output import console
+from hotspider.storage.snapshots import EARLIEST, Snapshots
+from hotspider.storage.store import Store
+from hotspider.trends.grouping import WINDOW, update_stories
+from hotspider.trends.linking import Linking
+
+_NOTICEABLE_BACKLOG = 300
+
+
+async def group(store: Store) -> None:
+    """By words. It is enough for a command that shows entries."""
+    if (waiting := await Snapshots(store).count_ungrouped()) < _NOTICEABLE_BACKLOG:
+        return await update_stories(store, wait=True)
+    with _bar("Grouping stories") as show:
+
+        def advance(done: int) -> None:
+            nonlocal waiting
+            show(waiting)
+            show(waiting := waiting - done)
+
+        return await update_stories(store, wait=True, progress=advance)
+
+
+async def start_linking(store: Store) -> Linking | None:
+    """Group, and leave the joining of the two languages to the background, if there is any to do."""
+    await group(store)
+    linking = Linking(store, lambda message: console(stderr=True).print(message, soft_wrap=True))
+    if not (await linking.is_due() and await linking.fetch_model()):
+        return None
+    await linking.start()
+    return linking
+
+
+async def catch_up(store: Store, since: datetime = EARLIEST) -> None:
+    """For a command that shows the stories since that time."""
+    if linking := await start_linking(store):
+        with _bar("Joining Chinese and English stories") as show:
+            await linking.wait(since - WINDOW / 2, show)
+
+
+@contextmanager
+def _bar(label: str) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the amount that is left."""
+    from rich.progress import Progress
+
+    errors = console(stderr=True)
+    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
+        task = progress.add_task(label, total=None)
+
+        def show(left: int) -> None:
+            total = max(left, progress.tasks[0].total or 0)
+            progress.update(task, total=total, completed=total - left)
+
+        yield show

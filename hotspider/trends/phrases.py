@@ -1,0 +1,197 @@
+"""Finds the names and phrases that several titles share, whole, as a person would write them down."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from hotspider.spelling import fold
+from hotspider.storage.entries import EntrySummary
+from hotspider.trends.capitals import english_names
+from hotspider.trends.words import Word, has_chinese, rarity, speaker_end, without_publisher, words
+
+_MOST_WORDS, _MOST_HANZI, _MOST_WITH_A_VERB, _MOST_COINED = 4, 8, 6, 4
+_WHOLE, _WHOLE_NAME = 0.5, 0.7  # with this share of its uses inside one longer phrase, it is only a piece
+_ON_ONE_SUBJECT = 0.55
+_FEWEST_WITH_A_VERB = 5
+_RARE = 0.985
+_MANY_TITLES, _MANY_STORIES = 12, 3
+_PREPOSITIONS = "对被在向把"
+_OPENING, _CLOSING = '《“「【#"', '》”」】#"'
+_REPORTING = frozenset(["say", "said", "new", "get", "live", "update", "use", "using", "make", "latest"])
+
+
+class Title(NamedTuple):
+    text: str
+    story: str
+    subject: str
+    """Its thread, or else its story."""
+    source: str = ""
+    rank: int = 1
+
+
+@dataclass(slots=True)
+class Phrase:
+    folded: str
+    words: Sequence[Word]
+    titles: set[int] = field(default_factory=set)
+    """Their places among those given."""
+    written: Counter[str] = field(default_factory=Counter)
+    is_set_off: bool = False
+    """Some title has it in quotes or brackets."""
+    is_name: bool = False
+
+    @property
+    def as_written(self) -> str:
+        return self.written.most_common(1)[0][0]
+
+    @property
+    def distinctness(self) -> float:
+        """An everyday word such as 开展 bursts by chance, and names no topic."""
+        return (rarity(self.folded) ** 3 if has_chinese(self.folded) else 1) * (1 if self.is_name else 0.7)
+
+
+def titles_of(entries: Iterable[EntrySummary], threads: Mapping[str, str]) -> list[Title]:
+    """`threads` are by story."""
+    stories = ((entry, str(entry.event)) for entry in entries)
+    return [
+        Title(one.title, story, threads.get(story, story), one.source, one.best_rank)
+        for one, story in stories
+    ]
+
+
+def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
+    """Those that are in at least so many of the titles, and name something."""
+    names = english_names(title.text for title in titles)
+    shared = [one for one in _all_phrases(titles) if len(one.titles) >= fewest]
+    for phrase in shared:
+        phrase.is_name = phrase.is_set_off or all(_is_name(word, names) for word in phrase.words)
+    good = [one for one in shared if _names_something(one, [titles[place] for place in one.titles], names)]
+    longer = defaultdict(list)
+    for phrase in good:
+        for place in phrase.titles:
+            longer[place].append(phrase)
+
+    def is_whole(phrase: Phrase) -> bool:
+        around = Counter(
+            other.folded
+            for place in phrase.titles
+            for other in longer[place]
+            if other is not phrase and phrase.folded in other.folded
+        )
+        return max(around.values(), default=0) < (_WHOLE_NAME if phrase.is_name else _WHOLE) * len(
+            phrase.titles
+        )
+
+    return list(filter(is_whole, good))
+
+
+def phrases_in(title: str) -> set[str]:
+    folded = fold(without_publisher(title))
+    return {_joined(run, folded) for run in _runs(folded)}
+
+
+def _all_phrases(titles: Sequence[Title]) -> Collection[Phrase]:
+    found: dict[str, Phrase] = {}
+    for place, title in enumerate(titles):
+        text = without_publisher(title.text)
+        folded = fold(text)
+        text = text if len(text) == len(folded) else folded
+        for run in _runs(folded):
+            key, start, end = _joined(run, folded), run[0].start, run[-1].end
+            phrase = found.get(key) or found.setdefault(key, Phrase(key, run))
+            phrase.titles.add(place)
+            phrase.written[re.sub("['’]s$", "", text[start:end])] += 1
+            phrase.is_set_off |= (
+                0 < start < end < len(text) and text[start - 1] in _OPENING and text[end] in _CLOSING
+            )
+    return found.values()
+
+
+def _runs(folded: str) -> Iterator[Sequence[Word]]:
+    """Each few words with no punctuation between them. In Chinese a space is punctuation too."""
+    news, run = speaker_end(folded), list[Word]()
+    for word in words(folded):
+        gap = folded[run[-1].end : word.start] if run else "."
+        if word.start == news or (
+            gap and (gap not in " -·&" or (gap == " " and has_chinese(word.text + run[-1].text)))
+        ):
+            run = []
+        run = [*run[1 - _MOST_WORDS :], word]
+        for start, first in enumerate(run):
+            length = word.end - first.start
+            if not first.is_grammar and 1 < length <= (
+                _MOST_HANZI if word.is_chinese and first.is_chinese else 40
+            ):
+                yield run[start:]
+
+
+def _joined(run: Sequence[Word], folded: str) -> str:
+    return folded[run[0].start : run[-1].start] + run[-1].text
+
+
+def _is_name(word: Word, names: set[str]) -> bool:
+    return word.is_name and len(word.text) > 1 if word.is_chinese else word.text in names
+
+
+def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bool:
+    """A rare name does. Other words do if most of their titles are on one subject."""
+    texts = {fold(title.text) for title in titles}
+    if phrase.words[0].is_number and not phrase.is_set_off:
+        return False
+    focus = max(Counter(title.subject for title in titles).values()) / len(titles)
+    if not any(has_chinese(text) for text in texts):
+        return _is_english_unit(phrase.words, names) and (phrase.is_name or _is_one_story(titles))
+    is_rare_name = phrase.is_name and has_chinese(phrase.folded) and rarity(phrase.folded) > _RARE
+    if focus < _ON_ONE_SUBJECT and not is_rare_name:
+        return False
+    return phrase.is_set_off or (not _is_cut(phrase.folded, texts) and _is_chinese_unit(phrase, titles))
+
+
+def _is_english_unit(run: Sequence[Word], names: set[str]) -> bool:
+    """Such as `Ben Sasse`, `Epstein files` or `student loans`, but no clause."""
+    everyday = sum(word.text not in names for word in run)
+    has_edges = not (run[-1].is_grammar or {run[0].text, run[-1].text} & _REPORTING)
+    return has_edges and (everyday < min(2, len(run)) or everyday == len(run) == 2)
+
+
+def _is_chinese_unit(phrase: Phrase, titles: list[Title]) -> bool:
+    first, last = phrase.words[0], phrase.words[-1]
+    if speaker_end(phrase.folded) or first.text[0] in _PREPOSITIONS:
+        return False
+    if first is last and len(first.text) == 2 and rarity(first.text) <= _RARE:
+        return first.tag[0] in "nt" and (
+            len(titles) >= _MANY_TITLES or (first.is_name and len(titles) > 4 and _is_one_story(titles))
+        )
+    if phrase.is_name or first is last:
+        return phrase.is_name or first.tag[0] in "nt"
+    if len({title.story for title in titles}) >= _MANY_STORIES and len(phrase.folded) <= _MOST_COINED:
+        return True  # a coinage such as 斩杀线 follows no grammar, but stands in many different sentences
+    is_clause = any(word.is_grammar for word in phrase.words) or any(
+        word.is_verb for word in phrase.words[1:-1]
+    )
+    # A few retellings of one title share any run of its words, so there it must be a plain noun.
+    is_long = len(phrase.folded) > _MOST_WITH_A_VERB or len(titles) < _FEWEST_WITH_A_VERB
+    is_clause = is_clause or (is_long and (first.tag[0] == "v" or last.is_verb))
+    has_loose_end = (
+        (len(first.text) == 1 and first.tag[0] not in "an")
+        or last.is_number
+        or (last.is_verb and len(last.text) == 1)
+    )
+    return not (is_clause or has_loose_end)
+
+
+def _is_one_story(titles: list[Title]) -> bool:
+    return 2 * max(Counter(title.story for title in titles).values()) >= len(titles)
+
+
+def _is_cut(phrase: str, texts: set[str]) -> bool:
+    """Whether nearly all of these titles go on with the same character, on one side or the other."""
+    places = [(text, text.find(phrase)) for text in texts if phrase in text]
+    before = Counter(text[at - 1 : at] for text, at in places)
+    after = Counter(text[at + len(phrase) :][:1] for text, at in places)
+    return any(
+        has_chinese(character) and count > max(1, 0.8 * len(places))
+        for character, count in (*before.items(), *after.items())
+    )
