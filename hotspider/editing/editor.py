@@ -17,6 +17,8 @@ from hotspider.editing.text import changed, keys_of
 from hotspider.editing.vetting import Vetted, vet
 from hotspider.storage.store import Store
 
+PREVIEW_SECONDS = 90
+
 
 class Editor:
     """Each method raises Refused or BadFile, and has then changed nothing."""
@@ -47,7 +49,13 @@ class Editor:
 
     async def preview(self, config: Described) -> Preview:
         """Raises SourceError too."""
-        return await preview(config, self.fetcher, self._store, await self.catalogue())
+        try:
+            async with asyncio.timeout(PREVIEW_SECONDS):
+                return await preview(config, self.fetcher, self._store, await self.catalogue())
+        except TimeoutError:
+            raise Refused(
+                "The preview took over {n} seconds. You can still save.", n=PREVIEW_SECONDS
+            ) from None
 
     async def save(self, name: str, text: str, version: str | None) -> Vetted:
         """Write the file, and start to crawl what it has turned on or changed."""

@@ -147,14 +147,14 @@ class ConfigFolder:
         _rename(file.path, file.path.with_name(f".{file.name}.deleted"))
 
     def restore(self, name: str) -> None:
-        file = self.open(name)
-        if file.data is not None or os.path.lexists(file.path):
-            raise Conflict("The name `{name}` is taken. Choose another.", name=name)
         kept = list(self._path.rglob(f".{glob.escape(name)}.deleted"))
         if not kept:
             raise Missing("There is no source or watch `{name}`.", name=name)
         latest = max(kept, key=lambda path: path.lstat().st_ctime)
-        _rename(latest, latest.with_name(file.path.name))
+        path = latest.with_name(f"{name}.yaml")
+        if os.path.lexists(path) or (name in self._files and self.open(name).data is not None):
+            raise Conflict("The name `{name}` is taken. Choose another.", name=name)
+        _rename(latest, path)
 
 
 def with_config_folder(options: Options) -> Options:

@@ -74,7 +74,7 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
             raise _only_in_file(key, line)
         for text in set(_strings(new.get(key))).difference(_strings(old.get(key))):
             _check_template(text, line)
-    if is_locked(old) and (needs_guard(old, new) or "kind" in changed):
+    if is_locked(old) and (needs_guard(old, new) or {"kind", "public_only"}.intersection(changed)):
         raise Forbidden(
             "This source uses the server's secrets, programs or folders, "
             "so only its labels and its pace can be changed here."

@@ -92,6 +92,7 @@ def test_nothing_of_the_machines_can_be_added(change, tmp_path, text):
         (KEYED, KEYED + "warm_up: https://example.net/"),
         (KEYED, KEYED + "follow: {url: 'https://example.net/', fields: {a: b}}"),
         (KEYED, KEYED + "kind: watch"),
+        (KEYED + "public_only: true", KEYED),
         (
             KEYED + "boards: {a: {title: x}}\nparams: {title: y}",
             KEYED + "boards: {a: {title: z}}\nparams: {title: y}",

@@ -97,7 +97,7 @@ def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit
     expect(page.locator("tbody")).to_contain_text(NOTICES[0])
 
     page.get_by_role("link", name="Tell me when").click()
-    page.get_by_label("Keywords").press_sequentially("school")
+    page.get_by_label("Keywords to look for").press_sequentially("school")
     expect(page.locator("#preview")).to_contain_text("matched 2 times in the last week")
     page.get_by_label("Add a channel").select_option("other")
     page.get_by_label("Webhook address").fill(f"{hook.url}/s3cret")

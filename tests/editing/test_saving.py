@@ -1,14 +1,18 @@
 """The config routes: what is written, what is kept, and what is refused as a mistake."""
 
 import shutil
-from contextlib import chdir
+import time
+from contextlib import chdir, closing
+from http.client import HTTPConnection
+from urllib.parse import urlencode
 
 import pytest
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import bundled_folder, shipped_files
 from hotspider.config.options import Options
-from hotspider.editing.folder import with_config_folder
+from hotspider.editing.folder import ConfigFolder, with_config_folder
+from hotspider.editing.vetting import vet
 from tests.editing import town
 from tests.project import wait_until
 
@@ -103,3 +107,33 @@ def test_someone_with_no_project_gets_a_folder_that_every_command_finds(tmp_path
     assert load_catalogue(folder).lists == load_catalogue(None).lists
     with chdir(tmp_path):
         assert Options.from_settings(settings).config_dir == folder
+
+
+def test_every_bundled_source_can_be_turned_without_gaining_the_guard(tmp_path):
+    folder = ConfigFolder(tmp_path, load_catalogue(tmp_path))
+    for name in shipped_files():
+        file = folder.open(name)
+        text = file.shown + "enabled: true\n"
+        assert vet(file, text, tmp_path, allow_private=False).text == text
+
+
+def test_a_file_with_an_unusable_name_can_be_deleted_and_brought_back(project, start, files):
+    project.write("hot - 副本", WATCH)
+    server, before = start(), files()
+    assert server.ask("POST", "/edit/hot - 副本/delete").status_code == 303
+    assert load_catalogue(project.config_dir).problems == []
+    assert server.ask("POST", "/edit/hot - 副本/restore").status_code == 303
+    assert files() == before
+
+
+def test_a_preview_that_is_given_up_stops_fetching(start, serve):
+    site = serve({"*": lambda hit: f"<li class=notice><a href={hit.target}>{hit.target}"})
+    server = start(allow_private=True)
+    text = town.config(site).replace("delay: 0", "delay: 0.2") + "paging: {param: page, max_pages: 100}"
+    with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+        connection.request("POST", "/draft/preview", urlencode({"text": text}))
+        wait_until(lambda: len(site.hits) > 2)
+    time.sleep(1)
+    hits = len(site.hits)
+    time.sleep(1)
+    assert len(site.hits) == hits < 50

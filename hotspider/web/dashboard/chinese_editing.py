@@ -202,6 +202,7 @@ EDITING = {
     "The name `{name}` is taken. Choose another.": "名称 `{name}` 已被使用，请换一个。",
     "The page has more rows like these, which were left out.": "网页上还有类似的行没有包括进来。",
     "The page is too large to point at.": "网页太大，无法点选。",
+    "The preview took over {n} seconds. You can still save.": "预览超过了 {n} 秒，但仍然可以保存。",
     "The proposed repair. Check its rows below before you accept it.": (
         "建议的修复如下。接受之前，请核对下面的各行。"
     ),

@@ -57,7 +57,15 @@ async def _preview(draft: Draft) -> Shown:
     shown: Shown = {"config": config}
     if isinstance(config, ListSource) and (copy := draft.editor.copies.get(draft.given("copy"))):
         shown["outlined"] = await asyncio.to_thread(_row_numbers, config, copy)
-    return shown | {"preview": await draft.editor.preview(config)}
+    # Each pause in typing asks for a preview, and gives up the one before. Its requests must stop too.
+    work = asyncio.create_task(draft.editor.preview(config))
+    leaving = asyncio.ensure_future(draft.view.request.receive())
+    try:
+        done, _ = await asyncio.wait([work, leaving], return_when=asyncio.FIRST_COMPLETED)
+        return shown | {"preview": work.result()} if work in done else {}
+    finally:
+        work.cancel()
+        leaving.cancel()
 
 
 async def _switch(draft: Draft) -> Shown:

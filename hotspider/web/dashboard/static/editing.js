@@ -4,6 +4,7 @@ const part = (id) => document.getElementById(id);
 const every = (selector, root = document) => [...root.querySelectorAll(selector)];
 
 const TYPING_PAUSE = 400;
+const ADDRESSES = "[name='line:url'], [name='lines:start_urls']";
 // What each action replaces, beside the faults. Whatever else was typed stays as it is.
 const REPLACES = {
   preview: ["preview", "count"],
@@ -44,10 +45,14 @@ async function act(action, choice = "") {
   const replaced = hasFailed && !isPreview ? [] : (REPLACES[action] ?? ["draft"]);
   for (const id of ["faults", ...replaced]) swap(id, page);
   if (replaced.includes("pointing")) showCopy();
+  if (action === "point" && !hasFailed) for (const other of every(".others button")) other.ariaPressed = false;
   if (isPreview) outline();
   else if (replaced.includes("draft")) changed();
-  else if (!hasFailed && !document.querySelector("[data-first=show-page] [data-until-changed]")) act("preview");
+  else if (!hasFailed && hasRows()) act("preview");
 }
+
+// A page in which no list was found has none until a title is pointed at.
+const hasRows = () => form.dataset.first === "preview" || isChanged;
 
 function swap(id, page) {
   const fresh = page.getElementById(id);
@@ -154,9 +159,12 @@ form.addEventListener("input", ({ target }) => {
     isChanged = true;
     showBoxes(target.closest(".channel"));
   } else if (target.closest("#draft")) {
-    changed(TYPING_PAUSE);
+    // Half an address is somebody else's site, so an address waits until its box is left.
+    if (target.matches(ADDRESSES)) isChanged = true;
+    else changed(target.matches(".yaml") ? 3 * TYPING_PAUSE : TYPING_PAUSE);
   }
 });
+form.addEventListener("change", ({ target }) => target.matches(ADDRESSES) && changed());
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("keydown", (event) => {
