@@ -12,7 +12,7 @@ from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.errors import SourceError
 from hotspider.items import Entry
-from hotspider.parsing.urls import url_key
+from hotspider.parsing.urls import resolve, url_key
 
 COUNT_TOLERANCE = 0.15
 
@@ -58,11 +58,9 @@ def fault_in(entries: list[Entry], label: Label) -> str:
         return f"{sum(map(bool, matches))} of {len(matches)} titles"
     if abs(len(entries) - label["rows"]) > COUNT_TOLERANCE * label["rows"]:
         return f"{len(entries)} rows for {label['rows']}"
-    if label["first_url"] and url_key(label["first_url"]) != url_key(
-        matches[0][0].url or "http://localhost/"
-    ):
-        return "the wrong link"
-    return ""
+    wanted = label["first_url"] and resolve(label["first_url"], label["url"])
+    found = matches[0][0].url
+    return "the wrong link" if wanted and not (found and url_key(found) == url_key(wanted)) else ""
 
 
 def _is_title(entry: Entry, title: str, label: Label) -> bool:

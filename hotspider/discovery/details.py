@@ -24,7 +24,9 @@ _EPOCH = re.compile(r"1\d{9}(?:\d{3})?(?:\.\d+)?")
 _TIME_NAMES = re.compile(r"date|time|\b(?:pub\w*|posted|created?|issued)\b|时间|日期")
 _FIRST_NAMES = re.compile(r"\b(?:pub\w*|posted|created?|issue\w*|ctime)\b|发布|发表")
 _LATER_NAMES = re.compile(r"\b(?:last\w*|updated?\w*|modified|edited|expir\w+|end|deadline|closing)\b|截止")
-_OLD_PRICE = re.compile(r"\b(?:old|was|original|list price|rrp|msrp|before|save|saving|shipping)\b|原价")
+_OLD_PRICE = re.compile(
+    r"\b(?:old|was|original|list price|rrp|msrp|before|strike\w*|crossed|compare|save|saving|shipping)\b|原价"
+)
 _NUMBER = re.compile(r"\d[\d.,]*(?:\s\d{3}\b[\d.,]*)*")
 _MOST = 0.8
 

@@ -44,7 +44,9 @@ def _doubts(best: _Found, others: Sequence[_Found], examples: Examples) -> Itera
     for other in others:
         theirs = {entry.title for entry in other.entries}
         shared = len(ours & theirs)
-        if other.score < _CLOSE * best.score or shared > 0.8 * len(theirs):
+        # A part of the list is no rival, unless it took several selectors to join it to much else.
+        is_patched = ", " in str(best.keys.get("rows")) and len(theirs) < 0.85 * len(ours)
+        if other.score < _CLOSE * best.score or (shared > 0.8 * len(theirs) and not is_patched):
             continue
         if other.keys.get("rows") == best.keys.get("rows"):
             yield Doubt.TITLE

@@ -20,7 +20,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\dA-Za-z_]+")
 _LETTER = re.compile(r"[^\W\d_]")
 _FOR_MACHINES = re.compile(
     r"^(?:[a-z][\w+.-]*:)?//\S*$|^[/#.]\S*/\S*$|^/\S*$|^[{\[]\s*[\"{\[]|^[\w-]+\.(?:png|jpe?g|gif|svg|webp|js|css)$"
-    r"|^(?=\S*\d\S*\d\S*\d)[\w=+:.|-]{10,}$|^\S+=\S+&",
+    r"|^(?=\S*\d\S*\d\S*\d)(?!(?:\S*?\b[A-Z][a-z]{2,}\b){2})[\w=+:.|-]{10,}$|^\S+=\S+&",
     re.ASCII,
 )
 _IDENTIFIER = re.compile(r"[a-z\d]+(?:[_.:-]\w+)+|[a-z]+[A-Z]\w*|\S+_\S+", re.ASCII)

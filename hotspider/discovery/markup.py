@@ -1,7 +1,7 @@
 """Finds the repeated rows of an HTML page."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from heapq import nlargest
 from typing import Any
 
@@ -82,11 +82,12 @@ class _Search:
         if not strays:
             return []
         wanted = strays.union(rows)
-        return [
-            _Judged(max(wider.score, 1.01 * judged.score), wider.rows, wider.cells)
-            for wider in self.judge(tuple(row for row in self._root.iter() if row in wanted))[:1]
-            if wider.score > 0.6 * judged.score
-        ]
+        widened = []
+        for wider in self.judge(tuple(row for row in self._root.iter() if row in wanted))[:1]:
+            # If the rows read much worse together, they are still offered, and so raise a doubt.
+            least = 1.01 if wider.score > 0.6 * judged.score else 0.7
+            widened.append(replace(wider, score=max(wider.score, least * judged.score)))
+        return widened
 
     def paging(self, rows: Rows) -> dict[str, Any]:
         selector = next_selector(self._root, self._places.pagers_of(rows) or self._places.next_links)

@@ -29,6 +29,7 @@ _LAYOUT_NAMES = re.compile(
     r"\b(?:has|with|no|open|fixed|layout|page|content|main|wrap\w*|body|container|bg)\b"
 )
 _HIDDEN = re.compile(r"display:\s*none")
+_ASIDE = 0.55
 _PICTURE_BULK = 30
 _MOST_ROW_BULK = 500
 
@@ -61,6 +62,7 @@ class Places:
         return float(
             standing
             * (0.4 if is_long else 1)
+            * (1.15 if middling.tag == "article" else 1)
             * (0.5 if is_scattered else 1)
             * (0.3 if _FURNITURE_NAMES.search(name_of(rows[0])) else 1)
             * min(1.2, max(0.55, (share / 0.25) ** 0.25))
@@ -88,6 +90,8 @@ class Places:
         standing = self._standings[element]
         for each in reversed(unknown):
             factor = self._factor(each)
+            if factor == _ASIDE and standing < 0.7:  # a slider in a sidebar is no further aside
+                factor = 1
             standing = self._standings[each] = (
                 min(1.25, standing * factor) if factor > 1 else standing * factor
             )
@@ -99,7 +103,7 @@ class Places:
             return _FURNITURE_TAGS[element.tag]
         if element.get("hidden") is not None or _HIDDEN.search(element.get("style", "")):
             return 0.5
-        factor = 0.25 if _FURNITURE_NAMES.search(name) else 0.55 if _SIDE_NAMES.search(name) else 1
+        factor = 0.25 if _FURNITURE_NAMES.search(name) else _ASIDE if _SIDE_NAMES.search(name) else 1
         # <div class="with-sidebar"> around most of a page, or around its heading, is no sidebar.
         may_be_layout = element.tag in ("html", "body") or _LAYOUT_NAMES.search(name)
         least = 0.2 if element in self._landmarks else 0.6
