@@ -157,7 +157,7 @@ def heat_score(name: str, texts: Sequence[str], around: str = "") -> float:
         return 0
     steps = [after - before for before, after in pairwise(numbers)]
     falling = sum(step <= 0 for step in steps) / len(steps)
-    is_rank = sum(0 < step <= 3 for step in steps) > 0.8 * len(steps)
+    is_rank = sum(step == -1 or 0 < step <= 3 for step in steps) > 0.8 * len(steps)
     said = f"{name} {words(texts[len(texts) // 2])}"
     is_price = PRICE_NAMES.search(name) or CURRENCY.search(f"{texts[0]} | {around}")
     if is_rank or is_price or _NOT_HEAT.search(f"{said} {texts[0][:1]}{texts[0][-1:]}"):

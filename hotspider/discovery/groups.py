@@ -52,8 +52,7 @@ def strays_of(rows: Rows, title: FoundColumn) -> Iterator[Element]:
     # A bare link says little, so it must also be in a row like ours, and lead to a folder of ours.
     is_telling = any(name or tag in HEADINGS for tag, name in look)
     shapes -= set() if is_telling else {"", "/"}
-    region = common_ancestor(rows)
-    region = [region, *islice(region.iterancestors(), _LEVELS_SEARCHED)][-1]
+    region = _neighbourhood(rows)
     taken = {*rows, *(above for row in rows for above in row.iterancestors())}
     height = len(title.lineage) - 1
     for element in islice(region.iter(title.lineage[0].tag), _MOST_COMPARED):
@@ -74,6 +73,13 @@ def common_ancestor(elements: Rows) -> Element:
     """For elements in the page's order."""
     above_first = set(elements[0].iterancestors())
     return next(above for above in elements[-1].iterancestors() if above in above_first)
+
+
+def _neighbourhood(rows: Rows) -> Element:
+    """What holds the rows, a few levels up. A mere wrapper is no level."""
+    region = common_ancestor(rows)
+    branching = (above for above in region.iterancestors() if len(above) > 1)
+    return [region, *islice(branching, _LEVELS_SEARCHED)][-1]
 
 
 def _look(title: Element) -> tuple[tuple[str, str | None], ...]:

@@ -94,10 +94,13 @@ def inside(row: Element, most: int = 150) -> dict[str, tuple[float, Element]]:
     for element in islice(row.iter("*"), most):
         above = contexts.get(element.getparent(), [])
         own = steps(element) if element is row else [*steps(element), position(element)]
-        nested = [(cost + extra, f"{outer} {step}") for cost, outer in above for extra, step in own]
+        nested = [(cost + extra, f"{outer} {step}") for cost, outer in above[-12:] for extra, step in own]
+        # A deep link is not named by its far ancestors, but it must not be overlooked when it comes first.
+        if element.tag == "a":
+            nested += [(cost + 9, f"{outer} a") for cost, outer in above[:-12]]
         for cost, selector in (*own, *nested):
             found.setdefault(selector, (cost + 5 * (element is row), element))
-        contexts[element] = [] if element is row else [*above[-8:], *own]
+        contexts[element] = [] if element is row else [*above[-60:], *own]
     return found
 
 

@@ -8,16 +8,18 @@ from hotspider.parsing.hazards import is_hazardous
 
 _AFTER_THE_END = re.compile(rb"</html\s*>(?:\s|<!--.{0,1000}?-->){0,100}+[^\s]", re.IGNORECASE | re.DOTALL)
 _LEFT_OPEN = etree.XPath(
-    "boolean(//a[ancestor::a] | //li[ancestor::*[self::li or self::ul or self::ol][1][self::li]])"
+    "boolean(//a[ancestor::a] | //li[ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
+    " | //dd[parent::dd])"
 )
 _TBODY = re.compile(rb"</?tbody\b[^<>]*>", re.IGNORECASE)
 
 
 def as_a_browser_reads(data: bytes, root: etree._Element) -> bytes | None:
     """None if `root` is right. libxml2 drops what follows </html>, and nests rows that are left open."""
-    has_open_tags = data.count(b"<li>") + data.count(b"<li ") > data.count(b"</li>") or data.count(
-        b"<a "
-    ) > data.count(b"</a>")
+    has_open_tags = any(
+        data.count(b"<%b>" % tag) + data.count(b"<%b " % tag) > data.count(b"</%b>" % tag)
+        for tag in (b"li", b"a", b"dd")
+    )
     if not (_AFTER_THE_END.search(data) or (has_open_tags and _LEFT_OPEN(root))):
         return None
     is_part_of_table = b"<tr" in data and b"<table" not in data  # a browser would drop its tags

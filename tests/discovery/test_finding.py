@@ -2,7 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from benchmarks.discovery import TARGET, judge
+from benchmarks.discovery import PAGES_TARGET, TARGET, judge
+from benchmarks.discovery_pages import judge_pages
 from hotspider.content import Content
 from hotspider.discovery import search
 from hotspider.discovery.evidence import Examples
@@ -117,3 +118,8 @@ def test_real_captures_meet_the_target(reference):
     lists = [result.is_right for result in results if result.is_list]
     assert sum(lists) >= TARGET * len(lists) > 0
     assert all(result.is_right for result in results if not result.is_list)
+
+
+def test_real_pages_meet_the_target(reference):
+    faults = {verdict.file: verdict.fault for verdict in judge_pages(reference / "pages")}
+    assert sum(not fault for fault in faults.values()) / len(faults) >= PAGES_TARGET, faults

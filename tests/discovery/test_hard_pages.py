@@ -17,6 +17,12 @@ IN_SEVERAL_CONTAINERS = {
     f"<div class=more><div><ul>{each(PLAIN, start=5)}</ul></div></div>",
     "a first result apart": f"<main>{each(LEAD, stop=1)}"
     f"<div class=river>{each(TEASER, start=1)}</div></main>",
+    "a table folded after ten rows": "".join(
+        "<div><div><div><div><table>"
+        + each("<tr><td>{other}<td><a href=/story/{id}>{title}</a>", start=start, stop=start + 10)
+        + "</table></div></div></div></div>"
+        for start in (0, 10)
+    ),
     "a table for each section": "".join(
         f"<div><h2>Part {start}</h2><table class=notices><tbody>"
         + each(f"<tr><td><a href=/{name}/{{id}}>{{title}}</a><td>{{person}}", start=start, stop=start + 5)
@@ -51,6 +57,8 @@ BESIDE_DECOYS = {
         "<div class=job><a class=company href=/firm/{rank}>{person} Holdings Limited</a>"
         "<a href=/story/{id}>{title}</a></div>"
     ),
+    "rows that are left open": "<dl>"
+    + each("<dd><h3><a href=/story/{id}>{title}</a></h3><div>{person}</div>"),
     "a span for each word": WORDS,
 }
 
@@ -103,3 +111,9 @@ def test_a_state_whose_keys_say_nothing_and_whose_titles_are_alike(title, heat):
 def test_a_falling_id_or_price_is_not_heat(cell):
     finding = find(site("<table>" + each("<tr><td><a href=/story/{id}>{title}</a>" + cell) + "</table>"))
     assert "heat" not in finding.keys["fields"]
+
+
+def test_a_button_deep_in_a_row_is_not_taken_for_its_link():
+    button = "<div class=vote>" * 6 + "<a href=#login></a>" + "</div>" * 6
+    row = f"<div class=story><div class=data>{button}<h2><a href=/story/{{id}}>{{title}}</a></h2></div></div>"
+    assert find(site(each(row))).entries[1].url == "http://localhost/story/7038"

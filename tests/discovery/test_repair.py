@@ -112,3 +112,10 @@ def test_a_wall_repairs_nothing(hotspider, project, serve):
     with pytest.raises(HotspiderError, match="Found no list"):
         hotspider("repair", "board", "--yes")
     assert path.read_text() == before
+
+
+def test_a_price_that_broke_is_mended_too(hotspider, project, serve):
+    site = serve({"/": CARDS.replace("</h3>", "</h3><b class=cost>$5</b>")})
+    path = project.write("board", CONFIG.format(url=site.url) + "  price: i.old\n")
+    hotspider("repair", "board", "--yes")
+    assert "price: {select: b.cost, type: number}" in path.read_text()
