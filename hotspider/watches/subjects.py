@@ -19,6 +19,7 @@ MAX_SUBJECT_LENGTH = 1000
 
 _TERM = re.compile(r'\s*[-－]?"[^"]*"\s*(?=[,，、]|$)|[^,，、]+')
 _MINUS = "-－"
+_SPACED_MINUS = re.compile(r"\s+(?=[-－][^\W\d])")  # `苹果 -烤奶`, as in a search engine
 
 
 def read_subjects(texts: Sequence[str], catalogue: Catalogue, *, least: int = 0) -> list[Subject]:
@@ -34,7 +35,8 @@ def read_subject(text: str, catalogue: Catalogue) -> Subject:
     """`苹果,Apple,-烤奶` is either of two keywords, without the third. A watch's name takes `-word` too."""
     if len(text) > MAX_SUBJECT_LENGTH:
         raise UsageError(f"A subject has at most {MAX_SUBJECT_LENGTH:,} characters. Put more in a watch.")
-    terms = [term.strip() for term in _TERM.findall(text.encode(errors="replace").decode().replace("\0", ""))]
+    typed = _SPACED_MINUS.sub(",", text.encode(errors="replace").decode().replace("\0", ""))
+    terms = [term.strip() for term in _TERM.findall(typed)]
     wanted = [term for term in terms if Keyword(term).bare and term[0] not in _MINUS]
     unwanted = [word for term in terms if term.startswith(tuple(_MINUS)) and (word := term[1:].strip())]
     if not wanted:

@@ -102,6 +102,7 @@ def test_subjects_are_watches_or_keywords_less_some_words(project, history, cli)
         return sorted(one["title"] for one in cli("compare", subject, *SINCE, "--entries", "--json"))
 
     assert titles("苹果，华为") == [MILK, CHIP] and titles("苹果,华为,-烤奶") == [CHIP]
+    assert titles("苹果 -烤奶") == [] and titles("华为 -烤奶") == [CHIP]
     assert titles("rival") == [HOSTILE, PHONE] and titles("rival,-img") == [PHONE]
     assert titles("rival,") == [] and titles("wide") == [PHONE, PHONE]
 
