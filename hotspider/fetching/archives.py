@@ -118,8 +118,13 @@ def private_values(request: Request) -> tuple[str, ...]:
 
 def files_of(folder: Path, source: str) -> list[Path]:
     """Oldest first. The folder may hold other sources' files, and the user's own."""
-    is_ours = re.compile(rf"{re.escape(source)}-\d{{14}}(-\d+-[0-9a-f]{{6}})?\.warc\.gz").fullmatch
-    return sorted(path for path in folder.glob("*.warc.gz") if is_ours(path.name))
+    is_ours = re.compile(rf"{re.escape(source)}-(\d{{14}})(-\d+-[0-9a-f]{{6}})?\.warc\.gz").fullmatch
+    found = []
+    for path in folder.glob("*.warc.gz"):
+        if name := is_ours(path.name):
+            with suppress(FileNotFoundError):
+                found.append((name[1], path.stat().st_mtime, path))  # two may begin in one second
+    return [path for *_, path in sorted(found)]
 
 
 def prune(folder: Path, source: str, limit: int) -> None:

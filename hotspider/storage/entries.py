@@ -19,7 +19,7 @@ NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
 
 _CHUNK = 2000
 _PER_UPDATE, _UPDATE_BYTES = 64, 8_000_000
-_OPTIONAL_FIELDS: Document = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
+OPTIONAL_FIELDS: Document = {"url": None, "heat": None, "published": None, "id": None, "extra": {}}
 
 
 def entry_id(source: str, key: str) -> str:
@@ -153,7 +153,7 @@ def _summarise(snapshots: Iterable[Document]) -> list[Document]:
                     "best_rank": row["rank"],
                     "days": [day],
                 }
-            summary.update(_OPTIONAL_FIELDS | row, last_seen=moment)
+            summary.update(OPTIONAL_FIELDS | row, last_seen=moment)
             summary["best_rank"] = min(summary["best_rank"], row["rank"])
             if summary["days"][-1] != day:
                 summary["days"].append(day)

@@ -7,7 +7,7 @@ from typing import Any
 from pymongo import DeleteOne, UpdateOne
 
 from hotspider.items import Snapshot
-from hotspider.storage.entries import _OPTIONAL_FIELDS, entry_id
+from hotspider.storage.entries import OPTIONAL_FIELDS, entry_id
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_documents, as_snapshot
 from hotspider.storage.store import Document, Repository
 
@@ -119,7 +119,7 @@ def _summing_up(work: Unsettled) -> list[Document]:
 def _rewriting(source: str, summary: Document, oldest: datetime) -> list[Document]:
     """An entry that is older than the oldest snapshot keeps what only retention's deleted ones could say."""
     fresh = {name: summary[name] for name in ("first_seen", "last_seen", "best_rank")}
-    fresh |= {"source": source, "days": sorted(summary["days"]), **_OPTIONAL_FIELDS, **summary["row"]}
+    fresh |= {"source": source, "days": sorted(summary["days"]), **OPTIONAL_FIELDS, **summary["row"]}
     from_before = {
         "first_seen": "$first_seen",
         "best_rank": {"$min": ["$best_rank", summary["best_rank"]]},
