@@ -56,7 +56,7 @@ def demo(
             ) from None
         with suppress(StoreError):  # the crawl says what is wrong, and still runs
             asyncio.run(_invent_past(options, site.url))
-        if status := hotspider("crawl", "trending"):
+        if status := hotspider("crawl", "trending", "--summary"):
             raise typer.Exit(status)
         hotspider("crawl", "demo_site", "--nolog")
         if serve:
