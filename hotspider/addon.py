@@ -12,6 +12,7 @@ from hotspider.fetching.requests import BROWSER_SLOT, MAX_REDIRECTS
 from hotspider.services import read_options
 
 _UNLIMITED = 10_000
+_TRANSPORT = "hotspider.fetching.transport.Transport"
 
 _DEFAULTS = {
     "CONCURRENT_ITEMS": 1,
@@ -29,11 +30,12 @@ _DEFAULTS = {
     "ROBOTSTXT_OBEY": True,
     "SCHEDULER": "hotspider.scheduling.scheduler.FrontierScheduler",
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,
+    "STATS_CLASS": "hotspider.stats.QuickStats",
     "TELNETCONSOLE_ENABLED": False,
 }
 
 _BY_KEY: dict[str, dict[str, Any]] = {
-    "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), "hotspider.fetching.transport.Transport"),
+    "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), _TRANSPORT),
     "DOWNLOAD_SLOTS": {BROWSER_SLOT: {"delay": 0, "concurrency": _UNLIMITED}},
     "FEED_EXPORTERS": {
         "csv": "hotspider.exporters.wide_csv.WideCsvExporter",
@@ -94,6 +96,10 @@ class Addon:
         for name, entries in _ADDED.items():
             _put(settings, name, _by_class(entries) | _by_class(settings.getdict(name)))
         _replace_middlewares(settings)
+        if settings["DOWNLOAD_HANDLERS"]["https"] == _TRANSPORT:
+            # Only Scrapy's own handler raises this one, and importing that is a seventh of a crawl's start.
+            retried = [one for one in settings.getlist("RETRY_EXCEPTIONS") if "TunnelError" not in str(one)]
+            settings.set("RETRY_EXCEPTIONS", retried, "addon")
 
 
 def _replace_middlewares(settings: Settings) -> None:

@@ -1,10 +1,13 @@
 """The entry point. Only the module of the command that was asked for is imported, to start quickly."""
 
+import gc
 import io
 import logging
+import re
 import signal
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from importlib import import_module
 from inspect import iscoroutinefunction
@@ -45,6 +48,7 @@ COMMANDS = {
     "db": "db:app",
     "demo": "demo:demo",
 }
+_QUICK = ("top", "history", "events", "keywords", "compare", "status", "changes")
 _PASSES_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -86,7 +90,17 @@ def _interrupt(*_: object) -> None:
     raise KeyboardInterrupt
 
 
+def _leave_out_ocsp() -> None:
+    """The MongoDB driver imports pyOpenSSL and requests, which is a quarter of a quick command's time."""
+    from hotspider.config.options import Options
+
+    with suppress(HotspiderError):  # the command reports it
+        if not re.search(r"tls|ssl|\+srv", Options.from_environment().mongo_uri or "", re.IGNORECASE):
+            sys.modules.setdefault("pymongo.pyopenssl_context", None)  # type: ignore[arg-type]
+
+
 def main() -> None:
+    gc.set_threshold(20_000)  # by default, the collector would walk the imported modules again and again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a locale may not have the characters of a title
             stream.reconfigure(errors="replace")
@@ -97,9 +111,13 @@ def main() -> None:
     if asked != "crawl":  # there, Scrapy sets up logging
         logging.basicConfig(level=logging.WARNING, format="%(message)s")
     try:
+        if asked in _QUICK:
+            _leave_out_ocsp()
         build_app([asked] if asked in COMMANDS else list(COMMANDS))(prog_name="hotspider")
     except HotspiderError as error:
         print(error, file=sys.stderr)
         sys.exit(error.exit_status)
     except KeyboardInterrupt:
         sys.exit(130)
+    finally:
+        gc.freeze()  # or it would walk them all once more as the process ends
