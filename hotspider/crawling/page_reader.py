@@ -127,8 +127,8 @@ class PageReader:
             run.traps.learn(target.url, parsed)
         differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
         if differs and target.share:
-            whole = None if run.source.changes.within else parsed.fingerprint
-            self._walls.check_change(target, parsed.title, whole, site_works=self._site_works)
+            is_whole = not run.source.changes.within
+            self._walls.check_change(target, parsed, is_whole=is_whole, site_works=self._site_works)
         if parsed.noindex:
             return PageResult(self._absent(target, "noindex", reply.status).visit, parsed)
         if parsed.canonical and await self._defers_to(target, parsed.canonical):
@@ -191,7 +191,7 @@ class PageReader:
             return result
         if target.share or links.is_start(target):
             self._walls.check_redirect(target, url, status, site_works=self._site_works)
-        if reason := "to a login page" if leads_to_login(target, url) else links.bounds.refusal(url):
+        if reason := "to a login page" if leads_to_login(target, url, status) else links.bounds.refusal(url):
             result = self._absent(target, f"redirect: {reason}", status)
             result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
             return result

@@ -13,7 +13,6 @@ _WALL_WORDS = re.compile(
 _LOGIN_NAME = r"(wp-|user_?)?(log[-_]?[io]n|sign[-_]?in|o?auth2?|authorize|sso|passport|captcha)"
 _LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
 _LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
-_COMES_BACK = re.compile(r"[?&](next|return_?(to|url)|redirect_?(to|ur[il])|continue)=", re.IGNORECASE)
 
 
 def has_wall_words(title: str) -> bool:
@@ -23,4 +22,4 @@ def has_wall_words(title: str) -> bool:
 
 def is_login_url(url: str) -> bool:
     address = "?".join(path_and_query(url))
-    return bool(_LOGIN_PATH.search(address) or _COMES_BACK.search(address) or _LOGIN_HOST.match(host_of(url)))
+    return bool(_LOGIN_PATH.search(address) or _LOGIN_HOST.match(host_of(url)))

@@ -3,12 +3,14 @@
 from cachetools import LRUCache
 
 from hotspider.errors import Cause, SourceError
+from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.walls import has_wall_words, is_login_url
 from hotspider.storage.frontier_records import Target
 
 _PERMANENT = (301, 308)
 _TOO_MANY_ALIKE = 3
 _BELIEVED_AFTER = 3
+_LONGEST_WALL = 2000
 _ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
 
 
@@ -21,7 +23,7 @@ class SiteWalls:
     def check_redirect(self, target: Target, url: str, status: int, *, site_works: bool) -> None:
         if _is_believed(target, site_works):
             return
-        if leads_to_login(target, url):
+        if leads_to_login(target, url, status):
             raise SourceError(Cause.LOGIN, f"{target.url} redirects to a login page.", _ADVICE)
         place = url.partition("?")[0]
         may_be_wall = target.is_stored and status not in _PERMANENT and not target.url.startswith(f"{place}?")
@@ -30,13 +32,14 @@ class SiteWalls:
                 Cause.REDIRECT, f"{target.url} redirects to {place}, as other pages do.", _ADVICE
             )
 
-    def check_change(self, target: Target, title: str, fingerprint: str | None, *, site_works: bool) -> None:
-        """`fingerprint` is None if it is not that of the whole page."""
+    def check_change(self, target: Target, page: ParsedPage, *, is_whole: bool, site_works: bool) -> None:
+        """`is_whole` says that its fingerprint is that of the whole page."""
+        title = page.title
         if _is_believed(target, site_works):
             return
-        if has_wall_words(title) and not is_login_url(target.url):
+        if len(page.text) < _LONGEST_WALL and has_wall_words(title) and not is_login_url(target.url):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
-        if fingerprint and self._is_common(fingerprint, target):
+        if is_whole and self._is_common(page.fingerprint, target):
             message = f"{target.url} has become “{title[:60]}”, just as other pages have."
             raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
 
@@ -48,8 +51,9 @@ class SiteWalls:
         return len(earlier) == _TOO_MANY_ALIKE
 
 
-def leads_to_login(target: Target, url: str) -> bool:
-    return is_login_url(url) and not is_login_url(target.url)
+def leads_to_login(target: Target, url: str, status: int) -> bool:
+    """A page that has moved for good to /guide/auth has only moved."""
+    return status not in _PERMANENT and is_login_url(url) and not is_login_url(target.url)
 
 
 def _is_believed(target: Target, site_works: bool) -> bool:

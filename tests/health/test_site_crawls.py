@@ -23,7 +23,7 @@ def status_after(project, **arguments):
     "wall",
     [
         Answer.redirect("/login"),
-        Answer.redirect("/gate?next=/a"),
+        Answer.redirect("/users/sign_in?next=/a"),
         Answer(page(title="Sign in | Acme", head='<meta name="robots" content="noindex">')),
         Answer(status=401),
     ],
@@ -105,3 +105,10 @@ def test_a_sitemap_of_dead_links_is_given_up(serve, project):
         assert len(site.targets()) < DEAD_LINKS + 20
     configure(project, site, max_pages=5, deny="dead")
     assert crawled(project, "site") == ("ok", "")
+
+
+def test_a_page_may_move_to_one_about_logins(serve, project):
+    configure(
+        project, serve({"/": page("/old"), "/old": Answer.redirect("/guide/sso", 301), "/guide/sso": page()})
+    )
+    assert (status_after(project), sorted(stored(project))) == ("ok", ["/", "/guide/sso"])

@@ -2,8 +2,10 @@
 
 import pytest
 
+from hotspider.cli.choices import typed_time
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.config.files import bundled_folder
+from hotspider.config.options import Options
 
 LIST = {"url": "http://h/hot", "rows": "li", "fields": "{title: a}"}
 SITE = {"kind": "site", "start_urls": "http://h/"}
@@ -72,3 +74,12 @@ def test_a_slip_shows_in_check_and_in_status(project):
     project.write("a", text_of(LIST, fields="{title: a, Heat: b}"))
     assert "a.yaml:3: fields.Heat:" in project.hotspider("check").stdout
     assert project.json("status")[0]["status"] == "degraded"
+
+
+@pytest.mark.parametrize(
+    ("typed", "hint"), [("2025", "2025-01-01"), ("7", "7d"), ("20251224", ""), ("7d", "")]
+)
+def test_a_bare_number_for_a_time_is_said_to_be_seconds(capsys, typed, hint):
+    typed_time(typed, Options())
+    note = capsys.readouterr().err
+    assert (f"{typed} seconds ago" in note and hint in note) if hint else note == ""

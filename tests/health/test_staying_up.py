@@ -16,6 +16,7 @@ from hotspider.items import Snapshot, utc_now
 from hotspider.pipelines import snapshots as pipeline
 from hotspider.scheduling import pace
 from hotspider.storage.mongod import PrivateMongod
+from hotspider.storage.mongod_install import installed_mongod
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.spool import Spool
 from hotspider.storage.store import StoreError
@@ -144,3 +145,21 @@ def test_an_import_ends_at_the_first_ctrl_c_and_says_that_it_is_incomplete(proje
         process.log.read_text().strip()
         == "`import` was interrupted, and is incomplete. Run it again to finish."
     )
+
+
+def test_a_mongod_that_cannot_start_for_a_while_is_tried_until_it_does(tmp_path, monkeypatch, caplog):
+    monkeypatch.setattr("hotspider.storage.mongod._RETRY_EVERY", 0.2)
+    full, program = tmp_path / "full", tmp_path / "mongod"
+    real = installed_mongod(Options().conda_mirror)
+    program.write_text(f'#!/bin/sh\n[ -e "{full}" ] && exit 100\nexec "{real}" "$@"\n')  # as on a full disk
+    program.chmod(0o700)
+    mongod = PrivateMongod(Options(data_dir=tmp_path / "own", mongod=program))
+    try:
+        uri = mongod.join()
+        full.touch()
+        os.kill(pid_of(uri), signal.SIGKILL)
+        wait_until(lambda: "is being started again" in caplog.text)
+        full.unlink()
+        assert wait_until(mongod.uri) == uri
+    finally:
+        mongod.stop()
