@@ -107,7 +107,7 @@ class Courier:
         return await self._outbox.waiting(watches, [self._channel.id, self._mark])
 
     async def _empty_outbox(self, watches: dict[str, Watch], *, only_new: bool) -> None:
-        """The watches take turns, a message each."""
+        """The watches take turns, a message each. The least refused leads, so that none is starved."""
         while True:
             waiting: dict[str, list[Alert]] = {}
             for alert in await self._waiting(watches):
@@ -115,9 +115,8 @@ class Courier:
                     waiting.setdefault(alert.watch, []).append(alert)
             if not waiting:
                 return
-            lanes = deque(
-                [(watches[name], await self._batches(watches[name], one)) for name, one in waiting.items()]
-            )
+            names = sorted(waiting, key=lambda name: min(map(self._refusals, waiting[name])))
+            lanes = deque([(watches[one], await self._batches(watches[one], waiting[one])) for one in names])
             until = time.monotonic() + _LOOK_AGAIN
             while lanes and (self._refusal or time.monotonic() < until):
                 watch, batches = lane = lanes.popleft()

@@ -205,6 +205,16 @@ def test_a_banned_word_holds_up_no_other_alert(bench, start, banned):
     assert bench.db.alerts.count_documents({"unsent": True}) == len(banned)
 
 
+def test_the_banned_words_of_some_watches_hold_up_no_other(bench, start):
+    service = start(DingTalk)
+    service.refuses = lambda text: "禁词" in text
+    for name, keyword in (("a", "禁词"), ("b", "禁词"), ("c", "马刺")):
+        bench.watch(name, match=keyword, notify=service.url)
+    bench.crawl(bench.snapshot("forum", "禁词"))
+    bench.crawl(bench.snapshot("forum", "禁词", "马刺"))
+    assert service.count("马刺") == 1
+
+
 def test_one_chat_that_refuses_brings_no_repeats_to_another(bench, start):
     service = start(Telegram)
     service.refuses = lambda text: service.chat == 22
