@@ -46,6 +46,22 @@ def test_from_the_stories_to_a_chart_a_list_and_an_earlier_day(page):
     expect(page.get_by_role("link", name=OLD_STORY)).to_be_visible()
 
 
+def test_comparing_leaving_a_word_out_and_downloading_a_report(page):
+    page.goto("/compare")
+    for number, subject in enumerate(["大桥,图书馆", "script"], 1):
+        page.get_by_label(f"Subject {number}").fill(subject)
+    page.get_by_role("button", name="Compare").click()
+    entries = page.locator(".totals tbody tr").first.get_by_role("link").nth(1)
+    expect(entries).to_have_text("3")
+    entries.click()
+    page.get_by_label("A word that does not belong").fill("图书馆")
+    page.get_by_role("button", name="Leave it out").click()
+    expect(entries).to_have_text("2")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="HTML").click()
+    assert "大桥,图书馆,-图书馆" in download.value.path().read_text()
+
+
 def test_search_and_a_query_by_keyboard(page, server):
     page.goto("/boards")
     page.keyboard.type("/大桥\n")
@@ -67,6 +83,8 @@ def test_a_script_in_a_title_stays_text_and_every_page_fits_a_phone(page, server
         "/boards/old/年鉴",
         f"/stories/{story}",
         "/search?q=<script>",
+        "/compare?subject=script&subject=大桥",
+        "/compare/entries?subject=script",
         "/alerts",
         "/pages",
     ]

@@ -29,7 +29,7 @@ _FORMATS = {
     Kind.DAY: "yyyy-mm-dd",
 }
 _WIDEST = 64
-_CHART_SIZE = {"width": 760, "height": 340}
+_CHART_WIDTH, _CHART_HEIGHT = 760, 340
 
 
 class Sheet:
@@ -37,6 +37,7 @@ class Sheet:
 
     def __init__(self, book: Any, name: str, columns: Sequence[tuple[str, Kind]], zone: tzinfo) -> None:
         self.cells, self.rows = book.add_worksheet(name), 0
+        self.kinds = [kind for _, kind in columns]
         self._zone, self._links = zone, 0
         self._formats = [
             book.add_format({"num_format": _FORMATS[kind], **_placing(kind)}) for _, kind in columns
@@ -46,6 +47,7 @@ class Sheet:
             17 if kind is Kind.TIME else max(11, min(16, cell_len(name) + 4)) for name, kind in columns
         ]
         header = {"bold": True, "bg_color": "#f1efeb", "bottom": 1, "text_wrap": True, "valign": "top"}
+        self.cells.set_default_row(18)  # Chinese needs more than Excel's 15
         self.cells.set_row(0, 32)
         for column, (title, kind) in enumerate(columns):
             self.cells.write_string(0, column, title, book.add_format(header | _placing(kind)))
@@ -173,10 +175,13 @@ def _add_chart(book: Any, sheet: Sheet, kind: dict[str, str], title: str, column
     chart.set_legend({"position": "bottom", "none": len(columns) == 1 and not is_pie})
     grid = {"major_gridlines": {"visible": True, "line": {"color": "#e5e2dc"}}, "num_format": "General"}
     if kind["type"] == "bar":
-        chart.set_y_axis({"reverse": True})
+        chart.set_y_axis({"reverse": True, "interval_unit": 1})
         chart.set_x_axis(grid)
     elif not is_pie:
-        chart.set_x_axis({"text_axis": True})
+        chart.set_x_axis(
+            {"text_axis": True, "num_format": "mm-dd" if sheet.kinds[0] is Kind.DAY else "mm-dd hh:mm"}
+        )
         chart.set_y_axis(grid)
-    chart.set_size(_CHART_SIZE)
+    height = max(_CHART_HEIGHT, 130 + 26 * sheet.rows) if kind["type"] == "bar" else _CHART_HEIGHT
+    chart.set_size({"width": _CHART_WIDTH, "height": height})
     sheet.cells.insert_chart(sheet.rows + 4, 0, chart)
