@@ -92,6 +92,12 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
         _check_download(old, new, downloads, lines.get(("download",)))
 
 
+def check_result(old: Keys, validated: list[Keys]) -> None:
+    """In case validation, which forgives slips, has made a template of a text that was none."""
+    if _uses_env(validated) and not _uses_env(old):
+        raise _only_in_file("env")
+
+
 def _only_in_file(key: str, line: int | None = None) -> Forbidden:
     return Forbidden("`{key}` can only be set in the file, on the server.", key=key, line=line)
 

@@ -8,6 +8,7 @@ from typing import Any
 import yaml
 
 from hotspider.config.files import inherit
+from hotspider.config.slips import mend_slips
 from hotspider.config.yaml_text import YamlError, load_yaml
 from hotspider.discovery.writing import with_key
 
@@ -20,8 +21,13 @@ def plain_lines(text: str) -> str:
 
 
 def keys_of(text: str) -> Keys:
-    """With those that it inherits. Raises YamlError or Mistake."""
-    return inherit(load_yaml(text)[0])
+    """As validation will get them: with those that it inherits, and its slips mended.
+
+    Raises YamlError or Mistake.
+    """
+    keys = inherit(load_yaml(text)[0])
+    mend_slips(keys)
+    return keys
 
 
 def inherited_by(text: str) -> Keys:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 
-from hotspider.config.files import MODELS, Described, default_name, inherit, parse_file, shipped_files
+from hotspider.config.files import MODELS, Described, default_name, parse_file, shipped_files
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import KeyPath, Mistake, did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, load_yaml
@@ -38,10 +38,11 @@ def vet(file: ConfigFile, text: str, downloads: Path, *, allow_private: bool) ->
         own, lines = load_yaml(text)
         old = old_keys(file)
         _check_parent(own, file, lines)
-        new = inherit(own)
+        new = keys_of(text)
         _check_spelling(new.keys() - old.keys(), lines)
         rules.check_change(old, new, lines, downloads)
     sources = _parse(file, text)
+    rules.check_result(old, [source.model_dump() for source in sources])
     if sources[0].name != file.name:
         raise Refused("`name` must stay `{name}`.", name=file.name, line=lines.get(("name",)))
     needs_guard = rules.needs_guard(old, new) or old.get("public_only") != new.get("public_only")

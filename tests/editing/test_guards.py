@@ -62,6 +62,9 @@ def change(tmp_path):
         LIST + "body: '{{ 9 ** 9 ** 9 ** 9 }}'",
         LIST + "body: '{{ now | attr(\"tzinfo\") }}'",
         LIST.replace("title: a", "title: {template: '{{ env.SHOP_KEY }}'}"),
+        # These become templates only when their full-width characters are read as meant.
+        LIST.replace("title: a", "title: a, fields: {template: '｛｛ env.SHOP_KEY ｝｝'}"),
+        LIST.replace("/hot", "/{{ env.SHOP_KEY | default(default_value＝1) }}"),
         "extends: github\nheaders: {X-Key: '{{ env.SHOP_KEY }}'}",
         WATCH + "message: '{{ env.SHOP_KEY }}'",
         WATCH + "notify: '{{ env.NOTIFY_URL }}'",
