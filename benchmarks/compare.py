@@ -11,11 +11,10 @@ from statistics import median
 from urllib.parse import urlencode
 
 import aiohttp
-import psutil
 from pymongo import MongoClient
 
 from benchmarks.history import shifted
-from benchmarks.workspace import CHINESE_WEEK, workspace
+from benchmarks.workspace import CHINESE_WEEK, cpu_clock, workspace
 from hotspider.config.options import Options
 from hotspider.fetching import runtime
 from hotspider.query.engine import open_engine
@@ -44,11 +43,10 @@ async def fill(options: Options, week: list[bytes], weeks: int) -> None:
 async def measure(options: Options, end: datetime, lengths: list[int]) -> list[tuple[float, float]]:
     """For each length in weeks, the median seconds on the clock, and of CPU here and in mongod together."""
     costs: list[list[tuple[float, float]]] = [[] for _ in lengths]
-    with MongoClient[dict[str, int]](options.mongo_uri) as mongo:
-        processes = [psutil.Process(), psutil.Process(mongo.admin.command("serverStatus")["pid"])]
+    cpu_seconds = cpu_clock(options)
 
     def clocks() -> tuple[float, float]:
-        return time.perf_counter(), sum(sum(one.cpu_times()[:2]) for one in processes)
+        return time.perf_counter(), cpu_seconds()
 
     with listen("127.0.0.1", 0, options) as listener:
         async with open_engine(options) as engine, aiohttp.ClientSession(raise_for_status=True) as client:

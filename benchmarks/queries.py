@@ -13,7 +13,7 @@ from datetime import timedelta
 
 from pymongo import MongoClient
 
-from benchmarks.workspace import workspace
+from benchmarks.workspace import cpu_clock, workspace
 from hotspider.config.options import Options
 from hotspider.demo.server import LocalSite
 from hotspider.fetching import runtime
@@ -69,9 +69,12 @@ async def measure(options: Options) -> None:
     async with open_engine(options) as engine:
         await engine.store.open(Entries)
         await engine.run(page + "css='p' limit 1", {}, LOCAL_LIMITS)
+        cpu_seconds = cpu_clock(options)
         for statement in STATEMENTS:
+            before = cpu_seconds()
             answer = await engine.run(statement, {}, LOCAL_LIMITS)
-            print(f"{answer.seconds * 1000:7.0f} ms  {len(answer.rows):3} rows  {statement}")
+            cost = f"{answer.seconds * 1000:7.0f} ms  {cpu_seconds() - before:5.2f} s of CPU"
+            print(f"{cost}  {len(answer.rows):3} rows  {statement}")
         for name, statement in {
             "an endless XPath": page + "xpath='//p[count(//p[count(//p[//p]) > 0]) > 0]'",
             "an endless regex": page + "css='p' and content matches '(a|aa)+'",

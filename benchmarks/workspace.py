@@ -5,10 +5,13 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+
+import psutil
+from pymongo import MongoClient
 
 from hotspider.config.options import Options
 from hotspider.storage.mongod import PrivateMongod
@@ -36,6 +39,13 @@ def workspace() -> Iterator[Options]:
             yield Options(config_dir=None, data_dir=Path(folder), mongo_uri=mongod.join(), model="off")
         finally:
             mongod.stop()
+
+
+def cpu_clock(options: Options) -> Callable[[], float]:
+    """Gives the seconds of CPU used so far by mongod, this process and its workers."""
+    with MongoClient[dict[str, int]](options.mongo_uri) as client:
+        mongod, own = psutil.Process(client.admin.command("serverStatus")["pid"]), psutil.Process()
+    return lambda: sum(sum(one.cpu_times()[:2]) for one in {mongod, own, *own.children()})
 
 
 def hotspider(options: Options, *arguments: object) -> Run:

@@ -32,7 +32,13 @@ def mcp(
 
 def _client_config(options: Options, *, allow_private: bool) -> str:
     """An assistant starts us in another folder and without the shell's variables, so these are spelt out."""
-    names = ("HOTSPIDER_CONFIG_DIR", "HOTSPIDER_DATA_DIR", "HOTSPIDER_TIMEZONE", "MONGO_DATABASE")
+    names = (
+        "HOTSPIDER_CONFIG_DIR",
+        "HOTSPIDER_DATA_DIR",
+        "HOTSPIDER_TIMEZONE",
+        "HOTSPIDER_MODEL",
+        "MONGO_DATABASE",
+    )
     settings = {name: str(value) for name, value in options.as_settings().items() if name in names}
     if options.mongo_uri:  # it may hold a password
         settings["MONGO_URI"] = "PASTE YOUR MONGO_URI HERE"
