@@ -18,9 +18,11 @@ from hotspider.trends.keywords import hot_keywords
 from hotspider.trends.periods import ALL_TIME, Period
 from hotspider.trends.stories import Event, Story, whole_story
 from hotspider.trends.story_search import find_stories
+from hotspider.trends.threads import Side, Thread, top_threads
 
 _STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20
+_LANGUAGES = {"zh": "Chinese", "en": "English"}
 
 
 async def stories(
@@ -41,6 +43,10 @@ async def stories(
         int | None,
         typer.Option("--limit", "-n", min=1, help="The hottest so many. Default: 20, or all for --json."),
     ] = None,
+    threads: Annotated[
+        bool, typer.Option("--threads", help="Show each running subject as one item.")
+    ] = False,
+    only: Annotated[Side | None, typer.Option(help="Only subjects that are in this language alone.")] = None,
     as_json: JsonFlag = False,
 ) -> None:
     """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
@@ -54,7 +60,19 @@ async def stories(
         chosen = await choices.chosen_sources(store, source, tag)
         await catch_up(store, period.since)
         most = limit or (None if as_json else _STORIES_SHOWN)
-        found = await find_stories(store, text, period, sources=chosen, min_sources=min_sources, limit=most)
+        if threads or only:
+            if text:
+                raise UsageError("Words cannot be looked for together with --threads or --only.")
+            subjects = await top_threads(
+                store, period, sources=chosen, min_sources=min_sources, limit=most, only=only
+            )
+            if threads:
+                return print_json(subjects) if as_json else _print_threads(subjects, period, options)
+            found = [story for subject in subjects for story in subject.stories][:most]
+        else:
+            found = await find_stories(
+                store, text, period, sources=chosen, min_sources=min_sources, limit=most
+            )
     return print_json(found) if as_json else _print_stories(found, period, options)
 
 
@@ -75,11 +93,15 @@ async def keywords(
         found = await hot_keywords(store, period, sources=chosen, limit=limit)
     if as_json:
         return print_json(found)
-    numbers = (Column(name, justify="right") for name in ("titles", "usual"))
+    numbers = (Column(name, justify="right") for name in ("titles", "new", "usual"))
     rows = table("keyword", *numbers, Column("for example", overflow="fold"))
     for one in found:
         rows.add_row(
-            title_text(one.keyword, "bold"), str(one.count), f"{one.expected:g}", title_text(one.example)
+            title_text(one.keyword, "bold"),
+            str(one.count),
+            str(one.new),
+            f"{one.expected:g}",
+            title_text(one.example),
         )
     console().print(f"{'Hot' if found else 'No hot'} keywords {_shown(period, options)}")
     return console().print(rows) if found else None
@@ -114,14 +136,32 @@ def _print_stories(found: list[Event], period: Period, options: Options) -> None
         out.print(rows)
 
 
+def _print_threads(found: list[Thread], period: Period, options: Options) -> None:
+    out = console()
+    out.print(f"{'Subjects' if found else 'No stories'} {_shown(period, options)}")
+    for thread in found:
+        out.print(
+            Text.assemble(f"\n{thread.score:4.0f}  ", title_text(thread.name("zh") or thread.title, "bold"))
+        )
+        for story in sorted(thread.stories, key=lambda story: story.first_seen):
+            seen = choices.shown_time(story.first_seen, options)[5:]
+            out.print(
+                Text.assemble((f"      {seen}  ", "dim"), title_text(story.title), (f"  {story.id}", "dim"))
+            )
+
+
 def _print_story(one: Story, options: Options) -> None:
     out = console()
-    out.print(title_text(one.title, "bold"))
+    for headline in dict.fromkeys([one.title, *one.headlines.values()]):
+        out.print(title_text(headline, "bold"))
+    if one.first_language:
+        out.print(f"First in {_LANGUAGES[one.first_language]}, by {span(one.lead_seconds or 0)} or more")
     first, last = (choices.shown_time(moment, options) for moment in (one.first_seen, one.last_seen))
     out.print(f"{first} to {last}, score {one.score:.0f}, id {one.id}\n", style="dim")
     for arrival in one.spread:
         delay = (arrival.first_seen - one.first_seen).total_seconds()
-        when = f"{span(delay)} later" if delay else "first"
+        first = "first" if len(one.first_sources) == 1 else "perhaps first"
+        when = first if arrival.source in one.first_sources else f"{span(delay)} later"
         chart = rank_line(one.ranks[arrival.source], 36)
         out.print(
             Text.assemble((plain(arrival.source), "bold"), f"  {when}  {chart}  best {arrival.best_rank}")

@@ -14,6 +14,8 @@ _NAME, _VERB, _SPEAKER, _CHARACTER, _PAIR = 1.5, 0.35, 0.3, 0.3, 0.7  # against 
 _ENGLISH, _ENGLISH_NAME = 0.45, 0.85
 _FEWEST_STORIES = 5  # a word that only two stories share is more often chance than their subject
 _MOST_STORIES = 20  # and one of many more, such as AI, is a whole field
+_COINAGE = 2.0
+_BOTH = 0.8  # or a story in two languages would count a shared name twice
 _SMALLEST_CORPUS = 1000
 _LENGTH_POWER, _SHORTEST = 0.7, 0.7
 _FADING_HOURS = 200
@@ -36,7 +38,10 @@ def _terms(folded: str) -> bytes:
         weight *= _SPEAKER if word.end <= news else 1
         terms[word.text] = weight * (_CHARACTER if len(word.text) == 1 else 1)
         if previous and word.start - previous[0].end <= (not word.is_chinese):
-            terms[previous[0].text + word.text] = _PAIR * max(weight, previous[1])
+            pair = previous[0].text + word.text
+            # A word with one more character on its end, such as 斩杀线, is how most new words are made.
+            is_coinage = word.is_chinese and (len(pair), len(word.text), word.tag[0]) == (3, 1, "n")
+            terms[pair] = _COINAGE if is_coinage and word.end > news else _PAIR * max(weight, previous[1])
         previous = word, weight
     return np.array([(hash(term), weight) for term, weight in terms.items()], _TERM).tobytes()
 
@@ -74,8 +79,9 @@ class Kinship:
         norm = np.sqrt(np.bincount(side, weight**2))
         usual = np.median(norm[norm > 0]) if len(side) else 1
         weight /= np.maximum(norm[side], _SHORTEST * usual) ** _LENGTH_POWER * usual ** (1 - _LENGTH_POWER)
+        weight *= np.where((self.chinese > 0) & (self.chinese < 1), _BOTH, 1)[side // 2]
         self._postings = Postings(
-            side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1) ** 0.5
+            side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1)
         )
 
     def neighbours(self, item: int) -> tuple[Indices, Values]:

@@ -54,6 +54,10 @@ class Linking:
             return False
         return min(await stories.shares(_CHINESE, _ENGLISH)) >= _LEAST_SHARE
 
+    async def lacks_model(self) -> bool:
+        is_off = self._store.options.model == model.OFF
+        return is_off or bool(await Meanings(self._store).trouble(self._setting, _RETRY_AFTER))
+
     async def fetch_model(self) -> bool:
         """Fetch it here if need be, where a person sees the progress. The process would do it unseen."""
         name = self._store.options.model

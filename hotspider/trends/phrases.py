@@ -187,11 +187,12 @@ def _is_one_story(titles: list[Title]) -> bool:
 
 
 def _is_cut(phrase: str, texts: set[str]) -> bool:
-    """Whether nearly all of these titles go on with the same character, on one side or the other."""
+    """Whether these titles go on with the same character on one side of it, or have a number before it."""
     places = [(text, text.find(phrase)) for text in texts if phrase in text]
     before = Counter(text[at - 1 : at] for text, at in places)
     after = Counter(text[at + len(phrase) :][:1] for text, at in places)
-    return any(
+    is_unit = sum(count for character, count in before.items() if character.isdigit()) > len(places) / 2
+    return is_unit or any(
         has_chinese(character) and count > max(1, 0.8 * len(places))
         for character, count in (*before.items(), *after.items())
     )

@@ -17,7 +17,15 @@ from hotspider.trends.history import Point, trace
 from hotspider.trends.origins import origins
 from hotspider.trends.periods import ALL_TIME, Period, recent_period
 from hotspider.trends.sightings import as_seen_in, by_source
-from hotspider.trends.summary import Arrival, headline, headlines, in_order_of_arrival, score, spread
+from hotspider.trends.summary import (
+    Arrival,
+    by_language,
+    headline,
+    headlines,
+    in_order_of_arrival,
+    score,
+    spread,
+)
 
 _CHART_POINTS = 100
 _LARGEST_BATCH = 2000
@@ -115,8 +123,12 @@ async def hottest(
     *,
     keep: Callable[[Members], bool] | None = None,
     by_thread: bool = False,
+    only: str | None = None,
 ) -> list[dict[str, Members]]:
-    """The first `wanted` groups of stories by their ids. A group is one story or, `by_thread`, a thread."""
+    """The first `wanted` groups of stories by their ids. A group is one story or, `by_thread`, a thread.
+
+    With `only`, those whose titles have all been in that language.
+    """
     if not (last := await Snapshots(store).last_time()):
         return []
 
@@ -138,7 +150,10 @@ async def hottest(
         async for batch in batches:
             members = await _members(store, chain.from_iterable(one.stories for one in batch), period)
             for _, ids in batch:
-                if group := {one: members[one] for one in ids if one in members and is_chosen(members[one])}:
+                listed = {one: members[one] for one in ids if one in members}
+                if only and any(by_language(one.ever).keys() != {only} for one in listed.values()):
+                    continue
+                if group := {story_id: one for story_id, one in listed.items() if is_chosen(one)}:
                     found.append((score([entry for one in group.values() for entry in one.in_period]), group))
             found.sort(key=lambda scored: -scored[0])
             # A period's score is at most that of the whole life, so no later group can enter the page.

@@ -15,6 +15,7 @@ from hotspider.errors import HotspiderError, UsageError
 from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
 from hotspider.web import api, dashboard, yql
+from hotspider.web.context import current_context
 from hotspider.web.crowds import SharedAnswers
 from hotspider.web.dashboard.view import View
 from hotspider.web.mcp import MCP_PATH, McpEndpoint
@@ -62,6 +63,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
 async def _explain(request: Request, error: Exception) -> Response:
     """What went wrong in a page of the dashboard is shown as a page, with the way back."""
     view: View | None = getattr(request.state, "view", None)
+    if not view and isinstance(error, HTTPException) and _is_wrong_address(request, error):
+        view, error = View(request, await current_context(request)), HTTPException(404, "")
     if isinstance(error, HTTPException):
         if not view:
             return await http_exception_handler(request, error)
@@ -77,7 +80,20 @@ async def _explain(request: Request, error: Exception) -> Response:
     else:
         status, message = 400 if isinstance(error, UsageError) else 500, str(error)
     return (
-        view.render("error", status, code=status, message=message)
+        view.render(
+            "error", status, code=status, message=message, is_translated=_is_said(view, error, message)
+        )
         if view
         else refusal(request, status, message)
     )
+
+
+def _is_wrong_address(request: Request, error: HTTPException) -> bool:
+    """One that a person has typed or followed. Programs, and all under the API, are answered in JSON."""
+    is_browser = "text/html" in request.headers.get("accept", "")
+    return error.status_code == 404 and is_browser and not request.url.path.startswith("/api/")
+
+
+def _is_said(view: View, error: Exception, message: str) -> bool:
+    """Whether the message is in the visitor's language."""
+    return bool(message) and (view.lang == "en" or isinstance(error, Refused))

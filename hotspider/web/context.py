@@ -31,13 +31,13 @@ class Context:
         )
 
 
-async def _current_context(request: Request) -> Context:
+async def current_context(request: Request) -> Context:
     state = request.app.state
     store, catalogue = state.engine.store, await (state.editor or state.engine).catalogue()
     return Context(store.options, store, catalogue, state.allow_private, state.trends_cache, state.engine)
 
 
-CurrentContext = Annotated[Context, Depends(_current_context)]
+CurrentContext = Annotated[Context, Depends(current_context)]
 
 
 async def _refresh_stories(context: CurrentContext) -> None:

@@ -9,26 +9,22 @@ from time import monotonic
 
 from fastapi import FastAPI
 
-from hotspider.query.sharing import SharedFetches
 from hotspider.storage.store import Store, StoreFailure
 from hotspider.trends.grouping import has_backlog, update_stories
-from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.linking import Linking
-from hotspider.trends.periods import Period
+from hotspider.web.keywords_cache import KeywordsCache
 
 logger = logging.getLogger(__name__)
 
-MAX_KEYWORDS = 50
 _PATIENCE_SECONDS = 3
 _BRIEF_SECONDS = 0.1
 _REST_PER_SECOND_OF_WORK = 10
 _LONGEST_REST = 60
-_KEYWORD_BYTES = 1000
 
 
 class TrendsCache:
     def __init__(self, store: Store) -> None:
-        self._store, self._keywords = store, SharedFetches()
+        self._store, self.keywords = store, KeywordsCache(store)
         self.linking = Linking(store)
         self._grouping: asyncio.Task[None] | None = None
         self._started = self._rest_until = 0.0
@@ -49,17 +45,8 @@ class TrendsCache:
         else:
             await self.linking.keep_up()
 
-    async def keywords(self, period: Period, sources: list[str] | None) -> list[Keyword]:
-        """Kept for a minute. Periods that differ only by seconds count as one."""
-
-        async def find() -> tuple[list[Keyword], int]:
-            found = await hot_keywords(self._store, period, sources=sources, limit=MAX_KEYWORDS)
-            return found, len(found) * _KEYWORD_BYTES
-
-        minutes = (moment.timestamp() // 60 for moment in (period.since, period.until))
-        return (await self._keywords.get((*minutes, str(sources)), find))[0]
-
     async def close(self) -> None:
+        await self.keywords.close()
         if self._grouping:
             self._grouping.cancel()
             await asyncio.wait([self._grouping])

@@ -12,7 +12,7 @@ PANDA = ["大熊猫团团产下双胞胎", "大熊貓團團順利產下雙胞胎
 OUTAGE = ["Nimbus outage takes down large parts of the web", "Websites go down as Nimbus suffers an outage"]
 FESTIVAL = [
     "泼水节套票遭黄牛囤积加价倒卖",
-    "游客在泼水节走失的柯基犬找到了",
+    "游客在泼水节走失的宠物鹦鹉找到了",
     "航拍无人机坠落砸坏泼水节主舞台",
 ]
 ALONE = ["春季养生喝什么汤", "新款折叠屏手机开售", "Why I still write my own parsers", "青川的樱花开了"]

@@ -6,12 +6,13 @@ from fastapi import APIRouter, HTTPException, Query
 
 from hotspider.storage.entries import EntrySummary
 from hotspider.storage.snapshots import Snapshots
-from hotspider.trends import history, lists, stories
+from hotspider.trends import history, lists, stories, threads
 from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import Board
 from hotspider.trends.stories import Event, Story
 from hotspider.trends.story_search import find_stories
+from hotspider.trends.threads import Side, Thread
 from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
 from hotspider.web.api.paging import CurrentPaging, Slice
 from hotspider.web.context import FRESH_STORIES, CurrentContext
@@ -94,20 +95,53 @@ async def list_events(
 
 
 @router.get("/events/{id}", dependencies=FRESH_STORIES)
-async def get_event(context: CurrentContext, id: str) -> Story:
-    """One story's whole life, with its rank over time on each source. An entry's id leads to its story."""
-    found = await stories.whole_story(context.store, id)
+async def get_event(context: CurrentContext, id: str, period: RecentPeriod) -> Story:
+    """One story's whole life, with its rank over time on each source. An entry's id leads to its story.
+
+    The period only chooses its headline, which is the one that it has among that period's stories.
+    """
+    found = await stories.whole_story(context.store, id, period)
     if not found:  # perhaps an entry that has only just reached its list
         await context.trends.refresh_stories(urgent=True)
-        found = await stories.whole_story(context.store, id)
+        found = await stories.whole_story(context.store, id, period)
     if not found:
         raise HTTPException(404, "There is no such story.")
     return found
 
 
-@router.get("/keywords")
+@router.get("/threads", dependencies=FRESH_STORIES)
+async def list_threads(
+    context: CurrentContext,
+    paging: CurrentPaging,
+    sources: ChosenSources,
+    period: RecentPeriod,
+    min_sources: MinSources = 1,
+    only: Annotated[Side | None, Query(description="Only subjects that are in this language alone.")] = None,
+) -> Slice[Thread]:
+    """Subjects, hottest first. Each is the stories of one thread, or a story that stands alone."""
+    found = await threads.top_threads(
+        context.store,
+        period,
+        sources=sources,
+        min_sources=min_sources,
+        offset=paging.offset,
+        limit=paging.probe,
+        only=only,
+    )
+    return paging.slice(found)
+
+
+@router.get("/threads/{id}", dependencies=FRESH_STORIES)
+async def get_thread(context: CurrentContext, id: str) -> Thread:
+    """One running subject, with its stories of all time."""
+    if not (found := await threads.whole_thread(context.store, id)):
+        raise HTTPException(404, "There is no such thread.")
+    return found
+
+
+@router.get("/keywords", dependencies=FRESH_STORIES)
 async def list_keywords(
     context: CurrentContext, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
 ) -> Slice[Keyword]:
     """Terms that burst against their own past."""
-    return paging.slice_all(await context.trends.keywords(period, sources))
+    return paging.slice_all((await context.trends.keywords.get(period, sources))[1])

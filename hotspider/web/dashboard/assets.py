@@ -12,6 +12,7 @@ router = APIRouter()
 
 _TYPES = {
     "style.css": "text/css",
+    "stories.css": "text/css",
     "editing.css": "text/css",
     "comparison.css": "text/css",
     "script.js": "text/javascript",

@@ -11,6 +11,7 @@ from hotspider.trends.history import Point
 _RANK_TICKS = (1, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 _STEP_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
 _MOST_TIME_TICKS = 6
+_MOST_ROWS = 48
 _DAY = timedelta(days=1)
 
 
@@ -22,6 +23,8 @@ class Chart:
     """The path of the points where each line starts or breaks off, which a lone snapshot also needs."""
     ranks: list[tuple[float, int]]
     times: list[tuple[float, str]]
+    rows: list[tuple[float, datetime, dict[str, int]]]
+    """Its values: a place on the time axis, when that stretch starts, and each source's best rank in it."""
 
 
 def rank_chart(ranks: Mapping[str, list[Point]], zone: tzinfo) -> Chart | None:
@@ -45,8 +48,16 @@ def rank_chart(ranks: Mapping[str, list[Point]], zone: tzinfo) -> Chart | None:
         runs = (run for is_listed, run in groupby(points, lambda point: bool(point.rank)) if is_listed)
         return [[f"{x(point.at)} {y(point.rank or 0)}" for point in run] for run in runs]
 
+    rows: dict[int, tuple[float, datetime, dict[str, int]]] = {}
+    for at, source, rank in sorted(
+        (one.at, name, one.rank) for name, own in ranks.items() for one in own if one.rank
+    ):
+        *_, best = rows.setdefault(int(x(at) * _MOST_ROWS / 100), (x(at), at, {}))
+        best[source] = min(rank, best.get(source, rank))
+
     runs = {source: stretches(points) for source, points in ranks.items()}
     return Chart(
+        rows=list(rows.values()),
         lines={source: "".join(f"M{'L'.join(run)}" for run in own) for source, own in runs.items()},
         dots={source: "".join(f"M{run[0]}h0M{run[-1]}h0" for run in own) for source, own in runs.items()},
         ranks=[(y(rank), rank) for rank in _RANK_TICKS if rank <= worst and (rank == 1 or y(rank) > 8)],

@@ -1,9 +1,11 @@
 """The dashboard's words in Chinese, by their English."""
 
 from hotspider.web.dashboard.chinese_editing import EDITING
+from hotspider.web.dashboard.chinese_stories import STORIES
 
 CHINESE = {
     **EDITING,
+    **STORIES,
     # The frame
     "Skip to content": "跳到正文",
     "Sections": "栏目",
@@ -53,14 +55,11 @@ CHINESE = {
     "Nothing was on these lists in this period. The last snapshot is from {time}.": (
         "这段时间里，这些榜单没有记录。最近一次快照在 {time}。"
     ),
-    "First on {source}": "最早见于 {source}",
     "Score {score}": "得分 {score}",
     "Best rank over time": "各榜最高排名走势",
     "How it spread": "传播过程",
     "Hot keywords": "热词",
     "Keyword": "关键词",
-    "New titles": "新标题数",
-    "Usually": "平时",
     "For example": "例如",
     "No keyword stands out": "暂无突出的关键词",
     "A keyword is hot when far more new titles have it than in the week before.": (

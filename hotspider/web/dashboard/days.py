@@ -28,6 +28,11 @@ class Day:
         return self.date if self.is_chosen else None
 
     @property
+    def last_moment(self) -> str:
+        """Of a chosen day, as a time is typed."""
+        return (self.period.until - dt.timedelta(milliseconds=1)).isoformat() if self.is_chosen else ""
+
+    @property
     def before(self) -> dt.date:
         return self.date - DAY
 

@@ -53,6 +53,36 @@ for (const one of series) {
   }
 }
 
+// Pointing at the chart, or touching it, shows the nearest row of its table.
+for (const chart of all("figure.chart:has(.values)")) {
+  const [plot, cursor, values] = ["svg", ".cursor", ".values"].map((selector) => chart.querySelector(selector));
+  const names = all("th", chart).map((cell) => cell.textContent);
+  const show = (event) => {
+    const box = plot.getBoundingClientRect();
+    const distance = (row) => Math.abs(row.dataset.x - (100 * (event.clientX - box.left)) / box.width);
+    const row = all("[data-x]", chart).reduce((best, one) => (distance(one) < distance(best) ? one : best));
+    const [time, ...ranks] = [...row.cells].map((cell) => cell.textContent);
+    const lines = ranks.flatMap((rank, column) => (rank ? [`${names[column + 1]} #${rank}`] : []));
+    values.textContent = [time, ...lines].join("\n");
+    values.style.inset = row.dataset.x < 50 ? "44px 16px auto auto" : "44px auto auto 56px";
+    values.hidden = false;
+    for (const end of ["x1", "x2"]) cursor.setAttribute(end, `${row.dataset.x}%`);
+    cursor.setAttribute("visibility", "visible");
+  };
+  for (const type of ["pointermove", "pointerdown"]) plot.addEventListener(type, show);
+  plot.addEventListener("pointerleave", (event) => {
+    if (event.pointerType === "touch") return;
+    values.hidden = true;
+    cursor.setAttribute("visibility", "hidden");
+  });
+}
+
+// On a phone, rows of choices scroll sideways, and the chosen one may be out of sight.
+for (const chosen of all(".filters [aria-current], .site nav [aria-current]")) {
+  const [own, row] = [chosen, chosen.parentElement].map((one) => one.getBoundingClientRect());
+  chosen.parentElement.scrollLeft += own.left - row.left - (row.width - own.width) / 2;
+}
+
 // The API's forms: fill in the path, and leave out empty parameters.
 for (const form of all("[data-route]")) {
   form.addEventListener("submit", (event) => {

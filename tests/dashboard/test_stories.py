@@ -1,0 +1,76 @@
+"""Threads, the two languages and keywords, as a reader meets them."""
+
+import asyncio
+import html
+import re
+
+import pytest
+
+from hotspider.processes import WorkerPool
+from hotspider.trends.periods import Period
+from hotspider.web.keywords_cache import KeywordsCache
+from tests.serving.server import running_server
+from tests.trends.conftest import db  # noqa: F401
+from tests.trends.samples import ALONE, BRIDGE, FESTIVAL, OUTAGE, at, snapshot
+
+BOTH = "Orbit17Pro 正式发布", "Orbit 17 Pro review: a week with it"
+DAY = "2025-03-01"
+
+
+@pytest.fixture
+def site(db, project):  # noqa: F811
+    db.add(snapshot("west", 0, OUTAGE[0]), snapshot("north", 0, *FESTIVAL, BRIDGE[0], BOTH[0]))
+    db.add(snapshot("west", 2, OUTAGE[0]), snapshot("south", 0, *BRIDGE[1:]))
+    db.add(snapshot("west", 3, BOTH[1]), snapshot("north", 30, ALONE[0]))
+    with running_server(project.options) as server:
+        yield server
+
+
+def link(page, start):
+    return html.unescape(re.search(rf'href="({re.escape(start)}[^"]*)"', page)[1])
+
+
+def test_a_day_as_a_reader_goes_through_it(site):
+    front = site.get("/", date=DAY).text
+    assert front.count('class="rank') == 4 and "3 stories in this thread" in front
+    thread = site.get(link(front, "/threads/")).text
+    assert "<title>泼水节" in thread and all(title in thread for title in FESTIVAL)
+    story = site.get(link(thread, "/stories/")).text
+    assert all(title in story for title in FESTIVAL)
+    assert BRIDGE[0] in site.get(link(story, "/boards?")).text  # the date has come along
+
+    keywords = site.get(link(story, "/keywords?")).text
+    assert site.get(link(keywords, "/search?")).text.count("<h2><a") == 3
+
+    for lang, headline in zip(("zh", "en"), BOTH, strict=True):
+        assert f">{headline}</a>" in site.get("/", date=DAY, lang=lang).text
+    chinese, english, both = site.get("/languages", date=DAY, lang="en").text.split('<h2 class="section">')[
+        1:
+    ]
+    assert FESTIVAL[0] in chinese and OUTAGE[0] in english and BOTH[0] not in chinese + english
+    assert "Chinese first · by at least 2h" in both
+
+    second = site.get("/", date=DAY, limit=2, offset=2).text
+    assert all(
+        "offset=2" in html.unescape(one) for one in re.findall(r'href="([^"]*(?:lang|theme)=[^"]*)"', second)
+    )
+
+    lost = site.get("/nowhere", lang="zh", headers={"Accept": "text/html"})
+    assert lost.status_code == 404 and "这个地址没有内容" in lost.text
+
+
+def test_a_days_keywords_are_found_once_until_the_day_changes(db, monkeypatch):  # noqa: F811
+    jobs, run = [], WorkerPool.run
+    monkeypatch.setattr(WorkerPool, "run", lambda *arguments: jobs.append(1) or run(*arguments))
+    db.add(snapshot("north", 0, *BRIDGE), snapshot("north", 30, ALONE[0]))
+    cache, day = KeywordsCache(db.store), Period(at(0), at(24))
+
+    async def counts():
+        answers = await asyncio.gather(*(cache.get(day, None) for _ in range(5)))
+        return {one.count for _, keywords in answers for one in keywords}
+
+    assert db.run(counts()) == {3}
+    db.add(snapshot("north", 31, ALONE[1]))
+    assert (db.run(counts()), len(jobs)) == ({3}, 1)
+    db.add(snapshot("south", 5, BRIDGE[0]))
+    assert (db.run(counts()), len(jobs)) == ({4}, 2)
