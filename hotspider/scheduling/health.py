@@ -115,12 +115,13 @@ async def _site_health(store: Store, source: SiteSource, state: SourceState, now
 
 def _basics(source: ListSource | SiteSource, state: SourceState) -> Health:
     status = "failing" if state.failures else "ok" if state.last_success else "new"
+    is_run_by_tag = isinstance(source, ListSource) and source.by_tag and state.last_attempt
     return Health(
         source=source.name,
         title=source.title or source.name,
         kind=source.kind,
         enabled=source.enabled,
-        status=status if source.enabled else "off",
+        status=status if source.enabled or is_run_by_tag else "off",
         last_success=state.last_success,
         last_change=state.last_change,
         failures=state.failures,

@@ -140,3 +140,8 @@ def test_a_spider_middleware_may_filter_entries_and_add_other_items():
     assert arrivals.error
     arrivals.take({"title": "kept"})
     assert not arrivals.error
+
+
+def test_a_list_that_runs_by_its_tag_is_not_called_off_when_it_fails(serve, project):
+    configure(project, "hot", serve({}).url, enabled="false", by_tag="true", tags="[x]")
+    assert crawled(project)[0] == "failing"
