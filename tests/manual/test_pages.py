@@ -115,3 +115,11 @@ def test_a_stated_limit_is_the_codes(row):
     for name in names:
         value = attrgetter(name)(pkgutil.resolve_name(f"hotspider.{module}"))
         assert any(value == number * unit for number in numbers for unit in (1, 2**10, 10**6, 2**20)), name
+
+
+def test_both_readmes_give_the_same_examples_and_lead_to_the_same_pages():
+    def content(name):
+        examples = [re.sub(r" +#.*", "", code) for _, code in FENCED.findall(PAGES[ROOT / name])]
+        return examples, {target for target, _ in links(ROOT / name) if target.parent != ROOT}
+
+    assert content("README.zh.md") == content("README.md")
