@@ -68,7 +68,7 @@ class Survey:
         for name in (*self.source.fields, *([WITHIN] if self.source.changes.within else ())):
             states = Counter(page.get(name) for page in pages)
             if (states[_ABSENT] or states[_LOST]) and not states[_FOUND]:
-                yield Notice(f"`{name}` matches nothing on any page.", advice)
+                yield Notice(f"`{name}` gives nothing on any page.", advice)
             elif states[_LOST] >= max(3, states[_FOUND] / 10):
                 yield Notice(f"`{name}` no longer matches on many pages that had it.", advice)
         if sum(ENCODING in page for page in pages) > len(pages) / 5:

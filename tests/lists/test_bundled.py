@@ -78,7 +78,9 @@ def test_the_captures_reach_mongodb_and_the_walls_are_failures(reference, projec
         stored = list(project.db.entries.find({"source": names[row["file"]]}).sort("rank"))
         found = (len(stored), stored[0]["title"], stored[0]["heat"])
         assert found == (int(row["rows"]), row["first_title"], int(row["first_heat"]))
-    failed = {row["source"]: row["cause"] for row in project.json("status") if row["cause"]}
+    health = project.json("status")
+    assert {row["source"]: row["warnings"] for row in health if row["warnings"]} == {}
+    failed = {row["source"]: row["cause"] for row in health if row["cause"]}
     assert failed == {
         "reddit_wall": "unreadable",
         "weibo_html_wall": "too_few_rows",

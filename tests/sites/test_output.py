@@ -34,9 +34,9 @@ def test_an_ambiguous_date_is_left_out_with_one_warning(serve, project, caplog):
     project.crawl_here("site")
     assert list(stored(project, "extra").values()) == [{}] * 3
     warning = "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format`."
-    assert [one.getMessage() for one in caplog.records if one.levelname == "WARNING"] == [
-        f"{site.url}/: {warning}"
-    ]
+    unread, degraded = (one.getMessage() for one in caplog.records if one.levelname == "WARNING")
+    assert "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format`" in unread
+    assert degraded.startswith("site is degraded: `published`")
     assert warning in project.hotspider("try", "site").stdout
 
 
