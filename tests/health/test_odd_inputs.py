@@ -114,3 +114,16 @@ def test_a_unit_is_applied_or_else_warned_of(text, heat):
     found = extraction("rows: li\nfields: {title: a, heat: b}", f"<li><a>clip</a><b>{text}</b></li>")
     assert found.entries[0].heat == heat
     assert ["unit is unknown" in warning.advice for warning in found.warnings] == [True] * (heat is None)
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("t,n\na,1\nb,2\nTotal,3", ["a", "b"]),
+        ('t,n\na,"1,000"\nb,2\n合计,"1,002"', ["a", "b"]),
+        ("t,n\na,5\nb,2\nTotal,1", ["a", "b", "Total"]),
+        ("```csv\nt,n\na,1\nb,2\n```\n", ["a", "b"]),
+    ],
+)
+def test_a_total_or_a_fence_under_a_csv_is_no_entry(text, found):
+    assert titles("format: csv\nfields: {title: t, heat: n}", text) == found

@@ -33,9 +33,9 @@ def test_an_ambiguous_date_is_left_out_with_one_warning(serve, project, caplog):
     configure(project, site, fields="{published: p}")
     project.crawl_here("site")
     assert list(stored(project, "extra").values()) == [{}] * 3
-    warning = "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format`."
+    warning = "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format` or"
     unread, degraded = (one.getMessage() for one in caplog.records if one.levelname == "WARNING")
-    assert "`published` could not be read from “03/04/2026”. If it is ambiguous, set `time_format`" in unread
+    assert warning in unread
     assert degraded.startswith("site is degraded: `published`")
     assert warning in project.hotspider("try", "site").stdout
 
