@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
 from itertools import pairwise
 
 from hotspider.spelling import fold
@@ -91,12 +92,15 @@ def _most_typical(entries: Sequence[StoredEntry]) -> str:
     """The title that says most of what the others say, and least besides. Among equals, the best ranked."""
     if len(entries) == 1:
         return entries[0].title
-    pairs = {entry.id: set(pairwise(fold(entry.title[:MAX_TITLE]))) for entry in entries}
-    uses = Counter(pair for own in pairs.values() for pair in own)
-    usual_length = uses.total() / len(entries) + 1
+    by_rank = sorted(entries, key=lambda entry: (-entry.best_rank, entry.id), reverse=True)
+    return _most_typical_title(tuple(entry.title for entry in by_rank))
 
-    def merit(entry: StoredEntry) -> tuple[float, int, str]:
-        own = pairs[entry.id]
-        return sum(uses[pair] - 1 for pair in own) / (len(own) + usual_length), -entry.best_rank, entry.id
 
-    return max(entries, key=merit).title
+@lru_cache(maxsize=2000)  # every reader of a day asks for the same ones
+def _most_typical_title(titles: tuple[str, ...]) -> str:
+    pairs = {title: set(pairwise(fold(title[:MAX_TITLE]))) for title in titles}
+    uses = Counter(pair for title in titles for pair in pairs[title])
+    usual_length = uses.total() / len(titles) + 1
+    return max(
+        titles, key=lambda one: sum(uses[pair] - 1 for pair in pairs[one]) / (len(pairs[one]) + usual_length)
+    )

@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal
 
 from hotspider.storage.store import Store
@@ -78,19 +79,21 @@ async def related_stories(store: Store, story: Event) -> list[Event]:
 
 def _thread(stories: list[Event]) -> Thread:
     stories = sorted(stories, key=lambda story: (-story.score, story.id))
+    titles = (Title(entry.title, one.id, "") for one in stories for entry in one.entries[:_TITLES_NAMED])
     return Thread(
         id=stories[0].thread or stories[0].id,
         title=stories[0].title,
         headlines={language: text for one in reversed(stories) for language, text in one.headlines.items()},
-        names=_names(stories) if len(stories) > 1 else {},
+        names=dict(_names(tuple(titles))) if len(stories) > 1 else {},
         score=score([entry for story in stories for entry in story.entries]),
         sources=list(dict.fromkeys(source for story in stories for source in story.sources)),
         stories=stories,
     )
 
 
-def _names(stories: list[Event]) -> dict[str, str]:
-    titles = [Title(entry.title, one.id, "") for one in stories for entry in one.entries[:_TITLES_NAMED]]
+@lru_cache(maxsize=500)  # every reader of a day asks for the same ones
+def _names(titles: tuple[Title, ...]) -> dict[str, str]:
+    stories = {title.story for title in titles}
     ranked = sorted(
         (
             len({titles[place].story for place in one.titles}),

@@ -36,6 +36,8 @@ def test_from_the_stories_to_a_chart_a_list_and_an_earlier_day(page):
     page.goto("/")
     page.get_by_role("link", name=STORY).click()
     expect(page.locator(".chart g")).to_have_count(2)
+    page.locator(".chart > svg").hover()
+    expect(page.locator(".chart .values")).to_contain_text("Daily A #")
     page.locator(".chart .chip").first.focus()
     expect(page.locator(".chart g.faded")).to_have_count(1)
     page.get_by_role("link", name="Daily A").click()
