@@ -6,7 +6,7 @@ import re
 import sys
 from collections.abc import Iterable
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, TextIO, cast
 
 import typer
 from rich.console import Console
@@ -18,11 +18,25 @@ _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]")
 _PIPE_WIDTH = 200
 
 
+class _Unpadded:
+    """Rich pads a table's lines with spaces, which would wrap when `tee` or `less` shows them."""
+
+    def __init__(self, stream: TextIO) -> None:
+        self._stream = stream
+
+    def write(self, text: str) -> int:
+        *lines, rest = text.split("\n")
+        return self._stream.write("".join(f"{line.rstrip(' ')}\n" for line in lines) + rest)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stream, name)
+
+
 def console(*, stderr: bool = False) -> Console:
     """Markup is off, since most of what is printed is sites' text. Style with `rich.text.Text`."""
-    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
-    width = None if is_terminal else _PIPE_WIDTH
-    return Console(stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
+    stream = sys.stderr if stderr else sys.stdout
+    file, width = (None, None) if stream.isatty() else (cast(TextIO, _Unpadded(stream)), _PIPE_WIDTH)
+    return Console(file=file, stderr=stderr, markup=False, emoji=False, highlight=False, width=width)
 
 
 def table(*columns: str | Column) -> Table:

@@ -14,6 +14,7 @@ def test_the_demo_crawls_its_made_up_web_into_a_database_of_its_own(project, mon
     result = project.hotspider("demo")
     assert "made up" in result.stdout and "demo --serve" in result.stdout
     assert "robots.txt forbids" in result.stdout and "scrapy." not in result.stdout + result.stderr
+    assert " \n" not in result.stdout  # padding would wrap in `make demo | tee`
     with MongoClient(mongo_uri) as client:
         own = client[f"{project.db.name}_demo"]
         assert own.snapshots.count_documents({"stored_at": {"$exists": True}}) == 5
