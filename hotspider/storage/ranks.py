@@ -7,7 +7,7 @@ from datetime import datetime
 
 from hotspider.items import Snapshot
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, in_memory
 
 _TIMES_AT_ONCE = 1000
 
@@ -100,7 +100,9 @@ class Ranks(Repository):
             {"$sort": {"last_seen": 1}},
         ]
         found = defaultdict(list)
-        for one in await (await self.db.snapshots.aggregate(steps, hint=dict(BY_SOURCE))).to_list():
+        for one in await (
+            await in_memory(self.db.snapshots.aggregate, steps, hint=dict(BY_SOURCE))
+        ).to_list():
             names = one.pop("_id")
             found[names["key"]].append(Wording(title=names["title"], **one))
         return found

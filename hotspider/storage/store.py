@@ -3,7 +3,7 @@
 import asyncio
 import re
 import time
-from collections.abc import AsyncIterator, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import fields
 from functools import wraps
@@ -26,11 +26,13 @@ if TYPE_CHECKING:
 FORMAT_VERSION = 1
 
 T = TypeVar("T", bound="DataclassInstance")
+C = TypeVar("C")
 Document = dict[str, Any]
 StoreFailure = PyMongoError
 """Catch this to survive any trouble with the database."""
 
 _DUPLICATE_KEY = 11000
+_OUT_OF_MEMORY = 292
 
 
 class StoreError(HotspiderError, PyMongoError):
@@ -63,6 +65,16 @@ async def insert_new(collection: AsyncCollection[Document], documents: list[Docu
             raise
         return False
     return True
+
+
+async def in_memory(aggregate: Callable[..., Awaitable[C]], *arguments: Any, **options: Any) -> C:
+    """For a pipeline with `$group`. conda-forge's mongod is a debug build, which uses the disk if it may."""
+    try:
+        return await aggregate(*arguments, allowDiskUse=False, **options)
+    except OperationFailure as error:
+        if error.code != _OUT_OF_MEMORY:
+            raise
+        return await aggregate(*arguments, allowDiskUse=True, **options)
 
 
 class Repository:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from pymongo import DeleteMany, IndexModel, UpdateMany, UpdateOne
 
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
-from hotspider.storage.store import Document, Repository, as_record
+from hotspider.storage.store import Document, Repository, as_record, in_memory
 
 _HOTTEST = [("score", -1), ("_id", 1)]
 _TITLES_SAMPLED = 5000
@@ -33,7 +33,7 @@ class StoredStory(StorySummary):
     days: list[int]
 
 
-class Chore(StrEnum):
+class LaterStep(StrEnum):
     """What is left to do for a story that has grown. Each is a field, with the time of its newest entry."""
 
     THREAD = "unthreaded"
@@ -66,7 +66,7 @@ class Stories(Repository):
         "events": [
             IndexModel([("days", 1), *_HOTTEST]),
             IndexModel(_HOTTEST),
-            *(IndexModel(name, sparse=True) for name in ("stale", "thread", "related", *map(str, Chore))),
+            *(IndexModel(name, sparse=True) for name in ("stale", "thread", "related", *map(str, LaterStep))),
         ],
     }
 
@@ -100,7 +100,9 @@ class Stories(Repository):
         if by_thread:
             totals = {"score": {"$sum": "$score"}, "stories": {"$push": "$_id"}}
             steps[1:] = [{"$group": {"_id": {"$ifNull": ["$thread", "$_id"]}, **totals}}, steps[1]]
-        async with await self.db.events.aggregate(steps, hint=dict(index), batchSize=batch) as cursor:
+        async with await in_memory(
+            self.db.events.aggregate, steps, hint=dict(index), batchSize=batch
+        ) as cursor:
             while found := await cursor.to_list(batch):
                 yield [Hot(one["score"], one.get("stories", [one["_id"]])) for one in found]
 
@@ -149,7 +151,7 @@ class Stories(Repository):
     ) -> None:
         """Store `stories`, and delete those of `ids` that are not among them.
 
-        `newest` tells when the last entry of each appeared. One that has grown gets its chores.
+        `newest` tells when the last entry of each appeared. One that has grown gets its later steps.
         """
         stored = {
             story["_id"]: story for story in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
@@ -158,7 +160,7 @@ class Stories(Repository):
         for document in map(_document, stories):
             before = stored.pop(document["_id"], {})
             if document["size"] > before.get("size", 0):
-                document |= dict.fromkeys(Chore, newest[document["_id"]])
+                document |= dict.fromkeys(LaterStep, newest[document["_id"]])
             if "stale" in before or any(before.get(name) != value for name, value in document.items()):
                 change = {"$set": document, "$unset": {"stale": ""}}
                 writes.append(UpdateOne({"_id": document["_id"]}, change, upsert=True))
@@ -173,9 +175,9 @@ class Stories(Repository):
         lone = [one["_id"] async for one in await self.db.events.aggregate(steps) if one["count"] == 1]
         await self.db.events.update_many({"thread": {"$in": lone}}, {"$unset": {"thread": ""}})
 
-    async def waiting(self, chore: Chore, span: timedelta, limit: int) -> dict[str, datetime]:
-        """The latest stories that wait for the chore, from within `span` of each other, with their times."""
-        name = chore.value
+    async def waiting(self, step: LaterStep, span: timedelta, limit: int) -> dict[str, datetime]:
+        """The latest stories that wait for the step, from within `span` of each other, with their times."""
+        name = step.value
         if not (last := await self.db.events.find_one({name: {"$exists": True}}, [name], sort=[(name, -1)])):
             return {}
         query = {name: {"$gte": last[name] - span}}
@@ -193,13 +195,13 @@ class Stories(Repository):
         found = await (await self.db.entries.aggregate(steps)).to_list()
         return [found[0][str(number)] if found else 0 for number in range(len(patterns))]
 
-    async def count_waiting(self, chore: Chore, since: datetime, until: datetime) -> int:
-        return await self.db.events.count_documents({chore.value: {"$gte": since, "$lte": until}})
+    async def count_waiting(self, step: LaterStep, since: datetime, until: datetime) -> int:
+        return await self.db.events.count_documents({step.value: {"$gte": since, "$lte": until}})
 
-    async def mark_done(self, chore: Chore, stories: Mapping[str, datetime]) -> None:
+    async def mark_done(self, step: LaterStep, stories: Mapping[str, datetime]) -> None:
         """Give what `waiting` gave. A story that has grown since then goes on waiting."""
-        query = {"_id": {"$in": list(stories)}, chore.value: {"$lte": max(stories.values())}}
-        await self.db.events.update_many(query, {"$unset": {chore.value: ""}})
+        query = {"_id": {"$in": list(stories)}, step.value: {"$lte": max(stories.values())}}
+        await self.db.events.update_many(query, {"$unset": {step.value: ""}})
 
 
 def _document(story: StoredStory) -> Document:

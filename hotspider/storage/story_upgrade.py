@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 from datetime import timedelta
 
 from hotspider.storage.store import Document, Repository
-from hotspider.storage.stories import Chore, Stories
+from hotspider.storage.stories import LaterStep, Stories
 
 _RECORD = {"_id": "stories"}
 _TIED_BACK = timedelta(days=7)
@@ -31,5 +31,5 @@ class StoryUpgrade(Repository):
         """Ask for threads and links for the last week's stories, and record that all is done."""
         if last := await self.db.events.find_one({}, ["last_seen"], sort=[("last_seen", -1)]):
             recent = {"last_seen": {"$gte": last["last_seen"] - _TIED_BACK}}
-            await self.db.events.update_many(recent, [{"$set": dict.fromkeys(Chore, "$first_seen")}])
+            await self.db.events.update_many(recent, [{"$set": dict.fromkeys(LaterStep, "$first_seen")}])
         await self.db.meta.update_one(_RECORD, {"$set": {"version": 2}}, upsert=True)

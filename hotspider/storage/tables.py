@@ -9,9 +9,8 @@ from datetime import datetime
 from functools import partial
 
 import bson
-from pymongo.errors import OperationFailure
 
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, in_memory
 
 Value = str | int | float | datetime
 Filter = Document
@@ -20,7 +19,6 @@ _ORDERINGS = {"<": "$lt", "<=": "$lte", ">": "$gt", ">=": "$gte"}
 _BATCH_SIZE = 2000
 _GLANCE = 5000
 """Documents that are tried in the order of their ids, before a whole collection is scanned."""
-_OUT_OF_MEMORY = 292
 _PLACE = "_place"
 
 
@@ -118,13 +116,7 @@ class Tables(Repository):
             maxTimeMS=int(seconds * 1000),
             batchSize=_BATCH_SIZE,
         )
-        try:
-            # conda-forge's mongod is a debug build, which sends every group to disk if it may.
-            cursor = await run(allowDiskUse=not selection.is_grouped)
-        except OperationFailure as error:
-            if error.code != _OUT_OF_MEMORY:
-                raise
-            cursor = await run(allowDiskUse=True)
+        cursor = await (in_memory(run) if selection.is_grouped else run(allowDiskUse=True))
         async with cursor:
             async for batch in cursor:
                 assert isinstance(batch, bytes)

@@ -8,7 +8,7 @@ from hotspider.storage.entries import Entries
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Candidate, Chore, Stories
+from hotspider.storage.stories import Candidate, LaterStep, Stories
 from hotspider.storage.story_upgrade import StoryUpgrade
 from hotspider.storage.threads import Threading, Threads
 from hotspider.trends.summary import summarise
@@ -29,7 +29,7 @@ async def has_backlog(store: Store, up_to: datetime = LATEST) -> bool:
     """Whether `update_stories` has anything to do."""
     return bool(
         await Snapshots(store).first_ungrouped(up_to)
-        or await Stories(store).waiting(Chore.THREAD, _THREAD_STEP, 1)
+        or await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, 1)
         or await StoryUpgrade(store).is_due()
     )
 
@@ -54,7 +54,9 @@ async def update_stories(
                 await snapshots.mark_grouped(backlog)
                 if progress:
                     progress(len(backlog.snapshot_ids))
-            while held and (grown := await Stories(store).waiting(Chore.THREAD, _THREAD_STEP, _STEP_ROWS)):
+            while held and (
+                grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS)
+            ):
                 await _thread(store, grown)
         if held or not wait:
             return
@@ -126,7 +128,7 @@ async def _thread(store: Store, grown: dict[str, datetime]) -> None:
     if entries:
         after = await asyncio.to_thread(_rethread, entries, before, grown)
         await threads.apply(after, {before[story] for story in grown if story in before})
-    await stories.mark_done(Chore.THREAD, grown)
+    await stories.mark_done(LaterStep.THREAD, grown)
 
 
 def _rethread(entries: list[Candidate], threads: dict[str, str], grown: dict[str, datetime]) -> Threading:

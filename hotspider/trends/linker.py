@@ -15,7 +15,7 @@ from hotspider.storage.entries import Entries
 from hotspider.storage.leases import Leases
 from hotspider.storage.meanings import Meanings
 from hotspider.storage.store import Store, StoreFailure, open_store
-from hotspider.storage.stories import Chore, Stories
+from hotspider.storage.stories import LaterStep, Stories
 from hotspider.trends import grouping, model
 from hotspider.trends.bridging import bridges, sides_of, texts_of
 from hotspider.trends.encoder import Encoder, Vectors
@@ -29,10 +29,10 @@ _NICENESS = 10
 async def link_stories(store: Store, encoder: Encoder) -> None:
     """Link every story that waits for it. The caller holds the lease."""
     stories = Stories(store)
-    while grown := await stories.waiting(Chore.LINK, _STEP, _STEP_STORIES):
+    while grown := await stories.waiting(LaterStep.LINK, _STEP, _STEP_STORIES):
         if pairs := await _find_pairs(store, encoder, grown):
             await _join(store, pairs)
-        await stories.mark_done(Chore.LINK, grown)
+        await stories.mark_done(LaterStep.LINK, grown)
 
 
 async def _find_pairs(store: Store, encoder: Encoder, grown: dict[str, datetime]) -> list[tuple[str, str]]:

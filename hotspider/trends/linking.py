@@ -15,7 +15,7 @@ from hotspider.storage.leases import Leases
 from hotspider.storage.meanings import Meanings
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Chore, Stories
+from hotspider.storage.stories import LaterStep, Stories
 from hotspider.trends import model
 from hotspider.trends.words import HAN
 
@@ -47,7 +47,9 @@ class Linking:
     async def is_due(self) -> bool:
         """Whether stories wait to be linked, both languages are present, and the model is worth a try."""
         stories = Stories(self._store)
-        if self._store.options.model == model.OFF or not await stories.waiting(Chore.LINK, timedelta(0), 1):
+        if self._store.options.model == model.OFF or not await stories.waiting(
+            LaterStep.LINK, timedelta(0), 1
+        ):
             return False
         if await Meanings(self._store).trouble(self._setting, _RETRY_AFTER):
             await self._tell_trouble()
@@ -107,7 +109,7 @@ class Linking:
     ) -> None:
         """Until the stories since then are linked. `progress` is given the number that are left."""
         last = await Snapshots(self._store).last_time() or LATEST
-        while left := await Stories(self._store).count_waiting(Chore.LINK, since, last):
+        while left := await Stories(self._store).count_waiting(LaterStep.LINK, since, last):
             progress(left)
             if not await self.is_running():
                 if self._process and (status := self._process.poll()):

@@ -13,8 +13,8 @@ from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.carriers.base import ChannelError
 from hotspider.watches.channels import Channel
-from hotspider.watches.courier import Courier, Outcome
 from hotspider.watches.recurring_task import LAST_RETRY
+from hotspider.watches.sender import Outcome, Sender
 from hotspider.watches.timing import next_sending
 
 logger = logging.getLogger(__name__)
@@ -93,8 +93,8 @@ async def _take_to_each(
     except ChannelError as error:
         return [Outcome(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
     marks = [f"{channel.id}-{one.id}" for one in carriers] if len(carriers) > 1 else [channel.id]
-    couriers = (Courier(store, channel, *pair) for pair in zip(carriers, marks, strict=True))
-    outcomes = [await courier.run(watches, crawl_began) for courier in couriers]
+    senders = (Sender(store, channel, *pair) for pair in zip(carriers, marks, strict=True))
+    outcomes = [await sender.run(watches, crawl_began) for sender in senders]
     if len(marks) > 1:
         await Outbox(store).join_marks(marks, channel.id)
     return outcomes

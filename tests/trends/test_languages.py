@@ -6,7 +6,7 @@ from datetime import timedelta
 import pytest
 
 from hotspider.config.options import DEFAULT_MODEL
-from hotspider.storage.stories import Chore, Stories
+from hotspider.storage.stories import LaterStep, Stories
 from hotspider.trends import model
 from hotspider.trends.encoder import Encoder
 from hotspider.trends.linker import link_stories
@@ -53,7 +53,7 @@ def test_one_story_has_both_headlines_and_tells_which_side_was_first(db, folder,
     db.add(snapshot("south", 6, "海边小镇举办风筝比赛"))
     db.call(link_stories, encoder)
     assert encoded == ["海边小镇举办风筝比赛"]
-    assert not db.run(Stories(db.store).waiting(Chore.LINK, timedelta(0), 1))
+    assert not db.run(Stories(db.store).waiting(LaterStep.LINK, timedelta(0), 1))
 
 
 def test_an_import_leaves_the_linking_to_the_background_and_events_waits_for_it(project, folder, history):

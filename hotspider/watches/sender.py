@@ -48,7 +48,7 @@ class Outcome:
     """Seconds until it is worth trying again."""
 
 
-class Courier:
+class Sender:
     """Makes one round. `mark` is what an alert gets in `sent_to` once this recipient has it."""
 
     def __init__(self, store: Store, channel: Channel, carrier: Carrier, mark: str) -> None:
