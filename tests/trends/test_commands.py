@@ -22,12 +22,13 @@ def test_top_by_source_tag_and_time(db, cli, project):
 
 
 def test_history_and_stories_show_the_last_stored_day(db, cli):
-    db.add(*news())
+    db.add(*news(), snapshot("west", 8, "Rain is due"))  # so west is known to have lacked the story
     assert "rank █▇  best 1, last 2" in cli("history", "大桥").out
     assert "north → south → west" in cli("events").out
     (story,) = cli("events", "--limit", 1, "--json")
     assert [entry["title"] for entry in story["entries"]] == BRIDGE
-    assert "9h later" in cli("events", story["id"]).out
+    shown = cli("events", story["id"]).out
+    assert "south  perhaps first" in shown and "west  9h later" in shown
     assert "大桥" in cli("keywords").out
 
 
