@@ -63,8 +63,9 @@ def main() -> None:
             compare(trace, days, curves.setdefault(trace.name, {}))
     for trace in synthetic_traces(min(arguments.pages or 400, 400)):
         compare(trace, 7, {})
-    for path in sorted(arguments.data.glob("history/*.jsonl.gz")):
-        report_lists(path)
+    for region in ("chinese", "taiwan"):  # the world's are mostly feeds, recorded as their new items only
+        for path in arguments.data.glob(f"history/{region}-*.jsonl.gz"):
+            report_lists(path)
     if arguments.plot:
         plot(curves, arguments.plot)
 
