@@ -7,7 +7,7 @@ from typing import Any, BinaryIO
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter
 
-from hotspider.parsing.spreadsheet import csv_lines, safe_cell, write_csv
+from hotspider.parsing.spreadsheet import cell_text, csv_lines, write_csv
 
 
 class WideCsvExporter(BaseItemExporter):
@@ -23,7 +23,7 @@ class WideCsvExporter(BaseItemExporter):
         fields = dict(ItemAdapter(item))
         extra = {f"extra.{name}": value for name, value in fields.pop("extra", {}).items()}
         row = {
-            name: v if isinstance(v, int | float) else safe_cell(v) for name, v in (fields | extra).items()
+            name: v if isinstance(v, int | float) else cell_text(v) for name, v in (fields | extra).items()
         }
         if not self.fields_to_export:
             self._columns.update(dict.fromkeys(row))

@@ -16,16 +16,18 @@ _FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 def safe_cell(value: Any) -> str:
     """`value` as the text of a cell. Text that a spreadsheet would run gets an apostrophe in front."""
+    text = cell_text(value)
+    return f"'{text}" if _needs_guard(text) and not isinstance(value, int | float) else text
+
+
+def cell_text(value: Any) -> str:
     if value is None:
         return ""
-    if isinstance(value, int | float):
-        return str(value)
     if isinstance(value, datetime):
         return value.isoformat()
     if isinstance(value, dict | list | tuple):
         return json.dumps(value, ensure_ascii=False, default=str)
-    text = str(value)
-    return f"'{text}" if _needs_guard(text) else text
+    return str(value)
 
 
 def unguarded(cell: str) -> str:
