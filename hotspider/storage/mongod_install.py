@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import sys
+import time
 from pathlib import Path
 
 import platformdirs
@@ -28,6 +29,7 @@ def installed_mongod(mirror: str | None = None) -> Path:
                     _install(prefix, mirror)
                     complete.touch()
         except Exception as error:  # rattler's errors share no base class
+            time.sleep(0.3)  # its threads abort the process if Python ends before they have let go of it
             reason = str(error).partition("\n")[0].rstrip(".")
             raise HotspiderError(
                 f"MongoDB could not be installed from {'the mirror' if mirror else 'conda-forge'}: {reason}. "
