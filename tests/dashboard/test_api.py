@@ -102,9 +102,10 @@ def test_prometheus_reads_the_metrics(server):
 
 
 def test_every_route_parameter_and_metric_is_in_the_manual(server):
-    manual = (ROOT / "docs/api.md").read_text() + (ROOT / "docs/server.md").read_text()
+    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("api", "server", "editing"))
     paths = server.get("/openapi.json").json()["paths"]
-    names = {one["name"] for route in paths.values() for one in route["get"].get("parameters", [])}
+    operations = [operation for route in paths.values() for operation in route.values()]
+    names = {one["name"] for operation in operations for one in operation.get("parameters", [])}
     metrics = re.findall(r"# TYPE (\w+)", server.get("/metrics").text)
     assert [word for word in (*paths, *metrics) if word not in manual] == []
     assert [name for name in names if not re.search(rf"[`{{]{name}\b", manual)] == []

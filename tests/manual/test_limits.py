@@ -96,7 +96,7 @@ def test_excessive_pages_and_sitemaps_spoil_no_other_page(project, serve):
 
     log = crawl_with_capped_memory(project, "site")
 
-    for words in ("over 1 GB of memory", "has 50001 links", "more than 100 MiB", "more than 32 deep"):
+    for words in ("over 1 GB of memory", "has too many links", "more than 100 MiB", "more than 32 deep"):
         assert words in log
     assert {url.removeprefix(site.url) for url in project.db.pages.distinct("url")} == {
         "/",

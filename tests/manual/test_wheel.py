@@ -79,10 +79,12 @@ def test_the_dependencies_are_exactly_what_is_imported():
     others = {module.partition(".")[0] for module in modules} - {
         "hotspider",
         "_typeshed",
+        "compression",  # in the standard library from Python 3.14
         *sys.stdlib_module_names,
     }
     owners = packages_distributions()
     declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
-    assert {canonicalize_name(owners[module][0]) for module in others} == {
+    held_back = {"cryptography"}  # declared only so that Intel Macs get a wheel
+    assert {canonicalize_name(owners[module][0]) for module in others} | held_back == {
         canonicalize_name(Requirement(line).name) for line in declared
     }
