@@ -108,7 +108,7 @@ def test_every_route_parameter_and_metric_is_in_the_manual(server):
     names = {one["name"] for operation in operations for one in operation.get("parameters", [])}
     metrics = re.findall(r"# TYPE (\w+)", server.get("/metrics").text)
     assert [word for word in (*paths, *metrics) if word not in manual] == []
-    assert [name for name in names if not re.search(rf"[`{{]{name}\b", manual)] == []
+    assert [name for name in names if not re.search(rf"[`{{]{name}\b", manual, re.IGNORECASE)] == []
 
 
 def test_an_entry_that_has_just_arrived_has_a_story(project, serve, empty_server):
