@@ -13,6 +13,7 @@ from hotspider.storage.store import Store, StoreFailure
 from hotspider.trends.grouping import has_backlog, update_stories
 from hotspider.trends.linking import Linking
 from hotspider.web.keywords_cache import KeywordsCache
+from hotspider.web.past_threads import PastThreads
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,7 @@ _LONGEST_REST = 60
 class TrendsCache:
     def __init__(self, store: Store) -> None:
         self._store, self.keywords = store, KeywordsCache(store)
-        self.linking = Linking(store)
+        self.linking, self.past_threads = Linking(store), PastThreads(store)
         self._grouping: asyncio.Task[None] | None = None
         self._started = self._rest_until = 0.0
 

@@ -1,5 +1,6 @@
 """Lists, history, stories and keywords. Function names are public: they make the OpenAPI operation ids."""
 
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
@@ -119,7 +120,8 @@ async def list_threads(
     only: Annotated[Side | None, Query(description="Only subjects that are in this language alone.")] = None,
 ) -> Slice[Thread]:
     """Subjects, hottest first. Each is the stories of one thread, or a story that stands alone."""
-    found = await threads.top_threads(
+    find = partial(
+        threads.top_threads,
         context.store,
         period,
         sources=sources,
@@ -128,7 +130,7 @@ async def list_threads(
         limit=paging.probe,
         only=only,
     )
-    return paging.slice(found)
+    return paging.slice(await context.trends.past_threads.get(period, repr(find.keywords), find))
 
 
 @router.get("/threads/{id}", dependencies=FRESH_STORIES)
