@@ -1,15 +1,24 @@
 """Reads ranks out of the `snapshots` collection: a list at one time, and entries over time."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import datetime
+from typing import NamedTuple
 
 from hotspider.items import Snapshot
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
 from hotspider.storage.store import Document, Repository, in_memory
 
-_TIMES_AT_ONCE = 1000
+_MANY = 100_000
+
+
+class Span(NamedTuple):
+    """The snapshots of a source from `first` to `last`, both included."""
+
+    source: str
+    first: datetime
+    last: datetime
 
 
 @dataclass(slots=True, kw_only=True)
@@ -62,54 +71,53 @@ class Ranks(Repository):
         )
         return sorted((snapshot["taken_at"], snapshot["rows"]) for snapshot in await cursor.to_list())
 
-    async def times_before(self, source: str, moments: Collection[datetime]) -> dict[datetime, datetime]:
-        """For each moment, when the source's last snapshot before it was taken, if there is one."""
-        waiting, found = sorted(moments), {}
-        while waiting:
-            cursor = self.db.snapshots.find(
-                {"source": source, "taken_at": {"$lt": waiting[-1]}},
-                {"_id": False, "taken_at": True},
-                sort=[("taken_at", -1)],
-                hint=BY_SOURCE,
-                limit=min(_TIMES_AT_ONCE, 20 * len(waiting)),
-            )
-            if not (snapshots := await cursor.to_list()):
-                break
-            for snapshot in snapshots:
-                while waiting and snapshot["taken_at"] < waiting[-1]:
-                    found[waiting.pop()] = snapshot["taken_at"]
-        return found
+    async def times_within(self, spans: Iterable[Span]) -> dict[str, list[datetime]]:
+        """By source, in order, when its snapshots in any of these spans were taken."""
+        found = defaultdict(list)
+        if conditions := _within(spans):
+            fields = {"_id": False, "source": True, "taken_at": True}
+            cursor = self.db.snapshots.find({"$or": conditions}, fields, hint=BY_SOURCE, batch_size=_MANY)
+            for snapshot in await cursor.to_list():
+                found[snapshot["source"]].append(snapshot["taken_at"])
+        return {source: sorted(times) for source, times in found.items()}
 
-    async def wordings(
-        self, source: str, keys: list[str], first: datetime, last: datetime, until: datetime
-    ) -> dict[str, list[Wording]]:
-        """By key, its titles from `first` to `last` and before `until`. The last seen comes last."""
+    async def wordings(self, spans: Iterable[Span], keys: list[str]) -> dict[tuple[str, str], list[Wording]]:
+        """By source and key, the titles that it had in the spans. The last seen comes last."""
+        row = {name: f"$row.{name}" for name in ("url", "rank", "heat")}
         summary = {
-            "_id": {"key": "$row.key", "title": "$row.title"},
+            "_id": {"source": "$source", "key": "$row.key", "title": "$row.title"},
             "first_seen": {"$min": "$taken_at"},
-            "last_seen": {"$max": "$taken_at"},
             "best_rank": {"$min": "$row.rank"},
-            **{name: {"$last": f"$row.{name}"} for name in ("url", "rank", "heat")},
+            "last": {"$max": {"last_seen": "$taken_at", **row}},  # documents compare by their first field
         }
         steps: list[Document] = [
-            {"$match": {"source": source, "taken_at": {"$gte": first, "$lte": last, "$lt": until}}},
-            {"$sort": {"taken_at": 1}},
-            {"$project": {"taken_at": True, "row": _rows_with(keys)}},
+            {"$match": {"$or": _within(spans)}},
+            {"$project": {"source": True, "taken_at": True, "row": _rows_with(keys)}},
             {"$unwind": "$row"},
             {"$group": summary},
-            {"$sort": {"last_seen": 1}},
+            {"$sort": {"last.last_seen": 1}},
         ]
+        cursor = await in_memory(self.db.snapshots.aggregate, steps, hint=dict(BY_SOURCE), batchSize=_MANY)
         found = defaultdict(list)
-        for one in await (
-            await in_memory(self.db.snapshots.aggregate, steps, hint=dict(BY_SOURCE))
-        ).to_list():
-            names = one.pop("_id")
-            found[names["key"]].append(Wording(title=names["title"], **one))
+        for one in await cursor.to_list():
+            names, last = one.pop("_id"), dict.fromkeys(row) | one.pop("last")
+            found[names["source"], names["key"]].append(Wording(title=names["title"], **one, **last))
         return found
 
     async def _last(self, source: str, time: Document, fields: Document | None) -> Document | None:
         query = {"source": source, "taken_at": time}
         return await self.db.snapshots.find_one(query, fields, sort=[("taken_at", -1)], hint=BY_SOURCE)
+
+
+def _within(spans: Iterable[Span]) -> list[Document]:
+    """The branches of an `$or`. Spans that overlap are joined, since MongoDB plans each branch apart."""
+    joined: list[Span] = []
+    for span in sorted(spans):
+        if joined and joined[-1].source == span.source and span.first <= joined[-1].last:
+            joined[-1] = joined[-1]._replace(last=max(joined[-1].last, span.last))
+        else:
+            joined.append(span)
+    return [{"source": one.source, "taken_at": {"$gte": one.first, "$lte": one.last}} for one in joined]
 
 
 def _rows_with(keys: list[str]) -> Document:

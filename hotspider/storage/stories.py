@@ -12,6 +12,8 @@ from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
 from hotspider.storage.store import Document, Repository, as_record, in_memory
 
 _HOTTEST = [("score", -1), ("_id", 1)]
+_THREADED = [("days", 1), ("thread", 1)]
+_IN_A_THREAD = {"thread": {"$exists": True}}
 _TITLES_SAMPLED = 5000
 _DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
 
@@ -66,6 +68,7 @@ class Stories(Repository):
         "events": [
             IndexModel([("days", 1), *_HOTTEST]),
             IndexModel(_HOTTEST),
+            IndexModel(_THREADED, partialFilterExpression=_IN_A_THREAD),
             *(IndexModel(name, sparse=True) for name in ("stale", "thread", "related", *map(str, LaterStep))),
         ],
     }
@@ -93,18 +96,20 @@ class Stories(Repository):
             query["sources"] = {"$in": sources}
         if min_sources > 1:
             query[f"sources.{min_sources - 1}"] = {"$exists": True}
-        index = _HOTTEST
+        index, threads = _HOTTEST, []
         if len(days := range(day_number(since), day_number(until) + 1)) <= _DAYS_MERGED:
             query["days"], index = {"$in": list(days)}, [("days", 1), *_HOTTEST]
-        steps: list[Document] = [{"$match": query}, {"$sort": dict(_HOTTEST)}, {"$project": {"score": True}}]
         if by_thread:
-            totals = {"score": {"$sum": "$score"}, "stories": {"$push": "$_id"}}
-            steps[1:] = [{"$group": {"_id": {"$ifNull": ["$thread", "$_id"]}, **totals}}, steps[1]]
-        async with await in_memory(
-            self.db.events.aggregate, steps, hint=dict(index), batchSize=batch
-        ) as cursor:
-            while found := await cursor.to_list(batch):
-                yield [Hot(one["score"], one.get("stories", [one["_id"]])) for one in found]
+            totals = {"_id": "$thread", "score": {"$sum": "$score"}, "stories": {"$push": "$_id"}}
+            steps: list[Document] = [{"$match": query | _IN_A_THREAD}, {"$group": totals}]
+            threads = await (await in_memory(self.db.events.aggregate, steps, hint=dict(_THREADED))).to_list()
+            query["thread"] = {"$exists": False}
+        waiting: list[Document] = threads
+        async with self.db.events.find(query, ["score"], sort=_HOTTEST, hint=index, batch_size=batch) as lone:
+            while waiting := waiting + await lone.to_list(batch):
+                waiting.sort(key=lambda one: (-one["score"], one["_id"]))
+                yield [Hot(one["score"], one.get("stories", [one["_id"]])) for one in waiting[:batch]]
+                del waiting[:batch]
 
     async def candidates(self, since: datetime, until: datetime, limit: int) -> list[Candidate]:
         """The latest of the grouped entries that first appeared in this period."""

@@ -4,20 +4,19 @@ A story reached a list at some moment after the last fetch that lacked it. A sou
 10:00 and 11:00, and had the story at 11:00, may therefore have been before one that had it at 10:30.
 """
 
-import asyncio
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 
 from hotspider.storage.entries import StoredEntry
-from hotspider.storage.ranks import Ranks
+from hotspider.storage.ranks import Ranks, Span
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store
 from hotspider.trends.summary import by_language, spread
 
-_Fetches = Mapping[str, Mapping[datetime, datetime]]
-"""By source and the time of a snapshot, the time of the one before."""
+_Fetches = Mapping[str, list[datetime]]
+"""By source, the times of its snapshots between a story's start and its arrival there, at the least."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -31,18 +30,19 @@ class Origin:
 
 async def origins(store: Store, stories: Mapping[str, Sequence[StoredEntry]]) -> dict[str, Origin]:
     """By id, the origin of each story. Give all of its entries, of whatever time."""
-    moments = defaultdict(set)
-    for entries in stories.values():
-        for entry in entries if len(entries) > 1 else ():
-            moments[entry.source].add(entry.first_seen)
-    found = await asyncio.gather(*(Ranks(store).times_before(*asked) for asked in moments.items()))
-    fetches = dict(zip(moments, found, strict=True))
+    fetches = await Ranks(store).times_within(span for own in stories.values() for span in _waits(own))
     return {story_id: _origin(entries, fetches) for story_id, entries in stories.items()}
+
+
+def _waits(entries: Sequence[StoredEntry]) -> list[Span]:
+    start = min(entry.first_seen for entry in entries)
+    return [Span(entry.source, start, entry.first_seen) for entry in entries if entry.first_seen > start]
 
 
 def _origin(entries: Sequence[StoredEntry], fetches: _Fetches) -> Origin:
     def lacked_at(source: str, first_seen: datetime) -> datetime:
-        return fetches.get(source, {}).get(first_seen, EARLIEST)
+        times = fetches.get(source, [])
+        return times[place - 1] if (place := bisect_left(times, first_seen)) else EARLIEST
 
     arrivals = spread(entries)
     start = arrivals[0].first_seen

@@ -4,11 +4,14 @@ import asyncio
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from datetime import timedelta
 
 from hotspider.storage.entries import StoredEntry, day_number
-from hotspider.storage.ranks import Ranks, Wording
+from hotspider.storage.ranks import Ranks, Span, Wording
 from hotspider.storage.store import Store
 from hotspider.trends.periods import Period
+
+_READ_AT_ONCE = 1000
 
 
 async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Period) -> list[StoredEntry]:
@@ -37,24 +40,25 @@ async def _read_wordings(
     store: Store, entries: Iterable[StoredEntry], period: Period
 ) -> dict[str, list[Wording]]:
     days = range(day_number(period.since), day_number(period.until) + 1)
-    found: dict[str, list[Wording]] = {}
-
-    async def read(source: str, own: list[StoredEntry]) -> None:
-        ids = {entry.key: entry.id for entry in own}
-        first, last = min(entry.first_seen for entry in own), max(entry.last_seen for entry in own)
-        wordings = await Ranks(store).wordings(
-            source, list(ids), max(first, period.since), last, period.until
-        )
-        found.update((ids[key], some) for key, some in wordings.items())
-
-    likely = (
+    likely = [
         entry
         for entry in entries
         if entry.last_seen >= period.since and entry.first_seen < period.until
         if any(day in days for day in entry.days)
-    )
-    await asyncio.gather(*(read(source, own) for source, own in by_source(likely).items()))
-    return found
+    ]
+    likely.sort(key=lambda entry: (entry.source, entry.first_seen))  # so that parts share few snapshots
+    end = period.until - timedelta(microseconds=1)
+
+    async def read(part: list[StoredEntry]) -> dict[str, list[Wording]]:
+        spans = (
+            Span(source, max(own[0].first_seen, period.since), min(max(one.last_seen for one in own), end))
+            for source, own in by_source(part).items()
+        )
+        found = await Ranks(store).wordings(spans, [entry.key for entry in part])
+        return {entry.id: own for entry in part if (own := found.get((entry.source, entry.key)))}
+
+    parts = (likely[start : start + _READ_AT_ONCE] for start in range(0, len(likely), _READ_AT_ONCE))
+    return {name: own for found in await asyncio.gather(*map(read, parts)) for name, own in found.items()}
 
 
 def as_worded(entry: StoredEntry, wordings: list[Wording], title: str = "") -> StoredEntry:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from hotspider.storage.threads import Threads
@@ -5,6 +7,7 @@ from hotspider.trends.capitals import english_names
 from hotspider.trends.periods import ALL_TIME
 from hotspider.trends.retention import forget_before
 from hotspider.trends.stories import top_stories
+from hotspider.trends.threads import top_threads
 from tests.trends.samples import ALONE, FESTIVAL, PANDA, at, snapshot
 
 
@@ -68,3 +71,13 @@ def test_a_publisher_is_no_story(db):
 def test_english_names_are_told_by_their_capitals():
     titles = ["Storm closes the port of Mistport", "Storm Hits The Port", "Why the storm spared NASA"]
     assert english_names(titles) == {"mistport", "nasa"}
+
+
+def test_threads_and_lone_stories_are_ranked_together_on_every_page(db):
+    others = [random.Random(number).randbytes(12).hex() for number in range(60)]
+    db.add(snapshot("s", 0, *others[:45], *FESTIVAL, *others[45:]))
+    whole = db.call(top_threads, ALL_TIME)
+    assert [one.score for one in whole] == sorted((one.score for one in whole), reverse=True)
+    assert sorted(len(one.stories) for one in whole) == [1] * 60 + [len(FESTIVAL)]
+    pages = (db.call(top_threads, ALL_TIME, offset=offset, limit=5) for offset in range(0, 65, 5))
+    assert [one.id for page in pages for one in page] == [one.id for one in whole]
