@@ -1,7 +1,7 @@
 """Reads ranks out of the `snapshots` collection: a list at one time, and entries over time."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
@@ -50,26 +50,19 @@ class Ranks(Repository):
         )
         return (found["taken_at"], {row["key"]: row["rank"] for row in found["entries"]}) if found else None
 
-    async def times(self, source: str, first: datetime, last: datetime) -> list[datetime]:
-        """When the source's snapshots were taken, both ends included."""
-        query = {"source": source, "taken_at": {"$gte": first, "$lte": last}}
-        cursor = self.db.snapshots.find(
-            query, {"_id": False, "taken_at": True}, sort=BY_SOURCE, hint=BY_SOURCE
-        )
-        return [snapshot["taken_at"] for snapshot in await cursor.to_list()]
-
     async def rows(
-        self, source: str, keys: list[str], times: list[datetime]
-    ) -> list[tuple[datetime, list[Document]]]:
-        """For each time, oldest first, the `key`, `rank` and `heat` of those of `keys` on the list."""
+        self, times: Mapping[str, Collection[datetime]], keys: list[str]
+    ) -> dict[tuple[str, datetime], list[Document]]:
+        """By source and time, the `key`, `rank` and `heat` of those of `keys` on the list."""
         fields = {name: f"$$this.{name}" for name in ("key", "rank", "heat")}
         brief = {"$map": {"input": _rows_with(keys), "in": fields}}
         cursor = self.db.snapshots.find(
-            {"source": source, "taken_at": {"$in": times}},
-            {"_id": False, "taken_at": True, "rows": brief},
+            {"$or": [{"source": source, "taken_at": {"$in": list(own)}} for source, own in times.items()]},
+            {"_id": False, "source": True, "taken_at": True, "rows": brief},
             hint=BY_SOURCE,
+            batch_size=_MANY,
         )
-        return sorted((snapshot["taken_at"], snapshot["rows"]) for snapshot in await cursor.to_list())
+        return {(one["source"], one["taken_at"]): one["rows"] for one in await cursor.to_list()}
 
     async def times_within(self, spans: Iterable[Span]) -> dict[str, list[datetime]]:
         """By source, in order, when its snapshots in any of these spans were taken."""

@@ -10,11 +10,11 @@ from itertools import pairwise
 from hotspider.errors import UsageError
 from hotspider.keyword_patterns import Keyword, has_all, search_words
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
-from hotspider.storage.ranks import Ranks, Wording
+from hotspider.storage.ranks import Ranks, Span, Wording
 from hotspider.storage.store import Store
 from hotspider.trends.lists import Movement, lists_at
 from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.sightings import as_worded, with_wordings
+from hotspider.trends.sightings import as_worded, by_source, with_wordings
 
 MAX_SEARCH = 200
 MAX_POINTS = 1000
@@ -79,7 +79,7 @@ async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME)
     wordings = {entry.id: own for entry, own in await with_wordings(store, entries, period)}
     latest = await lists_at(store, sorted({entry.source for entry in entries}))
     movements = {row.id: row.movement for hot_list in latest for row in hot_list.entries}
-    traces = [await trace(store, [entry], period, MAX_POINTS) for entry in entries]
+    traces = [(await trace(store, [entry], period, MAX_POINTS))[entry.source] for entry in entries]
     return [
         EntryHistory.of(
             as_worded(entry, wordings[entry.id]) if entry.id in wordings else entry,
@@ -92,22 +92,36 @@ async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME)
     ]
 
 
-async def trace(store: Store, entries: Sequence[StoredEntry], period: Period, most: int) -> list[Point]:
-    """The best placed of one source's `entries` in each of its snapshots, from their first to their last.
+async def trace(
+    store: Store, entries: Sequence[StoredEntry], period: Period, most: int
+) -> dict[str, list[Point]]:
+    """By source, the best placed of its `entries` in each of its snapshots, from their first to their last.
 
     Of more than `most` snapshots, an even sample is read, and those in which an entry came or went.
     """
-    stored, source = Ranks(store), entries[0].source
-    ends = {moment for entry in entries for moment in (entry.first_seen, entry.last_seen)}
-    times = await stored.times(source, max(min(ends), period.since), min(max(ends), period.until))
-    sample = {*times[:: len(times) // most + 1], *ends}
-    points = []
-    for moment, rows in await stored.rows(
-        source, [e.key for e in entries], [t for t in sample if t in period]
-    ):
-        best = min(rows, key=lambda row: row["rank"], default={})
-        points.append(Point(moment, best.get("rank"), best.get("heat")))
+    stored, sources = Ranks(store), by_source(entries)
+    ends = {
+        source: {moment for entry in own for moment in (entry.first_seen, entry.last_seen)}
+        for source, own in sources.items()
+    }
+    times = await stored.times_within(
+        Span(source, max(min(own), period.since), min(max(own), period.until)) for source, own in ends.items()
+    )
+    samples = {
+        source: [one for one in own | _sample(times.get(source, []), most) if one in period]
+        for source, own in ends.items()
+    }
+    keys = {(entry.source, entry.key) for entry in entries}
+    points: dict[str, list[Point]] = {source: [] for source in sources}
+    for (source, moment), rows in sorted((await stored.rows(samples, [key for _, key in keys])).items()):
+        own_rows = (row for row in rows if (source, row["key"]) in keys)
+        best = min(own_rows, key=lambda row: row["rank"], default={})
+        points[source].append(Point(moment, best.get("rank"), best.get("heat")))
     return points
+
+
+def _sample(times: list[datetime], most: int) -> set[datetime]:
+    return set(times[:: len(times) // most + 1])
 
 
 def _seconds_on_list(points: list[Point]) -> float:

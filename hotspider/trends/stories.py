@@ -1,6 +1,5 @@
 """Reading stories. `Event` (in brief) and `Story` (in full) are public names in the OpenAPI document."""
 
-import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
@@ -16,7 +15,7 @@ from hotspider.storage.threads import Threads
 from hotspider.trends.history import Point, trace
 from hotspider.trends.origins import origins
 from hotspider.trends.periods import ALL_TIME, Period, recent_period
-from hotspider.trends.sightings import as_seen_in, by_source
+from hotspider.trends.sightings import as_seen_in
 from hotspider.trends.summary import (
     Arrival,
     by_language,
@@ -106,11 +105,9 @@ async def whole_story(store: Store, story_id: str, period: Period | None = None)
     [whole] = await as_events(store, {story.id: Members(entries, entries)})
     if listed := await as_seen_in(store, entries, period or await recent_period(store)):
         whole.title, whole.headlines = headline(listed), whole.headlines | headlines(listed)
-    sources = by_source(in_order_of_arrival(entries))
-    traces = await asyncio.gather(*(trace(store, own, ALL_TIME, _CHART_POINTS) for own in sources.values()))
     return Story(
         **{field.name: getattr(whole, field.name) for field in fields(whole)},
-        ranks=dict(zip(sources, traces, strict=True)),
+        ranks=await trace(store, in_order_of_arrival(entries), ALL_TIME, _CHART_POINTS),
     )
 
 
