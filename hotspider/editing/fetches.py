@@ -40,5 +40,9 @@ class PreviewFetcher:
                 self._kept[key] = reply
         return reply
 
+    def forget(self) -> None:
+        """For when a page may have changed since it was fetched."""
+        self._kept.clear()
+
     async def close(self) -> None:
         await self._fetcher.close()

@@ -201,6 +201,7 @@ def test_a_failing_source_is_repaired_turned_off_deleted_and_brought_back(projec
     page = visit(server, "/sources")
     press(page, "Crawl now")
     expect(page.locator(".health")).to_contain_text("working")
+    assert server.preview(town.config(site)).ok  # which is kept, and must not be what the repair reads
     site.routes["/notices"] = town.notice_board(row="post")
     press(page, "Crawl now")
     press(page, "Repair")

@@ -66,6 +66,7 @@ async def edit(view: CurrentView, editor: CurrentEditor, name: str) -> Response:
 async def repair(view: CurrentView, editor: CurrentEditor, name: str) -> Response:
     draft = await _opened(view, editor, name)
     before = draft.text
+    editor.fetcher.forget()
     try:
         await draft.open_list()
         draft.text = await propose_repair(await draft.vetted(), name, editor.fetcher, view.context.store)
