@@ -124,7 +124,7 @@ async def _changes(store: Store, watch: Watch, period: Period, top: int, words: 
 
 
 def _story_line(story: Event, words: Wording, *, is_new: bool) -> Line:
-    link = usable_link(link_of(story))
+    link = usable_link(link_of(story, words.language))
     return Line(one_line(story.headline(words.language)), one_line(words.placings(story)), link, is_new)
 
 

@@ -12,6 +12,7 @@ from parsel import Selector
 from hotspider.trends import reports
 from hotspider.trends.reports.chinese import CHINESE
 from tests.answers.conftest import CHIP, HOSTILE, MILK, PHONE, SINCE, snapshot
+from tests.trends import samples
 
 
 @pytest.fixture
@@ -100,3 +101,13 @@ def test_every_phrase_has_its_chinese():
     assert said <= CHINESE.keys()
     for english, chinese in CHINESE.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
+
+
+@pytest.mark.parametrize("name", ["day.md", "day.html"])
+def test_a_headline_links_to_the_page_that_has_it(db, cli, name):
+    titles = {"zh": "Orbit17Pro 正式发布", "en": "Orbit 17 Pro review: a week with it"}
+    db.add(*(samples.snapshot(one, 0, title, url=f"http://{one}.example/") for one, title in titles.items()))
+    assert len(cli("events", "--json")) == 1
+    for language in titles:
+        cli("report", name, "--lang", language)
+        assert set(re.findall(r"http://(\w+)\.example", Path(name).read_text())) == {language}

@@ -193,7 +193,7 @@ def top_threads(report: Report, words: Wording) -> Table:
     rows = (
         [
             None if index else place,
-            Link(one.headline(words.language), link_of(one)),
+            Link(one.headline(words.language), link_of(one, words.language)),
             None if index else thread.score,
             words.placings(one),
             words.firsts(one.first_sources),
@@ -209,7 +209,13 @@ def movers(report: Report, words: Wording) -> Table:
     columns = {"Change": TEXT, "Story": TEXT, "Score": COUNT, "Score before": COUNT, "Best ranks": TEXT}
     stories = [(words.say("new"), one, None) for one in report.new]
     rows = (
-        [change, Link(one.headline(words.language), link_of(one)), one.score, before, words.placings(one)]
+        [
+            change,
+            Link(one.headline(words.language), link_of(one, words.language)),
+            one.score,
+            before,
+            words.placings(one),
+        ]
         for change, one, before in [
             *stories,
             *((words.say("rising"), rise.story, rise.score_before) for rise in report.rising),

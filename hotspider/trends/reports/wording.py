@@ -11,6 +11,7 @@ from hotspider.trends.coverage import SourceCoverage
 from hotspider.trends.figures import Comparison, Figures, Step
 from hotspider.trends.reports.chinese import CHINESE
 from hotspider.trends.stories import Event
+from hotspider.trends.words import has_chinese
 
 UNKNOWN = "–"
 METHOD = (
@@ -113,8 +114,12 @@ def is_web_url(url: object) -> bool:
     return isinstance(url, str) and url.lower().startswith(("http://", "https://"))
 
 
-def link_of(story: Event) -> str | None:
-    """That of the entry that gives it its title, or else of its best placed one."""
-    linked = (entry for entry in story.entries if is_web_url(entry.url))
-    best = min(linked, key=lambda entry: (entry.title != story.title, entry.best_rank), default=None)
+def link_of(story: Event, language: str = "") -> str | None:
+    """That of the entry that gives it its headline, or else of the best placed one in that language."""
+    shown = story.headline(language)
+    best = min(
+        (entry for entry in story.entries if is_web_url(entry.url)),
+        key=lambda one: (one.title != shown, has_chinese(one.title) != has_chinese(shown), one.best_rank),
+        default=None,
+    )
     return best.url if best else None
