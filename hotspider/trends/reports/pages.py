@@ -21,10 +21,10 @@ EntriesLink = Callable[[SubjectFigures, Figures], str]
 """The address of the entries behind these figures of a subject."""
 
 
-@cache
-def _templates() -> Environment:
+def html_templates(package: str) -> Environment:
+    """Those of a package, set up so that what sites say stays text."""
     templates = Environment(
-        loader=PackageLoader("hotspider.trends.reports"),
+        loader=PackageLoader(package),
         autoescape=True,
         undefined=StrictUndefined,
         trim_blocks=True,
@@ -32,6 +32,12 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     templates.tests["web_url"] = is_web_url
+    return templates
+
+
+@cache
+def _templates() -> Environment:
+    templates = html_templates("hotspider.trends.reports")
     templates.tests["eventful"] = is_eventful
     templates.filters["percent"] = percent
     templates.globals.update(

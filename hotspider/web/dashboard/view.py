@@ -8,13 +8,14 @@ from urllib.parse import quote, urlencode
 
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
-from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2 import Environment
 
 from hotspider.config.files import is_shipped
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
 from hotspider.items import utc_now
 from hotspider.storage.page_changes import marked_lines
+from hotspider.trends.reports.pages import html_templates
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
@@ -29,21 +30,11 @@ _MAGNITUDES = {"en": (("B", 1e9), ("M", 1e6), ("k", 1e3)), "zh": (("亿", 1e8), 
 
 @cache
 def _templates() -> Environment:
-    templates = Environment(
-        loader=PackageLoader("hotspider.web.dashboard"),
-        autoescape=True,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-        auto_reload=False,
-    )
+    templates = html_templates("hotspider.web.dashboard")
     templates.globals["marked_lines"] = marked_lines
     templates.globals["asset_url"] = asset_url
     templates.globals["bundled_but_absent"] = bundled_but_absent
     templates.tests["shipped"] = is_shipped
-    templates.tests["web_url"] = lambda url: (
-        isinstance(url, str) and url.lower().startswith(("http://", "https://"))
-    )
     return templates
 
 
