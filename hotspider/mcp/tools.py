@@ -1,6 +1,7 @@
 """The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
 
 from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Annotated
 
@@ -25,13 +26,23 @@ from hotspider.trends.story_search import find_stories
 from hotspider.watches.subjects import read_subjects
 
 _TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
-Since = Annotated[str, Field(description=f"The start. {_TIME}")]
-Until = Annotated[str, Field(description="The end, which is left out.")]
-Day = Annotated[str, Field(description="One whole day, such as yesterday, in place of since and until.")]
-Sources = Annotated[str, Field(description="Only these lists, with commas between. `status` names them.")]
-Tag = Annotated[str, Field(description="Only lists with this tag.")]
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0, le=100_000)]
+
+
+@dataclass(frozen=True)
+class Scope:
+    """A period and some lists. An assistant sees each field as an argument of the tool."""
+
+    since: Annotated[str, Field(description=f"The start. {_TIME}")] = ""
+    until: Annotated[str, Field(description="The end, which is left out.")] = ""
+    day: Annotated[
+        str, Field(description="One whole day, such as yesterday, in place of since and until.")
+    ] = ""
+    sources: Annotated[
+        str, Field(description="Only these lists, with commas between. `status` names them.")
+    ] = ""
+    tag: Annotated[str, Field(description="Only lists with this tag.")] = ""
 
 
 class Tools:
@@ -43,33 +54,19 @@ class Tools:
         self._allow_private = allow_private
         self._words = Wording(Language.EN, engine.store.options.zone)
 
-    async def top_stories(
-        self,
-        since: Since = "",
-        until: Until = "",
-        day: Day = "",
-        sources: Sources = "",
-        tag: Tag = "",
-        limit: Limit = 15,
-        offset: Offset = 0,
-    ) -> str:
+    async def top_stories(self, scope: Scope, limit: Limit = 15, offset: Offset = 0) -> str:
         """The hottest stories across the lists. By default, those of the latest 24 hours that are stored."""
-        return await self._stories("", await self._period(since, until, day), sources, tag, limit, offset)
+        return await self._stories("", scope, limit, offset)
 
     async def search(
         self,
         text: Annotated[str, Field(min_length=1, description="Words that a title must all have.")],
-        since: Since = "",
-        until: Until = "",
-        day: Day = "",
-        sources: Sources = "",
-        tag: Tag = "",
+        scope: Scope,
         limit: Limit = 15,
         offset: Offset = 0,
     ) -> str:
         """Stories by the words in their titles, hottest first. By default, of all time."""
-        period = await self._period(since or "1970-01-01", until, day)
-        return await self._stories(text, period, sources, tag, limit, offset)
+        return await self._stories(text, replace(scope, since=scope.since or "1970-01-01"), limit, offset)
 
     async def story(self, id: str, offset: Offset = 0) -> str:
         """One story in full: who had it first, and its titles, ranks and links on each list."""
@@ -96,24 +93,16 @@ class Tools:
         await self._refresh()
         moment = parse_time(at, self._words.zone) if at else None
         chosen = await chosen_sources(self.store, [source], None)
-        if not chosen or not (found := await lists_at(self.store, chosen[:1], at=moment)):
+        if not chosen or len(chosen) > 1:
+            raise UsageError("Give the name of one list, and call again for each other.")
+        if not (found := await lists_at(self.store, chosen, at=moment)):
             raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
         heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
         return fitted(heading, map(lines.board_line, found[0].entries[offset:]), offset=offset, limit=limit)
 
-    async def keywords(
-        self,
-        since: Since = "",
-        until: Until = "",
-        day: Day = "",
-        sources: Sources = "",
-        tag: Tag = "",
-        limit: Limit = 20,
-    ) -> str:
+    async def keywords(self, scope: Scope, limit: Limit = 20) -> str:
         """Words in far more new titles than in the week before. By default, of the latest 24 hours."""
-        period = await self._period(since, until, day)
-        chosen = await chosen_sources(self.store, [sources], [tag])
-        await self._refresh()
+        period, chosen = await self._enter(scope)
         found = await hot_keywords(self.store, period, sources=chosen, limit=limit)
         return fitted(await self._heading("Keywords", period), map(lines.keyword_line, found))
 
@@ -123,11 +112,7 @@ class Tools:
             list[str],
             Field(description="Each is a watch's name, or keywords with commas between: 苹果,Apple,-烤奶"),
         ],
-        since: Since = "",
-        until: Until = "",
-        day: Day = "",
-        sources: Sources = "",
-        tag: Tag = "",
+        scope: Scope,
         by: Step | None = None,
         entries: Annotated[bool, Field(description="List the entries behind the figures instead.")] = False,
         offset: Offset = 0,
@@ -137,9 +122,7 @@ class Tools:
         By default, in the latest 24 hours. A keyword with a minus in front leaves titles out.
         """
         read = read_subjects(subjects, await self._engine.catalogue(), least=1)
-        period = await self._period(since, until, day)
-        chosen = await chosen_sources(self.store, [sources], [tag])
-        await self._refresh()
+        period, chosen = await self._enter(scope)
         if entries:
             found = list(
                 map(
@@ -192,25 +175,25 @@ class Tools:
             "\n".join(heading), (lines.health_line(row, self._words) for row in rows[offset:]), offset=offset
         )
 
-    async def _period(self, since: str, until: str, day: str) -> Period:
+    async def _enter(self, scope: Scope) -> tuple[Period, list[str] | None]:
+        """Its period and its lists, with the stories up to date."""
         zone = self._words.zone
-        if day:
-            return day_of(parse_time(day, zone), zone)
-        return await recent_period(
-            self.store, *(parse_time(one, zone) if one else None for one in (since, until))
+        since, until, day = (
+            parse_time(one, zone) if one else None for one in (scope.since, scope.until, scope.day)
         )
+        period = day_of(day, zone) if day else await recent_period(self.store, since, until)
+        chosen = await chosen_sources(self.store, [scope.sources], [scope.tag])
+        await self._refresh()
+        return period, chosen
 
     async def _heading(self, what: str, period: Period) -> str:
         """Raises UsageError if nothing is stored for the period, and says what is."""
         stored = await comparison.stored_period(self.store, period)
         return f"{what}, {self._words.period(stored.since, stored.until)} ({self._words.zone}):"
 
-    async def _stories(
-        self, text: str, period: Period, sources: str, tag: str, limit: int, offset: int
-    ) -> str:
+    async def _stories(self, text: str, scope: Scope, limit: int, offset: int) -> str:
+        period, chosen = await self._enter(scope)
         heading = await self._heading("Stories", period)
-        chosen = await chosen_sources(self.store, [sources], [tag])
-        await self._refresh()
         found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
         listed = (lines.story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
         return fitted(heading, listed, offset=offset, limit=limit)

@@ -79,6 +79,8 @@ def test_every_tool(history, transport, serve):
         assert "Lists with history: north, south" in await call("status")
 
         assert "Did you mean `north`" in await call("board", True, source="nrth")
+        assert "Did you mean `sources`" in await call("top_stories", True, source="north")
+        assert "one list" in await call("board", True, source="north,south")
         assert "is not a time" in await call("top_stories", True, since="soonish")
         assert "syntax error" in await call("query", True, statement="delete from entries")
         await call("query", True, statement=f"select * from html where url='{site.url}'")
