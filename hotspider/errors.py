@@ -4,6 +4,22 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
+class Phrase(str):
+    """A message that keeps its English apart from its values, so that the dashboard can translate it."""
+
+    english: str
+    values: dict[str, object]
+
+    def __new__(cls, english: str, /, **values: object) -> "Phrase":
+        phrase = super().__new__(cls, english.format(**values))
+        phrase.english, phrase.values = english, values
+        return phrase
+
+    def __getnewargs_ex__(self) -> tuple[tuple[str], dict[str, object]]:
+        """An error may come back from another process."""
+        return (self.english,), self.values
+
+
 class HotspiderError(Exception):
     """Something went wrong that the user can understand, and usually mend."""
 

@@ -1,16 +1,14 @@
 """Why a change was not made."""
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 
 
 class Refused(UsageError):
-    """The phrase is kept apart from its values, so that the dashboard can translate it."""
-
     status = 422
 
     def __init__(self, phrase: str, *, line: int | None = None, **values: object) -> None:
-        super().__init__(phrase.format(**values))
-        self.phrase, self.values, self.line = phrase, values, line
+        super().__init__(Phrase(phrase, **values))
+        self.line = line
 
 
 class Forbidden(Refused):

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from typing import Any
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.entries import Entries
 from hotspider.storage.positions import Positions
@@ -50,11 +50,19 @@ async def stored_period(store: Store, asked: Period) -> Period:
     """`asked`, from the first day of the history at the earliest. An open end is the last snapshot."""
     first, last = await Positions(store).first_time(), await Snapshots(store).last_time()
     if not (first and last):
-        raise UsageError("Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`.")
+        raise UsageError(
+            Phrase("Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`.")
+        )
     zone, after_last = store.options.zone, last + timedelta(milliseconds=1)
     if asked.since > last or asked.until <= first:
-        ends = " to ".join(f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (first, last))
-        raise UsageError(f"Nothing is stored for that period. The history runs from {ends}.")
+        start, end = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (first, last))
+        raise UsageError(
+            Phrase(
+                "Nothing is stored for that period. The history runs from {first} to {last}.",
+                first=start,
+                last=end,
+            )
+        )
     until = after_last if asked.until == LATEST else min(asked.until, max(utc_now(), after_last))
     return Period(max(asked.since, day_of(first, zone).since), until)
 
@@ -134,7 +142,11 @@ async def _read(
 def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
     """Of each local day or hour. The first and the last may be parts of one."""
     if (period.until - period.since) / (DAY if step is Step.DAY else HOUR) > MAX_STEPS:
-        raise UsageError(f"The period has over {MAX_STEPS:,} {step}s. Choose a shorter one, or go by day.")
+        raise UsageError(
+            Phrase("The period has over {n:,} days. Choose a shorter one.", n=MAX_STEPS)
+            if step is Step.DAY
+            else Phrase("The period has over {n:,} hours. Choose a shorter one, or go by day.", n=MAX_STEPS)
+        )
     starts, moment = [period.since], day_of(period.since, zone).since
     while moment < period.until:
         if moment > period.since:

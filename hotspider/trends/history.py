@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 from hotspider.keyword_patterns import Keyword, has_all, search_words
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
 from hotspider.storage.ranks import Ranks, Span, Wording
@@ -50,7 +50,7 @@ async def search(
 ) -> list[EntrySummary]:
     """Entries that had a title with every word of `text` in the period, under that title. Newest first."""
     if len(text.strip()) > MAX_SEARCH or not (keywords := search_words(text)) or "\0" in text:
-        raise UsageError(f"Give some text to look for, of at most {MAX_SEARCH} characters.")
+        raise UsageError(Phrase("Give some text to look for, of at most {n} characters.", n=MAX_SEARCH))
     found: list[EntrySummary] = []
     wanted = offset + limit
     batches = Entries(store).sieved(keywords, period.since, period.until, sources, min(500, 2 * wanted))

@@ -4,7 +4,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 from hotspider.items import utc_now
 from hotspider.parsing.typed_times import read_typed_time
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
@@ -22,7 +22,7 @@ class Period:
 
     def __post_init__(self) -> None:
         if self.since >= self.until:
-            raise UsageError("The period is empty: `since` must be earlier than `until`.")
+            raise UsageError(Phrase("The period is empty: `since` must be earlier than `until`."))
 
     def __contains__(self, moment: datetime) -> bool:
         return self.since <= moment < self.until
@@ -37,8 +37,11 @@ def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime
         if moment := read_typed_time(text, zone, now or utc_now()):
             return min(max(moment.astimezone(UTC), EARLIEST), LATEST)
     raise UsageError(
-        f"{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31 8:00, 1月31日 or "
-        "yesterday, or a duration ago such as 90m, 6h, 7d or 3天."
+        Phrase(
+            "{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31 8:00, 1月31日 or "
+            "yesterday, or a duration ago such as 90m, 6h, 7d or 3天.",
+            text=text,
+        )
     )
 
 

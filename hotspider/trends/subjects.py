@@ -8,7 +8,7 @@ from datetime import datetime
 from functools import lru_cache
 from typing import Any
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 from hotspider.keyword_patterns import Keyword, KeywordSet
 from hotspider.storage.entries import Entries, entry_id
 from hotspider.storage.positions import Positions
@@ -67,8 +67,11 @@ async def appearances(
             await asyncio.to_thread(sort_out, batch)
             if sum(map(len, found)) > MAX_APPEARANCES:
                 raise UsageError(
-                    f"The subjects match over {MAX_APPEARANCES:,} rows of snapshots. "
-                    "Choose a shorter period, fewer sources or narrower keywords."
+                    Phrase(
+                        "The subjects match over {n:,} rows of snapshots. "
+                        "Choose a shorter period, fewer sources or narrower keywords.",
+                        n=MAX_APPEARANCES,
+                    )
                 )
     stories = await Entries(store).story_ids({one.entry for own in found for one in own})
     for one in (one for own in found for one in own):

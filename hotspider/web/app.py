@@ -17,7 +17,7 @@ from hotspider.storage.store import StoreFailure
 from hotspider.web import api, dashboard, yql
 from hotspider.web.context import current_context
 from hotspider.web.crowds import SharedAnswers
-from hotspider.web.dashboard.view import View
+from hotspider.web.dashboard.view import View, phrase_of
 from hotspider.web.mcp import MCP_PATH, McpEndpoint
 from hotspider.web.refusals import refusal
 from hotspider.web.security import Security
@@ -74,26 +74,20 @@ async def _explain(request: Request, error: Exception) -> Response:
             return await request_validation_exception_handler(request, error)
         status, message = 400, " ".join(f"{one['loc'][-1]}: {one['msg']}." for one in error.errors())
     elif isinstance(error, Refused):
-        status, message = error.status, view.say(error.phrase, **error.values) if view else str(error)
+        status, message = error.status, str(error)
     elif isinstance(error, StoreFailure):
         status, message = 503, request.app.state.engine.store.explain(error)
     else:
         status, message = 400 if isinstance(error, UsageError) else 500, str(error)
-    return (
-        view.render(
-            "error", status, code=status, message=message, is_translated=_is_said(view, error, message)
-        )
-        if view
-        else refusal(request, status, message)
-    )
+    if not view:
+        return refusal(request, status, message)
+    if phrase_of(error):
+        return view.render("error", status, code=status, message=view.explain(error))
+    is_translated = bool(message) and view.lang == "en"
+    return view.render("error", status, code=status, message=message, is_translated=is_translated)
 
 
 def _is_wrong_address(request: Request, error: HTTPException) -> bool:
     """One that a person has typed or followed. Programs, and all under the API, are answered in JSON."""
     is_browser = "text/html" in request.headers.get("accept", "")
     return error.status_code == 404 and is_browser and not request.url.path.startswith("/api/")
-
-
-def _is_said(view: View, error: Exception, message: str) -> bool:
-    """Whether the message is in the visitor's language."""
-    return bool(message) and (view.lang == "en" or isinstance(error, Refused))

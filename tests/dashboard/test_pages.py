@@ -8,13 +8,15 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from hotspider import editing, web
+from hotspider import editing, trends, web
 from hotspider.discovery.doubts import Doubt
 from hotspider.editing.refusals import Refused
+from hotspider.errors import Cause
 from hotspider.trends.history import Point
 from hotspider.web import dashboard
 from hotspider.web.dashboard.chart import rank_chart
 from hotspider.web.dashboard.chinese import CHINESE
+from hotspider.web.dashboard.chinese_failures import GISTS
 from hotspider.web.dashboard.console import EXAMPLES
 from tests.dashboard.conftest import OLD_STORY
 
@@ -66,8 +68,16 @@ def phrases():
     templates = "".join(file.read_text() for file in Path(dashboard.__file__).parent.glob("templates/*"))
     said = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
     said |= {*EXAMPLES, *Doubt, "{n}d", "{n}h", "{n}m", "{n}s", "{span} ago", "in {span}"}
-    speakers = {"say", *(kind.__name__ for kind in (Refused, *Refused.__subclasses__()))}
-    for file in [*Path(editing.__file__).parent.glob("*.py"), *Path(web.__file__).parent.rglob("*.py")]:
+    speakers = {"say", "Phrase", *(kind.__name__ for kind in (Refused, *Refused.__subclasses__()))}
+    for file in [
+        *Path(editing.__file__).parent.glob("*.py"),
+        *(
+            file
+            for one in (web, trends)
+            for file in Path(one.__file__).parent.rglob("*.py")
+            if "reports" not in file.parts
+        ),
+    ]:
         for call in ast.walk(ast.parse(file.read_text())):
             if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in speakers:
                 said |= {word.value for word in call.args[:1] if isinstance(word, ast.Constant)}
@@ -86,3 +96,22 @@ def test_a_line_breaks_while_off_the_list_and_ticks_are_local():
     chart = rank_chart({"a": points}, ZoneInfo("Asia/Shanghai"))
     assert chart.lines["a"] == "M1.92 100.0L33.97 0.0M98.08 0.0"
     assert [label for _, label in chart.times] == ["23:00", "03-02", "01:00", "02:00"]
+
+
+def test_every_cause_of_a_failure_has_its_chinese():
+    assert set(Cause) <= GISTS.keys()
+
+
+@pytest.mark.parametrize(
+    ("path", "parameters", "said"),
+    [
+        ("/stories/gone", {}, "没有这个热点"),
+        ("/boards/{x}", {}, "没有名为 <code>{x}</code> 的榜单"),
+        ("/boards", {"at": "soonish"}, "不是时间"),
+        ("/compare", {"subject": "a", "since": "2001-01-01", "last": "2001-01-02"}, "这段时间没有数据"),
+        ("/compare", {"subject": "a", "since": "2024-03-02", "last": "2024-03-01"}, "必须早于"),
+        ("/compare", {"subject": "-a"}, "没有成功"),
+    ],
+)
+def test_a_mistake_is_told_in_chinese(server, path, parameters, said):
+    assert said in server.get(path, lang="zh", **parameters).text

@@ -1,11 +1,12 @@
 """The query parameters that choose sources and times."""
 
 from datetime import datetime
+from difflib import get_close_matches
 from typing import Annotated
 
 from fastapi import Depends, HTTPException, Query
 
-from hotspider.config.values import did_you_mean
+from hotspider.errors import Phrase
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends.periods import ALL_TIME, Period, parse_time, recent_period
 from hotspider.web.context import Context, CurrentContext
@@ -29,7 +30,13 @@ async def check_source(name: str, context: Context) -> None:
     if name not in context.catalogue.lists:
         names = [*context.catalogue.lists, *await Snapshots(context.store).sources()]
         if name not in names:
-            raise HTTPException(404, f"There is no list `{name}`.{did_you_mean(name, names)}")
+            near = get_close_matches(name.lower(), names, n=1)
+            raise HTTPException(
+                404,
+                Phrase("There is no list `{name}`. Did you mean `{near}`?", name=name, near=near[0])
+                if near
+                else Phrase("There is no list `{name}`.", name=name),
+            )
 
 
 async def _sources(

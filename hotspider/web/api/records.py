@@ -6,6 +6,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
+from hotspider.errors import Phrase
 from hotspider.keyword_patterns import search_words
 from hotspider.spelling import plain
 from hotspider.storage.alerts import Alert, Alerts
@@ -70,7 +71,7 @@ async def get_page(context: CurrentContext, id: str) -> WholePage:
     """A page's text and its latest changes, oldest first, each with its diff."""
     found = await Pages(context.store).get(id)
     if not found:
-        raise HTTPException(404, "There is no such page.")
+        raise HTTPException(404, Phrase("There is no such page."))
     return WholePage(**_fields(found))
 
 

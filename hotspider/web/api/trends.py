@@ -5,6 +5,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
+from hotspider.errors import Phrase
 from hotspider.storage.entries import EntrySummary
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends import history, lists, stories, threads
@@ -45,7 +46,7 @@ async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
     found = await lists.lists_at(context.store, [source], at=time_of(at, context))
     if not found:
         await check_source(source, context)
-        raise HTTPException(404, f"No snapshot of `{source}` is stored for that time.")
+        raise HTTPException(404, Phrase("No snapshot of `{name}` is stored for that time.", name=source))
     return found[0]
 
 
@@ -106,7 +107,7 @@ async def get_event(context: CurrentContext, id: str, period: RecentPeriod) -> S
         await context.trends.refresh_stories(urgent=True)
         found = await stories.whole_story(context.store, id, period)
     if not found:
-        raise HTTPException(404, "There is no such story.")
+        raise HTTPException(404, Phrase("There is no such story."))
     return found
 
 
@@ -137,7 +138,7 @@ async def list_threads(
 async def get_thread(context: CurrentContext, id: str) -> Thread:
     """One running subject, with its stories of all time."""
     if not (found := await threads.whole_thread(context.store, id)):
-        raise HTTPException(404, "There is no such thread.")
+        raise HTTPException(404, Phrase("There is no such thread."))
     return found
 
 

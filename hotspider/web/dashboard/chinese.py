@@ -1,10 +1,12 @@
 """The dashboard's words in Chinese, by their English."""
 
 from hotspider.web.dashboard.chinese_editing import EDITING
+from hotspider.web.dashboard.chinese_failures import MISTAKES
 from hotspider.web.dashboard.chinese_stories import STORIES
 
 CHINESE = {
     **EDITING,
+    **MISTAKES,
     **STORIES,
     # The frame
     "Skip to content": "跳到正文",

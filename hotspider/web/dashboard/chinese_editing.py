@@ -211,6 +211,7 @@ EDITING = {
         "服务器的令牌只能读取。要允许修改，请设置 `HOTSPIDER_EDIT_TOKEN`。"
     ),
     "The site's time zone": "网站的时区",
+    "The test was not sent.": "测试消息没有发出。",
     "The test was sent.": "测试消息已发出。",
     "The whole site": "整个网站",
     "There is no source or watch `{name}`.": "没有名为 `{name}` 的来源或关注。",

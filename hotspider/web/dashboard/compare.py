@@ -57,7 +57,7 @@ async def compare(
             links = partial(_entries_link, view, found), lambda story: f"/stories/{story.id}"
             values["result"] = await asyncio.to_thread(comparison_html, found, words, *links)
     except UsageError as error:
-        values["error"] = str(error)
+        values["error"] = view.explain(error)
     report = view.here(
         since=period.since.isoformat(), until=period.until.isoformat(), last="", lang=view.lang
     )

@@ -6,7 +6,7 @@ from typing import Annotated
 
 from fastapi import Depends
 
-from hotspider.errors import UsageError
+from hotspider.errors import Phrase, UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends.periods import DAY, Period, day_of, recent_period
 from hotspider.web.dashboard.view import CurrentView
@@ -53,7 +53,7 @@ async def _day(view: CurrentView, date: dt.date | None = None) -> Day:
         period = await recent_period(store)
         return Day((period.since + DAY).astimezone(view.zone).date(), False, period, last)
     if date.year not in _YEARS:
-        raise UsageError(f"Choose a date from {_YEARS[0]} to {_YEARS[-1]}.")
+        raise UsageError(Phrase("Choose a date from {first} to {last}.", first=_YEARS[0], last=_YEARS[-1]))
     return Day(date, True, day_of(dt.datetime.combine(date, dt.time(12), view.zone), view.zone), last)
 
 

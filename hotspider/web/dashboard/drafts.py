@@ -18,7 +18,7 @@ from hotspider.editing.refusals import Refused
 from hotspider.editing.rules import as_list, is_locked
 from hotspider.editing.text import changed, keys_of, plain_lines
 from hotspider.editing.vetting import Vetted, as_problems
-from hotspider.errors import HotspiderError, SourceError
+from hotspider.errors import Cause, HotspiderError, SourceError
 from hotspider.web.bodies import form_of
 from hotspider.web.dashboard.controls import Controls, Posted
 from hotspider.web.dashboard.view import CurrentView, View
@@ -77,15 +77,17 @@ class Draft:
 
     def note(self, error: HotspiderError) -> None:
         if isinstance(error, BadFile):
-            self.faults += [(problem.line, problem.message) for problem in error.problems]
+            self.faults += [
+                (problem.line, self.view.gist(Cause.CONFIG) + problem.message) for problem in error.problems
+            ]
         elif isinstance(error, Refused):
-            self.faults.append((error.line, self.view.say(error.phrase, **error.values)))
+            self.faults.append((error.line, self.view.explain(error)))
         elif (
             isinstance(error, SourceError) and error.cause == "address" and "--allow-private" in error.advice
         ):
             self.note(Refused("This address is on a private network, which needs `serve --allow-private`."))
         else:
-            self.faults.append((None, str(error)))
+            self.faults.append((None, self.view.explain(error)))
 
     def render(self, **values: Any) -> Response:
         controls, locked = None, False

@@ -1,7 +1,7 @@
 """One visitor's view: their language, theme and time zone, and the rendering of pages in them."""
 
 import re
-from datetime import datetime
+from datetime import datetime, tzinfo
 from functools import cache
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
@@ -9,10 +9,12 @@ from urllib.parse import quote, urlencode
 from fastapi import Depends, Request
 from fastapi.responses import HTMLResponse
 from jinja2 import Environment
+from starlette.exceptions import HTTPException
 
 from hotspider.config.files import is_shipped
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
+from hotspider.errors import Phrase, SourceError
 from hotspider.items import utc_now
 from hotspider.storage.page_changes import marked_lines
 from hotspider.trends.reports.pages import html_templates
@@ -20,6 +22,7 @@ from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
 from hotspider.web.dashboard.chinese import CHINESE
+from hotspider.web.dashboard.chinese_failures import GISTS
 
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
 _COOKIE_SECONDS = 365 * 86400
@@ -36,6 +39,11 @@ def _templates() -> Environment:
     templates.globals["bundled_but_absent"] = bundled_but_absent
     templates.tests["shipped"] = is_shipped
     return templates
+
+
+def phrase_of(error: Exception) -> Phrase | None:
+    message = error.detail if isinstance(error, HTTPException) else next(iter(error.args), None)
+    return message if isinstance(message, Phrase) else None
 
 
 class View:
@@ -60,6 +68,16 @@ class View:
         """`english` in the visitor's language. `{n} site|{n} sites` gives the form that suits `n`."""
         forms = (CHINESE.get(english, english) if self.lang == "zh" else english).split("|")
         return forms[0 if values.get("n") == 1 else -1].format(**values)
+
+    def gist(self, cause: str | None) -> str:
+        """What goes before an English message, for a visitor who may not read it."""
+        return f"{GISTS.get(cause or '', GISTS['other'])} " if self.lang == "zh" else ""
+
+    def explain(self, error: Exception) -> str:
+        """In the visitor's language, or else with its gist in that language."""
+        if phrase := phrase_of(error):
+            return self.say(phrase.english, **phrase.values)
+        return self.gist(error.cause if isinstance(error, SourceError) else None) + str(error)
 
     def param(self, name: str) -> str:
         return self.request.query_params.get(name, "")
@@ -98,6 +116,11 @@ class View:
     def time(self, moment: datetime, pattern: str = "") -> str:
         local, today = moment.astimezone(self.zone), self.now.astimezone(self.zone)
         return local.strftime(pattern or ("%m-%d %H:%M" if local.year == today.year else "%Y-%m-%d %H:%M"))
+
+    def date_or_time(self, moment: datetime, site_zone: tzinfo) -> str:
+        """A bare date is read as midnight in the site's zone, which may be the day before in ours."""
+        there = moment.astimezone(site_zone)
+        return there.date().isoformat() if there.time() == datetime.min.time() else self.time(moment)
 
     def span(self, seconds: float) -> str:
         unit, size = next((unit, size) for unit, size, least in _UNITS if abs(seconds) >= least)
