@@ -64,7 +64,8 @@ async def hot_keywords(
 def bursts(titles: Sequence[Title], past: Sequence[str], limit: int) -> list[Keyword]:
     """The phrases that `past` explains least. Of several that come from the same titles, only one."""
     phrases = {phrase.folded: phrase for phrase in whole_phrases(titles, _MIN_TITLES)}
-    before = Counter(key for title in past for key in phrases_in(title) if key in phrases)
+    forms = {form.folded for phrase in phrases.values() for form in (phrase, *phrase.short_forms)}
+    before = Counter(key for title in past for key in phrases_in(title) if key in forms)
 
     def as_keyword(phrase: Phrase) -> Keyword:
         count, usual = len(phrase.titles), before[phrase.folded] * len(titles) / max(1, len(past))
@@ -80,12 +81,16 @@ def bursts(titles: Sequence[Title], past: Sequence[str], limit: int) -> list[Key
         )
 
     keywords = {key: as_keyword(phrase) for key, phrase in phrases.items()}
+    for key, phrase in phrases.items():
+        keywords[key].score = max(
+            [keywords[key].score, *(as_keyword(one).score for one in phrase.short_forms)]
+        )
     chosen: list[str] = []
     explained: set[int] = set()
     for key in sorted(keywords, key=lambda key: (-keywords[key].score, -len(key), key)):
         if len(chosen) == limit or not keywords[key].score:
             break
-        own = phrases[key].titles
+        own = phrases[key].titles.union(*(one.titles for one in phrases[key].short_forms))
         if len(own & explained) < len(own) / 2 and not any(key in one or one in key for one in chosen):
             explained |= own
             chosen.append(key)

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import NamedTuple
 
 from hotspider.spelling import fold
@@ -12,7 +13,9 @@ from hotspider.trends.capitals import english_names
 from hotspider.trends.words import Word, has_chinese, rarity, speaker_end, without_publisher, words
 
 _MOST_WORDS, _MOST_HANZI, _MOST_WITH_A_VERB, _MOST_COINED = 4, 8, 6, 4
-_WHOLE, _WHOLE_NAME = 0.5, 0.7  # with this share of its uses inside one longer phrase, it is only a piece
+# With this share of its uses inside one longer phrase, it is only a piece. A name gives way less
+# readily, unless to its full form.
+_WHOLE, _WHOLE_NAME = 0.5, 0.7
 _ON_ONE_SUBJECT = 0.55
 _FEWEST_WITH_A_VERB = 5
 _RARE = 0.985
@@ -31,7 +34,7 @@ class Title(NamedTuple):
     rank: int = 1
 
 
-@dataclass(slots=True)
+@dataclass(slots=True, eq=False)
 class Phrase:
     folded: str
     words: Sequence[Word]
@@ -41,10 +44,13 @@ class Phrase:
     is_set_off: bool = False
     """Some title has it in quotes or brackets."""
     is_name: bool = False
+    short_forms: list["Phrase"] = field(default_factory=list)
+    """The names that it stands for, being their full form."""
 
     @property
     def as_written(self) -> str:
-        return self.written.most_common(1)[0][0]
+        """In the singular if any title has that, since a search for it finds the plural too."""
+        return max(self.written, key=lambda form: (fold(form) == self.folded, self.written[form]))
 
     @property
     def distinctness(self) -> float:
@@ -66,25 +72,28 @@ def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
     names = english_names(title.text for title in titles)
     shared = [one for one in _all_phrases(titles) if len(one.titles) >= fewest]
     for phrase in shared:
-        phrase.is_name = phrase.is_set_off or all(_is_name(word, names) for word in phrase.words)
+        phrase.is_name = (
+            phrase.is_set_off
+            or all(_is_name(word, names) for word in phrase.words)
+            or _is_name_as_a_whole(phrase, titles, names)
+        )
     good = [one for one in shared if _names_something(one, [titles[place] for place in one.titles], names)]
     longer = defaultdict(list)
     for phrase in good:
         for place in phrase.titles:
             longer[place].append(phrase)
 
-    def is_whole(phrase: Phrase) -> bool:
-        around = Counter(
-            other.folded
-            for place in phrase.titles
-            for other in longer[place]
-            if other is not phrase and phrase.folded in other.folded
-        )
-        return max(around.values(), default=0) < (_WHOLE_NAME if phrase.is_name else _WHOLE) * len(
-            phrase.titles
-        )
-
-    return list(filter(is_whole, good))
+    whole = []
+    for phrase in good:
+        uses = (other for place in phrase.titles for other in longer[place] if other is not phrase)
+        around = Counter(other for other in uses if phrase.folded in other.folded)
+        shares = {other: count / len(phrase.titles) for other, count in around.items()}
+        full = [other for other, share in shares.items() if share >= _WHOLE and _is_full_name(other, phrase)]
+        for other in full:
+            other.short_forms.append(phrase)
+        if not full and max(shares.values(), default=0) < (_WHOLE_NAME if phrase.is_name else _WHOLE):
+            whole.append(phrase)
+    return whole
 
 
 def phrases_in(title: str) -> set[str]:
@@ -135,6 +144,19 @@ def _is_name(word: Word, names: set[str]) -> bool:
     return word.is_name and len(word.text) > 1 if word.is_chinese else word.text in names
 
 
+def _is_full_name(longer: Phrase, name: Phrase) -> bool:
+    """Chinese shortens a name to its first two characters. In English, a longer name is the full one."""
+    if not name.is_name or not has_chinese(longer.folded):
+        return name.is_name and longer.is_name
+    return longer.folded[:2] == name.folded and not any(word.is_verb for word in longer.words)
+
+
+def _is_name_as_a_whole(phrase: Phrase, titles: Sequence[Title], names: set[str]) -> bool:
+    """Such as `New York`, in which an everyday word has a capital wherever it stands beside the name."""
+    own = {word.text for word in phrase.words}
+    return bool(own & names) and own <= english_names(titles[place].text for place in phrase.titles)
+
+
 def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bool:
     """A rare name does. Other words do if most of their titles are on one subject."""
     texts = {fold(title.text) for title in titles}
@@ -142,7 +164,10 @@ def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bo
         return False
     focus = max(Counter(title.subject for title in titles).values()) / len(titles)
     if not any(has_chinese(text) for text in texts):
-        return _is_english_unit(phrase.words, names) and (phrase.is_name or _is_one_story(titles))
+        is_long_name = phrase.is_name and not phrase.is_set_off and len(phrase.words) > 1
+        return is_long_name or (
+            _is_english_unit(phrase.words, names) and (phrase.is_name or _is_one_story(titles))
+        )
     is_rare_name = phrase.is_name and has_chinese(phrase.folded) and rarity(phrase.folded) > _RARE
     if focus < _ON_ONE_SUBJECT and not is_rare_name:
         return False
@@ -159,6 +184,8 @@ def _is_english_unit(run: Sequence[Word], names: set[str]) -> bool:
 def _is_chinese_unit(phrase: Phrase, titles: list[Title]) -> bool:
     first, last = phrase.words[0], phrase.words[-1]
     if speaker_end(phrase.folded) or first.text[0] in _PREPOSITIONS:
+        return False
+    if first is last and _lacks_its_surname(first, titles):
         return False
     if first is last and len(first.text) == 2 and rarity(first.text) <= _RARE:
         return first.tag[0] in "nt" and (
@@ -180,6 +207,18 @@ def _is_chinese_unit(phrase: Phrase, titles: list[Title]) -> bool:
         or (last.is_verb and len(last.text) == 1)
     )
     return not (is_clause or has_loose_end)
+
+
+def _lacks_its_surname(name: Word, titles: list[Title]) -> bool:
+    """jieba cuts a person's name in two where the surname is also a word, as 何 is."""
+    if name.tag != "nr" or len(name.text) != 2:
+        return False
+    pairs = (pair for title in titles for pair in pairwise(words(fold(title.text))))
+    before = Counter(one.text for one, word in pairs if word.text == name.text and one.end == word.start)
+    return any(
+        len(text) == 1 and text not in _PREPOSITIONS and count >= len(titles)
+        for text, count in before.items()
+    )
 
 
 def _is_one_story(titles: list[Title]) -> bool:

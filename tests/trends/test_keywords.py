@@ -70,3 +70,36 @@ def test_everyday_words_and_fragments_are_no_keywords(titles):
 def test_any_title_can_be_cut(texts):
     titles = [Title(text, text, text) for text in texts]
     assert all(one.count >= 3 for one in bursts(titles * 3, texts, 5))
+
+
+@pytest.mark.parametrize(
+    ("titles", "expected"),
+    [
+        (
+            [
+                "Heavy snow falls on New Harbin tonight",
+                "Trains stop in New Harbin after storm",
+                "Schools across New Harbin stay closed",
+            ],
+            ["New Harbin"],
+        ),
+        (
+            [
+                "燕云九重山下架新皮肤",
+                "燕云九重山致歉",
+                "燕云九重山公布补偿",
+                "燕云九重山周年庆",
+                "燕云玩家不满",
+                "燕云服装被骂",
+            ],
+            ["燕云九重山"],
+        ),
+        (["Quill fines app stores", "Why app stores lose money", "One app store wins"], ["app store"]),
+    ],
+)
+def test_a_keyword_is_the_form_that_a_person_would_search_for(titles, expected):
+    assert [one.keyword for one in bursts([Title(text, "a", "a") for text in titles], [], 10)] == expected
+
+
+def test_a_given_name_without_its_surname_is_no_keyword():
+    assert "卫东" not in found_in(["何卫东获得围棋冠军"] * 3)
