@@ -111,3 +111,14 @@ def test_a_headline_links_to_the_page_that_has_it(db, cli, name):
     for language in titles:
         cli("report", name, "--lang", language)
         assert set(re.findall(r"http://(\w+)\.example", Path(name).read_text())) == {language}
+
+
+def test_how_usual_a_keyword_is_needs_a_past(db, cli):
+    def usual():
+        cli("report", "day.md", "--since", "2025-03-01", "--lang", "en")
+        return re.search(r"\| 青川大桥\S* \| 3 \| (\S+) \|", Path("day.md").read_text())[1]
+
+    db.add(samples.snapshot("north", 1, *samples.BRIDGE))
+    assert usual() == "–"
+    db.add(samples.snapshot("north", -30, *samples.ALONE))
+    assert usual() == "0.0"

@@ -3,11 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hotspider.storage.entries import Entries
 from hotspider.storage.store import Store
 from hotspider.trends.comparison import compare, entries_behind, stored_period
 from hotspider.trends.coverage import SourceCoverage, coverage_of
 from hotspider.trends.figures import Comparison, Step, SubjectEntry
-from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.keywords import PAST, Keyword, hot_keywords
 from hotspider.trends.periods import DAY, Period
 from hotspider.trends.stories import Event, stories_in, top_stories
 from hotspider.trends.subjects import Subject
@@ -35,6 +36,8 @@ class Report:
     new: list[Event]
     rising: list[Rise]
     keywords: list[Keyword]
+    has_past: bool
+    """Without titles from before the period, how usual a keyword is cannot be known."""
     comparison: Comparison | None
     entries: list[SubjectEntry]
     """Those behind the comparison."""
@@ -72,6 +75,7 @@ async def gather_report(
         new=[story for story in recent if story.first_seen >= latest.since][:_MOVERS],
         rising=sorted(rises, key=lambda rise: rise.score_before - rise.story.score)[:_MOVERS],
         keywords=await hot_keywords(store, period, sources=sources, limit=_KEYWORDS),
+        has_past=bool(await Entries(store).titles(period.since - PAST, period.since, sources, 1)),
         comparison=comparison,
         entries=await entries_behind(store, subjects, period, sources=sources) if subjects else [],
         sources=comparison.sources if comparison else (await coverage_of(store, period, sources)).sources,

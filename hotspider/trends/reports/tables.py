@@ -227,7 +227,10 @@ def movers(report: Report, words: Wording) -> Table:
 
 def keywords(report: Report, words: Wording) -> Table:
     columns = {"Keyword": TEXT, "Titles": COUNT, "Usual": AMOUNT, "For example": TEXT}
-    rows = ([one.keyword, one.count, one.expected, one.example] for one in report.keywords)
+    rows = (
+        [one.keyword, one.count, one.expected if report.has_past else None, one.example]
+        for one in report.keywords
+    )
     return _table(words, "Keywords", columns, rows)
 
 
