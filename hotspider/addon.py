@@ -59,8 +59,9 @@ _ADDED = {
         "hotspider.extensions.trends.TrendsExtension": 0,
         "hotspider.extensions.watches.WatchExtension": 0,
     },
-    # Far above the usual range of 0 to 1,000, so that they get what leaves the user's last pipeline.
+    # Far outside the usual range of 0 to 1,000, so that the user's pipelines all run between these.
     "ITEM_PIPELINES": {
+        "hotspider.pipelines.entrance.EntrancePipeline": -100_000,
         "hotspider.pipelines.snapshots.SnapshotPipeline": 100_000,
         "hotspider.pipelines.pages.PagePipeline": 100_001,
         "hotspider.pipelines.changes.OnlyChangesPipeline": 100_010,

@@ -30,13 +30,11 @@ def is_chosen(settings: BaseSettings, name: str) -> bool:
     return (settings.getpriority(name) or 0) > SETTINGS_PRIORITIES["addon"]
 
 
-def item_components_id(
-    settings: BaseSettings, kinds: tuple[str, ...] = ("SPIDER_MIDDLEWARES", "ITEM_PIPELINES")
-) -> str | None:
+def item_components_id(settings: BaseSettings) -> str | None:
     """Stands for the user's pipelines and spider middlewares. When they change, a 304 is not good enough."""
     names = [
         f"{load_object(name).__module__}.{load_object(name).__qualname__}"
-        for setting in kinds
+        for setting in ("SPIDER_MIDDLEWARES", "ITEM_PIPELINES")
         for name, priority in settings.getdict(setting).items()
         if priority is not None
     ]

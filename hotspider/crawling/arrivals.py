@@ -1,6 +1,6 @@
 """What comes out of the item pipelines, made back into entries and pages whatever type it has by then."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from datetime import datetime
@@ -36,19 +36,27 @@ class Arrivals(Generic[R]):
     """For the fields that a pipeline leaves out."""
     is_news: Callable[[R], bool] | None = None
     """Which of them the feed exports get. None means all."""
-    has_own_pipelines: bool = True
-    """Without any, an item of another shape can only be one that a spider middleware has added."""
     records: list[R] = field(default_factory=list)
-    sent: int = 0
-    dropped: int = 0
+    sent: Sequence[R] = ()
     problem: str | None = None
+    _entered: list[object] = field(default_factory=list)
+    """The entries or pages that the spider middlewares passed on."""
+    _added: list[object] = field(default_factory=list)
+    """Their items of other shapes, which are welcome beside ours and go to the feed exports."""
+    _dropped: int = 0
     _stranger: str | None = None
     _latest: object = None
+
+    def enter(self, item: object) -> None:
+        (self._entered if values_of(item).keys() & _CONTENT[self.kind] else self._added).append(item)
+
+    def drop(self, item: object) -> None:
+        self._dropped += any(item is one for one in reversed(self._entered))
 
     def take(self, item: object) -> None:
         values = values_of(item)
         if not values.keys() & _CONTENT[self.kind]:
-            self._stranger = "None" if item is None else f"a {type(item).__name__} with no `title`"
+            self._stranger = _described(item)
             return
         if self.kind is Entry:
             key = values.get("id") or values.get("url") or values["title"]
@@ -66,12 +74,23 @@ class Arrivals(Generic[R]):
     def error(self) -> SourceError | None:
         """Set if an item was lost, other than by a component's choice."""
         problem = self.problem
-        # Items of another shape are welcome beside ours, and go to the feed exports.
-        may_be_ours = self._stranger and (self.has_own_pipelines or not self.records)
-        if may_be_ours and len(self.records) + self.dropped < self.sent:
+        if self._stranger and len(self.records) + self._dropped < len(self._entered):
             problem = problem or f"What left the last pipeline was {self._stranger}, and cannot be stored."
+        if not (self._entered or self.records) and (item := next(filter(self._is_ours, self._added), None)):
+            problem = problem or f"A spider middleware gave {_described(item)}, which cannot be stored."
         advice = "Look at your own pipelines and spider middlewares. Each must pass the item on, or drop it."
         return SourceError(Cause.PIPELINE, problem, advice) if problem else None
+
+    def _is_ours(self, item: object) -> bool:
+        """It has the title or the text of what was sent, under another name."""
+        texts = {str(value).casefold() for value in values_of(item).values()} - {""}
+        return any(
+            getattr(one, name).casefold() in texts for one in self.sent for name in _CONTENT[self.kind]
+        )
+
+
+def _described(item: object) -> str:
+    return "None" if item is None else f"a {type(item).__name__} with no `title`"
 
 
 def receive(kind: type[R], item: object) -> R | None:

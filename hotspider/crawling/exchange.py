@@ -127,7 +127,7 @@ class Exchange:
         """Pass the items through the pipelines. Then `conclude` runs, even if this was cancelled."""
         if not self._callback:  # the last request failed, and Scrapy lets no spider middleware see an errback
             await self.response(Request("data:,", dont_filter=True))
-        self.arrivals.sent = len(items)
+        self.arrivals.sent = items
         concluded: asyncio.Future[T] = asyncio.Future()
 
         def on_scraped(_: object) -> None:

@@ -67,7 +67,6 @@ class ListVisitor:
         services = Services.of(crawl.crawler)
         self._store, self._options = services.optional_store, services.options
         self._components_id = item_components_id(crawl.crawler.settings)
-        self._has_own_pipelines = bool(item_components_id(crawl.crawler.settings, ("ITEM_PIPELINES",)))
         # What we know ourselves, for when the store cannot say.
         self._state = SourceState(name=source.name)
         self._latest: Snapshot | None = None
@@ -154,9 +153,7 @@ class ListVisitor:
     async def _visit(self) -> None:
         self._began, source = monotonic(), self.source
         try:
-            with Exchange(
-                self._crawl.exchanges, Arrivals(Entry, has_own_pipelines=self._has_own_pipelines)
-            ) as exchange:
+            with Exchange(self._crawl.exchanges, Arrivals(Entry)) as exchange:
                 if source.warc:
                     self._recorder = Recorder(source, self._options.output_path(source.warc), exchange)
                 repeated = await self._read(exchange)

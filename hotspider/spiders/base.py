@@ -161,9 +161,9 @@ class ConfiguredSpider(Spider):
         connect(self._item_lost, scrapy_signals.item_error)
         connect(self._item_lost, scrapy_signals.spider_error)
 
-    def _item_dropped(self, exception: Exception) -> None:
+    def _item_dropped(self, item: object, exception: Exception) -> None:
         if (arrivals := CURRENT.get()) and not isinstance(exception, Unchanged):
-            arrivals.dropped += 1
+            arrivals.drop(item)
 
     def _item_lost(self, failure: Failure, signal: object) -> None:
         if arrivals := CURRENT.get():

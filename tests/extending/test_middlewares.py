@@ -63,6 +63,33 @@ def test_items_of_another_shape_go_to_the_export_only(source):
     assert source.titles() == sorted(TITLES)
 
 
+@pytest.mark.parametrize(("pipeline", "status"), [("return item", 0), ("return {'name': 'lost'}", 1)])
+def test_a_spider_middleware_may_both_filter_and_add_items(source, pipeline, status):
+    source.install(
+        "SPIDER_MIDDLEWARES",
+        f"""
+        async def process_spider_output(self, response, result):
+            async for one in result:
+                yield {{"seen": response.url}}
+                if one.title != "Two":
+                    yield one
+
+        def process_item(self, item):
+            if isinstance(item, dict) and {status}:
+                raise DropItem("these do not make up for what is lost")
+            {pipeline}
+        """,
+    )
+    source.crawl("-s", 'ITEM_PIPELINES={"mine.Mine": 1}', status=status)
+    assert source.titles() == ([] if status else ["One", "Three"])
+
+
+def test_a_spider_middleware_that_renames_the_title_fails_the_crawl(source):
+    spider_output(source, "yield {'name': one.title.upper()}")
+    source.crawl(status=1)
+    assert "a dict with no `title`" in source.state()["message"]
+
+
 @pytest.mark.parametrize("callback", ["self.other", "None"])
 def test_a_request_from_a_spider_middleware_is_fetched(source, callback):
     source.site.routes["/other"] = "<title>Other</title>"

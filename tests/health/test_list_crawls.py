@@ -3,9 +3,7 @@
 import asyncio
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.crawling.arrivals import Arrivals
 from hotspider.demo.server import Answer
-from hotspider.items import Entry, utc_now
 from hotspider.scheduling.health import source_health
 from hotspider.storage.store import open_store
 from tests.lists_crawl.support import configure, hot_list, snapshots
@@ -132,14 +130,6 @@ def test_a_watch_tells_once_of_a_source_that_is_degraded(serve, project):
     for told in ([], ["hot is degraded"], ["hot is degraded"]):
         project.crawl_here()
         assert [alert["title"] for alert in project.db.alerts.find()] == told
-
-
-def test_a_spider_middleware_may_filter_entries_and_add_other_items():
-    arrivals = Arrivals(Entry, {"source": "hot", "fetched_at": utc_now()}, has_own_pipelines=False, sent=2)
-    arrivals.take({"total": 2})
-    assert arrivals.error
-    arrivals.take({"title": "kept"})
-    assert not arrivals.error
 
 
 def test_a_list_that_runs_by_its_tag_is_not_called_off_when_it_fails(serve, project):
