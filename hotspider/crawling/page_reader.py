@@ -3,23 +3,37 @@
 import logging
 from dataclasses import dataclass, field, replace
 
+from scrapy.crawler import Crawler
+
 from hotspider.config.templates import mask
 from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.linked_pdf import read_linked_pdf
 from hotspider.crawling.page_parser import PageParser
 from hotspider.crawling.sitemap_reader import MAX_NESTING, queue_sitemap
+from hotspider.crawling.wall_probe import WallProbe
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetches
 from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES
+from hotspider.fetching.robots import Robots
 from hotspider.items import Page, utc_now
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.text import looks_garbled
 from hotspider.parsing.urls import resolve
 from hotspider.scheduling.aliases import Aliases
-from hotspider.scheduling.page_visits import CHANGED, GONE, NEW, UNCHANGED, PageVisit
+from hotspider.scheduling.page_visits import (
+    CHANGED,
+    GONE,
+    NEW,
+    NOINDEX,
+    NOT_CANONICAL,
+    REDIRECT,
+    UNCHANGED,
+    PageVisit,
+)
 from hotspider.scheduling.site_checks import ENCODING, findings
 from hotspider.scheduling.site_run import SiteRun
 from hotspider.scheduling.site_walls import SiteWalls, leads_to_login
+from hotspider.services import Services
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.pages import whole_text
@@ -55,16 +69,17 @@ class PageResult:
 
 
 class PageReader:
-    def __init__(self, run: SiteRun, frontier: Frontier, agent: str) -> None:
-        self._run, self._frontier, self._parser = run, frontier, PageParser(run.source, agent)
-        self._aliases, self._walls = Aliases(), SiteWalls()
+    def __init__(self, crawler: Crawler, run: SiteRun) -> None:
+        self._run, self._frontier = run, Frontier(Services.of(crawler).store)
+        self._parser = PageParser(run.source, Robots.of(crawler).agent)
+        self._aliases, self._walls = Aliases(), SiteWalls(WallProbe(crawler, run, self.parse))
         self._fields_warned_of: set[str] = set()
 
     async def read(self, attempt: Attempt, reply: Content, fetcher: Fetches) -> PageResult | Attempt:
         """The visit's result, or the next request to make for it. Raises SourceError when it failed."""
         target, status = attempt.target, reply.status
         if status in REDIRECT_STATUSES and "location" in reply.headers:
-            return self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
+            return await self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
         if status in _NO_PAGE:
             result = self._absent(target, GONE if target.is_stored else "not found", status)
             result.visit.error = _http_error(reply)
@@ -83,7 +98,7 @@ class PageReader:
         if may_be_wall:
             raise _http_error(reply)
         if parsed.refresh and len(parsed.text) < _MAX_REFRESH_TEXT and not self._is(target, parsed.refresh):
-            return self._redirect(attempt, parsed.refresh, status)
+            return await self._redirect(attempt, parsed.refresh, status)
         if attempt.render:
             target.rendered = not attempt.plain or self._run.rendering.learn(
                 attempt.url, attempt.plain, parsed
@@ -128,11 +143,14 @@ class PageReader:
         differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
         if differs and target.share:
             is_whole = not run.source.changes.within
-            self._walls.check_change(target, parsed, is_whole=is_whole, site_works=self._site_works)
+            await self._walls.check_change(target, parsed, is_whole=is_whole, site_works=self._site_works)
         if parsed.noindex:
-            return PageResult(self._absent(target, "noindex", reply.status).visit, parsed)
+            visit = self._absent(target, NOINDEX, reply.status).visit
+            if target.is_stored:
+                visit.error = SourceError(Cause.UNREADABLE, f"{target.url} now says `noindex`.")
+            return PageResult(visit, parsed)
         if parsed.canonical and await self._defers_to(target, parsed.canonical):
-            visit = self._absent(target, "not canonical", reply.status).visit
+            visit = self._absent(target, NOT_CANONICAL, reply.status).visit
             visit.links.append(run.links.instead_of(target, parsed.canonical))
             return PageResult(visit, parsed)
         self._aliases.forget(target.id)
@@ -173,7 +191,7 @@ class PageReader:
         self._run.timetable.absent(target, outcome, now)
         return PageResult(PageVisit(target, now, status))
 
-    def _redirect(self, attempt: Attempt, url: str | None, status: int) -> PageResult | Attempt:
+    async def _redirect(self, attempt: Attempt, url: str | None, status: int) -> PageResult | Attempt:
         """The new URL goes through the frontier like any link, so it is checked and fetched only once."""
         target, links = attempt.target, self._run.links
         if not url:
@@ -186,13 +204,13 @@ class PageReader:
         if url == target.url or self._is(target, url):  # to set a cookie or a session parameter
             return replace(attempt, url=url, bounces=attempt.bounces + 1)
         if target.is_sitemap:
-            result = self._absent(target, "redirect", status)
+            result = self._absent(target, REDIRECT, status)
             result.visit.links.append(links.sitemap(url, target.hops + 1))
             return result
         if target.share or links.is_start(target):
-            self._walls.check_redirect(target, url, status, site_works=self._site_works)
+            await self._walls.check_redirect(target, url, status, site_works=self._site_works)
         if reason := "to a login page" if leads_to_login(target, url, status) else links.bounds.refusal(url):
-            result = self._absent(target, f"redirect: {reason}", status)
+            result = self._absent(target, f"{REDIRECT}: {reason}", status)
             result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
             return result
         link = links.instead_of(target, url)
@@ -200,7 +218,7 @@ class PageReader:
         if closes_circle and not self._aliases.may_retry(link.id):
             raise SourceError(Cause.REDIRECT, f"{target.url} redirects in a loop.")
         self._aliases.add(target.id, link.id)
-        result = self._absent(target, "redirect", status)
+        result = self._absent(target, REDIRECT, status)
         result.visit.links.append(link)
         result.visit.requeue = [link.id] if closes_circle else []
         return result

@@ -22,8 +22,6 @@ from hotspider.scheduling.hosts import HostLeft
 from hotspider.scheduling.page_visits import UNCHANGED, PageVisit
 from hotspider.scheduling.permission import Permission
 from hotspider.scheduling.site_run import SiteRun
-from hotspider.services import Services
-from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.store import StoreFailure
 
@@ -41,14 +39,13 @@ class SiteVisitor:
         on_visit: Callable[[PageVisit], None],
         on_other_page: Callable[[Page], None],
     ) -> None:
-        self._stats, self._robots = crawler.stats, Robots.of(crawler)
-        self._frontier = Frontier(Services.of(crawler).store)
+        self._crawler, self._stats, self._robots = crawler, crawler.stats, Robots.of(crawler)
         self._exchanges, self._exports_unchanged = exchanges, exports_unchanged
         self._on_visit, self._on_other_page = on_visit, on_other_page
         self.use(run)
 
     def use(self, run: SiteRun) -> None:
-        self.run, self._reader = run, PageReader(run, self._frontier, self._robots.agent)
+        self.run, self._reader = run, PageReader(self._crawler, run)
 
     def known_permission(self, url: str) -> Permission | None:
         return self._robots.known(url, self.run.source.public_only, self.run.source.proxy)

@@ -14,6 +14,7 @@ from hotspider.storage.frontier_records import NEVER, Link, Target
 OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "sitemap")
 """Any other outcome is the reason why a URL was skipped."""
 NEW, CHANGED, UNCHANGED, GONE, FAILED, SITEMAP = OUTCOMES
+REDIRECT, NOINDEX, NOT_CANONICAL = "redirect", "noindex", "not canonical"
 
 _TOTALS = [one.name for one in fields(revisit.SiteTotals)]
 _HISTORY = [one.name for one in fields(revisit.History)]

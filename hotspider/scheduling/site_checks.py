@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from hotspider.config.sites import SiteSource
 from hotspider.errors import Notice
 from hotspider.parsing.page import WITHIN
-from hotspider.scheduling.page_visits import FAILED, GONE
+from hotspider.scheduling.page_visits import FAILED, GONE, NOINDEX, NOT_CANONICAL, REDIRECT
 from hotspider.storage.frontier_records import Target
 
 ENCODING = "(encoding)"
 _FOUND, _ABSENT, _LOST = "found", "absent", "lost"
 _NO_START = (FAILED, GONE, "not found")
+_AWAY = (GONE, REDIRECT, NOINDEX, NOT_CANONICAL)
 
 
 def findings(before: Mapping[str, str] | None, found: Mapping[str, bool]) -> dict[str, str]:
@@ -48,7 +49,8 @@ class Survey:
     def _just_gone(self) -> list[Target]:
         """A page that stays away has its interval doubled at each visit."""
         first = self.source.revisit.initial
-        return [page for page in self.pages if page.outcome == GONE and (page.interval or 0) <= first]
+        away = (page for page in self.pages if (page.outcome or "").startswith(_AWAY))
+        return [page for page in away if (page.interval or 0) <= first]
 
     def _unread(self) -> Iterator[Notice]:
         good, failing, gone = self._good, self._failing, self._just_gone

@@ -1,5 +1,9 @@
 """Tells a page that has moved or changed from a site that has begun to answer every URL alike."""
 
+import re
+from collections import deque
+from typing import Protocol
+
 from cachetools import LRUCache
 
 from hotspider.errors import Cause, SourceError
@@ -11,40 +15,76 @@ _PERMANENT = (301, 308)
 _TOO_MANY_ALIKE = 3
 _BELIEVED_AFTER = 3
 _LONGEST_WALL = 2000
+_LONGEST_COMPARED = 20_000
+_WORD = re.compile(r"[^\W\d]+")
 _ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
+
+
+class Wording:
+    """What a page says. A wall may differ from one URL to the next, by a request's id or a time."""
+
+    def __init__(self, title: str, text: str) -> None:
+        self.title, self.text = title, text[:_LONGEST_COMPARED]
+
+    def is_like(self, other: "Wording") -> bool:
+        return self.title == other.title and _overlap(self.text, other.text) >= 0.7
+
+    def replaces(self, before: "Wording") -> bool:
+        """It is another page, and no edit of that one."""
+        return len(self.text) < len(before.text) / 2 or _overlap(self.title, before.title) <= 0.7
+
+
+class Probe(Protocol):
+    async def others_redirect_to(self, place: str, target: Target) -> bool: ...
+
+    async def others_have_become(self, now: Wording, target: Target) -> bool: ...
 
 
 class SiteWalls:
     """Each check raises SourceError, so that the stored page stands and its URL is tried again."""
 
-    def __init__(self) -> None:
+    def __init__(self, probe: Probe) -> None:
+        self._probe = probe
         self._alike: LRUCache[str, set[str]] = LRUCache(1000)
+        # What the probe has shown to be walls.
+        self._places: deque[str] = deque(maxlen=10)
+        self._wordings: deque[Wording] = deque(maxlen=10)
 
-    def check_redirect(self, target: Target, url: str, status: int, *, site_works: bool) -> None:
+    async def check_redirect(self, target: Target, url: str, status: int, *, site_works: bool) -> None:
         if _is_believed(target, site_works):
             return
         if leads_to_login(target, url, status):
             raise SourceError(Cause.LOGIN, f"{target.url} redirects to a login page.", _ADVICE)
-        place = url.partition("?")[0]
-        may_be_wall = target.is_stored and status not in _PERMANENT and not target.url.startswith(f"{place}?")
-        if may_be_wall and self._is_common(place, target):
-            raise SourceError(
-                Cause.REDIRECT, f"{target.url} redirects to {place}, as other pages do.", _ADVICE
-            )
+        place, is_temporary = place_of(url), status not in _PERMANENT
+        if not target.is_stored or target.url.startswith(f"{place}?"):
+            return
+        if not (is_temporary or is_login_url(url)):  # pages are often merged, or sent home when removed
+            return
+        if not (place in self._places or (is_temporary and self._is_common(place, target))):
+            if not await self._probe.others_redirect_to(place, target):
+                return
+            self._places.append(place)
+        raise SourceError(Cause.REDIRECT, f"{target.url} redirects to {place}, as other pages do.", _ADVICE)
 
-    def check_change(self, target: Target, page: ParsedPage, *, is_whole: bool, site_works: bool) -> None:
+    async def check_change(
+        self, target: Target, page: ParsedPage, *, is_whole: bool, site_works: bool
+    ) -> None:
         """`is_whole` says that its fingerprint is that of the whole page."""
-        title = page.title
+        title, now = page.title, Wording(page.title, page.text)
         if _is_believed(target, site_works):
             return
         if len(page.text) < _LONGEST_WALL and has_wall_words(title) and not is_login_url(target.url):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
-        if is_whole and self._is_common(page.fingerprint, target):
-            message = f"{target.url} has become “{title[:60]}”, just as other pages have."
-            raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+        is_common = is_whole and self._is_common(page.fingerprint, target)
+        if not (is_common or any(map(now.is_like, self._wordings))):
+            if not await self._probe.others_have_become(now, target):
+                return
+            self._wordings.append(now)
+        message = f"{target.url} has become “{title[:60]}”, just as other pages have."
+        raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
 
     def _is_common(self, answer: str, target: Target) -> bool:
-        """Counts the pages that differed until now."""
+        """Counts the pages that differed until now. It finds a wall that stands only here and there."""
         earlier = self._alike.setdefault(answer, set())
         if len(earlier) < _TOO_MANY_ALIKE:
             earlier.add(target.fingerprint or target.id)
@@ -56,6 +96,17 @@ def leads_to_login(target: Target, url: str, status: int) -> bool:
     return status not in _PERMANENT and is_login_url(url) and not is_login_url(target.url)
 
 
+def place_of(url: str) -> str:
+    """Without the query, where a wall notes the page that was asked for."""
+    return url.partition("?")[0]
+
+
 def _is_believed(target: Target, site_works: bool) -> bool:
     """While the rest of the site works, an answer that persists is the page's own."""
     return site_works and target.failures >= _BELIEVED_AFTER
+
+
+def _overlap(one: str, other: str) -> float:
+    """The share of their words that both have, numbers aside."""
+    words, others = (set(_WORD.findall(text.casefold())) for text in (one, other))
+    return 2 * len(words & others) / (len(words) + len(others)) if words or others else 1.0

@@ -13,7 +13,6 @@ from hotspider.crawling.site_visitor import SiteVisitor
 from hotspider.crawling.visit_writer import VisitWriter
 from hotspider.errors import SourceError
 from hotspider.fetching.requests import content_of
-from hotspider.fetching.robots import Robots
 from hotspider.items import Page
 from hotspider.logs import SHOWN
 from hotspider.pipelines.pages import PagePipeline
@@ -61,7 +60,7 @@ class SiteSpider(ConfiguredSpider):
                 await self.export_stored(page)
 
     async def parse_alone(self, response: Response) -> AsyncIterator[Page]:
-        reader = PageReader(self.run, Frontier(self.services.store), Robots.of(self.crawler).agent)
+        reader = PageReader(self.crawler, self.run)
         content = content_of(response)
         if content.status < 300 and not (parsed := await reader.parse(content)).noindex:
             yield page_of(self.name, content.url, 0, content, parsed)

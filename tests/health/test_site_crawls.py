@@ -40,14 +40,65 @@ def test_an_expired_session_fails_loses_nothing_and_recovers(serve, project, wal
     assert status_after(project, mode="due") == "ok"
 
 
-@pytest.mark.parametrize("wall", [Answer.redirect("/closed"), Answer(page(title="Back soon"))])
+WALLS = {
+    "redirect": Answer.redirect("/closed"),
+    "permanent redirect": lambda hit: Answer.redirect(f"/login?next={hit.path}", 301),
+    "page": page(title="Back soon"),
+    "page that varies": lambda hit: page(
+        title="Acme", text=f"Members only, sorry. Request {hit.at} for {hit.path}"
+    ),
+    "long page": page(title="Acme", text="Our terms. " * 500),
+    "nothing": "",
+}
+
+
+@pytest.mark.parametrize("wall", WALLS)
 def test_a_wall_without_telling_words_is_known_by_its_sameness(serve, project, wall):
+    site = serve(healthy())
+    configure(project, site, concurrency=2)
+    project.crawl_here("site")
+    texts = stored(project, "text")
+    site.routes = {"/robots.txt": "", "/closed": page(), "/login": page(), "*": WALLS[wall]}
+    assert status_after(project) == "failing"
+    assert (stored(project, "text"), any(stored(project, "gone").values())) == (texts, False)
+    site.routes = healthy()
+    assert status_after(project) == "ok"
+
+
+def test_a_wall_around_one_part_of_a_site_overwrites_nothing(serve, project):
+    inner = [f"/club/{name}" for name in "xyz"]
+    site = serve(healthy() | {"/": page(*PATHS, *inner)} | {path: page(title=path) for path in inner})
+    configure(project, site)
+    project.crawl_here("site")
+    titles = stored(project, "title")
+    site.routes |= dict.fromkeys(inner, page(title="Join us"))
+    assert (status_after(project), stored(project, "title")) == ("degraded", titles)
+
+
+def test_pages_that_are_rewritten_or_moved_are_no_wall(serve, project):
     site = serve(healthy())
     configure(project, site)
     project.crawl_here("site")
-    site.routes = {"/robots.txt": "", "/closed": page(), "*": wall}
-    assert status_after(project) != "ok"
-    assert project.db.pages.count_documents({"gone": False, "title": {"$regex": "^Page"}}) == 3
+    site.routes |= {path: page(title=f"All new {path}") for path in ("/", "/a", "/b", "/c")}
+    site.routes["/d"] = Answer.redirect("/a")
+    assert status_after(project) == "ok"
+    assert (stored(project, "title")["/b"], stored(project, "gone")["/d"]) == ("All new /b", True)
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        (lambda text: text.replace("<head>", '<head><meta name="robots" content="noindex">'), "failing"),
+        (lambda text: text.replace("<head>", '<head><link rel="canonical" href="/">'), "degraded"),
+        (lambda text: text if "Page /<" in text else Answer.redirect("/", 301), "degraded"),
+    ],
+)
+def test_pages_that_all_go_without_a_404_are_reported(serve, project, change, status):
+    site = serve(healthy())
+    configure(project, site)
+    project.crawl_here("site")
+    site.routes = {path: change(text) for path, text in site.routes.items()}
+    assert status_after(project) == status
 
 
 def test_a_site_whose_pages_are_all_gone_is_failing(serve, project):
