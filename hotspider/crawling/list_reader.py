@@ -16,6 +16,7 @@ from hotspider.items import Entry, utc_now
 from hotspider.parsing.refresh import refresh_target
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
+from hotspider.parsing.walls import has_wall_title, was_sent_to_login
 
 if TYPE_CHECKING:
     from hotspider.crawling.known_details import KnownDetails
@@ -26,6 +27,7 @@ T = TypeVar("T")
 MAX_FOLLOW_UPS = 500
 _QUICK_BYTES = 100_000
 _MAX_REFRESHES = 3
+_WALL_ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
 _HTTP_ADVICE = {
     401: "It wants a key or an account: see `headers` and `login`.",
     403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
@@ -134,7 +136,7 @@ class _Visit:
             0, validators=validators if is_conditional else None, render=self._render
         )
         first = await self._fetcher.fetch(request)
-        if first.status == 304 and is_conditional and validators:
+        if first.status == 304 and is_conditional and validators and validators != Validators():
             return ListResult(not_modified=True, validators=validators)
         for _ in range(_MAX_REFRESHES):
             if not (target := refresh_target(source, first)):
@@ -144,7 +146,7 @@ class _Visit:
             )
             is_conditional = False
         extractor = Extractor(source, utc_now(), self._requests.context)
-        await self._read_pages(extractor, first)
+        await self._read_pages(extractor, first, request.url)
         if source.follow:
             await self._follow(extractor, source.follow)
         extraction = await self._parse(first, extractor.finish)
@@ -160,9 +162,9 @@ class _Visit:
             filtered=extraction.filtered,
         )
 
-    async def _read_pages(self, extractor: Extractor, reply: Content) -> None:
+    async def _read_pages(self, extractor: Extractor, reply: Content, asked: str) -> None:
         paging, index, following = self._source.paging, 1, None
-        while await self._parse(reply, extractor.add_page, reply) and paging and not extractor.is_full:
+        while await self._read_page(extractor, reply, asked, index) and paging and not extractor.is_full:
             following = extractor.next_page
             if paging.next and not following:
                 return
@@ -178,7 +180,7 @@ class _Visit:
                 request = self._requests.link(url, render=self._render)
             else:
                 request = self._requests.page(index, following, render=self._render)
-            reply = await self._fetcher.fetch(request)
+            reply, asked = await self._fetcher.fetch(request), request.url
             if reply.status in (404, 410):  # past the last page
                 return
             index += 1
@@ -192,6 +194,20 @@ class _Visit:
             )
             advice = "Put `{{ cursor }}` where the request's body takes it."
             self._warnings.append(Notice(message, advice))
+
+    async def _read_page(self, extractor: Extractor, reply: Content, asked: str, number: int) -> bool:
+        """Whether it had new rows. A wall has none, and would pass for the end of the list."""
+        has_rows = await self._parse(reply, extractor.add_page, reply)
+        if self._is_wall(reply, asked, gave_values=has_rows or number == 1):
+            message = f"In place of page {number} of the list, the site sent a login or block page."
+            self._warnings.append(Notice(message, _WALL_ADVICE))
+        return has_rows
+
+    def _is_wall(self, reply: Content, asked: str, *, gave_values: bool) -> bool:
+        """A real page may have a wall's title, as a review of the film "Access Denied" has."""
+        return was_sent_to_login(self._requests.context.mask(asked), reply.url) or (
+            not gave_values and has_wall_title(reply, self._source.encoding)
+        )
 
     async def _follow(self, extractor: Extractor, follow: Follow) -> None:
         """A row whose request fails keeps what was known of it, with a warning."""
@@ -235,7 +251,12 @@ class _Visit:
     async def _follow_row(self, extractor: Extractor, follow: Follow, row: Row) -> None:
         url = details_url(follow, row, self._requests.context)
         reply = await self._fetcher.fetch(self._requests.link(url, Step.DETAILS))
+        before = dict(row.values)
         await self._parse(reply, extractor.add_details, row, reply)
+        if self._is_wall(reply, url, gave_values=row.values != before):
+            row.values = before
+            message = f"{self._requests.context.mask(url)} gave a login or block page."
+            raise SourceError(Cause.LOGIN, message, _WALL_ADVICE)
 
     async def _parse(self, reply: Content, function: Callable[..., T], *arguments: Any) -> T:
         """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""

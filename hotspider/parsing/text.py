@@ -35,4 +35,6 @@ def collapse(text: str) -> str:
 
 def looks_garbled(text: str) -> bool:
     """Decoded with the wrong encoding. A broken last character is only a site that cuts titles by bytes."""
+    if "????" in text and text.count("?") > len(text) / 2:  # what a narrower encoding leaves of a script
+        return True
     return not text.isascii() and _GARBLED.search(text) is not None

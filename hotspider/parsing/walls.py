@@ -2,6 +2,8 @@
 
 import re
 
+from hotspider.content import Content
+from hotspider.parsing.text import collapse, decode
 from hotspider.parsing.urls import host_of, path_and_query
 
 _WALL_WORDS = re.compile(
@@ -13,6 +15,7 @@ _WALL_WORDS = re.compile(
 _LOGIN_NAME = r"(wp-|user_?)?(log[-_]?[io]n|sign[-_]?in|o?auth2?|authorize|sso|passport|captcha)"
 _LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
 _LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
+_TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
 
 
 def has_wall_words(title: str) -> bool:
@@ -23,3 +26,12 @@ def has_wall_words(title: str) -> bool:
 def is_login_url(url: str) -> bool:
     address = "?".join(path_and_query(url))
     return bool(_LOGIN_PATH.search(address) or _LOGIN_HOST.match(host_of(url)))
+
+
+def was_sent_to_login(asked: str, reached: str) -> bool:
+    return reached != asked and is_login_url(reached) and not is_login_url(asked)
+
+
+def has_wall_title(reply: Content, encoding: str | None) -> bool:
+    title = _TITLE.search(decode(reply, encoding))
+    return bool(title and has_wall_words(collapse(title[1])))

@@ -46,6 +46,7 @@ def judge(
     size = min(len(entries) + filtered, source.limit or len(entries) + filtered)
     garbled = _garbled(entries)
     oddity = _shrunk(source, usual, size) or _walled(source, usual, entries, earlier)
+    oddity = oddity or _one_title(source, usual, entries, earlier)
     if not oddity and garbled and usual.rows and not _garbled(earlier):
         oddity = garbled
     if oddity and usual.doubts + 1 < TRUSTED_AFTER:
@@ -104,6 +105,20 @@ def _walled(source: ListSource, usual: Usual, entries: list[Entry], earlier: lis
     example = [*telling, entries[0].title][0]
     message = f"Its entries have given way to what looks like a menu, such as “{example[:40]}”."
     return Notice(message, _wall_advice(source))
+
+
+def _one_title(source: ListSource, usual: Usual, entries: list[Entry], earlier: list[Entry]) -> Notice | None:
+    """The selector now finds a label, such as "Read more", or a template that no script has filled in."""
+    had_many = usual.rows and (len(_titles(earlier)) >= _FEWEST_TO_JUDGE or usual.doubts >= TRUSTED_AFTER)
+    if not (had_many and is_uniform(entries, "title")):
+        return None
+    return Notice(f"Every row has the same `title`, “{entries[0].title[:40]}”.", _wall_advice(source))
+
+
+def is_uniform(entries: list[Entry], name: str) -> bool:
+    """All the rows have one and the same value, and they are too many for that to be chance."""
+    values = {value_of(entry, name) for entry in entries}
+    return len(entries) >= _FEWEST_TO_JUDGE and len(values) == 1 and None not in values
 
 
 def _wall_advice(source: ListSource) -> str:

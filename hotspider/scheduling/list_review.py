@@ -7,7 +7,7 @@ from hotspider.config.lists import ListSource
 from hotspider.items import Entry
 from hotspider.parsing.text import looks_garbled
 from hotspider.scheduling.entry_identity import keep_keys, restore
-from hotspider.scheduling.list_checks import Verdict, judge
+from hotspider.scheduling.list_checks import Verdict, is_uniform, judge
 from hotspider.storage.sources import SourceState, Usual
 
 
@@ -28,6 +28,7 @@ def review(
     filtered: int = 0,
 ) -> Verdict:
     """Judge the entries, and mend them from `earlier`, so that a bad answer destroys nothing."""
+    _forget_shared_link(usual, entries, earlier)
     verdict = judge(source, usual, entries, earlier, now, filtered)
     if verdict.doubt:
         return verdict
@@ -42,3 +43,11 @@ def review(
             if looks_garbled(entry.title):
                 entry.title = titles.get(entry.key, entry.title)
     return replace(verdict, usual=replace(verdict.usual, loose_params=loose))
+
+
+def _forget_shared_link(usual: Usual, entries: list[Entry], earlier: list[Entry]) -> None:
+    """Rows that each had a link of their own, and now all lead to one page such as /login, have lost them."""
+    links = [entry.url for entry in earlier if entry.url]
+    if "url" in usual.shares and len(set(links)) >= len(links) * 0.9 and is_uniform(entries, "url"):
+        for entry in entries:
+            entry.url = None

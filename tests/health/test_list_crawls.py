@@ -1,6 +1,9 @@
 """Lists that rot, through real crawls."""
 
 import asyncio
+import re
+
+import pytest
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
@@ -61,6 +64,8 @@ def test_follow_ups_that_fail_erase_nothing(serve, project):
     assert crawled(project) == ("ok", "")
     for routes, words in (
         ({"/1": Answer(status=404)}, "1 of 3 follow-ups"),
+        ({"/1": Answer.redirect("/login?next=1"), "/login": "<i>Guest</i>"}, "login or block page"),
+        ({"/1": "<title>Just a moment...</title>"}, "login or block page"),
         ({"/1": "<b>7</b>", "*": "<b>7</b>"}, "`author`"),
     ):
         site.routes |= routes
@@ -69,6 +74,34 @@ def test_follow_ups_that_fail_erase_nothing(serve, project):
         assert [(one["heat"], one["extra"]) for one in project.db.entries.find()] == [
             (7, {"author": "Ann"})
         ] * 3
+
+
+def test_rows_that_all_lead_to_one_page_have_lost_their_links(serve, project):
+    site = serve({"/": page(6)})
+    configure(project, "hot", site.url, **LINKS)
+    project.crawl_here()
+    site.routes["/"] = re.sub(r"href=/\d", "href=/join", page(6))
+    for _ in range(2):
+        assert "`url` is missing from every row" in crawled(project)[1]
+        assert [entry["url"] for entry in project.db.entries.find()] == [f"{site.url}/{n}" for n in range(6)]
+
+
+@pytest.mark.parametrize("wall", [Answer.redirect("/signin"), "<title>请先登录</title>"])
+def test_a_wall_in_place_of_a_later_page_is_not_the_end_of_the_list(serve, project, wall):
+    site = serve({"/?p=1": page(3), "/?p=2": wall, "/signin": "Welcome"})
+    configure(project, "hot", site.url, **LINKS, paging="{param: p}")
+    status, warning = crawled(project)
+    assert (status, "page 2" in warning) == ("degraded", True)
+    site.routes["/?p=2"] = "<title>No more stories</title>"
+    assert crawled(project) == ("ok", "")
+
+
+def test_not_modified_is_no_answer_to_a_plain_request(serve, project):
+    site = serve({"/": hot_list("a")})
+    configure(project, "hot", site.url)
+    project.crawl_here()
+    site.routes["/"] = Answer(status=304)
+    assert crawled(project)[0] == "failing"
 
 
 def test_the_default_page_limit_is_told_and_a_chosen_one_is_not(serve, project):

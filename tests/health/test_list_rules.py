@@ -50,6 +50,20 @@ def test_a_wall_is_reported_for_as_long_as_it_stands(links):
     assert visit(news(20)) == "ok"
 
 
+def test_a_label_in_place_of_every_title_is_reported_for_as_long_as_it_stands():
+    visit, labelled = Visits(), [{**row, "title": "Read the whole of this story"} for row in news(9)]
+    assert [visit(news(9)), visit(labelled), visit(labelled)] == ["ok", "held", "held"]
+    assert all("same `title`" in visit(labelled) for _ in range(5))
+    assert visit(news(9)) == "ok"
+    always = Visits()
+    assert [always(labelled), always(labelled)] == ["ok", "ok"]
+
+
+def test_titles_of_question_marks_are_garbled():
+    assert "`encoding`" in Visits()([{"title": f"?????????? {n}"} for n in range(5)])
+    assert Visits("")([{"title": f"Who on earth is number {n}????"} for n in range(5)]) == "ok"
+
+
 def test_a_list_that_has_really_shrunk_is_believed():
     visit = Visits()
     verdicts = [visit(news(count)) for count in (30, 10, 10, 10, 10)]
