@@ -17,6 +17,7 @@ from hotspider.fetching.requests import request_for
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import is_own_host, resolve
+from hotspider.parsing.walls import was_sent_to_login
 from hotspider.storage.alerts import Alert, alert_id
 from hotspider.watches.files import file_name, keep
 
@@ -76,6 +77,10 @@ class Downloads:
         part = options.get("save_to")
         if part and reply.status == 416:  # the file has become shorter
             part.discard()
+        if reply.media_type == "text/html" and was_sent_to_login(url, reply.url):
+            if part:
+                part.discard()
+            raise SourceError(Cause.LOGIN, f"{url} redirects to a login page.")
         if reply.status != 200 and not (part and reply.status == 206):
             raise SourceError(Cause.HTTP, f"{reply.url} answers HTTP {reply.status}.")
         return reply

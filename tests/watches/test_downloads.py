@@ -62,6 +62,16 @@ def test_two_games_of_one_name_are_both_kept_and_fetched_once(bench, serve):
     assert sorted(site.targets()) == ["/1/game.mp4", "/2/game.mp4"]
 
 
+def test_a_login_page_is_not_saved_as_the_file(bench, serve):
+    site = serve({"/game.mp4": Answer.redirect("/login?to=game"), "/login": "<form></form>"})
+    bench.watch(match="马刺", download="saved")
+    bench.crawl(bench.snapshot("forum", ("马刺 录像", f"{site.url}/game.mp4")))
+    assert (saved(bench), "login page" in bench.db.alerts.find_one()["error"]) == ({}, True)
+    site.routes["/game.mp4"] = b"game"
+    bench.crawl()
+    assert saved(bench) == {"game.mp4": b"game"}
+
+
 def test_files_are_picked_from_the_page_under_robots_and_limits(bench, serve):
     hrefs = ["ok.mp4", "/private/no.mp4", "big.mp4", "file:///nowhere/x.mp4", "fourth.mp4"]
     links = "".join(f'<a class="file" href="{href}">x</a>' for href in hrefs)
