@@ -151,12 +151,17 @@ def test_apprises_urls_are_checked_like_pasted_ones(start, monkeypatch, kind, ur
     [
         ("/hook", Answer.redirect("/elsewhere", 301), "redirects"),
         ("/hook", Answer.json({"errcode": 40001, "errmsg": "bad key"}), "bad key"),
+        ("/hook", Answer.json({"success": False, "error": "bad token"}), "bad token"),
+        ("/hook", Answer.json({"status": "error", "message": "no quota"}), "no quota"),
+        ("/hook", Answer.json({"code": 401, "msg": "expired"}), "expired"),
+        ("/hook", Answer.redirect("/login", 303), "login page"),
+        ("/hook", Answer.redirect("/login", 307), "login page"),
         ("/robot/send?access_token=abc", "<h1>Sign in to the Wi-Fi</h1>", "login page"),
         ("/message/push", Answer.json({"code": 0, "content": {"result": False}}), "no device"),
     ],
 )
 def test_an_answer_of_200_is_not_enough(serve, path, answer, reason):
-    site = serve({"/elsewhere": "ok", "*": answer})
+    site = serve({"/elsewhere": "ok", "/login": "Welcome", "*": answer})
     url = site.url.replace("http", "pushdeer") + "/key" if "push" in path else site.url + path
     with pytest.raises(ChannelError, match=reason):
         asyncio.run(Channel(url).send("w", "text"))

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 
 from requests import Response
 
+from hotspider.parsing.walls import was_sent_to_login
 from hotspider.watches.carriers.base import Refused, ServerError, TooFast, TooLarge
 
 _LONGEST_REASON = 300
@@ -37,10 +38,12 @@ def check(response: Response, codes: Codes | None = None) -> None:
     """Raises ChannelError, with the service's own words, unless the answer means that it has the message."""
     if _lost_its_body(response):
         raise Refused("Its address redirects, which drops the message. Use the address that it leads to.")
+    if response.history and was_sent_to_login(response.history[0].url, response.url):
+        raise Refused("Its address redirects to a login page.")
     body, status = body_of(response), response.status_code
     code = next((body[key] for key in (codes.keys if codes else ["errcode"]) if key in body), None)
     code = int(code) if isinstance(code, str) and code.isdecimal() else code
-    says_no = code not in (0, None) or body.get("ok") is False
+    says_no = code not in (0, None) or _says_failure(body)
     if 200 <= status < 300 and not says_no:
         if codes and code is None:
             raise Refused("Something answered, but not as the service does. Is a login page in the way?")
@@ -55,6 +58,16 @@ def check(response: Response, codes: Codes | None = None) -> None:
     if status == 413 or _TOO_LARGE.search(words) or (codes and code in codes.too_large):
         raise TooLarge(reason)
     raise (ServerError if status >= 500 or code == -1 else Refused)(reason)
+
+
+def _says_failure(body: dict[str, Any]) -> bool:
+    """The usual ways to say so. A lower or higher `code`, such as 1 or 10000, is success to some programs."""
+    status, code = str(body.get("status")).lower(), body.get("code")
+    return (
+        any(body.get(key) is False for key in ("ok", "success"))
+        or status in ("error", "fail", "failed", "failure")
+        or (isinstance(code, int) and 400 <= code < 1000)
+    )
 
 
 def _lost_its_body(response: Response) -> bool:
