@@ -1,1 +1,17 @@
 """Scrapy commands that hotspider overrides."""
+
+import sys
+from types import TracebackType
+
+_show_error = sys.excepthook
+
+
+def _quiet_on_ctrl_c(kind: type[BaseException], error: BaseException, trace: TracebackType | None) -> None:
+    if issubclass(kind, KeyboardInterrupt):
+        print("Interrupted. Run the command again to finish.", file=sys.stderr)
+    else:
+        _show_error(kind, error, trace)
+
+
+# Scrapy handles Ctrl-C only once its reactor runs, and `scrapy` imports this package well before that.
+sys.excepthook = _quiet_on_ctrl_c

@@ -135,6 +135,31 @@ def test_an_interrupted_crawl_says_that_it_is_incomplete(serve, project):
     assert "was interrupted, and is incomplete" in crawl.log.read_text()
 
 
+@pytest.mark.parametrize("program", ["hotspider", "scrapy"])
+def test_ctrl_c_while_a_crawl_starts_gives_no_traceback(project, program):
+    os.mkfifo(pipe := project.folder / "pipe")
+    (project.folder / "slow.py").write_text("open('pipe').read()")
+    process = project.start(program, "crawl", "trending", "-s", "SPIDER_MODULES=slow")
+    with pipe.open("w"):
+        process.send_signal(signal.SIGINT)
+        assert process.wait(30) in (130, -signal.SIGINT)
+    assert "Traceback" not in process.log.read_text()
+
+
+def test_an_export_ends_at_the_first_ctrl_c_and_says_that_it_is_incomplete(serve, project):
+    configure(project, "a", serve({"/": hot_list(*(f"{n} {'long ' * 40}" for n in range(900)))}).url)
+    project.crawl_here()
+    os.mkfifo(pipe := project.folder / "week.jsonl")
+    process = project.start("hotspider", "export", pipe)
+    with pipe.open("rb", buffering=0) as written:
+        written.read(1)  # the rest is more than a pipe holds, so the export cannot end yet
+        process.send_signal(signal.SIGINT)
+        written.read()
+    assert process.wait(30) == 130
+    said = process.log.read_text().strip()
+    assert said == "`export` was interrupted, and is incomplete. Run it again to finish."
+
+
 def test_an_import_ends_at_the_first_ctrl_c_and_says_that_it_is_incomplete(project):
     os.mkfifo(pipe := project.folder / "week.jsonl")
     process = project.start("hotspider", "import", pipe)
