@@ -27,6 +27,7 @@ from hotspider.scheduling.page_visits import (
     NOINDEX,
     NOT_CANONICAL,
     REDIRECT,
+    TO_LOGIN,
     UNCHANGED,
     PageVisit,
 )
@@ -149,6 +150,8 @@ class PageReader:
             if target.is_stored:
                 visit.error = SourceError(Cause.UNREADABLE, f"{target.url} now says `noindex`.")
             return PageResult(visit, parsed)
+        if not target.is_stored:
+            self._walls.check_new(target, parsed, site_works=self._site_works)
         if parsed.canonical and await self._defers_to(target, parsed.canonical):
             visit = self._absent(target, NOT_CANONICAL, reply.status).visit
             visit.links.append(run.links.instead_of(target, parsed.canonical))
@@ -209,7 +212,7 @@ class PageReader:
             return result
         if target.share or links.is_start(target):
             await self._walls.check_redirect(target, url, status, site_works=self._site_works)
-        if reason := "to a login page" if leads_to_login(target, url, status) else links.bounds.refusal(url):
+        if reason := TO_LOGIN if leads_to_login(target, url, status) else links.bounds.refusal(url):
             result = self._absent(target, f"{REDIRECT}: {reason}", status)
             result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
             return result

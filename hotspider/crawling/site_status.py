@@ -11,7 +11,7 @@ from hotspider.errors import Notice, SourceError
 from hotspider.items import utc_now
 from hotspider.parsing.urls import host_of
 from hotspider.scheduling.page_visits import CHANGED, NEW
-from hotspider.scheduling.site_checks import Survey
+from hotspider.scheduling.site_checks import Survey, losing_outcomes
 from hotspider.scheduling.site_run import SiteRun
 from hotspider.services import Services
 from hotspider.storage.frontier import Frontier
@@ -84,9 +84,13 @@ class SiteStatus:
         await self._written()
         frontier, began = Frontier(self._store), monotonic()
         pages = await frontier.sample(run.source.name, _SAMPLE)
-        starts = [await frontier.get(run.links.id_of(url)) for url in list(run.links.start_urls)[:20]]
+        last_id = pages[-1].id if len(pages) == _SAMPLE else None
+        unread = await frontier.never_stored(run.source.name, losing_outcomes(run.source), last_id, _SAMPLE)
+        ids = [run.links.id_of(url) for url in list(run.links.start_urls)[:20]]
+        ids += [sitemap.id for sitemap in run.links.named_sitemaps()[:20]]
+        starts = [await frontier.get(one) for one in ids]
         self._next_survey = monotonic() + min((monotonic() - began) * _REST_PER_SURVEY, 600)
-        return Survey(run.source, pages, list(filter(None, starts)))
+        return Survey(run.source, pages, list(filter(None, starts)), unread)
 
     async def _keep_notice(self, run: SiteRun, *, was_edited: bool) -> None:
         """URLs that were given up stay so until the file is edited, and so does the warning."""

@@ -35,8 +35,11 @@ class LinkFinder:
 
     def seeds(self) -> list[Link]:
         starts = [self._link(url, 0, _START_ORDER) for url in self.start_urls]
+        return [*starts, *self._parents(self.start_urls, 0), *self.named_sitemaps()]
+
+    def named_sitemaps(self) -> list[Link]:
         named = self._source.sitemaps if isinstance(self._source.sitemaps, list) else []
-        return [*starts, *self._parents(self.start_urls, 0), *map(self.sitemap, _resolved(named))]
+        return list(map(self.sitemap, _resolved(named)))
 
     def sitemap(self, url: str, hops: int = 0) -> Link:
         name = url_id(self._source.name, f"sitemap {url}")

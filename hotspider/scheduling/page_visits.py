@@ -15,6 +15,7 @@ OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "sitemap")
 """Any other outcome is the reason why a URL was skipped."""
 NEW, CHANGED, UNCHANGED, GONE, FAILED, SITEMAP = OUTCOMES
 REDIRECT, NOINDEX, NOT_CANONICAL = "redirect", "noindex", "not canonical"
+TO_LOGIN = "to a login page"
 
 _TOTALS = [one.name for one in fields(revisit.SiteTotals)]
 _HISTORY = [one.name for one in fields(revisit.History)]

@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from hotspider.config.sites import SiteSource
 from hotspider.errors import Notice
 from hotspider.parsing.page import WITHIN
-from hotspider.scheduling.page_visits import FAILED, GONE, NOINDEX, NOT_CANONICAL, REDIRECT
+from hotspider.scheduling.page_visits import FAILED, GONE, NOINDEX, NOT_CANONICAL, REDIRECT, TO_LOGIN
 from hotspider.storage.frontier_records import Target
 
 ENCODING = "(encoding)"
 _FOUND, _ABSENT, _LOST = "found", "absent", "lost"
 _NO_START = (FAILED, GONE, "not found")
+_FEWEST_UNREAD = 5
 _AWAY = (GONE, REDIRECT, NOINDEX, NOT_CANONICAL)
 
 
@@ -22,11 +23,20 @@ def findings(before: Mapping[str, str] | None, found: Mapping[str, bool]) -> dic
     return {name: _FOUND if has else _LOST if name in had else _ABSENT for name, has in found.items()}
 
 
+def losing_outcomes(source: SiteSource) -> list[str]:
+    """Those that keep a page from us. A visitor who is not signed in must expect links to a login page."""
+    is_member = source.login or {"cookie", "authorization"} & {name.lower() for name in source.headers}
+    return [FAILED, *([f"{REDIRECT}: {TO_LOGIN}"] if is_member else [])]
+
+
 @dataclass(frozen=True)
 class Survey:
     source: SiteSource
     pages: list[Target]
     starts: list[Target]
+    """With the sitemaps that the file names."""
+    unread: list[Target]
+    """The links that have never given a page, by `losing_outcomes`, in the same sample as `pages`."""
 
     @property
     def is_broken(self) -> bool:
@@ -60,9 +70,13 @@ class Survey:
             yield Notice(message, "They are kept, and tried again. The crawl's log has each cause.")
         if len(gone) > max(len(good), 2):
             yield Notice(f"Most of its pages have just gone, such as {gone[0].url}.", "Check the site.")
+        if len(self.unread) >= max(_FEWEST_UNREAD, len(good) / 4):
+            message = f"Many of its links have never been read, such as {self.unread[0].url}."
+            yield Notice(message, "The crawl's log has each cause. If you do not want them, `deny` them.")
         for start in self.starts:
             if start.outcome in _NO_START and start.id not in {page.id for page in failing}:
-                yield Notice(f"The start URL {start.url} cannot be read.", "Check `start_urls`.")
+                kind, key = ("sitemap", "sitemaps") if start.is_sitemap else ("start URL", "start_urls")
+                yield Notice(f"The {kind} {start.url} cannot be read.", f"Check `{key}`.")
 
     def _unmatched(self) -> Iterator[Notice]:
         pages = [page.findings or {} for page in self._good]

@@ -73,7 +73,7 @@ class SiteWalls:
         title, now = page.title, Wording(page.title, page.text)
         if _is_believed(target, site_works):
             return
-        if len(page.text) < _LONGEST_WALL and has_wall_words(title) and not is_login_url(target.url):
+        if _reads_like_wall(target, page):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
         is_common = is_whole and self._is_common(page.fingerprint, target)
         if not (is_common or any(map(now.is_like, self._wordings))):
@@ -82,6 +82,14 @@ class SiteWalls:
             self._wordings.append(now)
         message = f"{target.url} has become “{title[:60]}”, just as other pages have."
         raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+
+    def check_new(self, target: Target, page: ParsedPage, *, site_works: bool) -> None:
+        """One page called "Sign in" is the site's own. Many are a session that has ended during the crawl."""
+        may_be_wall = _reads_like_wall(target, page) and not _is_believed(target, site_works)
+        if may_be_wall and self._is_common(page.title, target):
+            raise SourceError(
+                Cause.LOGIN, f"{target.url} is “{page.title[:60]}”, as other pages are.", _ADVICE
+            )
 
     def _is_common(self, answer: str, target: Target) -> bool:
         """Counts the pages that differed until now. It finds a wall that stands only here and there."""
@@ -99,6 +107,10 @@ def leads_to_login(target: Target, url: str, status: int) -> bool:
 def place_of(url: str) -> str:
     """Without the query, where a wall notes the page that was asked for."""
     return url.partition("?")[0]
+
+
+def _reads_like_wall(target: Target, page: ParsedPage) -> bool:
+    return len(page.text) < _LONGEST_WALL and has_wall_words(page.title) and not is_login_url(target.url)
 
 
 def _is_believed(target: Target, site_works: bool) -> bool:

@@ -181,6 +181,16 @@ class Frontier(Repository):
         found = self.db.frontier.find(query, {"links": 0}, limit=size, hint="_id_")
         return [Target.from_document(document) async for document in found]
 
+    async def never_stored(
+        self, source: str, outcomes: list[str], up_to_id: str | None, limit: int
+    ) -> list[Target]:
+        """The URLs that have given no page yet, and whose last visit had one of these outcomes."""
+        ids = {"$gte": id_prefix(source), "$lte": up_to_id or id_prefix(source) + "g"}
+        query: Document = {"_id": ids, "source": source, "outcome": {"$in": outcomes}}
+        query |= {"is_stored": None, "is_sitemap": None}
+        found = self.db.frontier.find(query, {"links": 0}, limit=limit, hint="_id_")
+        return [Target.from_document(document) async for document in found]
+
     async def _move(self, query: Document, values: Document) -> int:
         """In batches, so that no one operation outlasts the driver's timeout."""
         moved = 0

@@ -137,6 +137,34 @@ def test_one_refused_link_or_members_page_is_no_alarm(serve, project):
     assert health(project, "site").status == "ok"
 
 
+@pytest.mark.parametrize(
+    ("answer", "keys", "status"),
+    [
+        (Answer(status=403), {}, "degraded"),
+        (page(title="Sign in"), {}, "degraded"),
+        (Answer.redirect("/login"), {"headers": "{Cookie: id=1}"}, "degraded"),
+        (Answer.redirect("/login"), {}, "ok"),
+        (Answer(status=404), {}, "ok"),
+    ],
+)
+def test_a_site_that_withholds_most_new_pages_is_degraded(serve, project, answer, keys, status):
+    site = serve({"/robots.txt": "", "/": page(*(f"/item/{n}" for n in range(9))), "*": answer})
+    configure(project, site, **keys)
+    assert [status_after(project), status_after(project, mode="due")] == [status, status]
+    configure(project, site, **keys, deny="item")
+    assert status_after(project) == "ok"
+
+
+@pytest.mark.parametrize("answer", [Answer(status=404), page()])
+def test_a_sitemap_that_the_file_names_must_be_readable(serve, project, answer):
+    site = serve({"/": page(), "/map": answer})
+    configure(project, site, sitemaps=[f"{site.url}/map"])
+    status, warning = crawled(project, "site")
+    assert (status, "`sitemaps`" in warning) == ("degraded", True)
+    configure(project, site)
+    assert status_after(project) == "ok"
+
+
 def test_a_start_url_that_was_corrected_is_forgotten(serve, project):
     site = serve(healthy() | {"/typo": Answer(status=403)})
     for wrong in (f"{site.url}/typo", "http://127.0.0.1:1/"):
