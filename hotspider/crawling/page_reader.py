@@ -142,8 +142,9 @@ class PageReader:
         if not target.visited_at:
             run.traps.learn(target.url, parsed)
         differs = self._is_comparable(target) and parsed.fingerprint != target.fingerprint
-        if differs and target.share:
-            is_whole = not run.source.changes.within
+        # Also after an edit of the file, which may be a new cookie that does not work either.
+        if target.share and parsed.fingerprint != target.fingerprint:
+            is_whole = differs and not run.source.changes.within
             await self._walls.check_change(target, parsed, is_whole=is_whole, site_works=self._site_works)
         if parsed.noindex:
             visit = self._absent(target, NOINDEX, reply.status).visit

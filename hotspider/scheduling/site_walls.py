@@ -69,7 +69,7 @@ class SiteWalls:
     async def check_change(
         self, target: Target, page: ParsedPage, *, is_whole: bool, site_works: bool
     ) -> None:
-        """`is_whole` says that its fingerprint is that of the whole page."""
+        """`is_whole` says that its fingerprint is that of the whole page, read as it was before."""
         title, now = page.title, Wording(page.title, page.text)
         if _is_believed(target, site_works):
             return

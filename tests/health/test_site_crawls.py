@@ -65,6 +65,17 @@ def test_a_wall_without_telling_words_is_known_by_its_sameness(serve, project, w
     assert status_after(project) == "ok"
 
 
+@pytest.mark.parametrize("title", ["Sign in", "Back soon"])
+def test_a_new_cookie_that_does_not_work_either_overwrites_nothing(serve, project, title):
+    site = serve(healthy())
+    configure(project, site, headers="{Cookie: id=1}")
+    project.crawl_here("site")
+    titles = stored(project, "title")
+    site.routes = {"/robots.txt": "", "*": page(title=title)}
+    configure(project, site, headers="{Cookie: id=2}")
+    assert (status_after(project), stored(project, "title")) == ("failing", titles)
+
+
 def test_a_wall_around_one_part_of_a_site_overwrites_nothing(serve, project):
     inner = [f"/club/{name}" for name in "xyz"]
     site = serve(healthy() | {"/": page(*PATHS, *inner)} | {path: page(title=path) for path in inner})
