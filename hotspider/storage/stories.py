@@ -174,11 +174,15 @@ class Stories(Repository):
 
     async def end_lone_threads(self, threads: Collection[str]) -> None:
         """A story that is the last one left in one of these threads stands alone."""
+        if lone := [thread for thread, size in (await self.thread_sizes(threads)).items() if size == 1]:
+            await self.db.events.update_many({"thread": {"$in": lone}}, {"$unset": {"thread": ""}})
+
+    async def thread_sizes(self, threads: Collection[str]) -> dict[str, int]:
+        """How many stories each has."""
         if not threads:
-            return
+            return {}
         steps: list[Document] = [{"$match": {"thread": {"$in": list(threads)}}}, {"$sortByCount": "$thread"}]
-        lone = [one["_id"] async for one in await self.db.events.aggregate(steps) if one["count"] == 1]
-        await self.db.events.update_many({"thread": {"$in": lone}}, {"$unset": {"thread": ""}})
+        return {one["_id"]: one["count"] async for one in await in_memory(self.db.events.aggregate, steps)}
 
     async def waiting(self, step: LaterStep, span: timedelta, limit: int) -> dict[str, datetime]:
         """The latest stories that wait for the step, from within `span` of each other, with their times."""

@@ -1,6 +1,6 @@
 """Decides which story each new entry joins, and which thread each story that has grown."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping, Sequence
 
 import numpy as np
@@ -14,6 +14,7 @@ from hotspider.trends.similarity import Similarity
 
 _STORY_THRESHOLD, _STORY_SIZE_POWER = 0.095, 0.75
 _THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.16, 0.75
+_OLDER_STORY = 0.5  # at 1, a subject that runs for a week falls apart
 _RELATED_THRESHOLD, _MOST_RELATED = 0.12, 5
 
 
@@ -35,19 +36,24 @@ def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]
     return [names[group] for group in groups.of_item]
 
 
-def rethread(entries: Sequence[Candidate], threads: Mapping[str, str], grown: Collection[str]) -> Threading:
+def rethread(
+    entries: Sequence[Candidate], threads: Mapping[str, str], sizes: Mapping[str, int], grown: Collection[str]
+) -> Threading:
     """Take the `grown` stories out of their `threads`, and place them anew: they now say more.
 
-    A thread keeps its id for as long as any of its stories stay together.
+    A thread keeps its id for as long as any of its stories stay together. `sizes` counts all the stories of
+    each. As in `regroup`, the old ones make it harder to join, or it would drift from subject to subject.
     """
     ids = list(dict.fromkeys(str(entry.event) for entry in entries))
     places = {story: place for place, story in enumerate(ids)}
     kinship = Kinship(entries, np.array([places[str(entry.event)] for entry in entries]))
     settled = {story: threads[story] for story in ids if story in threads and story not in grown}
-    _, of_story, sizes = np.unique(
+    names, of_story, at_hand = np.unique(
         [settled.get(one, one) for one in ids], return_inverse=True, return_counts=True
     )
-    groups = Groups(kinship, of_story, sizes.tolist(), _THREAD_SIZE_POWER)
+    older = Counter(sizes) - Counter(threads.values())
+    weights = at_hand + _OLDER_STORY * np.array([older[name] for name in names.tolist()])
+    groups = Groups(kinship, of_story, weights.tolist(), _THREAD_SIZE_POWER)
     groups.grow([of_story[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
 
     members = defaultdict(list)

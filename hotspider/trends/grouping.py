@@ -126,12 +126,15 @@ async def _thread(store: Store, grown: dict[str, datetime]) -> None:
     entries = await entries_around(store, grown)
     before = await threads.of({str(entry.event) for entry in entries})
     if entries:
-        after = await asyncio.to_thread(_rethread, entries, before, grown)
+        sizes = await stories.thread_sizes(set(before.values()))
+        after = await asyncio.to_thread(_rethread, entries, before, sizes, grown)
         await threads.apply(after, {before[story] for story in grown if story in before})
     await stories.mark_done(LaterStep.THREAD, grown)
 
 
-def _rethread(entries: list[Candidate], threads: dict[str, str], grown: dict[str, datetime]) -> Threading:
+def _rethread(
+    entries: list[Candidate], threads: dict[str, str], sizes: dict[str, int], grown: dict[str, datetime]
+) -> Threading:
     from hotspider.trends.clustering import rethread
 
-    return rethread(entries, threads, grown)
+    return rethread(entries, threads, sizes, grown)

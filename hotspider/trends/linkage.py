@@ -24,7 +24,9 @@ class Likeness(Protocol):
 class Groups:
     """A `size_power` of 1 is average linkage. A little less lets the many parts of a big group meet."""
 
-    def __init__(self, likeness: Likeness, of_item: Indices, sizes: Sequence[int], size_power: float) -> None:
+    def __init__(
+        self, likeness: Likeness, of_item: Indices, sizes: Sequence[float], size_power: float
+    ) -> None:
         """`sizes` may count members that are not among the items."""
         self.of_item = of_item
         self._members: list[list[int]] = [[] for _ in sizes]

@@ -81,3 +81,14 @@ def test_threads_and_lone_stories_are_ranked_together_on_every_page(db):
     assert sorted(len(one.stories) for one in whole) == [1] * 60 + [len(FESTIVAL)]
     pages = (db.call(top_threads, ALL_TIME, offset=offset, limit=5) for offset in range(0, 65, 5))
     assert [one.id for page in pages for one in page] == [one.id for one in whole]
+
+
+@pytest.mark.parametrize(("older", "joins"), [(0, True), (20, False)])
+def test_a_threads_older_stories_keep_it_from_drifting(db, project, older, joins):
+    db.add(snapshot("north", 0, *FESTIVAL[:2], *ALONE))
+    [thread] = threads(db).keys() - {None}
+    story = project.db.events.find_one({"thread": thread}) | {"first_seen": at(-200), "last_seen": at(-200)}
+    for number in range(older):
+        project.db.events.insert_one(story | {"_id": f"old{number}"})
+    db.add(snapshot("west", 2, FESTIVAL[2]))
+    assert (FESTIVAL[2] in threads(db)[thread]) == joins
