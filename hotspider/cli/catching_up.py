@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from time import monotonic
 
 from hotspider.cli.output import console
 from hotspider.storage.snapshots import EARLIEST, Snapshots
@@ -11,6 +12,7 @@ from hotspider.trends.grouping import WINDOW, update_stories
 from hotspider.trends.linking import Linking
 
 _NOTICEABLE_BACKLOG = 300
+_SILENT_SECONDS, _SECONDS_BETWEEN_LINES = 20, 30
 
 
 async def group(store: Store) -> None:
@@ -46,14 +48,18 @@ async def catch_up(store: Store, since: datetime = EARLIEST) -> None:
 
 @contextmanager
 def _bar(label: str) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the amount that is left."""
+    """Gives a function to call with the amount that is left. Without a terminal it prints lines."""
     from rich.progress import Progress
 
-    errors = console(stderr=True)
+    errors, tell_at = console(stderr=True), monotonic() + _SILENT_SECONDS
     with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
         task = progress.add_task(label, total=None)
 
         def show(left: int) -> None:
+            nonlocal tell_at
+            if progress.disable and monotonic() >= tell_at:
+                errors.print(f"{label}: {left:,} to go.")
+                tell_at = monotonic() + _SECONDS_BETWEEN_LINES
             total = max(left, progress.tasks[0].total or 0)
             progress.update(task, total=total, completed=total - left)
 

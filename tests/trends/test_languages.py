@@ -96,3 +96,11 @@ def test_a_damaged_model_is_told_of_by_the_next_reader(project, cli, history, mo
     cli("import", history)
     assert "joined by their words only" in cli("events").err
     assert len(cli("events", "--json")) == 6
+
+
+def test_a_long_wait_is_told_of_without_a_terminal_too(cli, folder, history, monkeypatch):
+    monkeypatch.setenv("HOTSPIDER_MODEL", "off")
+    cli("import", history)
+    monkeypatch.setenv("HOTSPIDER_MODEL", str(folder))
+    monkeypatch.setattr("hotspider.cli.catching_up._SILENT_SECONDS", 0)
+    assert "Joining Chinese and English stories: 6 to go." in cli("events").err
