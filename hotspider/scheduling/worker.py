@@ -6,6 +6,7 @@ import uuid
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from datetime import timedelta
+from functools import partial
 from time import monotonic
 
 from hotspider.items import utc_now
@@ -22,6 +23,7 @@ logger = logging.getLogger(__name__)
 
 MAX_OUTAGE = 300.0
 """How long a crawl that is not `forever` waits for MongoDB to come back."""
+_SEARCHED_WHILE_BUSY = 500
 _TICK = 0.5
 _SHORTEST_TICK = 0.02
 _LONGEST_SLEEP = 10.0  # another worker may die and leave its work
@@ -127,14 +129,17 @@ class Worker:
         timetable = self._share.run.timetable
         if not (began := timetable.burst_began(utc_now())):
             return False
-        for after_id in (self._last_early_id, ""):
-            if ids := await frontier.queue_early(self._name, began, after_id, busy_hosts, EARLY_AT_ONCE):
-                self._last_early_id = ids[-1]
-                return True
-        if not busy_hosts:
+        queue_early = partial(frontier.queue_early, self._name, began, EARLY_AT_ONCE)
+        if busy_hosts:  # there may be no page to find, and this runs at every tick
+            end = await frontier.id_after(self._name, self._last_early_id, _SEARCHED_WHILE_BUSY)
+            ids = await queue_early(self._last_early_id, end, busy_hosts)
+            self._last_early_id = ids[-1] if ids else end or ""
+        elif ids := await queue_early(self._last_early_id) or await queue_early(""):
+            self._last_early_id = ids[-1]
+        else:
             timetable.end_burst()
             timetable.load((await SiteRecords(self._store).add(self._name, timetable.take_unsaved())).sums)
-        return False
+        return bool(ids)
 
     async def _follow_shorter_paths(self, frontier: Frontier) -> bool:
         """A page that proves nearer to the start brings its links nearer too, with no new fetch."""

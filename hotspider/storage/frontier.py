@@ -92,14 +92,27 @@ class Frontier(Repository):
         """With NEVER, that includes what was left alone."""
         await self._move({"source": source, "due": {"$gt": QUEUED, "$lte": until}}, {"due": QUEUED})
 
+    async def id_after(self, source: str, after_id: str, places: int) -> str | None:
+        """The id that comes so many places later, if there is one."""
+        found = await self.db.frontier.find_one(
+            {"_id": _ids(source, after_id)}, {"_id": 1}, sort=[("_id", 1)], skip=places - 1
+        )
+        return found["_id"] if found else None
+
     async def queue_early(
-        self, source: str, visited_before: datetime, after_id: str, except_hosts: list[str], limit: int
+        self,
+        source: str,
+        visited_before: datetime,
+        limit: int,
+        after_id: str,
+        up_to_id: str | None = None,
+        except_hosts: Collection[str] = (),
     ) -> list[str]:
         """Queue healthy pages before their time, in the order of their ids, and return those."""
         query = {
-            "_id": {"$gt": max(after_id, id_prefix(source)), "$lt": id_prefix(source) + "g"},
+            "_id": _ids(source, after_id, up_to_id),
             "source": source,
-            "host": {"$nin": except_hosts},
+            "host": {"$nin": list(except_hosts)},
             "outcome": {"$in": ["new", "changed", "unchanged"]},
             "visited_at": {"$lt": visited_before},
             "due": {"$gt": QUEUED, "$lt": NEVER},
@@ -176,8 +189,7 @@ class Frontier(Repository):
 
     async def sample(self, source: str, size: int) -> list[Target]:
         """A fair sample of the stored pages, because ids are hashes."""
-        ids = {"$gte": id_prefix(source), "$lt": id_prefix(source) + "g"}
-        query = {"_id": ids, "source": source, "is_stored": True}
+        query = {"_id": _ids(source), "source": source, "is_stored": True}
         found = self.db.frontier.find(query, {"links": 0}, limit=size, hint="_id_")
         return [Target.from_document(document) async for document in found]
 
@@ -185,9 +197,8 @@ class Frontier(Repository):
         self, source: str, outcomes: list[str], up_to_id: str | None, limit: int
     ) -> list[Target]:
         """The URLs that have given no page yet, and whose last visit had one of these outcomes."""
-        ids = {"$gte": id_prefix(source), "$lte": up_to_id or id_prefix(source) + "g"}
-        query: Document = {"_id": ids, "source": source, "outcome": {"$in": outcomes}}
-        query |= {"is_stored": None, "is_sitemap": None}
+        query: Document = {"_id": _ids(source, up_to_id=up_to_id), "source": source}
+        query |= {"outcome": {"$in": outcomes}, "is_stored": None, "is_sitemap": None}
         found = self.db.frontier.find(query, {"links": 0}, limit=limit, hint="_id_")
         return [Target.from_document(document) async for document in found]
 
@@ -201,6 +212,10 @@ class Frontier(Repository):
             update = {"$set": values, "$unset": {"admitted": ""}}
             moved += (await self.db.frontier.update_many(chosen, update, hint="_id_")).modified_count
         return moved
+
+
+def _ids(source: str, after_id: str = "", up_to_id: str | None = None) -> Document:
+    return {"$gt": max(after_id, id_prefix(source)), "$lte": up_to_id or id_prefix(source) + "g"}
 
 
 def _queue(source: str, host: str) -> Document:

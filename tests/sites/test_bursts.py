@@ -1,11 +1,13 @@
 """When pages change together, a few revisits lead to early visits of the rest."""
 
 from datetime import timedelta
+from statistics import median
 
 import pytest
 
 from hotspider.items import utc_now
 from hotspider.scheduling.bursts import MAX_EVIDENCE, weigh
+from hotspider.storage.frontier_records import url_id
 from tests.sites.pages import configure, page, stored
 
 PATHS = [f"/{number}" for number in range(150)]
@@ -61,6 +63,20 @@ def test_no_page_is_visited_sooner_than_min(project, manual):
     revise(site, PATHS)
     project.crawl_here("site", mode="due")
     assert sorted(site.targets()) == sorted(PATHS[:10])
+
+
+def test_a_busy_crawl_does_not_search_its_whole_frontier_at_every_tick(project, manual):
+    site = manual(delay=0.02)
+    revise(site, PATHS)
+    project.db.frontier.update_many({}, {"$set": {"due": utc_now()}})
+    other = {"source": "site", "host": "other", "due": utc_now() + timedelta(days=1)}
+    project.db.frontier.insert_many({"_id": url_id("site", str(n)), **other} for n in range(3000))
+    project.db.command("profile", 2)
+    project.crawl_here("site", mode="due")
+    project.db.command("profile", 0)
+    searches = project.db.system.profile.find({"command.filter.host": {"$exists": True}, "op": "query"})
+    read = [one["docsExamined"] for one in searches if "visited_at" in one["command"]["filter"]]
+    assert read and median(read) <= 500
 
 
 def test_a_page_that_always_changes_says_nothing_of_the_others():
