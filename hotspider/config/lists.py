@@ -23,7 +23,7 @@ from hotspider.config.requests import UrlTemplate, strings_in
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
-from hotspider.config.values import ConfigModel, Duration, Mistake, OneOrMore, at_key
+from hotspider.config.values import ConfigModel, Duration, KeptSize, Mistake, OneOrMore, at_key
 
 MAX_ENTRIES = 10_000
 Format = Literal["html", "json", "xml", "feed", "csv", "pdf"]
@@ -162,7 +162,7 @@ class ListSource(Source):
     """Functions of your own."""
     warc: Path | None = None
     """A folder for WARC archives of the responses, which `hotspider reparse` can read again."""
-    warc_max_size: ByteSize = Field(ByteSize(10**9), gt=0)
+    warc_max_size: KeptSize = Field(ByteSize(10**9), gt=0)
     """Delete the oldest archives beyond this size, such as `200MB`."""
     revisit: RevisitOrInterval = Revisit.model_construct(initial=600.0, min=120.0, max=7200.0)
     """How often to come back."""

@@ -19,7 +19,7 @@ import platformdirs
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
 from hotspider.config.eggs import sources_in_egg
-from hotspider.config.values import Duration
+from hotspider.config.values import Duration, KeptTime
 from hotspider.errors import UsageError
 
 Folder = Annotated[Path, AfterValidator(lambda path: path.expanduser().absolute())]
@@ -91,7 +91,7 @@ class Options(BaseModel):
     mongo_database: str = Field("hotspider", alias="MONGO_DATABASE")
     """The database's name. If it is not set, a database that `MONGO_URI` names comes before the default."""
     timezone: ZoneInfo | None = Field(None, alias="HOTSPIDER_TIMEZONE")
-    """The zone for display, digests and times typed without one. Default: the machine's."""
+    """The zone for display, digests, and times that come without one. Default: the machine's."""
     contact: str | None = Field(None, alias="HOTSPIDER_CONTACT", pattern=r"^[ -~]+$")
     """A URL or e-mail address, added to the User-Agent so that sites can reach you."""
     chromium: Path | None = Field(None, alias="HOTSPIDER_CHROMIUM")
@@ -106,8 +106,8 @@ class Options(BaseModel):
     """The private mongod stops after this long unused: seconds, or such as `10m`."""
     lease: Duration = Field(15, alias="HOTSPIDER_LEASE", ge=2)
     """The seconds for which a dead worker keeps its hosts and lists before another takes them over."""
-    retention: Duration | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
-    """Delete history older than this, such as `90d`. Default: keep everything."""
+    retention: KeptTime | None = Field(None, alias="HOTSPIDER_RETENTION", gt=0)
+    """Delete history older than this, with its unit, such as `90d`. Default: keep everything."""
     model: str = Field(DEFAULT_MODEL, alias="HOTSPIDER_MODEL")
     """The model that joins Chinese and English stories: a name on Hugging Face, a folder, or `off`."""
     token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)
@@ -164,3 +164,13 @@ class Options(BaseModel):
         import tzlocal
 
         return self.timezone or tzlocal.get_localzone()
+
+
+def users_zone() -> tzinfo:
+    """`Options.zone` as the environment and the settings module give it. It is asked for at every page."""
+    return _zone_under(os.environ.get("HOTSPIDER_TIMEZONE"))
+
+
+@cache
+def _zone_under(variable: str | None) -> tzinfo:
+    return Options.from_environment().zone

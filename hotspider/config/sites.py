@@ -4,12 +4,12 @@ import re
 from pathlib import Path
 from typing import Literal, Self
 
-from pydantic import ByteSize, Field, model_validator
+from pydantic import Field, model_validator
 
 from hotspider.config.fields import Picks, check_fields
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
-from hotspider.config.values import ConfigModel, OneOrMore, WebUrl
+from hotspider.config.values import ConfigModel, KeptSize, OneOrMore, WebUrl
 
 
 class Focus(ConfigModel):
@@ -65,7 +65,7 @@ class SiteSource(Source):
     """Keep only a page's main article as its text."""
     warc: Path | None = None
     """A folder for WARC archives of the responses."""
-    warc_max_size: ByteSize | None = Field(None, gt=0)
+    warc_max_size: KeptSize | None = Field(None, gt=0)
     """Delete the oldest archives beyond this size, such as `20GB`. Default: keep them all."""
     changes: Changes = Changes()
     """Which differences between two visits of a page count as a change."""

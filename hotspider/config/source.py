@@ -4,13 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Mapping
-from datetime import UTC, datetime
+from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any, Self
 from zoneinfo import ZoneInfo
 
 from pydantic import Field, field_validator, model_validator
 
 from hotspider.config.login import Login
+from hotspider.config.options import users_zone
 from hotspider.config.proxies import Proxy
 from hotspider.config.robots import RobotsException
 from hotspider.config.selectors import MarkupSelector
@@ -112,8 +113,8 @@ class Source(ConfigModel):
     """An http, https or socks5 proxy, as a template. `false` ignores the environment's."""
     encoding: Encoding | None = None
     """The character encoding, where the site declares none or a wrong one."""
-    timezone: ZoneInfo = ZoneInfo("UTC")
-    """The zone of times that the site gives without one."""
+    timezone: ZoneInfo | None = None
+    """The zone of times that the site gives without one. Default: `HOTSPIDER_TIMEZONE`."""
     revisit: Revisit
     """How often to come back."""
     delay: Duration = 1.0
@@ -135,11 +136,15 @@ class Source(ConfigModel):
         keys = self.model_dump(mode="json", exclude=_LABELS | _PACE_AND_UPKEEP, exclude_defaults=True)
         return hashlib.sha256(json.dumps(keys, sort_keys=True).encode()).hexdigest()[:16]
 
+    @property
+    def zone(self) -> tzinfo:
+        return self.timezone or users_zone()
+
     def template_context(
         self, now: datetime | None = None, params: Mapping[str, Any] | None = None
     ) -> TemplateContext:
         """The source's own params under those given, and the time in the source's zone."""
-        moment = (now or datetime.now(UTC)).astimezone(self.timezone)
+        moment = (now or datetime.now(UTC)).astimezone(self.zone)
         return TemplateContext({**getattr(self, "params", {}), **(params or {})}, moment)
 
     def template_names(self) -> list[str]:

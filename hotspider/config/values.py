@@ -12,8 +12,10 @@ from pydantic import (
     AfterValidator,
     BaseModel,
     BeforeValidator,
+    ByteSize,
     ConfigDict,
     GetJsonSchemaHandler,
+    PlainSerializer,
     WithJsonSchema,
 )
 
@@ -39,6 +41,18 @@ def parse_duration(value: Any) -> float:
     if not match or unit not in UNIT_SECONDS:
         raise ValueError("expected a duration: seconds, or such as 90s, 10m, 2h or 7d")
     return float(match[1]) * UNIT_SECONDS[unit]
+
+
+def _parse_kept_time(value: Any) -> float:
+    if re.fullmatch(r"[\d.\s]+m?", unicodedata.normalize("NFKC", str(value)).strip()):  # m may mean months
+        raise ValueError("what is older is deleted, so this needs a clear unit, such as 90d, 12w or 30min")
+    return parse_duration(value)
+
+
+def _check_kept_size(value: Any) -> Any:
+    if not (isinstance(value, ByteSize) or str(value).strip()[-1:].isalpha()):
+        raise ValueError("what is beyond it is deleted, so this needs a unit, such as 500MB or 20GB")
+    return value
 
 
 def parse_origin(url: str) -> str | None:
@@ -98,6 +112,11 @@ class ShortForm:
 
 DURATION_SCHEMA = {"type": ["string", "number"], "pattern": f"^{_DURATION.pattern}$", "title": "duration"}
 Duration = Annotated[float, BeforeValidator(parse_duration), WithJsonSchema(DURATION_SCHEMA)]
+KeptTime = Annotated[
+    float, BeforeValidator(_parse_kept_time), PlainSerializer(lambda seconds: f"{seconds:f}s")
+]
+KeptSize = Annotated[ByteSize, BeforeValidator(_check_kept_size)]
+"""Limits beyond which data is deleted. A bare number is refused: as seconds or bytes, it would delete all."""
 OneOrMore = Annotated[
     list[T], BeforeValidator(lambda value: value if isinstance(value, list) else [value]), ShortForm()
 ]

@@ -163,7 +163,7 @@ class Extractor:
     def _reader(self, language: Language, base_url: str) -> FieldReader:
         source = self._source
         return FieldReader(
-            language, base_url, self._context, self._now, source.timezone, source.ignore_params, self._unread
+            language, base_url, self._context, self._now, source.zone, source.ignore_params, self._unread
         )
 
     def _is_late(self, test: Condition) -> bool:
@@ -256,7 +256,7 @@ def extract_fields(fields: Fields, reply: Content, source: Source) -> tuple[dict
     """The values of a site's `fields` in one HTML page, and a warning for each that may be ambiguous."""
     now = utc_now()
     context, page = source.template_context(now), parse_document(reply, "html", source.encoding)
-    reader = FieldReader("html", page.base_url, context, now, source.timezone)
+    reader = FieldReader("html", page.base_url, context, now, source.zone)
     values = reader.read(fields, page.root, {})
     doubtful = (one for one in reader.unread.values() if one.may_be_ambiguous and one.name not in values)
     return dict(context.mask(values)), {one.name: str(one) for one in doubtful}

@@ -58,8 +58,10 @@ class ConfiguredSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **arguments)
+        options = read_options(crawler.settings)
         if not hasattr(spider, "catalogue"):
-            spider.catalogue = load_catalogue(read_options(crawler.settings).config_dir)
+            spider.catalogue = load_catalogue(options.config_dir)
+        spider.catalogue.use_zone(options.zone)
         spider.prepare()
         return spider
 
@@ -207,6 +209,7 @@ class ConfiguredSpider(Spider):
             for problem in catalogue.problems:
                 logger.error("%s", problem)
             logger.info("The configs have changed, and were read again.")
+            catalogue.use_zone(self.services.options.zone)
             self.catalogue = catalogue
             self.catalogue_reloaded()
             await self.crawler.signals.send_catch_log_async(signals.catalogue_changed, catalogue=catalogue)

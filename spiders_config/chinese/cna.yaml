@@ -4,6 +4,7 @@ tags: [zh, news, taiwan]
 by_tag: true
 url: https://feeds.feedburner.com/rsscna/{{ section }}
 params: {section: politics}
+timezone: Asia/Taipei
 format: feed
 boards:
   world: {section: intworld, title: 中央社國際, enabled: false}

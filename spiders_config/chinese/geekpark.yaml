@@ -4,4 +4,5 @@ tags: [zh, tech]
 enabled: false
 by_tag: true
 url: https://www.geekpark.net/rss
+timezone: Asia/Shanghai
 format: feed

@@ -2,4 +2,5 @@
 title: 虎嗅
 tags: [zh, tech, business]
 url: https://rss.huxiu.com/
+timezone: Asia/Shanghai
 format: feed

@@ -4,4 +4,5 @@ tags: [zh, news, taiwan]
 enabled: false
 by_tag: true
 url: https://news.ltn.com.tw/rss/all.xml
+timezone: Asia/Taipei
 format: feed

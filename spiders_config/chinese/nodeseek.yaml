@@ -4,4 +4,5 @@ tags: [zh, tech, social]
 enabled: false
 by_tag: true
 url: https://rss.nodeseek.com/
+timezone: Asia/Shanghai
 format: feed

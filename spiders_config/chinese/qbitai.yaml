@@ -4,4 +4,5 @@ tags: [zh, tech, ai]
 enabled: false
 by_tag: true
 url: https://www.qbitai.com/feed
+timezone: Asia/Shanghai
 format: feed

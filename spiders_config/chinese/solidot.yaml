@@ -2,4 +2,5 @@
 title: Solidot
 tags: [zh, tech]
 url: https://www.solidot.org/index.rss
+timezone: Asia/Shanghai
 format: feed

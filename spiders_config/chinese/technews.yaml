@@ -4,4 +4,5 @@ tags: [zh, tech, taiwan]
 enabled: false
 by_tag: true
 url: https://technews.tw/feed/
+timezone: Asia/Taipei
 format: feed

@@ -4,4 +4,5 @@ tags: [zh, tech, business]
 enabled: false
 by_tag: true
 url: https://www.tmtpost.com/rss.xml
+timezone: Asia/Shanghai
 format: feed

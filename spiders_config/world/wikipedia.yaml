@@ -2,6 +2,7 @@
 title: Wikipedia, most viewed
 tags: [en, keywords]
 # A day's figures appear some hours after it ends.
+timezone: UTC
 url: https://wikimedia.org/api/rest_v1/metrics/pageviews/top/{{ language }}.wikipedia/all-access/{{ now | shift('-36h') | date('%Y/%m/%d') | raw }}
 params: {language: en}
 format: json

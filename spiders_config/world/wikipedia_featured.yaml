@@ -4,6 +4,7 @@ tags: [en, keywords]
 enabled: false
 note: robots.txt forbade /api/ in 2019. This is a documented API, which asks for a contact (HOTSPIDER_CONTACT).
 robots: {ignore: a documented API of Wikimedia}
+timezone: UTC
 url: https://en.wikipedia.org/api/rest_v1/feed/featured/{{ now | date('%Y/%m/%d') | raw }}
 format: json
 rows: mostread.articles

@@ -1,4 +1,8 @@
-"""Scrapy's commands that need no spider."""
+"""Scrapy's commands other than `crawl`."""
+
+import json
+
+import pytest
 
 from hotspider.demo.server import Answer
 from tests.fetching.calls import robots
@@ -32,3 +36,14 @@ def test_fetch_prints_a_page_and_obeys_robots_txt(project, serve):
     assert "< Location: /b" in fetch("/a", "--no-redirect", "--headers")
     assert fetch("/no") == ""
     assert site.targets() == ["/a", "/b", "/a"]
+
+
+@pytest.mark.parametrize(
+    "keys", ["url: {}\nrows: p\nfields: {{title: ./text()}}", "kind: site\nstart_urls: {}"]
+)
+def test_parse_exports_another_page_and_stores_nothing(project, serve, keys):
+    site = serve({"/robots.txt": "", "/other": page(title="Other", text="Other")})
+    project.write("own", keys.format(site.url + "/"))
+    project.run("scrapy", "parse", "--spider=own", "--pipelines", "-o", "out.jsonl", f"{site.url}/other")
+    assert json.loads((project.folder / "out.jsonl").read_text())["title"] == "Other"
+    assert [project.db[name].count_documents({}) for name in ("snapshots", "entries", "pages")] == [0, 0, 0]

@@ -11,6 +11,8 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import default_name
 from hotspider.content import Content
 from hotspider.crawling.list_reader import read_list
+from hotspider.crawling.list_requests import ListRequests
+from hotspider.items import utc_now
 from tests.lists.evidence import CAPTURES
 from tests.lists.samples import FEED, FOLLOWED, OTHER_SAMPLES, SAMPLES
 from tests.lists.support import as_bytes
@@ -48,6 +50,22 @@ def test_a_bundled_list_reads_its_sample(name, sample):
     visit = read_list(source.model_copy(update={"min_rows": 1}), Replay(sample.body), params=params)
     found = [(entry.title, entry.url, entry.heat) for entry in asyncio.run(visit).entries]
     assert found == [("T", sample.url.format(**source.params), sample.heat)]
+
+
+@pytest.mark.parametrize("name", BUNDLED.lists)
+def test_a_bundled_list_reads_the_same_in_every_users_zone(name, reference, monkeypatch):
+    source = BUNDLED.lists[name].model_copy(update={"min_rows": 1})
+    params = {param: "x" for param, default in source.params.items() if default is None}
+    body = SAMPLES.get(default_name(BUNDLED.files[name]), FEED).body
+    if name in CAPTURES:
+        body = (reference / "captures" / CAPTURES[name]).read_bytes()
+    now, seen = utc_now(), []
+    for zone in ("Pacific/Kiritimati", "Pacific/Pago_Pago"):  # 25 hours apart, so never on one date
+        monkeypatch.setenv("HOTSPIDER_TIMEZONE", zone)
+        request = ListRequests(source, now, params, public_only=False).page(0)
+        entries = asyncio.run(read_list(source, Replay(body), params=params)).entries
+        seen.append((request.url, request.body, [entry.published for entry in entries]))
+    assert seen[0] == seen[1]
 
 
 def test_every_bundled_source_is_valid_and_labelled():
