@@ -5,6 +5,7 @@ import asyncio
 import gc
 import os
 import sys
+from contextlib import closing
 from pathlib import Path
 
 from scrapy.commands import crawl
@@ -15,6 +16,7 @@ from hotspider.errors import HotspiderError
 from hotspider.services import has_lost_items, is_chosen
 
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
+_BAD_ENDS = (None, "start_error", "memusage_exceeded", "closespider_errorcount")
 
 
 class Command(crawl.Command):
@@ -28,6 +30,12 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         settings = self.settings
         assert settings is not None
+        # Before Scrapy opens its event loop.
+        if len(args) != 1:
+            raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
+        for uri in map(str, settings.getdict("FEEDS")):
+            if not (":" in uri or "%" in uri or _is_writable(Path(uri).absolute())):
+                raise UsageError(f"Cannot write to {uri}.", print_help=False)
         logging_is_chosen = any(
             is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
         )
@@ -38,14 +46,9 @@ class Command(crawl.Command):
             settings["EXTENSIONS"].set("hotspider.cli.display.TerminalDisplay", 0, "cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if len(args) != 1:
-            raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
-        assert self.settings is not None
-        for uri in map(str, self.settings.getdict("FEEDS")):
-            if not (":" in uri or "%" in uri or _is_writable(Path(uri).absolute())):
-                raise UsageError(f"Cannot write to {uri}.", print_help=False)
         try:
-            self._crawl(args[0], opts.spargs)
+            with closing(asyncio.get_event_loop()):  # Scrapy leaves it open, unless it runs without a reactor
+                self._crawl(args[0], opts.spargs)
         except HotspiderError as error:
             print(error, file=sys.stderr)
             self.exitcode = error.exit_status
@@ -64,8 +67,9 @@ class Command(crawl.Command):
             crawl.result()
         stats = crawler.stats.get_stats()
         export_failed = any(name.startswith("feedexport/failed_count") for name in stats)
-        ended_well = stats.get("finish_reason") not in (None, "start_error") and not export_failed
-        ended_well = ended_well and not has_lost_items(crawler)
+        reason = stats.get("finish_reason")
+        is_interrupted = reason == "shutdown" and getattr(crawler.spider, "mode", None) != "forever"
+        ended_well = not (reason in _BAD_ENDS or is_interrupted or export_failed or has_lost_items(crawler))
         self.exitcode = getattr(crawler.spider, "exit_status", int)() if ended_well else 1
 
 

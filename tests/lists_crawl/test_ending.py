@@ -1,4 +1,6 @@
 import asyncio
+import signal
+import threading
 
 import pytest
 
@@ -8,6 +10,40 @@ from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
 from hotspider.storage.mongod import PrivateMongod
 from tests.lists_crawl.support import configure, hot_list
+from tests.project import wait_until
+
+
+@pytest.mark.parametrize(
+    ("spider", "mode", "sign", "status"),
+    [
+        ("a", "once", signal.SIGINT, 1),
+        ("site", "due", signal.SIGTERM, 1),
+        ("a", "forever", signal.SIGTERM, 0),
+    ],
+)
+def test_only_a_forever_crawl_ends_well_by_a_signal(serve, project, spider, mode, sign, status):
+    asked, over = threading.Event(), threading.Event()
+
+    def hang(hit):
+        asked.set()
+        over.wait(60)
+        return ""
+
+    url = serve({"/": hang}).url
+    configure(project, "a", url)
+    project.write("site", f"kind: site\nstart_urls: {url}/\ndelay: 0")
+    crawl = project.start("scrapy", "crawl", spider, "-a", f"mode={mode}", "-O", "out.jsonl")
+    wait_until(asked.is_set)
+    crawl.send_signal(sign)
+    ended_with = crawl.wait(60)
+    over.set()
+    assert ended_with == status
+
+
+@pytest.mark.parametrize("arguments", [["a", "b"], ["a", "-O", "scrapy.cfg/out.csv"], ["unknown"]])
+def test_bad_usage_leaves_no_event_loop_open(project, arguments):
+    project.env["PYTHONWARNINGS"] = "always::ResourceWarning"
+    assert "unclosed event loop" not in project.crawl(*arguments, status=2).stderr
 
 
 def test_a_fault_in_a_forever_task_ends_the_crawl_and_says_so(serve, project, caplog):
