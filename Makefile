@@ -28,12 +28,17 @@ install: .venv/.installed
 browser: install  ## Chromium, for sources with `render`
 	@scripts/need chromium || $(BIN)/playwright install chromium
 
-scrapyd: .venv/.scrapyd  ## A local Scrapyd. It runs elsewhere, or it would use this checkout and not the egg
-	@folder="$${TMPDIR:-/tmp}/hotspider-scrapyd-$$(id -u)"; mkdir -p -m 700 "$$folder" && cd "$$folder" && \
-		echo "Scrapyd keeps its eggs and logs in $$folder" && exec "$(CURDIR)/$(BIN)/scrapyd"
+scrapyd: .venv/.scrapyd  ## Two local Scrapyd nodes. They run elsewhere, or they would use this checkout and not the egg
+	@folder="$${TMPDIR:-/tmp}/hotspider-scrapyd-$$(id -u)"; mkdir -p -m 700 "$$folder" "$$folder/second" && cd "$$folder" || exit; \
+		echo "Scrapyd keeps its eggs and logs in $$folder"; \
+		(cd second && SCRAPYD_HTTP_PORT=6801 exec "$(CURDIR)/$(BIN)/scrapyd") & second=$$!; \
+		"$(CURDIR)/$(BIN)/scrapyd" & first=$$!; \
+		trap 'kill $$first $$second 2>/dev/null' INT TERM HUP EXIT; wait $$first
 
+# scrapyd-deploy exits with 0 whatever the nodes answer.
 deploy: .venv/.scrapyd  ## Ship an egg, configs included, to every target in scrapy.cfg
-	$(BIN)/scrapyd-deploy --deploy-all-targets
+	@$(BIN)/scrapyd-deploy --deploy-all-targets 2>&1 | \
+		awk '{print} /^Deploying to/ {asked++} /"status": "ok"/ {took++} END {exit !asked || took < asked}'
 
 .venv/.installed: requirements.txt pyproject.toml
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "hotspider needs Python 3.11 or later: make PYTHON=python3.12")'

@@ -1,13 +1,16 @@
 # MongoDB and two Scrapyd workers: docker compose -f deploy/compose.yaml up
-# Not run: it was written where there is no Docker.
+# It reads deploy/.env, which has HOTSPIDER_TIMEZONE and your secrets. `make deploy` ships to both workers.
 x-worker: &worker
   build: {context: .., dockerfile: deploy/Dockerfile}
   init: true
   restart: unless-stopped
   depends_on: [mongo]
+  env_file: [{path: .env, required: false}]
   environment:
     MONGO_URI: mongodb://mongo:27017
     HOTSPIDER_CONFIG_DIR: /configs
+    # A container is in UTC, which would shift every day, digest and quiet hour.
+    HOTSPIDER_TIMEZONE: ${HOTSPIDER_TIMEZONE:?write a line such as HOTSPIDER_TIMEZONE=Asia/Shanghai in deploy/.env}
 
 services:
   mongo:
