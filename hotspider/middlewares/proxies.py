@@ -1,16 +1,14 @@
 """Chooses the proxy of each hop: the source's own, or the environment's."""
 
-from contextlib import suppress
 from functools import lru_cache
-from ipaddress import ip_address, ip_network
-from urllib.request import getproxies, proxy_bypass, proxy_bypass_environment  # type: ignore[attr-defined]
+from urllib.request import getproxies
 
 from scrapy import Request
 from scrapy.downloadermiddlewares.httpproxy import HttpProxyMiddleware
 from scrapy.utils.httpobj import urlparse_cached
 
 from hotspider import meta
-from hotspider.config.proxies import parse_proxy
+from hotspider.config.proxies import parse_proxy, proxy_variable
 from hotspider.config.source import Source
 from hotspider.errors import Cause
 from hotspider.fetching.failures import Refused
@@ -51,25 +49,8 @@ class ProxyMiddleware(HttpProxyMiddleware):
             request.meta["proxy"] = _parsed(address, f"The `proxy` of {source.name}")
 
     def _environments_proxy(self, scheme: str, name: str | None, host: str) -> str | None:
-        variable = scheme if scheme in self._environment else "all"
-        if scheme not in ("http", "https") or variable not in self._environment or not name:
-            return None
-        exceptions = self._environment.get("no")
-        # Without no_proxy, the settings of macOS and Windows have exceptions of their own.
-        if is_excepted(name, host, exceptions) if exceptions else proxy_bypass(name):
-            return None
-        return _parsed(self._environment[variable], f"{variable.upper()}_PROXY")
-
-
-def is_excepted(name: str, host: str, no_proxy: str) -> bool:
-    """Whether no_proxy has the name, a domain above it, the `host` with its port, or a network around it."""
-    entries = no_proxy.replace(";", ",").replace(",", " ").split()
-    for entry in entries:
-        with suppress(ValueError):
-            if ip_address(name) in ip_network(entry.strip("[]"), strict=False):
-                return True
-    domains = ",".join(entry.removeprefix("*") for entry in entries)
-    return "*" in entries or bool(proxy_bypass_environment(host, {"no": domains}))
+        variable = proxy_variable(self._environment, scheme, name, host)
+        return variable and _parsed(self._environment[variable], f"{variable.upper()}_PROXY")
 
 
 def _parsed(address: str, origin: str) -> str:

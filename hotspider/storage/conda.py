@@ -1,11 +1,21 @@
 """Installs a conda package. Progress is logged, not drawn, so it shows in a job's log and beside a crawl."""
 
+import asyncio
 import logging
+import secrets
+from base64 import b64encode
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, closing, suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
+from urllib.parse import urlsplit
 
-from rattler import VirtualPackage, install, solve
+from python_socks.async_.asyncio import Proxy
+from rattler import Channel, Client, Config, Gateway, VirtualPackage, install, solve
 from rattler.install import InstallerReporter
+
+from hotspider.config.proxies import proxy_for_library, without_credentials
 
 logger = logging.getLogger(__name__)
 
@@ -13,10 +23,54 @@ _STEPS = 10
 
 
 async def install_package(spec: str, channel: str, prefix: Path) -> None:
-    records = await solve([channel], [spec], virtual_packages=VirtualPackage.detect())
-    size = sum(record.size or 0 for record in records)
-    progress = _Progress(size)  # type: ignore[abstract]  # the other methods do nothing by default
-    await install(records, prefix, show_progress=False, reporter=progress)
+    async with _client_for(Channel(channel).base_url) as client:
+        system, gateway = VirtualPackage.detect(), Gateway(client=client)
+        records = await solve([channel], [spec], gateway=gateway, virtual_packages=system)
+        size = sum(record.size or 0 for record in records)
+        progress = _Progress(size)  # type: ignore[abstract]  # the other methods do nothing by default
+        await install(records, prefix, show_progress=False, reporter=progress, client=client)
+
+
+@asynccontextmanager
+async def _client_for(url: str) -> AsyncIterator[Client | None]:
+    """Rattler speaks no SOCKS, so it gets an HTTP proxy on loopback that leads into that one."""
+    if not (proxy := proxy_for_library(url) or "").startswith("socks"):
+        yield None
+        return
+    login = f"rattler:{secrets.token_hex()}"  # the machine's other users may not use it
+    with closing(await asyncio.start_server(partial(_relay, proxy, login), "127.0.0.1")) as server:
+        relay = f"http://{login}@127.0.0.1:{server.sockets[0].getsockname()[1]}"
+        yield Client.from_config(Config.from_toml(f'[proxy-config]\nhttp = "{relay}"\nhttps = "{relay}"'))
+
+
+async def _relay(proxy: str, login: str, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer), suppress(OSError, EOFError, asyncio.CancelledError):
+        head = (await reader.readuntil(b"\r\n\r\n")).decode("latin-1")
+        if b64encode(login.encode()).decode() not in head:
+            return
+        method, target, _ = head.split(" ", 2)
+        url = urlsplit(f"//{target}" if method == "CONNECT" else target)
+        socks = Proxy.from_url(proxy.replace("socks5h", "socks5", 1), rdns=True)
+        try:
+            connection = await socks.connect(str(url.hostname), url.port or 80)
+        except Exception as error:  # its errors share no base class
+            logger.warning("The proxy %s failed: %s", without_credentials(proxy), error)
+            return
+        far_reader, far_writer = await asyncio.open_connection(sock=connection)
+        if method == "CONNECT":
+            writer.write(b"HTTP/1.1 200 OK\r\n\r\n")
+        else:  # one request for each connection, so that only this head needs to become a server's
+            lines = head.replace(f"http://{url.netloc}", "", 1).split("\r\n")[:-2]
+            kept = [line for line in lines if not line.lower().startswith("proxy-")]
+            far_writer.write("\r\n".join([*kept, "Connection: close", "", ""]).encode("latin-1"))
+        await asyncio.gather(_pour(reader, far_writer), _pour(far_reader, writer))
+
+
+async def _pour(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+    with closing(writer):
+        while data := await reader.read(65_536):
+            writer.write(data)
+            await writer.drain()
 
 
 class _Progress(InstallerReporter):

@@ -1,9 +1,11 @@
 """Finds the model that HOTSPIDER_MODEL names, and fetches it once."""
 
 import logging
+from functools import cache
 from pathlib import Path
 
 from hotspider.config.options import DEFAULT_MODEL
+from hotspider.config.proxies import proxy_for_library
 from hotspider.errors import HotspiderError
 
 OFF = "off"
@@ -44,6 +46,7 @@ def check_hub(model: str) -> int:
     """The bytes to fetch. The hub's client would try for minutes before it gave up."""
     from huggingface_hub import get_hf_file_metadata, hf_hub_url
 
+    _route_downloads()
     try:
         url = hf_hub_url(model, FILES[-1], revision=_REVISIONS.get(model))
         return get_hf_file_metadata(url, timeout=_ANSWER_SECONDS).size or 0
@@ -55,12 +58,33 @@ def fetch(model: str) -> Path:
     """It blocks. The hub's client shows the progress, if there is a terminal."""
     from huggingface_hub import hf_hub_download
 
+    _route_downloads()
     logging.getLogger("huggingface_hub").setLevel(logging.ERROR)
     try:
         paths = [hf_hub_download(model, name, revision=_REVISIONS.get(model)) for name in FILES]
     except Exception as error:
         raise NoModel(model, f"cannot be fetched ({_brief(error)})") from None
     return Path(paths[0]).parent
+
+
+@cache
+def _route_downloads() -> None:
+    """To HF_ENDPOINT alone, and through the proxy that a crawl would use."""
+    import httpx2
+    from huggingface_hub import constants, set_client_factory
+    from huggingface_hub.utils._http import hf_request_event_hook
+
+    constants.HF_HUB_DISABLE_XET = True  # Xet has a host of its own, and a client of its own
+    through = cache(lambda proxy: httpx2.HTTPTransport(proxy=proxy))
+
+    class Routed(httpx2.BaseTransport):
+        def handle_request(self, request: httpx2.Request) -> httpx2.Response:
+            return through(proxy_for_library(str(request.url))).handle_request(request)
+
+    hooks = {"request": [hf_request_event_hook]}  # it sees to HF_HUB_OFFLINE
+    set_client_factory(
+        lambda: httpx2.Client(transport=Routed(), event_hooks=hooks, follow_redirects=True, timeout=None)
+    )
 
 
 def _brief(error: Exception) -> str:

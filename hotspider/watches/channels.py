@@ -15,14 +15,16 @@ from hotspider.errors import SourceError
 from hotspider.fetching.addresses import public_connections
 from hotspider.watches.carriers.base import Carrier, ChannelError, Note
 
-DEADLINE = 120
 # These choose no host, so they need no address guard, which would refuse a proxy on this machine.
 _PUBLIC_SERVICE = re.compile(
-    r"(tgram|slack|discord|wecombot|feishu|lark|dingtalk)://"
+    r"(tgram|slack|discord|wecombot|feishu|lark|dingtalk|schan)://"
     r"|(https|ntfys|barks)://(qyapi\.weixin\.qq\.com|oapi\.dingtalk\.com|open\.feishu\.cn|open\.larksuite\.com"
-    r"|hooks\.slack\.com|discord\.com|ntfy\.sh|api\.day\.app)/[^@]*$"
+    r"|hooks\.slack\.com|discord\.com|ntfy\.sh|api\.day\.app|sctapi\.ftqq\.com|\d+\.(push|max)\.ft07\.com"
+    r"|api2\.pushdeer\.com|api\.telegram\.org)/[^@]*$"
 )
-_NO_SECRET = re.compile(r"/cgi-bin/webhook/send|/robot/send|/open-apis/bot/v2/hook|(?<=[?&])\w+=")
+_NO_SECRET = re.compile(
+    r"/cgi-bin/webhook/send|/robot/send|/open-apis/bot/v2/hook|/message/push|\.send\b|(?<=[?&])\w+="
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -62,9 +64,9 @@ class Channel:
         # Not the loop's executor, whose threads would keep a stopped crawl alive while a channel hangs.
         threading.Thread(target=lambda: outcome.set_result(self._try(carrier, note)), daemon=True).start()
         try:
-            error = await asyncio.wait_for(asyncio.wrap_future(outcome), DEADLINE)
+            error = await asyncio.wait_for(asyncio.wrap_future(outcome), carrier.deadline)
         except TimeoutError:
-            error = ChannelError(f"No answer in {DEADLINE} s.")
+            error = ChannelError(f"No answer in {carrier.deadline} s.")
         if error:
             raise error from None
 

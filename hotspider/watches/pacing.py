@@ -33,6 +33,7 @@ def seconds_to_turn(turns: Sequence[datetime], rates: Sequence[Rate], now: datet
 class Pace:
     def __init__(self, store: Store, carrier: Carrier) -> None:
         self._id, self._rates = carrier.id, carrier.rates
+        self._allowance = carrier.shared_allowance or carrier.id
         self._recipients, self.clock = Recipients(store), WatchStates(store).clock
 
     async def state(self) -> RecipientState:
@@ -46,7 +47,7 @@ class Pace:
             yield
         finally:
             if began:
-                await self._recipients.end_turn(self._id, began)
+                await self._recipients.end_turn(self._allowance, began)
 
     async def rest(self, seconds: float, error: str) -> None:
         await self._recipients.note(self._id, rest_until=await self._in(seconds), error=error)
@@ -62,7 +63,7 @@ class Pace:
 
     async def _take_turn(self) -> datetime:
         while True:
-            state, now = await self.state(), await self.clock()
+            state, now = await self._recipients.get(self._allowance), await self.clock()
             if (wait := seconds_to_turn(state.turns, self._rates, now)) > LONGEST_WAIT:
                 raise NotYet(wait)
             if wait:

@@ -4,12 +4,12 @@ import pytest
 
 from hotspider.config.catalogue import parse_source
 from hotspider.config.problems import BadFile
+from hotspider.config.proxies import is_excepted
 from hotspider.config.source import Render, Source
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.requests import request_for
-from hotspider.middlewares.proxies import is_excepted
 from tests.lists_crawl.support import configure, hot_list, snapshots
 from tests.network.conftest import server_context
 from tests.sites import pages

@@ -1,5 +1,6 @@
 """Stand-ins on loopback for the services of the manual. Each answers as its documentation says."""
 
+import asyncio
 import hmac
 import html
 import json
@@ -11,6 +12,7 @@ from email import message_from_bytes, policy
 from urllib.parse import parse_qs
 
 from aiosmtpd.controller import Controller
+from markdown_it import MarkdownIt
 
 from hotspider.demo.server import Answer, LocalSite
 
@@ -114,7 +116,7 @@ class Feishu(Service):
 
 
 class PushDeer(Service):
-    limit, rate, reason = 1_000_000, (60, 60), "错误的Key"
+    limit, rate, reason = 4000, (60, 60), "错误的Key"
     url = property(lambda self: f"pushdeer://{self.host}/s3cretkey")
     accepted = coded("code", 0, "content", {"result": ['{"counts":1,"logs":[],"success":"ok"}']})
     refused = coded("code", 80501, "error", "错误的Key")
@@ -122,7 +124,24 @@ class PushDeer(Service):
     too_fast = worded("Too Many Attempts.", 429, **{"Retry-After": "1"})
 
     def read(self, hit):
-        return parse_qs(hit.body.decode())["desp"][0], len(hit.body)
+        assert hit.query == {"pushkey": "s3cretkey"}
+        text = parse_qs(hit.body.decode())["text"][0]  # the phone is pushed nothing else
+        return text, len(text.encode())
+
+
+class ServerChan(Service):
+    limit, rate, reason = 32_768, (50, 60), "错误的Key"
+    url = property(lambda self: f"{self.site.url}/SCT1Ts3cret.send?title=messagetitle&channel=9")
+    accepted = coded("code", 0, "message", "")
+    refused = coded("code", 40001, "message", "[AUTH]错误的Key", 400)
+    too_large = worded("Request Entity Too Large", 413)
+    too_fast = coded("code", 40001, "message", "[AUTH]超过当天的发送次数限制[5]，请稍后再试", 400)
+
+    def read(self, hit):
+        self.last = sent = json.loads(hit.body)
+        assert len(sent["title"]) <= 32 and len(sent["short"]) <= 64 and "title" not in hit.query
+        self.page = MarkdownIt().render(sent["desp"])
+        return html.unescape(re.sub("<[^>]+>", "", self.page)), len(sent["desp"].encode())
 
 
 class Telegram(Service):
@@ -165,7 +184,7 @@ class Discord(Service):
     too_fast = coded("retry_after", 0.2, "message", "You are being rate limited.", 429)
 
     def read(self, hit):
-        assert hit.query == {"wait": "true"}
+        assert hit.query["wait"] == "true"
         text = json.loads(hit.body)["content"]
         return re.sub(r"\\(\W|_)|[*_~|`]", r"\1", text), len(text)
 
@@ -179,7 +198,7 @@ class Bark(Service):
     too_fast = worded("Too Many Requests", 429, **{"Retry-After": "1"})
 
     def read(self, hit):
-        sent = json.loads(hit.body)
+        self.last = sent = json.loads(hit.body)
         return sent["body"], len(json.dumps(sent, ensure_ascii=False).encode()) + 150
 
 
@@ -224,17 +243,25 @@ class Mail(Service):
     def start(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
-        self.messages = []
+        self.messages, self.delivered, self.unknown, self.seconds = [], [], set(), 0
         self.server = Controller(self, "127.0.0.1", self.port, ready_timeout=30, server_hostname="localhost")
         self.server.start()
 
     def close(self):
         self.server.stop()
 
+    async def handle_RCPT(self, server, session, envelope, address, options):
+        if address in self.unknown:
+            return "550 5.1.1 No such user"
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
     async def handle_DATA(self, server, session, envelope):
         message = message_from_bytes(envelope.content, policy=policy.default)
         verdict = self.judge(message.get_body(("html", "plain")).get_content(), len(envelope.content))
         self.messages += [message] * (verdict == "accepted")
+        self.delivered += envelope.rcpt_tos * (verdict == "accepted")
+        await asyncio.sleep(self.seconds)
         return {
             "accepted": "250 OK",
             "refused": "554 5.7.1 It looks like spam",
@@ -243,4 +270,18 @@ class Mail(Service):
         }[verdict]
 
 
-ALL = [WeCom, DingTalk, Feishu, PushDeer, Telegram, Slack, Discord, Bark, Ntfy, Program, JsonUrl, Mail]
+ALL = [
+    WeCom,
+    DingTalk,
+    Feishu,
+    PushDeer,
+    ServerChan,
+    Telegram,
+    Slack,
+    Discord,
+    Bark,
+    Ntfy,
+    Program,
+    JsonUrl,
+    Mail,
+]

@@ -6,14 +6,16 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
+import requests
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
 from hotspider.items import utc_now
 from hotspider.watches import pacing
-from hotspider.watches.carriers.base import ChannelError, Rate
+from hotspider.watches.carriers.base import ChannelError, Rate, Refused, TooFast
 from hotspider.watches.channels import Channel
 from hotspider.watches.delivery import queue_message
+from tests.network.proxies import Proxy
 from tests.watches import services
 from tests.watches.services import SECRET, DingTalk, Discord, Feishu, Mail, Program, Slack, Telegram, WeCom
 
@@ -132,6 +134,12 @@ def test_a_title_arrives_as_it_was_written(bench, start, kind):
         ),
         (Feishu, f"feishu://{SECRET}@abc", "feishu.NotifyFeishu.notify_url", "/{token}/"),
         (Feishu, f"lark://{SECRET}@abc", "lark.NotifyLark.notify_url", "/"),
+        (
+            services.ServerChan,
+            "schan://SCT1Ts3cret",
+            "serverchan.NotifyServerChan.notify_url",
+            "/{token}.send",
+        ),
         (Slack, "slack://T000/B000/s3cret", "slack.NotifySlack.webhook_url", "/services"),
         (Discord, "discord://1234/s3cret", "discord.NotifyDiscord.notify_url", "/api"),
     ],
@@ -245,3 +253,155 @@ def test_a_prepared_message_is_fitted_resumed_and_html_in_mail(bench, start):
     assert [(one["Subject"], text.strip()) for one, text in zip(mail.messages, mail.texts, strict=True)] == [
         ("早报", "<h1>早报</h1>")
     ]
+
+
+def send(url, title="w", text="马刺"):
+    asyncio.run(Channel(url).send(title, text))
+
+
+@pytest.fixture
+def socks(monkeypatch):
+    """The environment's proxy. It alone knows the stand-ins' names."""
+    proxy = Proxy("socks5", "me", "p@ss")
+    for name in ("http_proxy", "https_proxy", "all_proxy", "no_proxy"):
+        monkeypatch.delenv(name, raising=False)
+        monkeypatch.delenv(name.upper(), raising=False)
+    monkeypatch.setenv("ALL_PROXY", proxy.url)
+    yield proxy
+    proxy.close()
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+@pytest.mark.parametrize("kind", [WeCom, Feishu, Discord, services.Bark, Program, services.JsonUrl])
+def test_a_socks_proxy_carries_messages_and_looks_up_the_name(start, socks, monkeypatch, kind, scheme):
+    service, socks.names["chat.test"] = start(kind), "127.0.0.1"
+    monkeypatch.setenv("ALL_PROXY", socks.url.replace("socks5", scheme))
+    send(service.url.replace("127.0.0.1", "chat.test"))
+    monkeypatch.setenv("NO_PROXY", "*.cn; 127.0.0.0/8")
+    send(service.url)
+    assert service.count("马刺") == 2 and socks.asked == ["chat.test"]
+
+
+def test_a_proxy_that_cannot_be_used_is_named_and_not_passed_by(start, socks, monkeypatch):
+    service = start(WeCom)
+    monkeypatch.setenv("ALL_PROXY", "ftp://me:hunter2@127.0.0.1")
+    with pytest.raises(ChannelError, match="ALL_PROXY cannot be used"):
+        send(service.url)
+    assert not service.texts
+
+
+def test_the_users_own_requests_are_left_alone(start):
+    send(start(WeCom).url)
+    assert requests.Session.send.__code__.co_filename == requests.sessions.__file__
+
+
+BARK_KEY = "ynJ5Ft4atkMkWeo2PAvFhF"
+
+
+@pytest.mark.parametrize(
+    ("kind", "address", "path"),
+    [
+        (services.Bark, "bark.home.test:{port}/mykey/", "/push"),
+        (services.Bark, "bark.home.test:{port}/push?device_key=mykey", "/push"),
+        (services.Bark, f"nas.test:{{port}}/{BARK_KEY}/这里改成你自己的推送内容", "/push"),
+        (services.Bark, f"nas.test:{{port}}/{BARK_KEY}/Title/Body%20Text", "/push"),
+        (services.Bark, f"nas.test:{{port}}/{BARK_KEY}", f"/{BARK_KEY}"),
+        (services.Ntfy, "ntfy.home.test:{port}/news", "/"),
+        (services.PushDeer, "nas.test:{port}/message/push?pushkey=s3cretkey&text=hello", "/message/push"),
+        (services.ServerChan, "nas.test:{port}/send/sctp12tabc.send", "/send/sctp12tabc.send"),
+        (
+            Telegram,
+            "nas.test:{port}/bot123456789:abc/sendMessage?chat_id=-1001",
+            "/bot123456789:abc/sendMessage",
+        ),
+    ],
+)
+def test_a_pasted_address_gets_the_text_where_its_service_reads_it(start, socks, kind, address, path):
+    service, socks.names[address.partition(":")[0]] = start(kind), "127.0.0.1"
+    send("http://" + address.format(port=service.host.partition(":")[2]))
+    assert service.count("马刺") == 1 and [hit.path.partition("?")[0] for hit in service.site.hits] == [path]
+
+
+def test_the_address_from_barks_app_keeps_its_options():
+    (carrier,) = Channel(
+        f"https://api.day.app/{BARK_KEY}/推送内容?group=my news&url=https://a.test/"
+    ).carriers
+    plugin = carrier.plugin
+    assert (plugin.notify_url, plugin.targets) == ("https://api.day.app/push", [BARK_KEY])
+    assert (plugin.group, plugin.click) == ("my news", "https://a.test/")
+
+
+def test_a_pasted_discord_thread_is_kept(start):
+    service = start(Discord)
+    send(service.url + "?thread_id=987")
+    assert service.site.hits[0].query == {"wait": "true", "thread_id": "987"}
+
+
+def test_serverchan_gets_a_long_title_whole_and_no_markup_from_a_site(start):
+    service, title = start(services.ServerChan), "长" * 40
+    send(service.url, title, text := "# [x](//a.test) https://b.test/![y](//c.test) <img src=x>\n===")
+    assert service.texts[0].strip() == f"{title}\n{text}" and service.last["channel"] == "9"
+    assert service.page.count("<a ") == 1 and "<img" not in service.page and "<h1" not in service.page
+
+
+@pytest.mark.parametrize(
+    ("kind", "status", "body", "error", "seconds"),
+    [
+        (DingTalk, 200, {"errcode": 660026, "errmsg": "sending too many messages per minute"}, TooFast, None),
+        (Feishu, 400, {"code": 9499, "msg": "too many request"}, TooFast, None),
+        (Feishu, 400, {"code": 9499, "msg": "Bad Request"}, Refused, None),
+        (
+            services.Ntfy,
+            429,
+            {"code": 42908, "error": "limit reached: daily message quota reached"},
+            TooFast,
+            3600,
+        ),
+        (
+            services.ServerChan,
+            400,
+            {"code": 40001, "message": "[AUTH]超过当天的发送次数限制[5]"},
+            TooFast,
+            3600,
+        ),
+    ],
+)
+def test_a_rate_limit_is_told_from_a_refusal(start, kind, status, body, error, seconds):
+    service = start(kind)
+    service.accepted = lambda: Answer.json(body, status=status)
+    with pytest.raises(error) as raised:
+        send(service.url)
+    assert getattr(raised.value, "seconds", None) == seconds
+
+
+def test_the_allowance_of_ntfy_sh_lasts_all_day_for_all_topics():
+    one, other = Channel("https://ntfy.sh/one").carriers + Channel("ntfys://ntfy.sh/other").carriers
+    assert one.shared_allowance == other.shared_allowance == "ntfy.sh" and one.id != other.id
+    turns = [utc_now()]
+    while len(turns) < 400:
+        turns.append(turns[-1] + timedelta(seconds=pacing.seconds_to_turn(turns, one.rates, turns[-1])))
+    assert all(turns[at + 250] - turns[at] > timedelta(days=1) for at in range(150))
+    assert all(turns[at + 1] - turns[at] < timedelta(minutes=11) for at in range(399))
+
+
+def test_each_recipient_of_a_mail_gets_it_once_though_one_is_refused(bench, start):
+    mail = start(Mail)
+    mail.unknown = {"gone@example.org"}
+    url = mail.url.replace("fan@", "ann@example.org,bob@")
+    bench.watch(notify=f"{url}&cc=gone@example.org,cat@example.org,ann@example.org&bcc=dan@example.org")
+    bench.crawl(bench.snapshot("forum", "马刺"))
+    bench.crawl()
+    assert sorted(mail.delivered) == [f"{name}@example.org" for name in ("ann", "bob", "cat", "dan")]
+    assert all("cat@" in one["Cc"] and "dan@" not in str(one.items()) for one in mail.messages)
+    assert "No such user" in str(bench.db.watches.find_one()["channels"])
+    mail.unknown = set()
+    bench.crawl()
+    assert mail.delivered[4:] == ["gone@example.org"] and is_all_sent(bench)
+
+
+def test_a_mail_server_may_take_longer_to_accept_than_to_greet(start, monkeypatch):
+    monkeypatch.setattr("hotspider.watches.carriers.mail._GREETING_SECONDS", 2)
+    mail = start(Mail)
+    mail.seconds = 3
+    send(mail.url + "&cto=2")
+    assert mail.delivered == ["fan@example.org"]

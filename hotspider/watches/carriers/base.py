@@ -1,6 +1,7 @@
 """What every carrier is given, and the ways in which it can fail."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -9,7 +10,8 @@ from typing import Any, NamedTuple
 from hotspider.errors import HotspiderError
 
 CONNECT_SECONDS = 10
-READ_SECONDS = 20  # Apprise waits 4 s, after which a slow channel would get the same message again
+READ_SECONDS = 60  # Apprise waits 4 s, after which a slow channel would get the same message again
+_LINK_OR_MARKDOWN = re.compile(r"(https?://[^\s\[\]<>]+)|[\\*_~`|\[\]<]|&(?=#?\w+;)|^[>#=+-]", re.MULTILINE)
 
 
 class ChannelError(HotspiderError):
@@ -59,6 +61,10 @@ class Carrier:
     rest = 60.0
     """Seconds to wait when it says that we are too fast, and not for how long."""
     takes_html = False
+    deadline = 120
+    """Seconds that one `send` may take."""
+    shared_allowance: str | None = None
+    """A name for the `rates`, if the service counts all our recipients together."""
 
     def __init__(self, address: str) -> None:
         self.id = short_hash(address)
@@ -81,6 +87,16 @@ def short_hash(secret: str) -> str:
 def json_size(text: str, *, escaped: bool = False) -> int:
     """Its bytes inside a JSON string. `escaped`, as Python writes JSON by default, a hanzi takes six."""
     return len(json.dumps(text, ensure_ascii=escaped).encode()) - len('""')
+
+
+def escape_markdown(text: str, link: str = "{}") -> str:
+    """Links stay links, in the given form."""
+    return _LINK_OR_MARKDOWN.sub(lambda found: link.format(found[1]) if found[1] else f"\\{found[0]}", text)
+
+
+def push_size(text: str) -> int:
+    """In the JSON of a push to Apple, which Bark and PushDeer write with six bytes for each of `&<>`."""
+    return json_size(text) + 5 * sum(map(text.count, "&<>"))
 
 
 def utf16_size(text: str) -> int:

@@ -1,7 +1,6 @@
 """The services of the manual, each with the limits and the answers that its documentation states."""
 
 import html
-import re
 from collections.abc import Sequence
 from typing import Any
 from urllib.parse import unquote
@@ -9,11 +8,17 @@ from urllib.parse import unquote
 from apprise import NotifyFormat
 
 from hotspider.watches.carriers.apprised import Apprised
-from hotspider.watches.carriers.base import Note, Rate, Refused, TooFast, TooLarge, json_size, utf16_size
+from hotspider.watches.carriers.base import (
+    Note,
+    Rate,
+    Refused,
+    escape_markdown,
+    json_size,
+    push_size,
+    utf16_size,
+)
 from hotspider.watches.carriers.listening import Heard
 from hotspider.watches.carriers.verdicts import Codes, body_of
-
-_LINK_OR_MARKDOWN = re.compile(r"(https?://\S+)|[\\*_~`|\[\]<]|^[>#-]", re.MULTILINE)
 
 
 class WeCom(Apprised):
@@ -28,7 +33,7 @@ class DingTalk(Apprised):
     limit = 19_500
     rates = (Rate(20, 60),)
     rest = 600
-    codes = Codes(("errcode",), too_large=(101002, 460101), too_fast=(130101, 410100))
+    codes = Codes(("errcode",), too_large=(101002, 460101), too_fast=(130101, 410100, 660026))
 
     def __init__(self, plugin: Any) -> None:
         super().__init__(plugin)
@@ -40,9 +45,17 @@ class DingTalk(Apprised):
 
 
 class PushDeer(Apprised):
-    limit = 30_000
+    """Only its `text` is pushed to the phone, so that holds the whole message."""
+
+    limit = 3000
     rates = (Rate(60, 60),)
     codes = Codes(("code",))
+
+    def size(self, text: str) -> int:
+        return push_size(text)
+
+    def notify(self, note: Note) -> Any:
+        return self.plugin.send(body=f"{note.title}\n{note.text}")
 
     def check(self, heard: Heard) -> None:
         super().check(heard)
@@ -95,26 +108,22 @@ class Discord(Apprised):
         plugin.webhook_token += "?wait=true"  # else it reports no error for a message that it does not keep
 
     def size(self, text: str) -> int:
-        return utf16_size(self._escaped(text))
+        return utf16_size(escape_markdown(text))
 
     def notify(self, note: Note) -> Any:
-        title, body, form = self._escaped(note.title), self._escaped(note.text), NotifyFormat.TEXT
+        title, body, form = escape_markdown(note.title), escape_markdown(note.text), NotifyFormat.TEXT
         return self.plugin.send(body=body, title=title, body_format=form, body_passthrough=True)
-
-    def _escaped(self, text: str) -> str:
-        """Discord reads all text as Markdown, apart from links."""
-        return _LINK_OR_MARKDOWN.sub(lambda found: found[1] or f"\\{found[0]}", text)
 
 
 class Bark(Apprised):
-    """One of Apple's pushes has 4,096 bytes in all. Bark's JSON spends six on each of `&<>`."""
+    """One of Apple's pushes has 4,096 bytes in all."""
 
     limit = 3000
     rates = (Rate(1, 1),)
     recipients_in = "targets"
 
     def size(self, text: str) -> int:
-        return json_size(text) + 5 * sum(map(text.count, "&<>"))
+        return push_size(text)
 
     def check(self, heard: Heard) -> None:
         super().check(heard)
@@ -127,36 +136,23 @@ class Ntfy(Apprised):
     """A message of over 4,096 bytes becomes a file, and so, in Apprise, does a request of over 8,000."""
 
     limit = 3800
+    rates: Sequence[Rate] = ()
     recipients_in = "topics"
 
     def __init__(self, plugin: Any) -> None:
         if plugin.mode == "cloud" or plugin.host == "ntfy.sh":
-            self.rates = (Rate(60, 300),)
+            self.rates, self.shared_allowance = (Rate(60, 300),), "ntfy.sh"
+            if not (plugin.user or plugin.token):  # an account may have paid for more
+                # Its 250 a day must last: after a burst of 106, one message every ten minutes.
+                self.rates = (*self.rates, *(Rate(106 + step, 600 * step) for step in range(1, 145)))
         super().__init__(plugin)
 
     def size(self, text: str) -> int:
         return max(len(text.encode()), (json_size(text, escaped=True) + 1) // 2)
 
 
-class Email(Apprised):
-    limit = 500_000
-    rates = (Rate(1, 1),)
-    takes_html = True
+class ToDevices(Apprised):
     recipients_in = "targets"
-
-    def notify(self, note: Note) -> Any:
-        if note.html:
-            return self.plugin.send(body=note.html, title=note.title, body_format=NotifyFormat.HTML)
-        return self.plugin.notify(body=note.text, title=note.title, body_format="text", overflow="upstream")
-
-    def check(self, heard: Heard) -> None:
-        """Its replies come as smtplib prints them, and their codes are those of RFC 5321."""
-        if not (reply := re.search(r"\((\d{3}), b?['\"](.*?)['\"][,)]", heard.smtp_error)):
-            return
-        reason = f"It answered: {reply[2].rstrip('.')} (code {reply[1]})."
-        if reply[1] in ("421", "450", "451", "452"):
-            raise TooFast(reason)
-        raise (TooLarge if reply[1] == "552" else Refused)(reason)
 
 
 class Json(Apprised):
@@ -173,10 +169,11 @@ BY_PLUGIN: dict[str, type[Apprised]] = {
     "NotifyBark": Bark,
     "NotifyDingTalk": DingTalk,
     "NotifyDiscord": Discord,
-    "NotifyEmail": Email,
     "NotifyJSON": Json,
     "NotifyNtfy": Ntfy,
     "NotifyPushDeer": PushDeer,
+    "NotifyPushBullet": ToDevices,
+    "NotifyPushover": ToDevices,
     "NotifySlack": Slack,
     "NotifyTelegram": Telegram,
     "NotifyWeComBot": WeCom,

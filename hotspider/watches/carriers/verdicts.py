@@ -15,6 +15,10 @@ _LONGEST_REASON = 300
 _LONGEST_REST = 86_400
 _REASON_KEYS = ("errmsg", "msg", "description", "error", "message", "StatusMessage")
 _TOO_LARGE = re.compile(r"too[ _]?(long|large|big)|exceed max length|or fewer in length|大小不合法", re.I)
+# A code does not always tell: Feishu's 9499 is also a bad request, and Server酱's 40001 a wrong key.
+_TOO_FAST = re.compile(r"too many (request|message)|frequency limit|rate[ _]?limit", re.I)
+_DAY_IS_USED = re.compile(r"daily \w+ quota|当天的发送次数", re.I)
+_QUOTA_REST = 3600
 
 
 @dataclass(frozen=True)
@@ -53,7 +57,9 @@ def check(response: Response, codes: Codes | None = None) -> None:
         words = response.content[: 4 * _LONGEST_REASON].decode(errors="replace")
     words = " ".join((words or response.reason or "").split())[:_LONGEST_REASON].rstrip(".")
     reason = f"It answered: {words} ({f'code {code}' if code else f'HTTP error={status}'})."
-    if status == 429 or (codes and code in codes.too_fast):
+    if _DAY_IS_USED.search(words):
+        raise TooFast(reason, _QUOTA_REST)
+    if status == 429 or _TOO_FAST.search(words) or (codes and code in codes.too_fast):
         raise TooFast(reason, _asked_rest(response, body))
     if status == 413 or _TOO_LARGE.search(words) or (codes and code in codes.too_large):
         raise TooLarge(reason)
