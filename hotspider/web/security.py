@@ -24,6 +24,7 @@ _DEFAULT_HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Referrer-Policy": "same-origin",
 }
+_FORWARDING_HEADERS = ("forwarded", "x-forwarded-for", "x-forwarded-host", "x-real-ip")
 
 
 def is_loopback(host: str) -> bool:
@@ -100,6 +101,9 @@ class Security:
             return refusal(
                 request, 403, "The Host header is not localhost. Other names need HOTSPIDER_TOKEN."
             )
+        # A reverse proxy may write localhost as the Host, whoever its visitor is.
+        if not self._token and any(name in request.headers for name in _FORWARDING_HEADERS):
+            return refusal(request, 403, "This request came through a proxy, which needs HOTSPIDER_TOKEN.")
         if tokens.is_cross_site(request):
             advice = "If you followed a link, press Enter in the address bar."
             return refusal(request, 403, f"A request from another site needs the server's token. {advice}")

@@ -44,6 +44,13 @@ def test_the_host_header_is_checked_on_every_route(server):
             assert server.get(path, {"Host": host}).status_code in (400, 403)
 
 
+def test_a_reverse_proxy_opens_the_server_only_to_those_with_its_token(server, locked):
+    for header in ({"X-Forwarded-For": "127.0.0.9"}, {"Forwarded": "for=127.0.0.9"}):
+        refused = server.get("/openapi.json", header)
+        assert refused.status_code == 403 and "HOTSPIDER_TOKEN" in refused.text
+        assert locked.get("/openapi.json", header, token=TOKEN).status_code == 200
+
+
 def test_a_cross_site_request_is_refused_and_fetches_nothing(server, serve):
     site = serve({"/": "x"})
     for headers in CROSS_SITE:
