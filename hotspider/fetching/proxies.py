@@ -15,7 +15,7 @@ from hotspider.fetching.failures import NotConnected, Refused
 from hotspider.parsing.urls import host_of
 
 _ADVICE = "Check that it is running, and its address in `proxy` or in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
-_SITE_UNREACHABLE = (1, 3, 4, 5, 6)  # replies of RFC 1928, section 6
+_SITE_UNREACHABLE = (1, 3, 4, 5, 6, 500, 502, 503, 504)  # replies of RFC 1928, section 6, and to CONNECT
 
 
 def proxy_of(request: Request, encoding: str) -> str | None:
@@ -39,9 +39,13 @@ def named_host(request: Request) -> str:
     return f"{host} (through the proxy {without_credentials(proxy)})" if proxy else host
 
 
-def socks_connector(proxy: str, **options: Any) -> aiohttp.TCPConnector:
+def tunnel_connector(proxy: str, public_only: bool, **options: Any) -> aiohttp.TCPConnector:
     from aiohttp_socks import ProxyConnector
 
+    from hotspider.fetching.tunnel import GuardedTunnel
+
+    if public_only:
+        return GuardedTunnel(proxy, **options)
     url = URL(proxy)
     assert url.host and url.port
     return ProxyConnector(url.host, url.port, username=url.user, password=url.password, rdns=True, **options)
@@ -52,11 +56,12 @@ class ProxyFaults:
     """A middleware of aiohttp's, which raises what the proxy did wrong as a SourceError."""
 
     proxy: str
+    is_tunnel: bool
 
     async def __call__(
         self, request: aiohttp.ClientRequest, send: aiohttp.ClientHandlerType
     ) -> aiohttp.ClientResponse:
-        explain = self._of_socks if is_socks(self.proxy) else self._of_http
+        explain = self._of_tunnel if self.is_tunnel else self._of_http
         try:
             response = await send(request)
         except Exception as error:
@@ -83,7 +88,7 @@ class ProxyFaults:
                 return self._is_away()
         return None
 
-    def _of_socks(self, error: Exception, host: str) -> SourceError | None:
+    def _of_tunnel(self, error: Exception, host: str) -> SourceError | None:
         from aiohttp_socks import ProxyConnectionError, ProxyError, ProxyTimeoutError
 
         if isinstance(error, ProxyConnectionError | ProxyTimeoutError):
@@ -93,7 +98,7 @@ class ProxyFaults:
                 return NotConnected(Cause.NETWORK, f"{self._name} could not reach {host}: {error}.")
             if "authentication" in str(error).lower():
                 return self._wants_login()
-            advice = "" if error.error_code else "Check that it speaks SOCKS5."
+            advice = "" if error.error_code or not is_socks(self.proxy) else "Check that it speaks SOCKS5."
             return Refused(Cause.PROXY, f"{self._name} refuses to connect to {host}: {error}.", advice)
         if isinstance(error, ssl.SSLCertVerificationError):
             message = f"The TLS certificate of {host} is not valid: {error.verify_message}."

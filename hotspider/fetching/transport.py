@@ -22,7 +22,7 @@ from hotspider.errors import Cause
 from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.bodies import CODINGS, check_ending, inflated, watch_for_reset
 from hotspider.fetching.failures import Refused, TimedOut, TooLarge, describe
-from hotspider.fetching.proxies import ProxyFaults, is_socks, named_host, proxy_of, socks_connector
+from hotspider.fetching.proxies import ProxyFaults, is_socks, named_host, proxy_of, tunnel_connector
 from hotspider.fetching.requests import first_url, secrets_of
 from hotspider.fetching.tls import with_system_roots
 from hotspider.services import Services
@@ -96,10 +96,9 @@ class Transport(AiohttpDownloadHandler):
         if part := request.meta.get(meta.SAVE_TO):  # only now, so that a retry goes on from the last byte
             own = part.request_headers()
             headers = [*(header for header in headers if header[0].title() not in own), *own.items()]
-        # Behind a proxy the guard could not see the address that is really connected to.
-        proxy = None if public_only else proxy_of(request, self._proxy_auth_encoding)
-        socks = proxy if is_socks(proxy) else None
-        session = self._session_for(public_only, socks)
+        proxy = proxy_of(request, self._proxy_auth_encoding)
+        tunnel = proxy if public_only or is_socks(proxy) else None
+        session = self._session_for(public_only, tunnel)
         # What we never retry gets aiohttp's own retry, in case a kept-alive connection just closed.
         middlewares = () if request.meta.get("dont_retry") else (_send_once,)
         answer: Any
@@ -109,8 +108,8 @@ class Transport(AiohttpDownloadHandler):
             headers=headers,
             data=request.body or None,
             allow_redirects=False,
-            middlewares=(*middlewares, ProxyFaults(proxy)) if proxy else middlewares,
-            proxy=None if socks else proxy,
+            middlewares=(*middlewares, ProxyFaults(proxy, bool(tunnel))) if proxy else middlewares,
+            proxy=None if tunnel else proxy,
         ) as answer:
             yield answer
             check_ending(answer, answer.ending)
@@ -165,9 +164,9 @@ class Transport(AiohttpDownloadHandler):
     def _cancel_maxsize(size: int, limit: int, request: Request, *, expected: bool) -> NoReturn:
         raise TooLarge(limit)
 
-    def _session_for(self, public_only: bool, socks: str | None) -> aiohttp.ClientSession:
-        if (public_only, socks) not in self._sessions:
-            connector = (partial(socks_connector, socks) if socks else aiohttp.TCPConnector)(
+    def _session_for(self, public_only: bool, tunnel: str | None) -> aiohttp.ClientSession:
+        if (public_only, tunnel) not in self._sessions:
+            connector = (partial(tunnel_connector, tunnel, public_only) if tunnel else aiohttp.TCPConnector)(
                 limit=0,
                 ssl=self._ssl_context,
                 local_addr=self._bind_address,
@@ -175,7 +174,7 @@ class Transport(AiohttpDownloadHandler):
                 # Racing connections would swallow the guard's error.
                 happy_eyeballs_delay=None if public_only else 0.25,
             )
-            self._sessions[public_only, socks] = aiohttp.ClientSession(
+            self._sessions[public_only, tunnel] = aiohttp.ClientSession(
                 connector=connector,
                 cookie_jar=aiohttp.DummyCookieJar(),
                 timeout=aiohttp.ClientTimeout(),
@@ -185,7 +184,7 @@ class Transport(AiohttpDownloadHandler):
                 max_line_size=_MAX_HEADER,
                 max_field_size=_MAX_HEADER,
             )
-        return self._sessions[public_only, socks]
+        return self._sessions[public_only, tunnel]
 
 
 def _suits_playwright(request: Request) -> bool:

@@ -32,7 +32,7 @@ class ProxyMiddleware(HttpProxyMiddleware):
         keys, source = request.meta, request.meta.get(meta.SOURCE)
         if source and source.proxy is not None and "proxy" not in keys:
             self._use_sources(request, source)
-        if self._environment and "proxy" not in keys and not keys.get(meta.PUBLIC_ONLY):
+        if self._environment and "proxy" not in keys:
             url = urlparse_cached(request)
             if proxy := self._from_environment(url.scheme, url.hostname, url.netloc.rpartition("@")[2]):
                 keys.update(proxy=proxy, _scheme_proxy=True)  # the mark makes a redirect choose again
@@ -41,10 +41,6 @@ class ProxyMiddleware(HttpProxyMiddleware):
     def _use_sources(self, request: Request, source: Source) -> None:
         if not source.proxy:
             request.meta["proxy"] = None
-        elif request.meta.get(meta.PUBLIC_ONLY):
-            # Going direct instead would show the site an address that the user chose to keep from it.
-            message = f"{source.name} has a `proxy`, behind which the address guard cannot see."
-            raise Refused(Cause.ADDRESS, message, "Start the server with --allow-private to permit that.")
         elif address := source.template_context().render(source.proxy).strip():
             request.meta["proxy"] = _parsed(address, f"The `proxy` of {source.name}")
 

@@ -1,5 +1,7 @@
 """`proxy`, and the proxies of the environment."""
 
+import socket
+
 import pytest
 
 from hotspider.config.catalogue import parse_source
@@ -198,6 +200,31 @@ def test_a_proxy_is_no_way_round_the_address_guard(serve, fetch, proxy, scheme, 
     )
     assert [error.cause for error in errors] == [Cause.ADDRESS] * 3
     assert (through.asked, site.hits) == ([], [])
+
+
+@either_kind
+@pytest.mark.parametrize("is_secure", [False, True])
+def test_a_guarded_request_keeps_to_the_proxy_and_asks_for_the_checked_address(
+    serve, serve_tls, fetch, proxy, certificate, monkeypatch, scheme, is_secure
+):
+    through, site = proxy(scheme, "me", "p@ss/word"), (serve_tls if is_secure else serve)({"/": "ok"})
+    address, look_up = site.server_address[0], socket.getaddrinfo
+    monkeypatch.setattr("hotspider.fetching.addresses.is_public", address.__eq__)
+    monkeypatch.setattr(
+        socket, "getaddrinfo", lambda host, *rest: look_up(host.replace("news.test", address), *rest)
+    )
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+    monkeypatch.setenv("ALL_PROXY", through.url)
+    answer = fetch(call(url := site.url.replace(address, "news.test"), public_only=True))
+    assert getattr(answer, "body", answer) == b"ok"
+    assert set(through.asked) == {address} and site.hits[-1].headers["host"].startswith("news.test")
+    assert not any("proxy-authorization" in hit.headers for hit in site.hits)
+
+    site.hits.clear()
+    through.login = ("me", "another")
+    assert "wants a user name" in str(fetch(call(url, public_only=True)))
+    through.close()
+    assert fetch(call(url, public_only=True)).cause is Cause.PROXY and site.hits == []
 
 
 def test_the_guard_names_fake_ip_dns():
