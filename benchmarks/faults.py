@@ -1,13 +1,18 @@
 """Three workers, two of them under Scrapyd, through kill -9s, a freeze, a database restart and a failover.
 
 A tenth of the pages is stored beforehand and then changes, so each of those must end with exactly one change.
+Then a list is crawled under a watch while its standalone mongod is killed again and again.
 """
 
 import argparse
+import json
 import os
+import random
 import signal
 import tempfile
+import threading
 import time
+import uuid
 from collections import Counter, defaultdict
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
@@ -17,7 +22,9 @@ from pathlib import Path
 from benchmarks.crawls import Installation
 from benchmarks.farm import Farm
 from benchmarks.replicas import ReplicaSet
+from benchmarks.standalone import Standalone
 from hotspider.config.options import Options
+from hotspider.demo.server import Hit, LocalSite
 from hotspider.storage.frontier_records import QUEUED
 from tests.operations.scrapyd import copy_checkout, deploy, running_scrapyd
 
@@ -134,13 +141,89 @@ def run(folder: Path, *, hosts: int, pages: int, kills: int, lease: float, crawl
     )
 
 
+@dataclass
+class WatchReport:
+    kills: int
+    titles: int
+    lost: int
+    told_twice: int
+
+
+class Board:
+    """A list that shows each title only once, so that a lost snapshot is lost for good, and its webhook."""
+
+    def __init__(self) -> None:
+        self.shown: list[str] = []
+        self.told: Counter[str] = Counter()
+        self.is_changing = True
+        self.fetched, self.delivered = threading.Event(), threading.Event()
+        self.site = LocalSite({"/": self._show, "/hook": self._take})
+
+    def _show(self, hit: Hit) -> str:
+        if self.is_changing:
+            self.shown += [f"news {uuid.uuid4().hex}" for _ in range(2)]
+        self.fetched.set()
+        return "".join(f"<li>{title}</li>" for title in self.shown[-2:])
+
+    def _take(self, hit: Hit) -> str:
+        self.told.update(alert["title"] for alert in json.loads(hit.body)["alerts"])
+        self.delivered.set()
+        return "ok"
+
+
+def wait_for_next(event: threading.Event) -> None:
+    event.clear()
+    if not event.wait(120):
+        raise TimeoutError("the crawl has stopped")
+
+
+def run_under_watch(folder: Path, *, kills: int, lease: float) -> WatchReport:
+    """Each kill comes up to 80 ms after a fetch or, in turn, a delivery."""
+    board, chance = Board(), random.Random(1)
+    with ExitStack() as stack:
+        stack.callback(board.site.close)
+        database = stack.enter_context(Standalone(folder / "standalone"))
+        ours = Installation(Options(data_dir=folder, mongo_uri=database.uri))
+        stack.callback(ours.db.client.close)
+        ours.environment |= {"HOTSPIDER_LEASE": str(lease), "HOTSPIDER_MODEL": "off"}
+        url = board.site.url
+        ours.write("board", f"url: {url}/\nrows: li\nfields: {{title: .}}\ndelay: 0\nrevisit: 0.5s")
+        ours.write("news", f"kind: watch\nmatch: news\nnotify: ['{url}/hook']")
+        crawl = stack.enter_context(ours.start_crawl("trending", "-a", "mode=forever"))
+        stack.callback(crawl.kill)
+        for number in range(kills):
+            wait_for_next(board.delivered)
+            wait_for_next(board.delivered if number % 2 else board.fetched)
+            time.sleep(chance.uniform(0, 0.08))
+            database.kill()
+            database.start()
+        wait_for_next(board.delivered)
+        board.is_changing = False
+        deadline = time.monotonic() + 90
+        while time.monotonic() < deadline and (
+            {*board.shown} - {*board.told} or ours.db.alerts.find_one({"unsent": True})
+        ):
+            time.sleep(0.2)
+    return WatchReport(
+        kills=kills,
+        titles=len(board.shown),
+        lost=len({*board.shown} - {*board.told}),
+        told_twice=sum(count > 1 for count in board.told.values()),
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=100_020)
     parser.add_argument("--kills", type=int, default=20)
+    parser.add_argument("--only", choices=["fleet", "watch"])
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        print(run(Path(folder), hosts=30, lease=Options().lease, crawl_delay=0.05, **vars(arguments)))
+        common = {"kills": arguments.kills, "lease": Options().lease}
+        if arguments.only != "watch":
+            print(run(Path(folder), hosts=30, pages=arguments.pages, crawl_delay=0.05, **common))
+        if arguments.only != "fleet":
+            print(run_under_watch(Path(folder), **common))
 
 
 if __name__ == "__main__":

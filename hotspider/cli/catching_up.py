@@ -1,25 +1,22 @@
 """Brings stories up to date for a command, with progress bars if that takes a while."""
 
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
 from datetime import datetime
-from time import monotonic
 
 from hotspider.cli.output import console
+from hotspider.cli.progress import progress_bar
 from hotspider.storage.snapshots import EARLIEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.trends.grouping import WINDOW, update_stories
 from hotspider.trends.linking import Linking
 
 _NOTICEABLE_BACKLOG = 300
-_SILENT_SECONDS, _SECONDS_BETWEEN_LINES = 20, 30
 
 
 async def group(store: Store) -> None:
     """By words. It is enough for a command that shows entries."""
     if (waiting := await Snapshots(store).count_ungrouped()) < _NOTICEABLE_BACKLOG:
         return await update_stories(store, wait=True)
-    with _bar("Grouping stories") as show:
+    with progress_bar("Grouping stories") as show:
 
         def advance(done: int) -> None:
             nonlocal waiting
@@ -42,25 +39,5 @@ async def start_linking(store: Store) -> Linking | None:
 async def catch_up(store: Store, since: datetime = EARLIEST) -> None:
     """For a command that shows the stories since that time."""
     if linking := await start_linking(store):
-        with _bar("Joining Chinese and English stories") as show:
+        with progress_bar("Joining Chinese and English stories") as show:
             await linking.wait(since - WINDOW / 2, show)
-
-
-@contextmanager
-def _bar(label: str) -> Iterator[Callable[[int], None]]:
-    """Gives a function to call with the amount that is left. Without a terminal it prints lines."""
-    from rich.progress import Progress
-
-    errors, tell_at = console(stderr=True), monotonic() + _SILENT_SECONDS
-    with Progress(console=errors, transient=True, disable=not errors.is_terminal) as progress:
-        task = progress.add_task(label, total=None)
-
-        def show(left: int) -> None:
-            nonlocal tell_at
-            if progress.disable and monotonic() >= tell_at:
-                errors.print(f"{label}: {left:,} to go.")
-                tell_at = monotonic() + _SECONDS_BETWEEN_LINES
-            total = max(left, progress.tasks[0].total or 0)
-            progress.update(task, total=total, completed=total - left)
-
-        yield show

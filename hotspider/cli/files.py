@@ -1,6 +1,7 @@
 """Writes the files that commands make."""
 
 import gzip
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -11,7 +12,7 @@ from hotspider.errors import HotspiderError
 
 
 @contextmanager
-def output_file(file: Path | None) -> Iterator[BinaryIO]:
+def output_file(file: Path | None, *, may_compress: bool = True) -> Iterator[BinaryIO]:
     """A file gets its name only when it is whole, so a failure leaves an earlier one as it was."""
     if not file:
         yield sys.stdout.buffer
@@ -22,10 +23,12 @@ def output_file(file: Path | None) -> Iterator[BinaryIO]:
     try:
         with ExitStack() as stack:
             stream: BinaryIO = stack.enter_context(draft.open("wb"))
-            if file.suffix.lower() == ".gz":
+            if may_compress and file.suffix.lower() == ".gz":
                 stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(file.stem, "wb", 6, stream)))
             yield stream
         if not is_special:
+            with draft.open("ab") as written:
+                os.fsync(written.fileno())
             draft.replace(target)
     except OSError as error:
         raise HotspiderError(f"Cannot write {file}: {error.strerror}.") from None

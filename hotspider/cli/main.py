@@ -61,6 +61,9 @@ def build_app(names: list[str]) -> "typer.Typer":
         module, attribute = COMMANDS[name].split(":")
         command = getattr(import_module(f"hotspider.cli.{module}"), attribute)
         if isinstance(command, typer.Typer):
+            for one in command.registered_commands:
+                if one.callback and iscoroutinefunction(one.callback):
+                    one.callback = _blocking(f"{name} {one.callback.__name__}", one.callback)
             app.add_typer(command, name=name)
         else:
             register = app.command(name, context_settings=_PASSES_ARGUMENTS_ON if name == "crawl" else None)

@@ -12,7 +12,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.options import Options
 from hotspider.doctor.findings import Finding
 from hotspider.errors import SourceError
-from hotspider.storage.server import Server
+from hotspider.storage.server import OLDEST_SERIES, Server
 from hotspider.storage.store import Store, StoreFailure
 
 _LITTLE_SPACE = 10**9
@@ -60,9 +60,16 @@ async def check_database(store: Store) -> Finding:
     try:
         version = await Server(store).version()
         await Server(store).try_writing()
+        disk = await Server(store).disk_notice()
     except StoreFailure as error:
         advice = "Until this is mended, lists wait on disk, and sites cannot be crawled."
         return Finding("database", "MongoDB", "failed", store.explain(error), advice)
+    if int(version.partition(".")[0]) < OLDEST_SERIES:
+        message = f"Version {version} is too old: hotspider needs {OLDEST_SERIES}.0 or later."
+        advice = "Upgrade the server, or unset MONGO_URI and HOTSPIDER_MONGOD to use the private one."
+        return Finding("database", "MongoDB", "failed", message, advice)
+    if disk:
+        return Finding("database", "MongoDB", "warning", disk.message, disk.advice)
     return Finding("database", "MongoDB", "ok", f"Version {version}. Read and wrote {store}.")
 
 

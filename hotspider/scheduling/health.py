@@ -16,6 +16,7 @@ from hotspider.scheduling.watch_health import watch_notices
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.notices import Notices
 from hotspider.storage.pages import Pages
+from hotspider.storage.server import Server
 from hotspider.storage.site_records import SiteRecords
 from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.store import Store
@@ -74,6 +75,9 @@ async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
         Health(source=name, title=name, kind="watch", enabled=True, status="ok")
         for name in sorted(watches & notices.keys() - {row.source for row in rows})
     ]
+    if disk := await Server(store).disk_notice():
+        for row in (row for row in rows if row.enabled):
+            notices.setdefault(row.source, []).append(disk)
     return [row.warned(notices.get(row.source, [])) for row in rows]
 
 

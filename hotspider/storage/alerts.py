@@ -9,7 +9,8 @@ from typing import Any, Literal
 from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import utc_now
-from hotspider.storage.store import Document, Repository, as_record
+from hotspider.storage.receipts import Receipts
+from hotspider.storage.store import Document, Repository, as_record, in_memory
 from hotspider.storage.values import storable
 
 Task = Literal["waiting", "done", "failed"]
@@ -68,9 +69,17 @@ class AlertRepository(Repository):
     async def _find(self, query: Document, sort: Any = _IN_ORDER, **options: Any) -> list[Alert]:
         return [as_record(Alert, one) async for one in self.db.alerts.find(query, sort=sort, **options)]
 
+    async def _to_act_on(self, query: Document) -> list[Alert]:
+        """Without those that were acted on during an outage, and only once a crash cannot take them back."""
+        await Receipts(self.store).catch_up()
+        if found := await self._find(query):
+            # A read can see a write that is not yet in the journal. Any later write waits for it.
+            await self.db.alerts.update_one({"_id": found[0].id}, {"$set": {"watch": found[0].watch}})
+        return found
+
     async def _count_by_watch(self, query: Document) -> dict[str, int]:
         counting = [{"$match": query}, {"$group": {"_id": "$watch", "count": {"$sum": 1}}}]
-        return {one["_id"]: one["count"] async for one in await self.db.alerts.aggregate(counting)}
+        return {one["_id"]: one["count"] async for one in await in_memory(self.db.alerts.aggregate, counting)}
 
 
 class Alerts(AlertRepository):
@@ -140,7 +149,7 @@ class Alerts(AlertRepository):
         return await self._count_by_watch({"task": "waiting"})
 
     async def waiting_tasks(self, watch: str) -> list[Alert]:
-        return await self._find({"task": "waiting", "watch": watch})
+        return await self._to_act_on({"task": "waiting", "watch": watch})
 
     async def reopen_tasks(self, ids: list[str], *, download: bool) -> None:
         """For a watch that has gained `download`, or else `run`."""
@@ -158,7 +167,8 @@ class Alerts(AlertRepository):
 
     async def save_task(self, alert: Alert) -> None:
         progress = {name: getattr(alert, name) for name in ("task", "attempts", "retry_at", "error", "files")}
-        await self.db.alerts.update_one({"_id": alert.id}, {"$set": storable(progress)})
+        unless_overtaken = {"_id": alert.id, "task": "waiting", "attempts": {"$lte": alert.attempts}}
+        await Receipts(self.store).record(unless_overtaken, {"$set": storable(progress)})
 
     async def has_file(self, watch: str, url: str) -> bool:
         return await self.db.alerts.find_one({"watch": watch, "files.url": url}, {"_id": 1}) is not None

@@ -4,7 +4,7 @@ import re
 from contextlib import suppress
 from typing import Any
 
-from pymongo import AsyncMongoClient
+from pymongo import AsyncMongoClient, WriteConcern
 from pymongo.asynchronous.database import AsyncDatabase
 from pymongo.errors import ConfigurationError, InvalidName, OperationFailure
 
@@ -22,7 +22,7 @@ _ONE_LOCAL_SERVER = re.compile(
     r"mongodb://(?:[^/@]*@)?(?:localhost|127\.[\d.]+|\[::1\]|%2F[^/,]*)(?::\d+)?(?:$|[/?](?!.*replicaSet=))",
     re.IGNORECASE,
 )
-_CHOSEN = {"_id": "named_in_uri"}
+CHOSEN = {"_id": "named_in_uri"}
 
 
 def make_client(uri: str, options: Options) -> Client:
@@ -55,7 +55,7 @@ async def choose_database(client: Client, options: Options) -> Database:
     named, usual = client[options.named_database], client[options.mongo_database]
     if named.name == usual.name:
         return named
-    if await _finds(named, "meta", _CHOSEN):
+    if await _finds(named, "meta", CHOSEN):
         return named
     for collection in ("sources", "snapshots", "frontier"):
         if await _finds(usual, collection, {}):
@@ -63,8 +63,20 @@ async def choose_database(client: Client, options: Options) -> Database:
     if await _finds(named, "meta", {}) is None and await _finds(usual, "meta", {}) is not None:
         return usual  # the URI's database only holds the login
     with suppress(OperationFailure):  # the user may only read, or another worker was first
-        await named.meta.insert_one(_CHOSEN)
+        await named.meta.insert_one(CHOSEN)
     return named
+
+
+def durable(db: Database, hello: dict[str, Any]) -> Database:
+    """The same database, with writes that are on disk before they return, unless the URI says otherwise.
+
+    A cluster does that by default, and asking it for the journal would replace its `w: majority`.
+    """
+    asked = db.write_concern.document
+    is_cluster = "setName" in hello or hello.get("msg") == "isdbgrid"
+    if "j" in asked or asked.get("w") == 0 or (is_cluster and not asked):
+        return db
+    return db.with_options(write_concern=WriteConcern(**asked, j=True))
 
 
 async def _finds(db: Database, collection: str, query: dict[str, Any]) -> bool | None:

@@ -13,7 +13,7 @@ from functools import cached_property
 from pymongo import IndexModel, UpdateOne
 
 from hotspider.storage.frontier_records import NEVER, QUEUED, Link, Target, id_prefix
-from hotspider.storage.store import Document, Repository, insert_new
+from hotspider.storage.store import Document, Repository, in_memory, insert_new
 
 _BY_QUEUE = [("source", 1), ("host", 1), ("due", 1), ("order", 1)]
 _COMPARED = dict.fromkeys(("depth", "order", "priority", "changefreq", "lastmod", "visited_at"), 1)
@@ -76,15 +76,16 @@ class Frontier(Repository):
             await self.db.frontier.bulk_write(updates, ordered=False)
 
     async def busy_hosts(self, source: str) -> list[str]:
-        return await self.db.frontier.distinct("host", {"source": source, "due": QUEUED}, hint=_BY_QUEUE)
+        return await self.db.frontier.distinct("host", {"source": source, "due": QUEUED})
 
     async def next_due(self, source: str) -> datetime | None:
-        earliest = await self.db.frontier.aggregate(
+        earliest = await in_memory(
+            self.db.frontier.aggregate,
             [
                 {"$match": {"source": source, "due": {"$lt": NEVER}}},
                 {"$sort": {"source": 1, "host": 1, "due": 1}},
                 {"$group": {"_id": "$host", "due": {"$first": "$due"}}},
-            ]
+            ],
         )
         return min([host["due"] async for host in earliest], default=None)
 

@@ -1,5 +1,6 @@
 """The private mongod that all of a user's hotspider processes share when no MONGO_URI is set."""
 
+import hashlib
 import json
 import logging
 import os
@@ -27,6 +28,7 @@ logger = logging.getLogger(__name__)
 _START_TIMEOUT = 120
 _LOOK_EVERY, _RETRY_EVERY = 1.0, 5.0
 _KEEPER_SECONDS = 3
+_ROOM_FOR_INDEXES = 20  # MB. By default, mongod builds none with less than 500 free
 _UNIX = getattr(socket, "AF_UNIX", socket.AF_INET)
 _PORT = re.compile(r"\d+")
 # Socket paths are limited to about 100 bytes, and mongod splits --bind_ip at commas.
@@ -45,7 +47,8 @@ class PrivateMongod:
         """How to connect, if it is running."""
         with suppress(OSError):
             address = (self.folder / "address").read_text()
-            if _answers(address):
+            # A copy of the folder has its original's address, but not the lock of its original's mongod.
+            if _answers(address) and _is_locked(self.folder / "data" / "mongod.lock"):
                 host = f"127.0.0.1:{address}" if _PORT.fullmatch(address) else quote(address, safe="")
                 return f"mongodb://{host}"
         return None
@@ -167,6 +170,8 @@ class PrivateMongod:
             *("--wiredTigerCacheSizeGB", "1", "--slowms", "5000"),
             *("--setParameter", "diagnosticDataCollectionEnabled=false"),
         ]
+        if not self._options.mongod:  # another program may be too old to know this parameter
+            command += ["--setParameter", f"indexBuildMinAvailableDiskSpaceMB={_ROOM_FOR_INDEXES}"]
         keeper = (files("hotspider.storage") / "mongod_keeper.py").read_text()
         with self._log.open("wb") as log:
             return subprocess.Popen(
@@ -186,15 +191,15 @@ class PrivateMongod:
         path = str(self.folder / "db.sock")
         if _USABLE_SOCKET_PATH.fullmatch(path):
             return path
+        # Named after this folder, so that a copy does not take over its original's socket.
+        prefix = f"hotspider-{hashlib.sha256(bytes(self.folder.resolve())).hexdigest()[:12]}-"
         with suppress(OSError):  # clients that outlived a stop know only the old address
             old = Path((self.folder / "address").read_text())
             status = old.parent.lstat()
-            if old.parent.parent == Path("/tmp") and (status.st_uid, status.st_mode) == (
-                os.getuid(),
-                S_IFDIR | 0o700,
-            ):
+            is_private = (status.st_uid, status.st_mode) == (os.getuid(), S_IFDIR | 0o700)
+            if is_private and old.match(f"/tmp/{prefix}*/db.sock"):
                 return str(old)
-        return f"{tempfile.mkdtemp(prefix='hotspider-', dir='/tmp')}/db.sock"
+        return f"{tempfile.mkdtemp(prefix=prefix, dir='/tmp')}/db.sock"
 
     @property
     def _log(self) -> Path:

@@ -17,16 +17,16 @@ logger = logging.getLogger(__name__)
 SERIES = "8.0"
 
 
-def installed_mongod(mirror: str | None = None) -> Path:
+def installed_mongod(mirror: str | None = None, series: str = SERIES) -> Path:
     """`mirror` is the URL of a copy of the conda-forge channel."""
-    prefix = platformdirs.user_cache_path("hotspider") / f"mongodb-{SERIES}"
+    prefix = platformdirs.user_cache_path("hotspider") / f"mongodb-{series}"
     complete = prefix / ".complete"
     if not complete.exists():
         try:
             prefix.mkdir(parents=True, exist_ok=True)
             with FileLock(prefix.parent / "install.lock"):
                 if not complete.exists():
-                    _install(prefix, mirror)
+                    _install(prefix, mirror, series)
                     complete.touch()
         except Exception as error:  # rattler's errors share no base class
             time.sleep(0.3)  # its threads abort the process if Python ends before they have let go of it
@@ -39,10 +39,10 @@ def installed_mongod(mirror: str | None = None) -> Path:
     return prefix / ("Library/bin/mongod.exe" if sys.platform == "win32" else "bin/mongod")
 
 
-def _install(prefix: Path, mirror: str | None) -> None:
+def _install(prefix: Path, mirror: str | None, series: str) -> None:
     from hotspider.storage.conda import install_package
 
     hint = "" if mirror else " If it is slow, set HOTSPIDER_CONDA_MIRROR to a mirror of conda-forge."
-    logger.warning("Installing MongoDB %s into %s. This happens once.%s", SERIES, prefix, hint)
-    asyncio.run(install_package(f"mongodb {SERIES}.*", mirror or "conda-forge", prefix))
+    logger.warning("Installing MongoDB %s into %s. This happens once.%s", series, prefix, hint)
+    asyncio.run(install_package(f"mongodb {series}.*", mirror or "conda-forge", prefix))
     logger.warning("MongoDB is installed.")

@@ -1,6 +1,7 @@
 """The `notices` collection: warnings that `status` shows, from parts that are no visit of a source."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 
 from hotspider.errors import Notice
 from hotspider.storage.store import Repository
@@ -16,6 +17,9 @@ class Notices(Repository):
 
     async def clear(self, name: str, topic: str) -> None:
         await self.db.notices.delete_one({"_id": f"{name} {topic}"})
+
+    async def clear_all(self, names: Iterable[str], topic: str) -> None:
+        await self.db.notices.delete_many({"_id": {"$in": [f"{name} {topic}" for name in names]}})
 
     async def all(self) -> dict[str, list[Notice]]:
         found = defaultdict(list)

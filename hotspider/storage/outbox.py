@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 
 from hotspider.storage.alerts import Alert, AlertRepository
+from hotspider.storage.receipts import Receipts
 from hotspider.storage.store import Document
 
 
@@ -20,13 +21,13 @@ class Outbox(AlertRepository):
 
     async def waiting(self, watches: Iterable[str], marks: list[str]) -> list[Alert]:
         """Those that have none of these marks, oldest first."""
-        return await self._find(_lacking(watches, marks))
+        return await self._to_act_on(_lacking(watches, marks))
 
     async def mark_sent(self, alerts: list[Alert], mark: str) -> None:
-        await self.db.alerts.update_many(_these(alerts), {"$addToSet": {"sent_to": mark}})
+        await Receipts(self.store).record(_these(alerts), {"$addToSet": {"sent_to": mark}})
 
     async def mark_part_sent(self, alert: Alert, mark: str, characters: int) -> None:
-        await self.db.alerts.update_one({"_id": alert.id}, {"$set": {f"sent_up_to.{mark}": characters}})
+        await Receipts(self.store).record(_these([alert]), {"$max": {f"sent_up_to.{mark}": characters}})
 
     async def mark_refused(self, alerts: list[Alert], mark: str) -> None:
         await self.db.alerts.update_many(_these(alerts), {"$inc": {f"refusals.{mark}": 1}})

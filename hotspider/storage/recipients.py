@@ -1,10 +1,13 @@
 """The `recipients` collection: how fast each has been sent to, and how it answered. All crawls share it."""
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Any
 
-from hotspider.storage.store import Repository, as_record
+import pymongo
+
+from hotspider.storage.store import Repository, StoreFailure, as_record
 
 
 @dataclass(slots=True, kw_only=True)
@@ -38,9 +41,11 @@ class Recipients(Repository):
 
     async def end_turn(self, recipient: str, began: datetime) -> None:
         """The service counts from when the message arrived, which is at the latest now."""
-        await self.db.recipients.update_one(
-            {"_id": recipient, "turns": began}, {"$currentDate": {"turns.$": True}}
-        )
+        # An outage must not keep the sender from recording that the message was sent.
+        with suppress(StoreFailure), pymongo.timeout(self.store.options.lease / 4):
+            await self.db.recipients.update_one(
+                {"_id": recipient, "turns": began}, {"$currentDate": {"turns.$": True}}
+            )
 
     async def note(self, recipient: str, **facts: Any) -> None:
         await self.db.recipients.update_one({"_id": recipient}, {"$set": facts})

@@ -1,11 +1,28 @@
 """Questions about the server itself."""
 
+from hotspider.errors import Notice
 from hotspider.storage.store import Repository
+
+OLDEST_SERIES = 6
+LITTLE_SPACE = 200_000_000
+"""Bytes. MongoDB takes 100 MB at a time for its journal, and stops when it cannot."""
 
 
 class Server(Repository):
     async def version(self) -> str:
         return str((await self.db.command("buildInfo"))["version"])
+
+    async def disk_notice(self) -> Notice | None:
+        """If its disk is nearly full. A hosted server may not say."""
+        stats = await self.db.command("dbStats")
+        if (
+            not stats.get("fsTotalSize")
+            or (free := stats["fsTotalSize"] - stats["fsUsedSize"]) >= LITTLE_SPACE
+        ):
+            return None
+        return Notice(
+            f"MongoDB's disk has only {free / 1e6:.0f} MB free.", "Make room, or nothing more can be stored."
+        )
 
     async def try_writing(self) -> None:
         """Raises as a crawl's first write would, and leaves nothing behind."""

@@ -17,13 +17,15 @@ from pymongo.errors import BulkWriteError, OperationFailure, PyMongoError
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
-from hotspider.storage.connecting import LOGIN_REFUSED, UNAUTHORIZED, choose_database, make_client
+from hotspider.storage.connecting import LOGIN_REFUSED, UNAUTHORIZED, choose_database, durable, make_client
 from hotspider.storage.mongod import PrivateMongod
 
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
 FORMAT_VERSION = 1
+FORMAT = {"_id": "format"}
+"""Finds the record of `meta` that has the version."""
 
 T = TypeVar("T", bound="DataclassInstance")
 C = TypeVar("C")
@@ -68,7 +70,10 @@ async def insert_new(collection: AsyncCollection[Document], documents: list[Docu
 
 
 async def in_memory(aggregate: Callable[..., Awaitable[C]], *arguments: Any, **options: Any) -> C:
-    """For a pipeline with `$group`. conda-forge's mongod is a debug build, which uses the disk if it may."""
+    """For every pipeline with `$group`.
+
+    conda-forge's mongod is a debug build, which uses the disk if it may, and then needs 524 MB free.
+    """
     try:
         return await aggregate(*arguments, allowDiskUse=False, **options)
     except OperationFailure as error:
@@ -123,6 +128,7 @@ class Store:
         self.options = options
         self.name = options.named_database
         """The database's name. Connecting may change it: see `choose_database`."""
+        self.is_restoring = False
         self._mongod = PrivateMongod(options)
         self._db: AsyncDatabase[Document] | None = None
         self._indexed: set[type[Repository]] = set()
@@ -198,7 +204,7 @@ class Store:
         except HotspiderError as error:
             raise StoreError(str(error)) from None
         try:
-            db = await choose_database(client, self.options)
+            db = durable(await choose_database(client, self.options), await client.admin.command("hello"))
             self.name = db.name
             await self._check_format(db)
         except PyMongoError as error:
@@ -207,8 +213,8 @@ class Store:
         return db
 
     async def _check_format(self, db: AsyncDatabase[Document]) -> None:
-        record = await db.meta.find_one({"_id": "format"}) or await db.meta.find_one_and_update(
-            {"_id": "format"},
+        record = await db.meta.find_one(FORMAT) or await db.meta.find_one_and_update(
+            FORMAT,
             {"$setOnInsert": {"version": FORMAT_VERSION}},
             upsert=True,
             return_document=ReturnDocument.AFTER,
@@ -217,6 +223,10 @@ class Store:
             raise NewerFormatError(
                 f"The database {self} has format {record['version']}, and this release reads up to "
                 f"{FORMAT_VERSION}. Upgrade hotspider, or set MONGO_DATABASE to another name."
+            )
+        if record and record.get("restoring") and not self.is_restoring:
+            raise StoreError(
+                f"A restore into {self} has not finished. If it was killed, repeat `hotspider db restore`."
             )
 
 

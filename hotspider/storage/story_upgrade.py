@@ -3,7 +3,7 @@
 from collections.abc import AsyncIterator
 from datetime import timedelta
 
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, in_memory
 from hotspider.storage.stories import LaterStep, Stories
 
 _RECORD = {"_id": "stories"}
@@ -24,7 +24,7 @@ class StoryUpgrade(Repository):
             {"$group": {"_id": "$entries.key", "titles": {"$addToSet": "$entries.title"}}},
             {"$match": {"titles.1": {"$exists": True}}},
         ]
-        async for entry in await self.db.snapshots.aggregate(steps, allowDiskUse=True):
+        async for entry in await in_memory(self.db.snapshots.aggregate, steps):
             yield entry["_id"], sorted(entry["titles"])
 
     async def finish(self) -> None:

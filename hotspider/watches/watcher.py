@@ -3,15 +3,19 @@
 import asyncio
 import logging
 from collections.abc import Hashable, Iterable
+from contextlib import suppress
 from functools import partial
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
+from hotspider.errors import Notice
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.items import utc_now
 from hotspider.scheduling.watch_health import stranded
 from hotspider.storage.alerts import Alerts
+from hotspider.storage.notices import Notices
 from hotspider.storage.outbox import Outbox
+from hotspider.storage.store import StoreFailure
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.actions import Actions
 from hotspider.watches.briefings import queue_briefings
@@ -26,6 +30,7 @@ logger = logging.getLogger(__name__)
 GATHER_SECONDS = 1.0
 # Signals wake the watches. This only picks up after another worker that died.
 _LOOK_ANYWAY = 120
+_TOPIC = "scan"
 
 
 class Watcher:
@@ -82,10 +87,22 @@ class Watcher:
             await self._scanner.scan(present=self._has_results)
             next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
             self._with_work = await self._keys_with_work()
+        except Exception as error:
+            with suppress(StoreFailure):  # then `status` fails too
+                await self._note_fault(error)
+            raise
+        else:
+            await Notices(self._store).clear_all(self._catalogue.watches, _TOPIC)
         finally:
             for key in () if self._is_finishing else self._with_work & self._tasks.keys():
                 self._tasks[key].ask()
         return _LOOK_ANYWAY if next_briefing is None else min(next_briefing, _LOOK_ANYWAY)
+
+    async def _note_fault(self, error: Exception) -> None:
+        reason = self._store.explain(error) if isinstance(error, StoreFailure) else "The log says why."
+        notice = Notice(f"The last search for alerts failed. {reason}", "It goes on from where it stopped.")
+        for name in self._catalogue.watches:
+            await Notices(self._store).put(name, _TOPIC, notice)
 
     async def _keys_with_work(self) -> set[Hashable]:
         """A digest has its time to keep, even while it is empty."""

@@ -66,3 +66,22 @@ def test_from_an_init_folder_deployed_to_scrapyd(captures, project, serve, tmp_p
         assert node.get("listspiders")["spiders"] == sorted([*CAPTURES, "source", "trending"])
         node.finish(node.post("schedule", spider="trending")["jobid"])
     check_stored(project, captures)
+
+
+def test_a_backup_of_it_restores_elsewhere_with_the_same_answers(captures, project, serve, tmp_path):
+    def answers():
+        lists = [project.hotspider("export").stdout, project.json("top"), project.json("events")]
+        return [*lists, project.json("query", "select * from entries order by source, rank, title")]
+
+    serve_captures(project, serve, captures)
+    project.crawl("trending")
+    assert set(project.db.snapshots.distinct("source")) == set(CAPTURES)
+    before = answers()
+    assert all(before)
+    project.hotspider("db", "backup", "all.backup")
+    project.env |= {"MONGO_URI": "", "MONGO_DATABASE": "moved", "HOTSPIDER_DATA_DIR": str(tmp_path / "new")}
+    try:
+        project.hotspider("db", "restore", "all.backup")
+        assert answers() == before
+    finally:
+        project.hotspider("db", "stop")

@@ -1,7 +1,9 @@
 import os
+import shutil
 import signal
 import socket
 import stat
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from urllib.parse import unquote
@@ -55,6 +57,23 @@ def test_without_unix_sockets_it_is_stopped_by_a_command_since_a_signal_would_ki
     assert mongod.stop()
     assert (mongod.folder / "data/mongod.lock").read_text() == ""
     assert "Terminating via shutdown command" in (mongod.folder / "mongod.log").read_text()
+
+
+@pytest.mark.parametrize("name", ["plain", "带 空格"])
+def test_a_copied_data_folder_never_reaches_the_mongod_of_its_original(name):
+    with tempfile.TemporaryDirectory() as folder:  # short, so that the socket can be inside it
+        original, copy = (PrivateMongod(Options(data_dir=Path(folder, name + end))) for end in ("", "2"))
+        try:
+            original.join()
+            original.stop()
+            shutil.copytree(original.folder, copy.folder, ignore=shutil.ignore_patterns("db.sock"))
+            pid = pid_of(uri := original.join())
+            assert copy.uri() is None
+            assert not copy.stop()
+            assert pid_of(copy.join()) != pid == pid_of(uri)
+        finally:
+            copy.stop()
+            original.stop()
 
 
 def test_the_db_commands(project):

@@ -102,5 +102,5 @@ def test_a_long_wait_is_told_of_without_a_terminal_too(cli, folder, history, mon
     monkeypatch.setenv("HOTSPIDER_MODEL", "off")
     cli("import", history)
     monkeypatch.setenv("HOTSPIDER_MODEL", str(folder))
-    monkeypatch.setattr("hotspider.cli.catching_up._SILENT_SECONDS", 0)
+    monkeypatch.setattr("hotspider.cli.progress._SILENT_SECONDS", 0)
     assert "Joining Chinese and English stories: 6 to go." in cli("events").err
