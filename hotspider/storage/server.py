@@ -15,10 +15,8 @@ class Server(Repository):
     async def disk_notice(self) -> Notice | None:
         """If its disk is nearly full. A hosted server may not say."""
         stats = await self.db.command("dbStats")
-        if (
-            not stats.get("fsTotalSize")
-            or (free := stats["fsTotalSize"] - stats["fsUsedSize"]) >= LITTLE_SPACE
-        ):
+        size = stats.get("fsTotalSize")
+        if not size or (free := size - stats["fsUsedSize"]) >= LITTLE_SPACE:
             return None
         return Notice(
             f"MongoDB's disk has only {free / 1e6:.0f} MB free.", "Make room, or nothing more can be stored."
