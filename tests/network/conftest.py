@@ -22,11 +22,14 @@ def proxy():
 
 @pytest.fixture(scope="session")
 def certificate(tmp_path_factory):
+    return make_certificate(tmp_path_factory.mktemp("tls"))
+
+
+def make_certificate(folder):
     """For news.test, beside its key."""
-    folder = tmp_path_factory.mktemp("tls")
     command = (
         "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=news.test -keyout key.pem -out cert.pem "
-        "-addext subjectAltName=DNS:news.test,IP:127.0.0.1,IP:127.0.0.2"
+        "-addext subjectAltName=DNS:news.test,IP:127.0.0.1,IP:127.0.0.2 -addext basicConstraints=CA:FALSE"
     )
     subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
     return folder / "cert.pem"

@@ -6,11 +6,11 @@ import json
 import random
 import re
 import tarfile
-from urllib.parse import urlsplit
 
 import pytest
 
 from hotspider.demo.server import Answer
+from tests.network.conftest import make_certificate, server_context
 from tests.network.proxies import Proxy
 
 INDEX = {"name": "mongodb", "version": "8.0.1", "build": "0", "build_number": 0, "subdir": "noarch"}
@@ -52,15 +52,18 @@ def test_it_comes_from_the_mirror_with_progress_and_an_old_processor_is_named(ne
     assert "AVX" in said and "set MONGO_URI" in said
 
 
-@pytest.mark.parametrize("variable", ["ALL_PROXY", "http_proxy"])
-def test_it_comes_through_a_socks_proxy(newcomer, serve, variable):
-    proxy, mirror = Proxy("socks5", "me", "p@ss"), serve(channel()).url
-    proxy.names["mirror.test"] = address = urlsplit(mirror).hostname
-    newcomer.env["HOTSPIDER_CONDA_MIRROR"] = mirror.replace(address, "mirror.test") + "/forge"
-    newcomer.env[variable] = proxy.url
+@pytest.mark.parametrize("scheme", ["http", "https"])
+def test_it_comes_through_a_socks_proxy(newcomer, serve, tmp_path, scheme):
+    proxy, mirror = Proxy("socks5", "me", "p@ss"), serve(channel())
+    proxy.names["news.test"], port = mirror.socket.getsockname()
+    if scheme == "https":
+        newcomer.env["SSL_CERT_FILE"] = str(certificate := make_certificate(tmp_path))
+        mirror.socket = server_context(certificate).wrap_socket(mirror.socket, server_side=True)
+    newcomer.env |= {"HOTSPIDER_CONDA_MIRROR": f"{scheme}://news.test:{port}/forge", "ALL_PROXY": proxy.url}
     said = newcomer.hotspider("db", "start", status=1).stderr
     proxy.close()
-    assert "MongoDB is installed" in said and "Traceback" not in said and set(proxy.asked) == {"mirror.test"}
+    assert "MongoDB is installed" in said and "Traceback" not in said, said
+    assert set(proxy.asked) == {"news.test"}
 
 
 def test_a_mirror_that_fails_says_what_to_do_without_its_password(newcomer, serve):

@@ -240,11 +240,15 @@ class Mail(Service):
         lambda self: f"mailto://127.0.0.1:{self.port}?from=watch@example.org&to=fan@example.org&mode=insecure"
     )
 
+    def __init__(self, **options):
+        self.options = {"ready_timeout": 30, "server_hostname": "localhost", **options}
+        super().__init__()
+
     def start(self):
         with socket.create_server(("127.0.0.1", 0)) as probe:
             self.port = probe.getsockname()[1]
         self.messages, self.delivered, self.unknown, self.seconds = [], [], set(), 0
-        self.server = Controller(self, "127.0.0.1", self.port, ready_timeout=30, server_hostname="localhost")
+        self.server = Controller(self, "127.0.0.1", self.port, **self.options)
         self.server.start()
 
     def close(self):

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 from collections import Counter
+from contextlib import closing
 from datetime import timedelta
 
 import pytest
 import requests
+from aiosmtpd.smtp import AuthResult
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
@@ -15,6 +17,7 @@ from hotspider.watches import pacing
 from hotspider.watches.carriers.base import ChannelError, Rate, Refused, TooFast
 from hotspider.watches.channels import Channel
 from hotspider.watches.delivery import queue_message
+from tests.network.conftest import make_certificate, server_context
 from tests.network.proxies import Proxy
 from tests.watches import services
 from tests.watches.services import SECRET, DingTalk, Discord, Feishu, Mail, Program, Slack, Telegram, WeCom
@@ -405,3 +408,21 @@ def test_a_mail_server_may_take_longer_to_accept_than_to_greet(start, monkeypatc
     mail.seconds = 3
     send(mail.url + "&cto=2")
     assert mail.delivered == ["fan@example.org"]
+
+
+@pytest.mark.parametrize(("mode", "option"), [("starttls", "tls_context"), ("ssl", "ssl_context")])
+def test_mail_signs_in_over_tls_to_a_server_that_it_trusts(tmp_path, monkeypatch, mode, option):
+    def sign_in(server, session, envelope, mechanism, given):
+        return AuthResult(success=given.password == b"p@ss", handled=False)
+
+    certificate = make_certificate(tmp_path)
+    mail = Mail(authenticator=sign_in, auth_require_tls=False, **{option: server_context(certificate)})
+    url = mail.url.replace("mailto://", "mailtos://me:p%40ss@").replace("insecure", mode)
+    with closing(mail):
+        with pytest.raises(ChannelError, match="certificate"):
+            send(url)
+        monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
+        with pytest.raises(Refused, match="535"):
+            send(url.replace("p%40ss", "other"))
+        send(url)
+    assert mail.count("马刺") == 1
