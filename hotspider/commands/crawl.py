@@ -30,12 +30,14 @@ class Command(crawl.Command):
         super().process_options(args, opts)
         settings = self.settings
         assert settings is not None
-        # Before Scrapy opens its event loop.
         if len(args) != 1:
             raise UsageError("Name one spider, such as `trending`. `scrapy list` shows them all.")
         for uri in map(str, settings.getdict("FEEDS")):
             if not (":" in uri or "%" in uri or _is_writable(Path(uri).absolute())):
                 raise UsageError(f"Cannot write to {uri}.", print_help=False)
+        # Scrapy would make this loop itself, and drop it unclosed when it finds that uvloop's is wanted.
+        self._first_loop = asyncio.new_event_loop()
+        asyncio.set_event_loop(self._first_loop)
         logging_is_chosen = any(
             is_chosen(settings, name) for name in ("LOG_ENABLED", "LOG_FILE", "LOG_LEVEL")
         )
@@ -47,7 +49,7 @@ class Command(crawl.Command):
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
         try:
-            with closing(asyncio.get_event_loop()):  # Scrapy leaves it open, unless it runs without a reactor
+            with closing(self._first_loop), closing(asyncio.get_event_loop()):
                 self._crawl(args[0], opts.spargs)
         except HotspiderError as error:
             print(error, file=sys.stderr)
