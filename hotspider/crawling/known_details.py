@@ -11,6 +11,7 @@ from hotspider.crawling.list_requests import details_url
 from hotspider.errors import SourceError
 from hotspider.items import utc_now
 from hotspider.parsing.rows import Row
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.details import Details, RowDetails
 from hotspider.storage.entries import entry_id
 from hotspider.storage.outage import OptionalStore
@@ -43,7 +44,8 @@ class KnownDetails:
         """Give the row its details. If `fetch` is needed and fails, the row gets the old ones."""
         name, fingerprint, own = self._id(row), self._fingerprint(row), dict(row.values)
         known = self._stored.get(name)
-        if known and known.fingerprint == fingerprint and utc_now() < known.fetched_at + self._refresh:
+        is_fresh = known and not is_ahead(known.fetched_at) and utc_now() < known.fetched_at + self._refresh
+        if known and is_fresh and known.fingerprint == fingerprint:
             row.values.update(known.values)
             return
         try:

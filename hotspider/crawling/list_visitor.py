@@ -31,6 +31,7 @@ from hotspider.scheduling.list_visits import (
 )
 from hotspider.services import Services, item_components_id
 from hotspider.storage.cancelling import is_cancelled
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.failures import forget_failure, keep_failure
 from hotspider.storage.leases import LeaseLost, Leases
 from hotspider.storage.snapshots import Snapshots
@@ -126,13 +127,13 @@ class ListVisitor:
                 await asyncio.sleep(_ASK_EVERY)
             stored = await self._store.attempt(SourceStates, lambda states: states.get(name))
             ours = self._state.last_attempt
-            if stored and stored.last_attempt and (not ours or stored.last_attempt > ours):
+            if stored and stored.last_attempt and (not ours or is_ahead(ours) or stored.last_attempt > ours):
                 self._state, self._latest = stored, None
             return stack.pop_all()
 
     async def _share_visit_since(self, began: datetime) -> bool:
         state = self._state
-        if not (self._is_current and state.last_success and state.last_success > began):
+        if not (self._is_current and state.last_success and began < state.last_success <= utc_now()):
             return False
         if snapshot := await self._latest_snapshot():
             self._crawl.report(ListVisit(source=self.source, state=state, snapshot=snapshot))

@@ -21,6 +21,7 @@ from hotspider.parsing.robots import RobotsRules, agent_names
 from hotspider.parsing.urls import host_of, origin_of
 from hotspider.scheduling.permission import ASK_AGAIN, MAX_CRAWL_DELAY, Permission
 from hotspider.services import Services, Shared, is_chosen
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.robots import RobotsFiles
 
 KEEP_RULES = 3600.0
@@ -93,7 +94,7 @@ class Robots(Shared):
         body, left = b"", 0.0
         if copy := await store.attempt(RobotsFiles, lambda files: files.get(origin)):
             body, left = copy[0], KEEP_RULES - (utc_now() - copy[1]).total_seconds()
-        if left <= 0:
+        if left <= 0 or (copy and is_ahead(copy[1])):
             self._apply(origin, body)  # even an old copy says how long to wait before asking for a new one
             body, left = await self._download(origin, request), KEEP_RULES
         permission = replace(self._apply(origin, body), expires=monotonic() + left)

@@ -1,4 +1,4 @@
-"""What one visit to a list amounts to, and when the next is due. Plain functions of their inputs."""
+"""What one visit to a list amounts to, and when the next is due."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
@@ -10,6 +10,7 @@ from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, Snapshot
 from hotspider.scheduling import revisit
 from hotspider.scheduling.hosts import Resting
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.sources import SourceState, Usual
 
 
@@ -32,8 +33,10 @@ class ListVisit:
 
 
 def due_at(source: ListSource, state: SourceState) -> datetime | None:
-    """None means now: it was never visited, or has been edited since."""
+    """None means now: it was never visited, it has been edited since, or the clock has been set back."""
     if not (state.last_attempt and state.next_visit) or state.extraction_id != source.extraction_id:
+        return None
+    if is_ahead(state.last_attempt):
         return None
     # Worked out afresh, so that an edit of `revisit` applies at once.
     return state.last_attempt + timedelta(seconds=_interval(source, state))
@@ -51,7 +54,7 @@ def good_visit(
     unchanged = sum(is_unchanged(entry, earlier) for entry in snapshot.entries)
     history, now = revisit.History(**state.history), snapshot.taken_at
     was_edited = state.extraction_id != source.extraction_id
-    if before and not was_edited:
+    if before and before.taken_at < now and not was_edited:
         history = revisit.observe_list(
             history, (now - before.taken_at).total_seconds(), new, len(snapshot.entries)
         )

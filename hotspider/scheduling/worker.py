@@ -13,10 +13,12 @@ from hotspider.items import utc_now
 from hotspider.scheduling.bursts import EARLY_AT_ONCE
 from hotspider.scheduling.sharing import Share
 from hotspider.storage.cancelling import is_cancelled
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.frontier_records import NEVER
 from hotspider.storage.leases import Leases
 from hotspider.storage.site_records import SiteRecords
+from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store, StoreError, StoreFailure
 
 logger = logging.getLogger(__name__)
@@ -36,6 +38,9 @@ class Worker:
         self._config_id: str | None = None
         self._is_paused = False
         self._last_early_id = ""
+        self._last_round = utc_now()
+        self._has_visits_ahead = False
+        """Visits that began before the clock went back may still be out."""
 
     def pause(self, is_paused: bool) -> None:
         self._is_paused = is_paused
@@ -73,6 +78,9 @@ class Worker:
         while True:
             async with leases.hold(f"start:{self._name}", self._store.options.lease) as held:
                 if held:
+                    state = await SourceStates(self._store).get(self._name)
+                    if is_ahead(state.last_attempt):
+                        await frontier.queue_ahead(self._name, utc_now())
                     if self._mode == "due":
                         await frontier.queue_due(self._name, utc_now())
                     # What is still queued is a pass that was interrupted, or that others are working on.
@@ -102,7 +110,7 @@ class Worker:
         if self._config_id != self._share.run.config_id:
             await self._apply_config(frontier)
         if self._mode == "forever":
-            await frontier.queue_due(self._name, utc_now())
+            await self._queue_due(frontier)
         deepened = await self._follow_shorter_paths(frontier)
         busy_hosts = await frontier.busy_hosts(self._name)
         if self._mode != "once" and await self._follow_burst(frontier, busy_hosts):
@@ -123,6 +131,14 @@ class Worker:
             if due
             else _LONGEST_SLEEP
         )
+
+    async def _queue_due(self, frontier: Frontier) -> None:
+        now, was_set_back = utc_now(), is_ahead(self._last_round)
+        if was_set_back or (self._has_visits_ahead and not await frontier.busy_hosts(self._name)):
+            await frontier.queue_ahead(self._name, now)
+            self._has_visits_ahead = was_set_back
+        self._last_round = now
+        await frontier.queue_due(self._name, now)
 
     async def _follow_burst(self, frontier: Frontier, busy_hosts: list[str]) -> bool:
         """Queue a few more pages early, on the hosts that have time. Their visits tell whether to go on."""

@@ -93,6 +93,12 @@ class Frontier(Repository):
         """With NEVER, that includes what was left alone."""
         await self._move({"source": source, "due": {"$gt": QUEUED, "$lte": until}}, {"due": QUEUED})
 
+    async def queue_ahead(self, source: str, now: datetime) -> None:
+        """After the clock has been set back: what waits for longer than its own interval."""
+        planned_at = {"$subtract": ["$due", {"$multiply": [{"$ifNull": ["$interval", 0]}, 1000]}]}
+        query = {"source": source, "due": {"$gt": now, "$lt": NEVER}, "$expr": {"$gt": [planned_at, now]}}
+        await self._move(query, {"due": QUEUED})
+
     async def id_after(self, source: str, after_id: str, places: int) -> str | None:
         """The id that comes so many places later, if there is one."""
         found = await self.db.frontier.find_one(

@@ -11,7 +11,8 @@ from typing import Any
 from pymongo import IndexModel, ReturnDocument, UpdateOne
 
 from hotspider.storage.cancelling import cancel_again, is_cancelled
-from hotspider.storage.store import Repository, StoreError, StoreFailure
+from hotspider.storage.clock import following_clock, is_ahead_of_server
+from hotspider.storage.store import Document, Repository, StoreError, StoreFailure
 
 _WISH_SECONDS = 2
 _FORGET_AFTER = 3 * 86400
@@ -36,6 +37,13 @@ class LeaseLost(StoreError):
 
 def _in(seconds: float) -> dict[str, Any]:
     return {"$add": ["$$NOW", round(seconds * 1000)]}
+
+
+def _update(changes: Document) -> list[Document]:
+    return [
+        following_clock("until", "used_until", "wanted_until", "rest_until"),
+        {"$replaceWith": {"$mergeObjects": ["$$ROOT", changes, {"now": "$$NOW"}]}},
+    ]
 
 
 class Leases(Repository):
@@ -66,7 +74,7 @@ class Leases(Repository):
         change = {"$switch": {"branches": branches, "default": {}}}
         lease = await self.db.leases.find_one_and_update(
             {"_id": name},
-            [{"$replaceWith": {"$mergeObjects": ["$$ROOT", change, {"now": "$$NOW"}]}}],
+            _update(change),
             upsert=True,
             return_document=ReturnDocument.AFTER,
         )
@@ -75,7 +83,7 @@ class Leases(Repository):
         now, used_until = lease["now"], lease.get("used_until")
         return Grant(
             idle=(now - used_until).total_seconds() if used_until else _FORGET_AFTER,
-            rest=(lease.get("rest_until", now) - now).total_seconds(),
+            rest=((lease.get("rest_until") or now) - now).total_seconds(),
             backoff=lease.get("backoff", 0.0),
             gap=lease.get("gap", 0.0),
         )
@@ -83,7 +91,7 @@ class Leases(Repository):
     async def renew(self, names: Collection[str], owner: str, seconds: float) -> dict[str, bool]:
         """The leases that are still ours, and whether another worker is asking for each."""
         mine = {"_id": {"$in": list(names)}, "owner": owner}
-        await self.db.leases.update_many(mine, [{"$set": {"until": _in(seconds)}}])
+        await self.db.leases.update_many(mine, _update({"until": _in(seconds)}))
         kept = self.db.leases.find(mine, {"wanted": {"$gt": ["$wanted_until", "$$NOW"]}})
         return {lease["_id"]: lease["wanted"] async for lease in kept}
 
@@ -92,16 +100,14 @@ class Leases(Repository):
         updates = [
             UpdateOne(
                 {"_id": name, "owner": owner},
-                [
+                _update(
                     {
-                        "$set": {
-                            "owner": None,
-                            "until": _in(-min(one.idle, 86400)),
-                            "backoff": one.backoff,
-                            "gap": one.gap,
-                        }
+                        "owner": None,
+                        "until": _in(-min(one.idle, 86400)),
+                        "backoff": one.backoff,
+                        "gap": one.gap,
                     }
-                ],
+                ),
             )
             for name, one in left.items()
         ]
@@ -110,12 +116,12 @@ class Leases(Repository):
     async def rest(self, name: str, seconds: float) -> None:
         """Record at once that a host must rest, so that a crash cannot lose it."""
         later = {"$max": ["$rest_until", _in(seconds)]}
-        await self.db.leases.update_one({"_id": name}, [{"$set": {"rest_until": later}}])
+        await self.db.leases.update_one({"_id": name}, _update({"rest_until": later}))
 
     async def holders(self, prefix: str) -> int:
         """How many leases whose names start so are held now."""
         named = {"$regex": f"^{re.escape(prefix)}"}
-        alive = {"$gt": ["$until", "$$NOW"]}
+        alive = {"$and": [{"$gt": ["$until", "$$NOW"]}, {"$not": [is_ahead_of_server("$now")]}]}
         return await self.db.leases.count_documents({"_id": named, "owner": {"$ne": None}, "$expr": alive})
 
     @asynccontextmanager

@@ -7,6 +7,7 @@ from typing import Any
 
 import pymongo
 
+from hotspider.storage.clock import following_clock, is_ahead_of_server
 from hotspider.storage.store import Repository, StoreFailure, as_record
 
 
@@ -27,8 +28,11 @@ class RecipientState:
 
 class Recipients(Repository):
     async def get(self, recipient: str) -> RecipientState:
+        turn = {"$cond": [is_ahead_of_server("$$this"), "$$NOW", "$$this"]}
+        turns = {"$map": {"input": {"$ifNull": ["$turns", []]}, "in": turn}}
+        update = [following_clock("rest_until", "retry_at"), {"$set": {"turns": turns}}]
         document = await self.db.recipients.find_one_and_update(
-            {"_id": recipient}, {"$setOnInsert": {"turns": []}}, upsert=True, return_document=True
+            {"_id": recipient}, update, upsert=True, return_document=True
         )
         return as_record(RecipientState, document or {"_id": recipient})
 
@@ -48,4 +52,6 @@ class Recipients(Repository):
             )
 
     async def note(self, recipient: str, **facts: Any) -> None:
-        await self.db.recipients.update_one({"_id": recipient}, {"$set": facts})
+        await self.db.recipients.update_one(
+            {"_id": recipient}, {"$set": facts, "$currentDate": {"now": True}}
+        )

@@ -10,6 +10,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Alerts
+from hotspider.storage.clock import is_ahead
 from hotspider.watches.downloads import Downloads
 from hotspider.watches.hooks import HookError, command, run_hook
 
@@ -34,11 +35,11 @@ class Actions:
         waiting = await alerts.waiting_tasks(watch.name)
         for alert in waiting:
             is_eager = alert.attempts < _EAGER_ATTEMPTS and watch.name not in self._has_run
-            if is_eager or not alert.retry_at or alert.retry_at <= utc_now():
+            if is_eager or not _seconds_to_retry(alert):
                 await self._attempt(watch, catalogue, alert, alerts)
         self._has_run.add(watch.name)
-        retries = [(alert.retry_at - utc_now()).total_seconds() for alert in waiting if alert.retry_at]
-        return max(0, min(retries)) if retries else None
+        retries = [_seconds_to_retry(alert) for alert in waiting if alert.retry_at]
+        return min(retries, default=None)
 
     async def _attempt(self, watch: Watch, catalogue: Catalogue, alert: Alert, alerts: Alerts) -> None:
         errors: list[Exception] = []
@@ -49,8 +50,7 @@ class Actions:
             errors += await self._download(downloads, watch.download, alert, alerts)
         alert.attempts += 1
         if alert.attempts < MAX_ATTEMPTS and any(map(_may_pass, errors)):
-            pause = min(LAST_RETRY, FIRST_RETRY * 3 ** (alert.attempts - 1))
-            alert.retry_at = utc_now() + timedelta(seconds=pause)
+            alert.retry_at = utc_now() + timedelta(seconds=_pause_of(alert))
             outcome = "It will be tried again."
         else:
             if downloads:
@@ -98,6 +98,16 @@ class Actions:
             except (HookError, SourceError) as error:
                 errors.append(error)
         return errors
+
+
+def _pause_of(alert: Alert) -> float:
+    return min(LAST_RETRY, FIRST_RETRY * 3.0 ** (alert.attempts - 1))
+
+
+def _seconds_to_retry(alert: Alert) -> float:
+    if not alert.retry_at or is_ahead(alert.retry_at - timedelta(seconds=_pause_of(alert))):
+        return 0
+    return max(0, (alert.retry_at - utc_now()).total_seconds())
 
 
 def _may_pass(error: Exception) -> bool:

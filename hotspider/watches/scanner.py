@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 
 # A write can become visible a moment after a later one, so progress stays this far behind the clock.
 _OVERLAP = timedelta(seconds=30)
+_REWIND = timedelta(minutes=5)  # the clock went back at some moment since the last scan
 _BEGINNING = datetime.fromtimestamp(0, UTC)
 _BATCH = 50
 _TASKS = {"download", "run"}
@@ -51,6 +52,9 @@ class Scanner:
             await progress.begin(self._finders)
             states = await progress.all()
         now = await progress.clock()
+        if ahead := [name for name in self._finders if _is_ahead(states[name], now)]:
+            await progress.rewind(ahead, now - _REWIND)
+            states = await progress.all()
         try:
             await self._read_arrivals(states)
         except BaseException:
@@ -198,6 +202,11 @@ class Scanner:
         await self._alerts.add(new)
         for name, count in Counter(alert.watch for alert in new if not alert.same_as).items():
             logger.info("Watch %s: %d new.", name, count)
+
+
+def _is_ahead(state: WatchState, now: datetime) -> bool:
+    """Only a clock that was set back puts a mark later than a scan would."""
+    return state.read_to > (now if state.read_to == state.started_at else now - _OVERLAP)
 
 
 def _gained(finder: Finder, state: WatchState) -> set[str]:
