@@ -29,6 +29,16 @@ class WallProbe:
     def __init__(self, crawler: Crawler, run: SiteRun, parse: Callable[[Content], Awaitable[ParsedPage]]):
         self._fetcher, self._run, self._parse = Fetcher(crawler), run, parse
 
+    async def stored(self, target: Target) -> Wording:
+        page = await Pages(self._fetcher.store).get(target.id) or {}
+        return Wording(page.get("title", ""), page.get("text", ""))
+
+    async def is_confirmed(self, answer: str, target: Target) -> bool:
+        """The page's last visit was doubted too, and no other page is doubted for this answer."""
+        pages = Pages(self._fetcher.store)
+        was_doubted, is_shared = await pages.doubt(target.id, self._run.source.name, answer)
+        return was_doubted and target.failures > 0 and not is_shared
+
     async def others_redirect_to(self, place: str, target: Target) -> bool:
         async def agrees(other: Target, reply: Content) -> bool:
             url = reply.status in REDIRECT_STATUSES and resolve(reply.headers.get("location", ""), other.url)
@@ -36,9 +46,8 @@ class WallProbe:
 
         return await self._all_agree(target, agrees, apart_from=place)
 
-    async def others_have_become(self, now: Wording, target: Target) -> bool:
+    async def others_have_become(self, now: Wording, before: Wording, target: Target) -> bool:
         """Only pages count that differed from this one until now."""
-        before = await self._stored(target)
         if not now.replaces(before):
             return False
 
@@ -47,7 +56,7 @@ class WallProbe:
                 return False
             page = await self._parse(reply)
             is_alike = page.fingerprint != other.fingerprint and now.is_like(Wording(page.title, page.text))
-            return is_alike and not before.is_like(await self._stored(other))
+            return is_alike and not before.is_like(await self.stored(other))
 
         return await self._all_agree(target, agrees)
 
@@ -73,7 +82,3 @@ class WallProbe:
             except SourceError:
                 return False
         return bool(others)
-
-    async def _stored(self, target: Target) -> Wording:
-        page = await Pages(self._fetcher.store).get(target.id) or {}
-        return Wording(page.get("title", ""), page.get("text", ""))

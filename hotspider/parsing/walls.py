@@ -12,6 +12,15 @@ _WALL_WORDS = re.compile(
     r"|(请|請|立即|扫码|用户|账号)?(先)?(登录|登錄|登入|注册|註冊|安全验证|人机验证|访问受限|访问异常).{0,3}$",
     re.IGNORECASE,
 )
+_NOTICE_WORDS = re.compile(
+    r"\b(members?|subscribers?|subscription)\b.{0,30}\b(only|required|exclusive)"
+    r"|\b(only|exclusive(ly)?|reserved|restricted)\b.{0,40}\b(members|subscribers|registered users)"
+    r"|\b(log ?in|sign ?(in|up)|subscribe|register|join|a (member|subscriber)|(logged|signed) in)\b"
+    r".{0,40}\bto (read|continue|view|see|access|keep reading|unlock)"
+    r"|(会员|會員|vip|订阅|訂閱|付费|付費|登[录錄入]|注册|註冊).{0,10}(可见|可見|专享|專享|专属|專屬|限定|[阅閱][读讀]|查看|解[锁鎖])"
+    r"|[仅僅]限.{0,6}(会员|會員|vip|用[户戶])",
+    re.IGNORECASE,
+)
 _LOGIN_NAME = r"(wp-|user_?)?(log[-_]?[io]n|sign[-_]?in|o?auth2?|authorize|sso|passport|captcha)"
 _LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
 _LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
@@ -21,6 +30,11 @@ _TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
 def has_wall_words(title: str) -> bool:
     """The site's name may stand before or after them."""
     return any(map(_WALL_WORDS.match, re.split(r" [-–—·] | ?[|_] ?", title[:200])))
+
+
+def has_notice_words(text: str) -> bool:
+    """It says that the rest is for members."""
+    return bool(_NOTICE_WORDS.search(text))
 
 
 def is_login_url(url: str) -> bool:

@@ -107,6 +107,9 @@ async def _site_health(store: Store, source: SiteSource, state: SourceState, now
     timetable.load((await SiteRecords(store).get(source.name)).sums)
     estimates = [timetable.estimate(page, now) for page in sample]
     due = await frontier.next_due(source.name)
+    if cut := await Pages(store).one_cut(source.name):
+        message = f"The `{cut['cut'][0]}` of {cut['url']} is too long to be stored whole."
+        health = health.warned([Notice(message, "If you do not want the page, `deny` it.")])
     return replace(
         health,
         size=await Pages(store).count(source.name),

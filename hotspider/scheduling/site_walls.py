@@ -1,5 +1,6 @@
 """Tells a page that has moved or changed from a site that has begun to answer every URL alike."""
 
+import hashlib
 import re
 from collections import deque
 from typing import Protocol
@@ -8,13 +9,15 @@ from cachetools import LRUCache
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.page import ParsedPage
-from hotspider.parsing.walls import has_wall_words, is_login_url
+from hotspider.parsing.walls import has_notice_words, has_wall_words, is_login_url
 from hotspider.storage.frontier_records import Target
 
 _PERMANENT = (301, 308)
 _TOO_MANY_ALIKE = 3
 _BELIEVED_AFTER = 3
 _LONGEST_WALL = 2000
+_LONGEST_NOTICE = 600
+_PASSAGE = 200
 _LONGEST_COMPARED = 20_000
 _WORD = re.compile(r"[^\W\d]+")
 _ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
@@ -25,6 +28,7 @@ class Wording:
 
     def __init__(self, title: str, text: str) -> None:
         self.title, self.text = title, text[:_LONGEST_COMPARED]
+        self.length = len(text)
 
     def is_like(self, other: "Wording") -> bool:
         return self.title == other.title and _overlap(self.text, other.text) >= 0.7
@@ -33,11 +37,30 @@ class Wording:
         """It is another page, and no edit of that one."""
         return len(self.text) < len(before.text) / 2 or _overlap(self.title, before.title) <= 0.7
 
+    def added_to(self, before: "Wording") -> str:
+        """The lines that are new. One that was only cut short is not."""
+        return "\n".join(line for line in self.text.splitlines() if line.rstrip(".… ") not in before.text)
+
+    def is_notice_in_place_of(self, before: "Wording") -> bool:
+        """Much has gone, and the little that has come says that it is for members. Menus may stay."""
+        added = self.added_to(before)
+        lost = before.length - self.length + len(added)
+        is_much = lost > before.length / 2 or lost > max(_PASSAGE, 3 * len(added))
+        if not is_much or len(added) > _LONGEST_NOTICE:
+            return False
+        if lost < _LONGEST_NOTICE and has_notice_words(before.added_to(self)):  # one notice for another
+            return False
+        return has_notice_words(added if self.title == before.title else f"{self.title}\n{added}")
+
 
 class Probe(Protocol):
+    async def stored(self, target: Target) -> Wording: ...
+
+    async def is_confirmed(self, answer: str, target: Target) -> bool: ...
+
     async def others_redirect_to(self, place: str, target: Target) -> bool: ...
 
-    async def others_have_become(self, now: Wording, target: Target) -> bool: ...
+    async def others_have_become(self, now: Wording, before: Wording, target: Target) -> bool: ...
 
 
 class SiteWalls:
@@ -70,18 +93,30 @@ class SiteWalls:
         self, target: Target, page: ParsedPage, *, is_whole: bool, site_works: bool
     ) -> None:
         """`is_whole` says that its fingerprint is that of the whole page, read as it was before."""
-        title, now = page.title, Wording(page.title, page.text)
-        if _is_believed(target, site_works):
-            return
-        if _reads_like_wall(target, page):
+        title, now, before = page.title, Wording(page.title, page.text), await self._probe.stored(target)
+        is_believed = _is_believed(target, site_works)
+        if _reads_like_wall(target, page) and not (is_believed and has_wall_words(before.title)):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
+        if now.is_notice_in_place_of(before):
+            raise SourceError(Cause.LOGIN, f"{target.url} has become a notice for members.", _ADVICE)
+        if is_believed:
+            return
         is_common = is_whole and self._is_common(page.fingerprint, target)
         if not (is_common or any(map(now.is_like, self._wordings))):
-            if not await self._probe.others_have_become(now, target):
+            if not await self._probe.others_have_become(now, before, target):
+                if is_whole and now.length < min(before.length / 2, before.length - _PASSAGE):
+                    await self._check_loss(target, now.added_to(before))
                 return
             self._wordings.append(now)
         message = f"{target.url} has become “{title[:60]}”, just as other pages have."
         raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+
+    async def _check_loss(self, target: Target, added: str) -> None:
+        """A notice in unknown words shows only when another page gives it too, so the first must wait."""
+        answer = hashlib.sha256(" ".join(_WORD.findall(added)).encode(errors="replace")).hexdigest()[:32]
+        if not await self._probe.is_confirmed(answer, target):
+            message = f"{target.url} has lost most of its text, which is kept until that is confirmed."
+            raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
 
     def check_new(self, target: Target, page: ParsedPage, *, site_works: bool) -> None:
         """One page called "Sign in" is the site's own. Many are a session that has ended during the crawl."""

@@ -1,4 +1,7 @@
-"""The `pages` collection: the latest content of each page, and its last few changes."""
+"""The `pages` collection: the latest content of each page, and its last few changes.
+
+`good_pages` has the version that a page had before it lost much of its text.
+"""
 
 import asyncio
 import hashlib
@@ -12,19 +15,22 @@ import bson
 from pymongo import IndexModel, UpdateOne
 from pymongo.errors import BulkWriteError
 
-from hotspider.items import Page
+from hotspider.items import Page, utc_now
 from hotspider.keyword_patterns import search_words
+from hotspider.storage.clock import SLACK
 from hotspider.storage.frontier_records import Target
 from hotspider.storage.page_changes import diff
 from hotspider.storage.sifting import may_have, sift
 from hotspider.storage.store import Document, Repository, only_duplicates
-from hotspider.storage.values import storable
+from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
 
 logger = logging.getLogger(__name__)
 
 _MAX_EXTRA_BYTES = 5_000_000
 MAX_TITLE = 2000
 _SEARCH_MILLISECONDS = 10_000
+_PASSAGE = 200
+_VERSION = ["title", "text", "extra", "fetched_at"]
 _PAGE_FIELDS = [one.name for one in fields(Page)]
 
 
@@ -53,6 +59,8 @@ class Pages(Repository):
             IndexModel([("source", 1), ("stored_at", 1)]),
             IndexModel("changed_at"),
             IndexModel("changes.at", sparse=True),
+            IndexModel("doubted", sparse=True),
+            IndexModel("cut", sparse=True),
         ]
     }
 
@@ -67,12 +75,13 @@ class Pages(Repository):
         for content in contents:
             target, page, old = content.target, content.page, stored.get(content.target.id)
             update: Document = {"$set": _values(content), "$min": {"depth": page.depth}}
+            update["$unset"] = {"doubted": "", **({} if "cut" in update["$set"] else {"cut": ""})}
             # A write goes through only if nothing has come in between, such as another worker's later visit.
             unless_overtaken = {
                 "_id": target.id,
                 "host": target.host,
                 "fingerprint": old["fingerprint"] if old else None,
-                "fetched_at": {"$not": {"$gt": page.fetched_at}},
+                "fetched_at": _not_later("$gt", page.fetched_at),
             }
             # After an edit of the extraction, a different fingerprint is not the page's doing.
             differs = (
@@ -83,6 +92,8 @@ class Pages(Repository):
                 update["$set"]["changed_at"] = page.fetched_at
                 update["$currentDate"] = {"stored_at": True}
                 update["$setOnInsert"] = {"first_seen": page.fetched_at}
+            if old and old["fingerprint"] != target.fingerprint:
+                await self._keep_if_lost(target.id, page.text)
             if differs or (old and old.get("gone")):
                 before = await self._compared_text(target.id) if differs else ""
                 update |= await _change(
@@ -99,13 +110,18 @@ class Pages(Repository):
     async def mark(self, checked: list[tuple[Target, datetime, int]], keep_changes: int) -> None:
         """Record visits that gave no content, by their status. Any but 304 means that the page is gone."""
         for target, at, status in checked:
-            was_there = {"_id": target.id, "host": target.host, "gone": False, "fetched_at": {"$lt": at}}
+            was_there = {
+                "_id": target.id,
+                "host": target.host,
+                "gone": False,
+                "fetched_at": _not_later("$gte", at),
+            }
             if status != 304 and await self.db.pages.find_one(was_there, ["_id"]):
                 update = await _change(at, await self._compared_text(target.id), "", keep_changes, gone=True)
                 await self.db.pages.update_one(was_there, {**update, "$set": {"gone": True}})
         writes = [
             UpdateOne(
-                {"_id": target.id, "host": target.host, "fetched_at": {"$lte": at}},
+                {"_id": target.id, "host": target.host, "fetched_at": _not_later("$gt", at)},
                 {
                     "$set": {
                         "fetched_at": at,
@@ -131,6 +147,25 @@ class Pages(Repository):
     async def get(self, page_id: str) -> Document | None:
         """With its `changes`, oldest first, each with `at` and `diff`."""
         return await self.db.pages.find_one({"_id": page_id}, {"compared_text": 0})
+
+    async def last_good(self, page_id: str) -> Document | None:
+        """Its `title`, `text`, `extra` and `fetched_at` from before it lost much of its text."""
+        return await self.db.good_pages.find_one({"_id": page_id}, _VERSION)
+
+    async def doubt(self, page_id: str, source: str, answer: str) -> tuple[bool, bool]:
+        """Note an answer that is not stored. Tells if the page had one before, and if another has this."""
+        old = await self.db.pages.find_one_and_update(
+            {"_id": page_id}, {"$set": {"doubted": answer}}, ["doubted"]
+        )
+        other = await self.db.pages.find_one(
+            {"doubted": answer, "source": source, "_id": {"$ne": page_id}}, ["_id"]
+        )
+        return "doubted" in (old or {}), other is not None
+
+    async def one_cut(self, source: str) -> Document | None:
+        """The `url` of a page that is not stored whole, and the names of what is `cut`."""
+        query = {"cut": {"$exists": True}, "source": source, "gone": False}
+        return await self.db.pages.find_one(query, ["url", "cut"], hint=[("cut", 1)])
 
     async def search(
         self,
@@ -158,10 +193,27 @@ class Pages(Repository):
 
         return await sift(found, keywords, text_of, offset=offset, limit=limit)
 
+    async def _keep_if_lost(self, page_id: str, text: str) -> None:
+        """A diff holds only a part. What is kept does not give way to a far shorter version."""
+        old = await self.db.pages.find_one({"_id": page_id}, ["source", "url", *_VERSION])
+        if not old:
+            return
+        lines = set(text.splitlines())
+        lost = sum(len(line) for line in old["text"].splitlines() if line not in lines)
+        if lost > len(old["text"]) / 2 or len(old["text"]) - len(text) > _PASSAGE:
+            kept = await self.last_good(page_id)
+            if not kept or len(kept["text"]) < 2 * len(old["text"]):
+                await self.db.good_pages.replace_one({"_id": page_id}, old, upsert=True)
+
     async def _compared_text(self, page_id: str) -> str:
         old = await self.db.pages.find_one({"_id": page_id}, ["title", "text", "compared_text"]) or {}
         text: str | None = old.get("compared_text")
         return whole_text(old.get("title", ""), old.get("text", "")) if text is None else text
+
+
+def _not_later(comparison: str, moment: datetime) -> Document:
+    """A time that is yet to come is from before the clock was set back, and so is not later."""
+    return {"$not": {comparison: moment, "$lte": utc_now() + SLACK}}
 
 
 async def _change(at: datetime, before: str, after: str, keep: int, **more: bool) -> Document:
@@ -177,7 +229,14 @@ def whole_text(title: str, text: str) -> str:
 def _values(content: PageContent) -> Document:
     target, page = content.target, content.page
     extra = storable(page.extra)
-    if extra and len(bson.encode(extra)) > _MAX_EXTRA_BYTES:
+    size = len(bson.encode(extra)) if extra else 0
+    losses = {
+        "title": len(page.title) > MAX_TITLE,
+        "text": len(page.text) > MAX_TEXT,
+        "extra": size > _MAX_EXTRA_BYTES or has_cut_text(extra),
+    }
+    cut = [name for name, is_cut in losses.items() if is_cut]
+    if size > _MAX_EXTRA_BYTES:
         logger.error(
             "The fields of %s are over %d MB, so it is stored without them.",
             page.url,
@@ -199,4 +258,5 @@ def _values(content: PageContent) -> Document:
         "fingerprint": target.fingerprint,
         "content_id": target.content_id,
         "compared_text": None if is_whole_page else storable(content.compared_text),
+        **({"cut": cut} if cut else {}),
     }

@@ -25,6 +25,13 @@ def storable(value: Any, depth: int = 0) -> Any:
     return storable(str(value))
 
 
+def has_cut_text(value: Any) -> bool:
+    """Of what `storable` has returned."""
+    if isinstance(value, dict | list):
+        return any(map(has_cut_text, value.values() if isinstance(value, dict) else value))
+    return isinstance(value, str) and len(value) >= MAX_TEXT
+
+
 def _storable_key(key: Any) -> str:
     text: str = storable(str(key)).replace("\0", "\ufffd")
     return "＄" + text[1:] if text.startswith("$") else text

@@ -43,9 +43,18 @@ class PageSummary(BaseModel):
     changes: list[Change] = []
 
 
+class Version(BaseModel):
+    title: str
+    text: str
+    extra: dict[str, Any]
+    fetched_at: datetime
+
+
 class WholePage(PageSummary):
     text: str
     extra: dict[str, Any]
+    last_good: Version | None = None
+    """The page as it was before it lost much of its text."""
 
 
 @router.get("/pages", tags=["pages"])
@@ -72,7 +81,7 @@ async def get_page(context: CurrentContext, id: str) -> WholePage:
     found = await Pages(context.store).get(id)
     if not found:
         raise HTTPException(404, Phrase("There is no such page."))
-    return WholePage(**_fields(found))
+    return WholePage(**_fields(found | {"last_good": await Pages(context.store).last_good(id)}))
 
 
 @router.get("/alerts", tags=["watches"])
