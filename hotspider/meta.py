@@ -45,6 +45,9 @@ SESSION = "hotspider_session"
 TYPING = "hotspider_typing"
 """With `RENDER`: what to type into the login page."""
 
+IS_LINK = "hotspider_is_link"
+"""A site gave this URL. With credentials, neither it nor a redirect from it may name an action."""
+
 STEP = "hotspider_step"
 """Which of a list's requests this is, and for which URL, so that its archive can be read again."""
 

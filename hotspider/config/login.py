@@ -1,6 +1,7 @@
 """`login`: how a list or a site signs in with the user's own account."""
 
 import re
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any, Self
 
@@ -9,10 +10,14 @@ from pydantic import Field, model_validator
 from hotspider.config.requests import UrlTemplate, strings_in
 from hotspider.config.robots import RobotsException
 from hotspider.config.selectors import Selector, compile_json, compile_selector
-from hotspider.config.templates import Template, check_names
+from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import ConfigModel, Mistake, OneOrMore, WebUrl, at_key
+from hotspider.errors import SourceError
 
-_SIGNS_OUT = re.compile(r"(do|user)?[-_]?(log|sign)[-_]?(out|off)", re.IGNORECASE)
+_NAMES_ACCOUNT = re.compile(r"user|name|mail|login|account|phone|mobile|acct|^(log|u?id|u)$", re.IGNORECASE)
+_NAMES_PASSWORD = re.compile(r"pass|pw|secret|token|key|密码|密碼|^pin", re.IGNORECASE)
+
+_Fields = list[tuple[str, str]]
 
 
 class Login(ConfigModel):
@@ -41,6 +46,25 @@ class Login(ConfigModel):
     def has_page(self) -> bool:
         """Whether `url` shows a form, and is not only an address to POST to."""
         return self.form is not None and not self.token
+
+    def values(self, context: TemplateContext) -> dict[str, Any]:
+        """The form's fields, or the JSON body."""
+        if self.form is None:
+            return dict(context.render_json(self.json_body))
+        return {name: context.render(text) for name, text in self.form.items()}
+
+    def split_fields(self, context: TemplateContext) -> tuple[_Fields, _Fields]:
+        """The names and values that may be shown, such as the account's name, and those that are secret."""
+        fields = list(_leaves(self.values(context)))
+        hidden = [(name, value) for name, value in fields if _is_secret(name, value, context.secrets)]
+        return [field for field in fields if field not in hidden], hidden
+
+    @property
+    def passwords(self) -> list[str]:
+        try:
+            return [value for _, value in self.split_fields(TemplateContext())[1]]
+        except SourceError:  # a variable is not set, which signing in reports
+            return []
 
     def signed_out_selector(self, *, for_json: bool) -> Selector | None:
         """None if there is none, or it is written for the other kind of response."""
@@ -73,8 +97,18 @@ class Login(ConfigModel):
         return self
 
 
-def signs_out(url: str) -> bool:
-    """Whether a link looks as if following it would end the session."""
-    address, _, query = url.partition("#")[0].partition("?")
-    name = address.rstrip("/").rpartition("/")[2].partition(".")[0]
-    return any(_SIGNS_OUT.fullmatch(word) for word in (name, *re.split("[&=]", query)))
+def _is_secret(name: str, value: str, from_environment: tuple[str, ...]) -> bool:
+    if _NAMES_PASSWORD.search(name):
+        return True
+    return not _NAMES_ACCOUNT.search(name) and any(secret in value for secret in from_environment)
+
+
+def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _leaves(item, key)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _leaves(item, name)
+    else:  # YAML makes a number of a password such as 123456
+        yield name, str(value)

@@ -6,16 +6,18 @@ import re
 from collections.abc import Mapping
 from datetime import UTC, datetime, tzinfo
 from typing import Annotated, Any, Self
+from urllib.parse import unquote
 from zoneinfo import ZoneInfo
 
-from pydantic import Field, field_validator, model_validator
+from pydantic import Field, PrivateAttr, field_validator, model_validator
 
 from hotspider.config.login import Login
 from hotspider.config.options import users_zone
 from hotspider.config.proxies import Proxy
+from hotspider.config.requests import strings_in
 from hotspider.config.robots import RobotsException
 from hotspider.config.selectors import MarkupSelector
-from hotspider.config.templates import Template, TemplateContext, check_names
+from hotspider.config.templates import Template, TemplateContext, check_names, names_in
 from hotspider.config.values import (
     DURATION_SCHEMA,
     ConfigModel,
@@ -28,6 +30,15 @@ from hotspider.config.values import (
 )
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # RFC 9110, 5.6.2
+_PLAIN_HEADER = re.compile(
+    r"accept.*|user-agent|referer|origin|from|content-type|cache-control|pragma|dnt|sec-.*|x-requested-with",
+    re.IGNORECASE,
+)
+_KEY_NAME = r"[\w-]{0,30}(?:key|token|secret|pass(?:wd|word)?|auth|session|sid)"
+_LOGIN_IN_URL = re.compile(rf"://[^/?#]*@|[?&]{_KEY_NAME}=", re.IGNORECASE)
+_SECRET_IN_URL = re.compile(
+    rf"://[^/?#:]*:([^/?#]+)@|[?&]{_KEY_NAME}=((?=[^&]*\d)[\w.-]{{16,}})", re.IGNORECASE
+)
 _LABELS = {"name", "title", "tags", "note", "enabled", "by_tag"}
 _PACE_AND_UPKEEP = {
     "revisit",
@@ -40,6 +51,11 @@ _PACE_AND_UPKEEP = {
     "warc",
     "warc_max_size",
 }
+
+
+def are_credentials(headers: Mapping[str, Any]) -> bool:
+    """A key can go under any name, so every header counts but those that browsers send for everyone."""
+    return not all(map(_PLAIN_HEADER.fullmatch, headers))
 
 
 class Revisit(ConfigModel):
@@ -109,6 +125,8 @@ class Source(ConfigModel):
     """Request headers, as templates. They go to the source's own hosts only."""
     login: Login | None = None
     """Sign in with your own account."""
+    harmless: OneOrMore[re.Pattern[str]] = []
+    """With credentials, follow URLs that match one of these regexes even if they look as if they act."""
     proxy: Proxy = None
     """An http, https or socks5 proxy, as a template. `false` ignores the environment's."""
     encoding: Encoding | None = None
@@ -129,6 +147,28 @@ class Source(ConfigModel):
     """An exception to robots.txt."""
     public_only: bool = False
     """Connect to no loopback, private or link-local address, and through no proxy. The dashboard sets it."""
+    _may_be_signed_in: bool = PrivateAttr(False)
+
+    @property
+    def addresses(self) -> list[str]:
+        """Where a crawl begins, as typed."""
+        return getattr(self, "start_urls", None) or [getattr(self, "url", "")]
+
+    @property
+    def has_credentials(self) -> bool:
+        """Whether its requests may be those of an account. In doubt, they are."""
+        if self.login or self._may_be_signed_in or are_credentials(self.headers):
+            return True
+        sent = [getattr(self, key, None) for key in ("query", "form", "json_body", "body", "warm_up")]
+        return (
+            any(map(_LOGIN_IN_URL.search, self.addresses))
+            or any(re.fullmatch(_KEY_NAME, name, re.IGNORECASE) for name in getattr(self, "query", ()))
+            or any("env" in names_in(text) for text in strings_in([getattr(self, "url", ""), *sent]))
+        )
+
+    def assume_credentials(self) -> None:
+        """Something outside its file, such as a Scrapy setting, may sign its requests in."""
+        self._may_be_signed_in = True
 
     @property
     def extraction_id(self) -> str:
@@ -145,7 +185,10 @@ class Source(ConfigModel):
     ) -> TemplateContext:
         """The source's own params under those given, and the time in the source's zone."""
         moment = (now or datetime.now(UTC)).astimezone(self.zone)
-        return TemplateContext({**getattr(self, "params", {}), **(params or {})}, moment)
+        context = TemplateContext({**getattr(self, "params", {}), **(params or {})}, moment)
+        typed = ("".join(found) for url in self.addresses for found in _SECRET_IN_URL.findall(url))
+        context.add_secrets([*map(unquote, typed), *(self.login.passwords if self.login else ())])
+        return context
 
     def template_names(self) -> list[str]:
         """What its templates see, beside the built-in names."""

@@ -22,6 +22,7 @@ T = TypeVar("T")
 MASK = "***"
 BUILT_IN_NAMES = frozenset({"params", "env", "now"})
 _SHORTEST_MASKED = 4  # a shorter value, such as a region code, is no secret and occurs in ordinary text
+_NAMES_KEY = re.compile(r"auth|key|token|secret|pass|session", re.IGNORECASE)
 _ONE_EXPRESSION = re.compile(r"\{\{((?:(?!\}\}).)+)\}\}", re.DOTALL)
 
 
@@ -120,7 +121,7 @@ class _Secrets:
     def __getitem__(self, name: str) -> Any:
         if not (value := os.environ.get(str(name), "").strip()):
             return _jinja(False).undefined(f"the environment variable {name} is not set")
-        self._seen.update((value, quote(value, safe=""), quote_plus(value), json.dumps(value)[1:-1]))
+        self._seen.update(spellings(value))
         return value
 
 
@@ -138,8 +139,11 @@ class TemplateContext:
 
     @property
     def secrets(self) -> tuple[str, ...]:
-        """What the templates have read from the environment so far, in each spelling, longest first."""
+        """What was read from the environment or added so far, in each spelling, longest first."""
         return tuple(sorted(self._seen, key=len, reverse=True))
+
+    def add_secrets(self, values: Iterable[str]) -> None:
+        self._seen.update(spellings(*values))
 
     def render(self, text: str, names: Mapping[str, Any] | None = None, *, for_url: bool = False) -> str:
         """Raises SourceError, as MissingValue where a name or an environment variable has no value."""
@@ -167,6 +171,7 @@ class TemplateContext:
         for name, value in rendered.items():
             if not value.isprintable():
                 raise SourceError(Cause.CONFIG, f"The header {name} would hold a line break or control code.")
+            self.add_secrets(_keys_in(name, value))
         return rendered
 
     def mask(self, value: Any) -> Any:
@@ -186,18 +191,43 @@ class TemplateContext:
             raise SourceError(Cause.CONFIG, self.mask(f"The template `{text}` failed: {error}.")) from None
 
 
+def spellings(*secrets: str) -> tuple[str, ...]:
+    """As a URL, a form and JSON write them, longest first."""
+    forms = {
+        form for one in secrets for form in (one, quote(one, ""), quote_plus(one), json.dumps(one)[1:-1])
+    }
+    return tuple(sorted(filter(None, forms), key=len, reverse=True))
+
+
 def mask(value: T, secrets: tuple[str, ...]) -> T:
-    """A copy of text, bytes, a list or a mapping without the `secrets` of a TemplateContext."""
+    """A copy of text, bytes, a number, a list or a mapping without the `secrets` of a TemplateContext."""
     copy: Any = value
     if isinstance(value, dict):
         copy = {mask(key, secrets): mask(item, secrets) for key, item in value.items()}
     elif isinstance(value, list):
         copy = [mask(item, secrets) for item in value]
-    # Resolving a URL can percent-encode a secret that was typed into it.
-    spellings = (form for one in secrets if len(one) >= _SHORTEST_MASKED for form in (one, quote(one)))
-    for secret in spellings:
-        if isinstance(copy, str):
-            copy = copy.replace(secret, MASK)
-        elif isinstance(copy, bytes):
-            copy = copy.replace(secret.encode(), MASK.encode())
+    elif isinstance(value, int | float) and not isinstance(value, bool):
+        digits = str(value).removesuffix(".0")
+        copy = MASK if len(digits) >= _SHORTEST_MASKED and digits in secrets else value
+    elif isinstance(value, str | bytes):
+        # Resolving a URL can percent-encode a secret that was typed into it.
+        for secret in (form for one in secrets if len(one) >= _SHORTEST_MASKED for form in (one, quote(one))):
+            pattern = _whole_number(secret) if secret.isdigit() else re.escape(secret)
+            if isinstance(copy, str):
+                copy = re.sub(pattern, MASK, copy)
+            else:
+                copy = re.sub(pattern.encode(), MASK.encode(), copy)
     return cast(T, copy)
+
+
+def _whole_number(digits: str) -> str:
+    """Not as a part of a longer number or a decimal, nor, with four digits, of a date."""
+    joins = "[-./]" if len(digits) == _SHORTEST_MASKED else "[.]"
+    return rf"{digits}(?<![0-9]{digits})(?<![0-9]{joins}{digits})(?!{joins}?[0-9])"
+
+
+def _keys_in(header: str, value: str) -> list[str]:
+    """What a page could show of a header that signs in: its token, or one cookie's value."""
+    if header.lower() == "cookie":  # short values are settings, such as a language
+        return re.findall(r"=\"?((?=[^;]*\d)[^;\"]{16,})", value)
+    return re.findall(r"\S{8,}$", value) if _NAMES_KEY.search(header) else []

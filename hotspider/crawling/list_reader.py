@@ -177,6 +177,9 @@ class _Visit:
             if paging.next and not (paging.param or self._source.places_cursor):
                 if not (url := resolve(str(following), extractor.base_url)):
                     return
+                if refusal := self._requests.refusal(url, extractor.acting_links):
+                    self._warnings.append(Notice(f"Paging stopped. {refusal.message}", refusal.advice))
+                    return
                 request = self._requests.link(url, render=self._render)
             else:
                 request = self._requests.page(index, following, render=self._render)
@@ -250,6 +253,8 @@ class _Visit:
 
     async def _follow_row(self, extractor: Extractor, follow: Follow, row: Row) -> None:
         url = details_url(follow, row, self._requests.context)
+        if refusal := self._requests.refusal(url, extractor.acting_links):
+            raise refusal
         reply = await self._fetcher.fetch(self._requests.link(url, Step.DETAILS))
         before = dict(row.values)
         await self._parse(reply, extractor.add_details, row, reply)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import fields
 from datetime import datetime
 from enum import StrEnum
@@ -16,8 +16,9 @@ from hotspider.config.templates import TemplateContext, names_in
 from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call
+from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.json_text import map_leaves
-from hotspider.parsing.urls import is_own_host, resolve
+from hotspider.parsing.urls import is_own_host, resolve, split_login
 
 if TYPE_CHECKING:
     from scrapy import Request
@@ -54,6 +55,7 @@ class ListRequests:
         )
         self._headers = self.context.render_headers(source.headers)
         named = [self._url(text, self._page_names(0)) for text in (source.url, *source.warm_up)]
+        self._headers = split_login(named[0])[1] | self._headers
         if source.follow and (host := literal_origin(source.follow.url)):
             named.append(host)
         self._own_origins = set(filter(None, map(parse_origin, named)))
@@ -84,9 +86,17 @@ class ListRequests:
             raise SourceError(Cause.ADDRESS, f"Only http and https are requested, not {url[:80]}.")
         if not self._is_own(url) and self._params_shape_links():
             raise _host_changed()
-        request = self._request(url, **options)
+        request = self._request(url, is_link=self._is_own(url), **options)
         request.meta[meta.STEP] = (step, url)
         return request
+
+    def refusal(self, url: str, marked: Container[str | None]) -> SourceError | None:
+        """Set if a link acts, by its address or because its page has `marked` it so."""
+        from hotspider.fetching.requests import acting_link
+
+        guard = ActionGuard(self._source)
+        acts = guard.names_action(url) or (url in marked and guard.applies_to(url))
+        return acting_link(url, self.context.secrets) if acts and self._is_own(url) else None
 
     def _is_own(self, url: str) -> bool:
         origin = parse_origin(url)

@@ -127,9 +127,12 @@ class PageReader:
 
     async def parse(self, reply: Content) -> ParsedPage:
         parsed = await self._parser.parse(reply)
-        if secrets := self._run.secrets:  # a page may repeat the request's headers
+        if secrets := self._run.secrets:  # a page may repeat the password, or the request's headers
             parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
-            parsed.compared_text = mask(parsed.compared_text, secrets)
+            parsed.compared_text, parsed.extra = (
+                mask(parsed.compared_text, secrets),
+                mask(parsed.extra, secrets),
+            )
         if parsed.links_left_out:
             logger.warning("%s has too many links. The last %d are left.", reply.url, parsed.links_left_out)
         for name in parsed.field_warnings.keys() - self._fields_warned_of:
@@ -163,7 +166,7 @@ class PageReader:
         if parsed.pdf_url:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
-            page.extra |= pdf
+            page.extra |= mask(pdf, run.secrets)
         validators = (
             reply.validators if is_whole else Validators()
         )  # a 304 would leave the PDF unread for ever
@@ -215,7 +218,8 @@ class PageReader:
             await self._walls.check_redirect(target, url, status, site_works=self._site_works)
         if reason := TO_LOGIN if leads_to_login(target, url, status) else links.bounds.refusal(url):
             result = self._absent(target, f"{REDIRECT}: {reason}", status)
-            result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {url} ({reason}).")
+            shown = mask(url, self._run.secrets)
+            result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {shown} ({reason}).")
             return result
         link = links.instead_of(target, url)
         closes_circle = self._aliases.leads(link.id, target.id)

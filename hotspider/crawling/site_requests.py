@@ -37,5 +37,10 @@ def first_page_request(source: SiteSource) -> Request:
 def attachment_request(run: SiteRun, url: str) -> Request:
     """For a file that belongs to a page, such as an article's PDF."""
     return request_for(
-        url, source=run.source, headers=run.headers_for(url), secrets=run.secrets, accepts=run.mime.accepts
+        url,
+        source=run.source,
+        headers=run.headers_for(url),
+        secrets=run.secrets,
+        accepts=run.mime.accepts,
+        is_link=True,
     )

@@ -17,6 +17,7 @@ from hotspider.fetching.requests import content_of, request_for
 from hotspider.fetching.robots import Robots
 from hotspider.items import Page, utc_now
 from hotspider.logs import SHOWN
+from hotspider.parsing.urls import split_login
 from hotspider.scheduling.host_queue import HostQueue
 from hotspider.scheduling.hosts import HostLeft
 from hotspider.scheduling.page_visits import UNCHANGED, PageVisit
@@ -65,6 +66,7 @@ class SiteVisitor:
 
     async def visit(self, target: Target, queue: HostQueue) -> bool:
         """False if it was given up. The URL then stays queued."""
+        target.url = split_login(target.url)[0]  # an earlier release queued it with the password
         reader, arrivals = self._reader, Arrivals(Page)
         with Exchange(self._exchanges, arrivals) as exchange:
             try:
@@ -108,7 +110,7 @@ class SiteVisitor:
                 queue.note_answer(target, error)
                 raise
             queue.note_answer(target, None)
-            if run.secrets:  # they are in the headers only, and links need the URL unmasked
+            if run.secrets:  # links need the URL unmasked
                 content = replace(content, url=response.url)
             step = await reader.read(step, content, exchange)
         return step

@@ -45,7 +45,7 @@ class Records:
         from warcio.statusandheaders import StatusAndHeaders
 
         secrets = private_values(request)
-        url, body = mask(url.partition("#")[0], secrets), _masked_body(body, secrets)
+        url, body = mask(url.partition("#")[0], secrets), masked_body(body, secrets)
         left_out = _NOT_KEPT | ({"set-cookie"} if meta.SESSION in request.meta else set())
 
         def head(pairs: Pairs) -> list[tuple[str, str]]:
@@ -137,7 +137,7 @@ def prune(folder: Path, source: str, limit: int) -> None:
                 path.unlink()
 
 
-def _masked_body(body: bytes, secrets: tuple[str, ...]) -> bytes:
+def masked_body(body: bytes, secrets: tuple[str, ...]) -> bytes:
     masked = mask(body, secrets)
     if masked == body or body.startswith(b"%PDF") or b"\0" in body[:1024]:  # not text
         return body

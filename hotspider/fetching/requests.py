@@ -15,7 +15,8 @@ from hotspider.config.templates import mask
 from hotspider.content import Content, Validators
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.part_file import PartFile
-from hotspider.parsing.urls import host_of, resolve
+from hotspider.parsing.actions import ACTS, ADVICE, ActionGuard, without_nonces
+from hotspider.parsing.urls import host_of, resolve, split_login
 
 MAX_REDIRECTS = 10
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -63,6 +64,7 @@ def request_for(
     validators: Validators | None = None,
     render: Render | None = None,
     follow_redirects: bool = True,
+    is_link: bool = False,
     public_only: bool = False,
     subresource: bool = False,
     page_load: bool = False,
@@ -74,9 +76,13 @@ def request_for(
     """`hotspider.meta` says what the arguments mean. Raises SourceError if the URL is not http(s)."""
     if not (resolved := resolve(url, url)):
         raise SourceError(Cause.ADDRESS, f"{mask(url, secrets)[:200]} is not a usable http(s) URL.")
+    resolved, login = split_login(resolved)
+    if is_link and source and ActionGuard(source).names_action(resolved):
+        raise acting_link(resolved, secrets)
     given: dict[str, Any] = {
+        meta.IS_LINK: is_link,
         meta.SOURCE: source,
-        meta.HEADERS: headers,
+        meta.HEADERS: {**login, **(headers or {})},
         meta.VALIDATORS: validators,
         meta.RENDER: render,
         meta.PUBLIC_ONLY: public_only or (source and source.public_only),
@@ -92,6 +98,12 @@ def request_for(
     keys = {key: value for key, value in given.items() if value}
     keys |= {meta.SECRETS: secrets, **_ALWAYS, **(_IN_BROWSER if subresource else {})}
     return SourceRequest(resolved, method=method, body=body, meta=keys, dont_filter=True)
+
+
+def acting_link(url: str, secrets: tuple[str, ...]) -> SourceError:
+    return SourceError(
+        Cause.ADDRESS, f"{without_nonces(mask(url, secrets))} is not followed: it {ACTS}.", ADVICE
+    )
 
 
 def is_ours(request: Request) -> bool:

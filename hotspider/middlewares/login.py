@@ -13,6 +13,7 @@ from hotspider import meta
 from hotspider.config.source import Source
 from hotspider.config.templates import mask
 from hotspider.content import Content
+from hotspider.fetching.archives import masked_body
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.fetching.login.account import Account
 from hotspider.fetching.login.credentials import Credentials, OwnHosts
@@ -78,7 +79,7 @@ class LoginMiddleware(Component):
             response.status not in REDIRECT_STATUSES or "dont_redirect" in request.meta
         ):
             member.account.note_use(session, was_for_this=_SIGNED_IN in request.meta)
-        return _without(session.secrets, response)
+        return _without(session.secrets_in_bodies, response)
 
     async def _give_session(self, request: Request, member: _Member) -> None:
         keys, account = request.meta, member.account
@@ -134,9 +135,9 @@ class LoginMiddleware(Component):
 
 
 def _without(secrets: tuple[str, ...], response: Response) -> Response:
-    """A page may repeat the password or the token. A PIN stays, since masking it would break JSON numbers."""
+    """A page may repeat the password or the token."""
     if isinstance(response, TextResponse):
-        body = mask(response.body, tuple(secret for secret in secrets if not secret.isdigit()))
+        body = masked_body(response.body, secrets)
         if body != response.body:
             return response.replace(body=body)
     return response

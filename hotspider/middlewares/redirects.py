@@ -5,9 +5,11 @@ from scrapy.downloadermiddlewares import redirect
 from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
+from hotspider import meta
 from hotspider.errors import Cause
 from hotspider.fetching.failures import Refused
-from hotspider.fetching.requests import REDIRECT_STATUSES, first_url, is_ours, secrets_of
+from hotspider.fetching.requests import REDIRECT_STATUSES, acting_link, first_url, is_ours, secrets_of
+from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.urls import is_own_host, resolve
 
 
@@ -22,6 +24,9 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
         if not (target := resolve(location.decode(errors="replace"), request.url)):
             message = "The site redirects to something that is not an http(s) URL, or is too long."
             raise Refused(Cause.REDIRECT, message)
+        if request.meta.get(meta.IS_LINK) and ActionGuard(request.meta[meta.SOURCE]).names_action(target):
+            error = acting_link(target, secrets_of(request))
+            raise Refused(error.cause, error.message, error.advice)
         try:
             hop = super().process_response(request, response.replace(headers={"Location": target}))
         except IgnoreRequest:

@@ -28,6 +28,9 @@ class HtmlTree:
     def all(self, tag: str) -> list[LexborNode]:
         return self._elements.get(tag, [])
 
+    def css(self, css: str) -> list[LexborNode]:
+        return self._tree.css(css)
+
     def has(self, css: str) -> bool:
         return self._tree.css_first(css) is not None
 

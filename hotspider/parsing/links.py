@@ -6,6 +6,7 @@ from functools import lru_cache
 
 from selectolax.lexbor import LexborNode
 
+from hotspider.parsing.actions import element_acts, is_sent_as_form
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.text import collapse
 from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
@@ -16,6 +17,7 @@ _LONGEST_CACHED_HREF = 200
 _NEEDS_NO_RESOLVING = re.compile(r"(?:/[\w-][\w.-]*)+/?", re.ASCII).fullmatch
 # Not so "", "?page=2" and "http:?page=2", which keep the page's own path. Such links are never cached.
 _DEPENDS_ONLY_ON_FOLDER = re.compile(r"(?!https?:(?!/))[^\x00-\x20?][^\x00-\x20]*", re.IGNORECASE).fullmatch
+_GOES_TO = re.compile(r"""(?:location(?:\.\w+)?|open)\s*[=(]\s*["']([^"']+)""")
 _cached_resolve = lru_cache(maxsize=20_000)(resolve)
 
 
@@ -56,6 +58,23 @@ def find_links(document: HtmlTree, resolver: LinkResolver, with_anchors: bool) -
     return _resolved(hrefs.items(), resolver)
 
 
+def find_acting_links(document: HtmlTree, resolver: LinkResolver) -> tuple[set[str], set[str]]:
+    """The URLs that the markup shows to act, and those that only a script sends as a form."""
+    acting: list[str] = []
+    as_form: list[str] = []
+    for node in document.css("a[href], area[href], [onclick]"):
+        attributes = node.attributes
+        href = attributes.get("href") or ""
+        if is_sent_as_form(attributes):
+            as_form.append(href)
+            node.attrs["rel"] = "nofollow"  # another link may lead to the page at this address
+        elif element_acts(attributes, _label(node)):
+            acting += [href, *_GOES_TO.findall(f"{attributes.get('onclick')} {href}")]
+    return set(_resolved(((one, "") for one in acting), resolver)), set(
+        _resolved(((one, "") for one in as_form), resolver)
+    )
+
+
 def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -> dict[str, str]:
     links: dict[str, str] = {}
     for href, anchor in hrefs:
@@ -67,8 +86,11 @@ def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -
 
 
 def _anchor(node: LexborNode) -> str:
-    words = node.text().strip() or (node.css_first("img[alt]") or node).attributes.get("alt") or ""
-    return collapse(f"{words[:MAX_ANCHOR_LENGTH]} {node.attributes.get('title') or ''}")
+    return collapse(f"{_label(node)[:MAX_ANCHOR_LENGTH]} {node.attributes.get('title') or ''}")
+
+
+def _label(node: LexborNode) -> str:
+    return node.text().strip() or (node.css_first("img[alt]") or node).attributes.get("alt") or ""
 
 
 def _with_words(anchor: str, more: str) -> str:

@@ -14,7 +14,7 @@ from hotspider.content import Content
 from hotspider.parsing.confinement import confined
 from hotspider.parsing.hazards import is_hazardous
 from hotspider.parsing.html_tree import HtmlTree, is_child_of
-from hotspider.parsing.links import LinkResolver, find_links
+from hotspider.parsing.links import LinkResolver, find_acting_links, find_links
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
@@ -47,6 +47,10 @@ class ParsedPage:
     links: dict[str, str] = field(default_factory=dict)
     """Each URL to follow, with its links' words if the source has a focus."""
     links_left_out: int = 0
+    acting_links: set[str] = field(default_factory=set)
+    """If the source has credentials, the URLs that the markup shows to act."""
+    form_links: set[str] = field(default_factory=set)
+    """Likewise, those of links that a script sends as a form. They are not among `links` for that."""
     canonical: str | None = None
     refresh: str | None = None
     noindex: bool = False
@@ -108,6 +112,9 @@ def _parse_html(
     resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
     directives = header_directives | _meta_directives(document, names)
     page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
+    if source.has_credentials:
+        page.acting_links, page.form_links = find_acting_links(document, resolver)
+        page.acting_links.discard(reply.url)
     if not _forbids("nofollow", directives):
         page.links = find_links(document, resolver, with_anchors=bool(source.focus))
         for url in filter(None, map(resolver.resolve, reply.navigations)):

@@ -10,14 +10,16 @@ from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, reading_o
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.selectors import Language
 from hotspider.config.source import Source
-from hotspider.config.templates import TemplateContext, names_in
+from hotspider.config.templates import MASK, TemplateContext, names_in
 from hotspider.content import Content
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
+from hotspider.parsing.actions import element_acts
 from hotspider.parsing.documents import find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
 from hotspider.parsing.hints import hints_for
 from hotspider.parsing.numbers import parse_number
+from hotspider.parsing.urls import resolve
 
 MAX_MATCHES = 500_000
 
@@ -69,6 +71,8 @@ class Extractor:
         """What `paging.next` found in the last page."""
         self.is_tailing_off = False
         """The last page had fewer rows than each before it, as the end of a list has."""
+        self.acting_links: set[str | None] = set()
+        """With credentials, the links that the pages' markup shows to act."""
         self._fewest = 0
         self._source, self._now, self._context = source, now, context or source.template_context(now)
         self._result = Extraction()
@@ -98,6 +102,12 @@ class Extractor:
             message = f"`rows` matches more than {MAX_MATCHES:,} times."
             raise SourceError(Cause.TOO_LARGE, message, "Make it narrower.")
         self.base_url = found.document.base_url
+        if found.document.language == "html" and found.document.root is not None and source.has_credentials:
+            self.acting_links.update(
+                resolve(link.get("href"), self.base_url)
+                for link in found.document.root.iterfind(".//a[@href]")
+                if element_acts(link.attrib, "".join(link.itertext()))
+            )
         reader = self._reader(found.language, self.base_url)
         order, known, repeats = reading_order(source.fields), len(self._keys), 0
         self.is_tailing_off = len(found.nodes) < self._fewest
@@ -219,6 +229,8 @@ class Extractor:
     def _entry(self, rank: int, key: str, values: dict[str, Any]) -> Entry:
         extra = dict(self._context.mask(values))
         built_in = {name: extra.pop(name, None) for name in BUILT_IN_TYPES}
+        if built_in["heat"] == MASK:
+            built_in["heat"] = None
         key = self._context.mask(key)
         return Entry(
             source=self._source.name, rank=rank, key=key, fetched_at=self._now, extra=extra, **built_in

@@ -2,8 +2,9 @@
 
 import re
 import string
+from base64 import b64encode
 from collections.abc import Collection
-from urllib.parse import quote_from_bytes, unquote
+from urllib.parse import quote_from_bytes, unquote, unquote_to_bytes
 
 from ada_url import join_url
 
@@ -23,6 +24,7 @@ _NOISE_PARAMS = re.compile(
 _SESSION_PAIR = re.compile(r"(sid|sessid|session_?id)=(?=.*[a-z])[\w-]{24,}", re.IGNORECASE)
 _PATH_SESSION = re.compile(r";jsessionid=[^/;]*|/\(S\([a-z0-9]{24}\)\)", re.IGNORECASE)
 _ALREADY_NORMAL = re.compile(r"https?://(?:[a-z0-9-]+\.)*[a-z0-9-]+(?::\d+)?/[\w./~-]*", re.ASCII).fullmatch
+_LOGIN = re.compile(r"(\w+://)([^/?#]*)@")
 _FINAL_DOT = re.compile(r"(?<=\w)\.(?=:|$)")
 _RESPELLABLE = re.compile(r"%[0-9a-fA-F]{2}|[%\[\]{}|^`\\']")
 _UNRESERVED = frozenset(string.ascii_letters + string.digits + "-._~")
@@ -51,6 +53,14 @@ def host_of(url: str) -> str:
 
 def origin_of(url: str) -> str:
     return f"{url.partition(':')[0]}://{host_of(url)}"
+
+
+def split_login(url: str) -> tuple[str, dict[str, str]]:
+    """The URL without its `user:password@`, which every relative link would inherit, and that as a header."""
+    if not (found := _LOGIN.match(url)):
+        return url, {}
+    pair = unquote_to_bytes(found[2] if ":" in found[2] else f"{found[2]}:")
+    return found[1] + url[found.end() :], {"Authorization": f"Basic {b64encode(pair).decode()}"}
 
 
 def is_own_host(url: str, own_url: str) -> bool:

@@ -56,7 +56,7 @@ class HostQueue:
         self.is_leaving = False
         self.has_progressed = False
         self._buffer: deque[Target] = deque()
-        self._visits: set[asyncio.Task[bool]] = set()
+        self._visits: dict[asyncio.Task[bool], Target] = {}
         self._asking: set[str] = set()
         """The ids whose visits have had no answer yet."""
         self._out: set[str] = set()
@@ -85,6 +85,8 @@ class HostQueue:
         while self._buffer and len(self._asking) < min(run.source.concurrency, self.slots):
             if self.is_held or self._to_survey or not self.host.is_leased:
                 return
+            if run.links.bounds.guard.is_on and self._may_learn_of(self._buffer[0]):
+                break
             url = self._buffer[0].url
             origin, permission = origin_of(url), self._visitor.known_permission(url)
             if error := long_rest(self.host):
@@ -100,6 +102,12 @@ class HostQueue:
                 self._start_visit(self._buffer.popleft(), refusal)
         if self._to_survey or self._wanted():
             self._attention.set()
+
+    def _may_learn_of(self, target: Target) -> bool:
+        """Whether a page that is still being read could show that this URL acts."""
+        return len(self._visits) >= self._visitor.run.source.concurrency or any(
+            one.depth < target.depth or one.order < 0 <= target.order for one in self._visits.values()
+        )
 
     def may_send(self, url: str) -> bool:
         is_ours = self.host.is_leased and not self.is_leaving
@@ -192,14 +200,14 @@ class HostQueue:
         self._asking.add(target.id)
         self._postponed.discard(origin_of(target.url))
         visit = self._spawn(self._visitor.visit(target, self))
-        self._visits.add(visit)
+        self._visits[visit] = target
         visit.add_done_callback(partial(self._visit_ended, target))
 
     def _visit_ended(self, target: Target, visit: asyncio.Task[bool]) -> None:
-        self._visits.discard(visit)
+        del self._visits[visit]
         if visit.cancelled() or visit.exception() or not visit.result():
             self.settle(target)
-        if target.id in self._asking:
+        if target.id in self._asking or self._visitor.run.links.bounds.guard.is_on:
             self._asking.discard(target.id)
             self.start_visits()
 

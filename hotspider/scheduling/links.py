@@ -2,11 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from hotspider.config.sites import SiteSource
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.sitemaps import SitemapEntry
-from hotspider.parsing.urls import host_of, parent_urls, resolve, url_key
+from hotspider.parsing.urls import host_of, parent_urls, resolve, split_login, url_key
 from hotspider.scheduling.focus import Focuser
 from hotspider.scheduling.selection import SiteBounds
 from hotspider.storage.frontier_records import Link, url_id
@@ -48,6 +49,7 @@ class LinkFinder:
         )
 
     def on_page(self, page: ParsedPage, url: str, depth: int) -> list[Link]:
+        marks = self._marks(page, depth + 1)
         if not self._focuser:
             links = self._at_depth(page.links, depth + 1)
         else:
@@ -56,7 +58,21 @@ class LinkFinder:
                 (link, self._order(link, depth + 1, anchor, relevance)) for link, anchor in page.links.items()
             )
             links = [link for found, order in orders if (link := self._offer(found, depth + 1, order))]
-        return [*links, *self._parents([url, *(link.url for link in links)], depth + 1)]
+        return [*marks, *links, *self._parents([url, *(link.url for link in links)], depth + 1)]
+
+    def _marks(self, page: ParsedPage, depth: int) -> list[Link]:
+        """What acts by its markup alone is noted in the frontier, so that nothing else leads there later."""
+        bounds, marks = self.bounds, []
+        for url in (page.acting_links | page.form_links).difference(self.start_urls):
+            if not bounds.guard.applies_to(url) or bounds.refusal(url):
+                continue
+            if url in page.acting_links:
+                bounds.marked.add(url)
+                self._offered[url] = (0, _SITEMAP_ORDER)  # it is counted when the frontier gives it out
+                marks.append(replace(self._link(url, depth, self._order(url, depth)), acts=True))
+            else:
+                self._skipped[bounds.report_action(url)] += 1
+        return marks
 
     def again(self, urls: list[str], depth: int) -> list[Link]:
         """A stored page's links. They are not remembered, since the caller may fail to store them."""
@@ -119,4 +135,4 @@ class LinkFinder:
 
 
 def _resolved(urls: list[str]) -> list[str]:
-    return list(filter(None, (resolve(url, url) for url in urls)))
+    return [split_login(url)[0] for one in urls if (url := resolve(one, one))]

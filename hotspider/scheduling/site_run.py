@@ -7,7 +7,8 @@ from functools import cached_property
 from hotspider.config.sites import SiteSource
 from hotspider.content import Validators
 from hotspider.errors import Notice, SourceError
-from hotspider.parsing.urls import is_own_host
+from hotspider.parsing.actions import ACTS
+from hotspider.parsing.urls import is_own_host, resolve, split_login
 from hotspider.scheduling.canonicals import Canonicals
 from hotspider.scheduling.links import LinkFinder
 from hotspider.scheduling.mime import MimePolicy
@@ -66,7 +67,9 @@ class SiteRun:
         self.source, self.tally, self.timetable = source, tally, timetable
         timetable.limits = source.revisit
         tally.outages, tally.gave_up, tally.dead_in_a_row = {}, None, 0
-        self.extraction_id = source.extraction_id + (components_id or "")
+        # Links that were queued without the guard are judged by reading their pages again, which come first.
+        self._guarded = "guarded" if source.has_credentials else ""
+        self.extraction_id = source.extraction_id + (components_id or "") + self._guarded
         """Validators hold only under it: a page must be read again for the links that an edit now allows."""
         self.content_id = _digest(source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True))
         """Fingerprints can be compared only under it."""
@@ -77,6 +80,8 @@ class SiteRun:
         self.rendering = RenderAdvisor(source.render)
         context = source.template_context()
         self._headers, self.secrets = context.render_headers(source.headers), context.secrets
+        typed = [*source.start_urls, *(source.sitemaps if isinstance(source.sitemaps, list) else ())]
+        self._logins = dict(split_login(url) for one in typed if "@" in one and (url := resolve(one, one)))
         if source.warc:  # so that the archive holds the very bytes that were sent
             self._headers = {"Accept-Encoding": "identity", **self._headers}
 
@@ -85,19 +90,22 @@ class SiteRun:
         """Changes with any edit that can change which URLs are wanted, or when."""
         labels = {"title", "tags", "note", "enabled", "delay", "concurrency", "timeout"}
         labels |= {"proxy", "warc", "warc_max_size"}
-        return _digest(self.source.model_dump_json(exclude=labels, exclude_defaults=True))
+        return _digest(self.source.model_dump_json(exclude=labels, exclude_defaults=True) + self._guarded)
 
     def refusal(self, target: Target) -> str | None:
         """Asked just before the fetch, because the config may have changed since the URL was queued."""
+        bounds = self.links.bounds
         if target.is_sitemap:
+            if bounds.guard.names_action(target.url):
+                return bounds.report_action(target.url)
             return None if self.source.sitemaps else "sitemaps are off"
         if target.url in self.links.start_urls:
             return None
+        if (target.acts or target.outcome == ACTS) and bounds.guard.applies_to(target.url):
+            return bounds.report_action(target.url)
         if self.source.max_depth is not None and target.depth > self.source.max_depth:
             return "beyond max_depth"
-        return self.links.bounds.refusal(target.url) or (
-            None if target.is_stored else self.traps.refusal(target.url)
-        )
+        return bounds.refusal(target.url) or (None if target.is_stored else self.traps.refusal(target.url))
 
     def validators(self, target: Target) -> Validators | None:
         if target.extraction_id == self.extraction_id and (target.etag or target.last_modified):
@@ -110,7 +118,8 @@ class SiteRun:
             is_own_host(url.replace("://www.", "://", 1), start.replace("://www.", "://", 1))
             for start in self.links.start_urls
         )
-        return self._headers if is_own else {}
+        login = next((one for own, one in self._logins.items() if one and is_own_host(url, own)), {})
+        return login | self._headers if is_own else login
 
 
 def _digest(text: str) -> str:

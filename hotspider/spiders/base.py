@@ -11,11 +11,13 @@ from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
+from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from hotspider import meta, signals
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.reloading import catalogue_edits
+from hotspider.config.source import are_credentials
 from hotspider.crawling.arrivals import CURRENT
 from hotspider.crawling.exchange import Exchanges
 from hotspider.errors import HotspiderError, UsageError
@@ -58,10 +60,9 @@ class ConfiguredSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **arguments: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **arguments)
-        options = read_options(crawler.settings)
         if not hasattr(spider, "catalogue"):
-            spider.catalogue = load_catalogue(options.config_dir)
-        spider.catalogue.use_zone(options.zone)
+            spider.catalogue = load_catalogue(read_options(crawler.settings).config_dir)
+        _adapt(spider.catalogue, crawler.settings)
         spider.prepare()
         return spider
 
@@ -209,7 +210,22 @@ class ConfiguredSpider(Spider):
             for problem in catalogue.problems:
                 logger.error("%s", problem)
             logger.info("The configs have changed, and were read again.")
-            catalogue.use_zone(self.services.options.zone)
+            _adapt(catalogue, self.settings)
             self.catalogue = catalogue
             self.catalogue_reloaded()
             await self.crawler.signals.send_catch_log_async(signals.catalogue_changed, catalogue=catalogue)
+
+
+def _adapt(catalogue: Catalogue, settings: BaseSettings) -> None:
+    """Tell the sources what only the crawl's settings know. A user's own middleware may sign requests in."""
+    catalogue.use_zone(read_options(settings).zone)
+    own_middlewares = [
+        name
+        for name, priority in settings.getdict("DOWNLOADER_MIDDLEWARES").items()
+        if priority is not None
+        and not getattr(name, "__module__", name).startswith(("hotspider.", "scrapy."))
+    ]
+    headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
+    if own_middlewares or settings["HTTPAUTH_USER"] or are_credentials(headers):
+        for source in (*catalogue.lists.values(), *catalogue.sites.values()):
+            source.assume_credentials()

@@ -40,10 +40,13 @@ class Link:
     priority: float | None = None
     changefreq: str | None = None
     lastmod: datetime | None = None
+    acts: bool | None = None
+    """A page's markup has shown that it acts, which its address does not."""
 
     def hints(self) -> Document:
-        """What a sitemap said of it."""
+        """What a sitemap or a page said of it."""
         hints = {"priority": self.priority, "changefreq": self.changefreq, "lastmod": self.lastmod}
+        hints["acts"] = self.acts
         return {name: value for name, value in hints.items() if value is not None}
 
 

@@ -16,7 +16,7 @@ from hotspider.fetching.part_file import PartFile
 from hotspider.fetching.requests import request_for
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
-from hotspider.parsing.urls import is_own_host, resolve
+from hotspider.parsing.urls import is_own_host, resolve, split_login
 from hotspider.parsing.walls import was_sent_to_login
 from hotspider.storage.alerts import Alert, alert_id
 from hotspider.watches.files import file_name, keep
@@ -92,11 +92,13 @@ class Downloads:
             return {}
         context = source.template_context()
         own_urls = source.start_urls if source.kind == "site" else [context.render_url(source.url)]
-        if not any(is_own_host(url, own) for one in own_urls if (own := resolve(one, one))):
+        own = next((own for one in own_urls if (own := resolve(one, one)) and is_own_host(url, own)), None)
+        if not own:
             return {"source": source.model_copy(update={"robots": None})}
         return {
             "source": source,
-            "headers": context.render_headers(source.headers),
+            "is_link": True,
+            "headers": split_login(own)[1] | context.render_headers(source.headers),
             "secrets": context.secrets,
         }
 

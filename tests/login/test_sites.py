@@ -4,7 +4,6 @@ import gzip
 
 import pytest
 
-from hotspider.config.login import signs_out
 from hotspider.demo.server import Answer
 from hotspider.scheduling.host_queue import OUTAGE
 from tests.login.club import Club
@@ -56,18 +55,3 @@ def test_the_archive_has_the_pages_and_nothing_of_the_session(serve, project):
     (archive,) = (gzip.decompress(path.read_bytes()).decode() for path in (project.folder / "warc").iterdir())
     assert "<p>***</p>" in archive
     assert [word for word in (club.given[0], "renewed", "csrf", "/login") if word in archive] == []
-
-
-@pytest.mark.parametrize(
-    ("path", "expected"),
-    [
-        ("/accounts/logout/", True),
-        ("/users/sign_out?next=/", True),
-        ("/Logoff.aspx", True),
-        ("/member.php?mod=logging&action=logout&formhash=1", True),
-        ("/blog/how-to-logout", False),
-        ("/catalog/outlet", False),
-    ],
-)
-def test_links_that_sign_out(path, expected):
-    assert signs_out(f"https://club.test{path}") is expected

@@ -20,7 +20,15 @@ from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.login import leaves_for_login
 from hotspider.fetching.browser.memory import AssetCache
 from hotspider.fetching.login.session import SignedOut
-from hotspider.fetching.requests import MAX_REDIRECTS, REDIRECT_STATUSES, first_url, request_for, secrets_of
+from hotspider.fetching.requests import (
+    MAX_REDIRECTS,
+    REDIRECT_STATUSES,
+    acting_link,
+    first_url,
+    request_for,
+    secrets_of,
+)
+from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
 
@@ -57,6 +65,9 @@ class Gate:
         self._is_retry = is_retry
         self._capture = request.meta[meta.RENDER].capture
         self.stays_on_page = bool(request.meta.get("dont_redirect"))
+        source = request.meta.get(meta.SOURCE)
+        self.guard = ActionGuard(source) if source and meta.TYPING not in request.meta else None
+        """None for a sign-in, which may well pass through /logout or /approve."""
         self._answering: set[asyncio.Task[None]] = set()
         self._endless: set[asyncio.Task[None]] = set()
         self._hosts: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_REQUESTS_PER_HOST))
@@ -68,7 +79,7 @@ class Gate:
         """The page's response, or None while one is on its way."""
         self.ajax: list[Content] = []
         self.refusal: SourceError | None = None
-        """Why an Ajax call was not made, which may explain what the page lacks."""
+        """Why a request or a click was not made, which may explain what the page lacks."""
 
     async def open(self, session: CDPSession) -> None:
         self._session = session
@@ -126,6 +137,11 @@ class Gate:
             raise SignedOut
         if self.stays_on_page and self._page_loads and request.url != self._first.url.partition("#")[0]:
             return await self._send(paused, None)
+        if self._page_loads and (refusal := self._as_action(request)):
+            if not self.document:  # a redirect, which is how some sites end a session
+                raise SignedOut if meta.SESSION in self._first.meta else refusal
+            self.refusal = self.refusal or refusal
+            return await self._send(paused, None)
         self._page_loads += 1
         if self._page_loads > 1 + MAX_REDIRECTS:
             raise SourceError(Cause.REDIRECT, f"The page redirects or reloads over {MAX_REDIRECTS} times.")
@@ -172,6 +188,9 @@ class Gate:
         if self._requests > MOST_REQUESTS:
             raise SourceError(Cause.TOO_LARGE, f"The page made over {MOST_REQUESTS} requests.")
         is_wanted = bool(self._capture and request.method != "OPTIONS" and self._capture.search(request.url))
+        if kind in _AJAX and not is_wanted and (refusal := self._as_action(request)):
+            self.refusal = self.refusal or refusal
+            return None
         if kind in _ASSETS and not is_wanted and (cached := self._assets.get(request)):
             return cached
         try:
@@ -195,6 +214,14 @@ class Gate:
             if len(self.ajax) < MOST_AJAX_KEPT and size <= AJAX_BYTES_KEPT:
                 self.ajax.append(reply)
         return reply
+
+    def _as_action(self, request: Request) -> SourceError | None:
+        """The refusal of a page's own request, if that may act on the account."""
+        guard, url = self.guard, request.url
+        if not (guard and guard.applies_to(url)) or url == self._first.url:
+            return None
+        acts = request.method in ("DELETE", "PUT", "PATCH") or guard.names_action(url)
+        return acting_link(url, secrets_of(self._first)) if acts else None
 
     def _request_for(self, paused: Paused) -> Request:
         asked, first = paused["request"], self._first

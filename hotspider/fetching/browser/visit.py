@@ -20,6 +20,7 @@ from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.gate import Gate
 from hotspider.fetching.browser.login import SignedInPage
+from hotspider.parsing.actions import ACTS, ADVICE, element_acts, is_sent_as_form
 from hotspider.parsing.urls import resolve
 
 logger = logging.getLogger(__name__)
@@ -29,6 +30,11 @@ _QUIET_SECONDS = 0.25
 _BRIEF_SECONDS = 2
 _POLL_SECONDS = 0.05
 _OBSERVER = files(__package__).joinpath("observer.js").read_text(encoding="utf-8")
+_DESCRIBE = """nodes => nodes.map(node => node.closest("a, button") ?? node).map(node => [
+    Object.fromEntries([...node.attributes].map(({name, value}) => [name, value])),
+    node.textContent.trim().slice(0, 100),
+    node instanceof HTMLAnchorElement && node.protocol.startsWith("http") ? node.href : location.href,
+])"""
 
 
 class Visit:
@@ -139,12 +145,21 @@ class Visit:
                 return
 
     async def _click(self, selector: str) -> bool:
-        button = self._locate(selector).filter(visible=True).first
-        if not await button.count():
-            return False
-        # Unlike the mouse, an event reaches a button that lies under a cookie banner.
-        await button.dispatch_event("click")
-        return True
+        buttons = self._locate(selector).filter(visible=True)
+        for index, (attributes, text, url) in enumerate(await buttons.evaluate_all(_DESCRIBE)):
+            guard = self._gate.guard
+            if (
+                guard
+                and guard.applies_to(url)
+                and (element_acts(attributes, text) or is_sent_as_form(attributes))
+            ):
+                message = f"`{selector}` matches a button that is not clicked: it {ACTS}."
+                self._gate.refusal = SourceError(Cause.ADDRESS, message, ADVICE)
+                continue
+            # Unlike the mouse, an event reaches a button that lies under a cookie banner.
+            await buttons.nth(index).dispatch_event("click")
+            return True
+        return False
 
     async def _scroll(self) -> bool:
         await self._observe("scroll")

@@ -5,18 +5,14 @@ import json
 import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
-from typing import Any
-from urllib.parse import quote, quote_plus
 
 from hotspider.config.login import Login
 from hotspider.config.requests import literal_origin
 from hotspider.config.source import Source
-from hotspider.config.templates import TemplateContext
+from hotspider.config.templates import TemplateContext, spellings
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.urls import host_of, is_own_host, resolve
 
-_NAMES_ACCOUNT = re.compile(r"user|name|mail|login|account|phone|mobile|acct|^(log|u?id|u)$", re.IGNORECASE)
-_NAMES_PASSWORD = re.compile(r"pass|pw|secret|token|key", re.IGNORECASE)
 _SOME_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
 
@@ -30,23 +26,15 @@ class Credentials:
         if not (url := resolve(address, address)):
             raise SourceError(Cause.CONFIG, "The `url` of `login` does not give an http or https URL.")
         self.url = url
-        fields = list(_leaves(self.values(context)))
-        hidden = [(name, value) for name, value in fields if _is_secret(name, value, context.secrets)]
+        shown, hidden = login.split_fields(context)
         self.secrets = spellings(*(value for _, value in hidden))
         """The password. The account's name is left out, since pages and their links are full of it."""
         rest = login.model_dump_json(exclude={"form", "json_body"})
-        shown = [field for field in fields if field not in hidden]
         digest = hashlib.sha256(json.dumps([url, rest, shown]).encode()).hexdigest()[:12]
         self.fingerprint = hashlib.pbkdf2_hmac("sha256", repr(hidden).encode(), digest.encode(), 50_000).hex()
         # Messages show it, so it has too little of the fingerprint to test guesses of the password against.
         self.name = f"{re.sub(r'[^a-z0-9.-]', '_', host_of(url))}-{digest}{self.fingerprint[:4]}"
         """Sources with the same `login` have the same, and share a session."""
-
-    def values(self, context: TemplateContext) -> dict[str, Any]:
-        """The form's fields, or the JSON body."""
-        if self.login.form is None:
-            return dict(context.render_json(self.login.json_body))
-        return {name: context.render(text) for name, text in self.login.form.items()}
 
 
 class OwnHosts:
@@ -60,13 +48,6 @@ class OwnHosts:
         return any(is_own_host(url, own) for own in self._urls)
 
 
-def spellings(*secrets: str) -> tuple[str, ...]:
-    forms = {
-        form for one in secrets for form in (one, quote(one, ""), quote_plus(one), json.dumps(one)[1:-1])
-    }
-    return tuple(sorted(filter(None, forms), key=len, reverse=True))
-
-
 def _urls_of(source: Source) -> Iterator[str]:
     for url in getattr(source, "start_urls", ()):
         bare = url.replace("://www.", "://", 1)
@@ -76,20 +57,3 @@ def _urls_of(source: Source) -> Iterator[str]:
     if template := getattr(source, "url", None):
         unset = {name: "unset" for name, value in getattr(source, "params", {}).items() if value is None}
         yield source.template_context(params=unset).render_url(template, {"page": 1, "cursor": ""}).strip()
-
-
-def _is_secret(name: str, value: str, from_environment: tuple[str, ...]) -> bool:
-    if _NAMES_PASSWORD.search(name):
-        return True
-    return not _NAMES_ACCOUNT.search(name) and any(secret in value for secret in from_environment)
-
-
-def _leaves(value: Any, name: str = "") -> Iterator[tuple[str, str]]:
-    if isinstance(value, dict):
-        for key, item in value.items():
-            yield from _leaves(item, key)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _leaves(item, name)
-    else:  # YAML makes a number of a password such as 123456
-        yield name, str(value)

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any
 
-from hotspider.config.templates import TemplateContext
+from hotspider.config.templates import TemplateContext, spellings
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.login.cookies import SessionJar
-from hotspider.fetching.login.credentials import Credentials, spellings
+from hotspider.fetching.login.credentials import Credentials
 from hotspider.fetching.requests import REDIRECT_STATUSES
 from hotspider.parsing.documents import parse_document
 from hotspider.parsing.urls import host_of, path_and_query, resolve
@@ -42,6 +42,8 @@ class Session:
         self._token = token
         self.headers = TemplateContext({"token": token}).render_headers(self.login.headers) if token else {}
         self.secrets = (*spellings(token or ""), *self._credentials.secrets)
+        self.secrets_in_bodies = tuple(one for one in self.secrets if one == token or not one.isdigit())
+        """A PIN is masked only in what is extracted, since `***` would break a page's scripts and JSON."""
 
     def saved(self) -> dict[str, Any]:
         return {

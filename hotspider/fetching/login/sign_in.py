@@ -57,7 +57,7 @@ class SignIn:
     async def run(self) -> None:
         """Fill the session. Raises SourceError, as WrongPassword if the site said no."""
         login, render = self._login, self.source.render
-        values = self._account.credentials.values(self.source.template_context())
+        values = self._account.credentials.login.values(self.source.template_context())
         if not login.has_page:
             await self._by_api(values)
         elif login.render or (login.render is None and render and not render.auto):
