@@ -146,7 +146,7 @@ class Source(ConfigModel):
     robots: RobotsException | None = None
     """An exception to robots.txt."""
     public_only: bool = False
-    """Connect to no loopback, private or link-local address, and through no proxy. The dashboard sets it."""
+    """Connect to no loopback, private or link-local address. The dashboard sets it."""
     _may_be_signed_in: bool = PrivateAttr(False)
 
     @property
