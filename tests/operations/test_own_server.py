@@ -77,6 +77,19 @@ def test_a_crawl_stores_in_the_database_that_the_uri_names(news, host, root):
     assert database_for(f"mongodb://viewer:hunter2@{host}/shop") == "shop"
 
 
+def test_a_user_who_may_read_can_back_up_and_one_who_may_write_can_restore(news, host, root):
+    tenant, viewer = (f"mongodb://{name}:hunter2@{host}/shop" for name in ("tenant", "viewer"))
+    news.env["MONGO_URI"] = tenant
+    news.crawl_here()
+    news.env["MONGO_URI"] = viewer
+    news.hotspider("db", "backup", "backup")
+    root.drop_database("shop")
+    news.env["MONGO_URI"] = tenant
+    news.hotspider("db", "restore", "backup")
+    assert root.shop.entries.distinct("title") == ["a"]
+    assert [row["status"] for row in news.json("status")] == ["ok"]
+
+
 def test_data_that_is_in_hotspider_stays_in_use_with_what_waits_for_it(news, host, root):
     root.hotspider.sources.insert_one({"name": "old"})
     now = datetime.now(UTC)

@@ -1,5 +1,6 @@
 """The same work on the oldest MongoDB that is supported, and on one whose disk is nearly full."""
 
+import asyncio
 import json
 from urllib.request import urlopen
 
@@ -8,7 +9,11 @@ from pymongo import MongoClient
 
 from benchmarks.farm import free_port
 from benchmarks.standalone import Standalone
+from hotspider.config.catalogue import load_catalogue
+from hotspider.doctor.machine import check_database
+from hotspider.scheduling.health import source_health
 from hotspider.storage.mongod_install import installed_mongod
+from hotspider.storage.store import open_store
 from tests.project import wait_until
 from tests.sites.pages import configure, page
 
@@ -82,6 +87,18 @@ def test_little_free_space(project, serve, cramped):
             return getattr(error, "code", None)
 
     assert wait_until(status) == 200
+
+
+def test_a_nearly_full_disk_shows_in_status_and_doctor(project, monkeypatch):
+    async def look():
+        async with open_store(project.options) as store:
+            return await source_health(store, load_catalogue(project.config_dir)), await check_database(store)
+
+    project.write("news", "url: http://127.0.0.1:1/\nrows: li\nfields: {title: .}")
+    monkeypatch.setattr("hotspider.storage.server.LITTLE_SPACE", 2**60)
+    (row,), finding = asyncio.run(look())
+    assert (row.status, finding.status) == ("degraded", "warning")
+    assert "MB free" in row.warnings[0].message
 
 
 def test_a_search_for_alerts_that_fails_shows_in_status_until_one_works(project, serve):
