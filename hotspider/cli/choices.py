@@ -1,13 +1,11 @@
 """The options by which commands choose sources and times."""
 
-import sys
 from datetime import datetime
 from typing import Annotated
 
 import typer
 
 from hotspider.config.options import Options
-from hotspider.storage.snapshots import LATEST
 from hotspider.storage.store import Store
 from hotspider.trends.periods import ALL_TIME, Period, parse_time, recent_period
 from hotspider.trends.sources import chosen_sources as chosen_sources
@@ -27,16 +25,7 @@ NOTHING_STORED = "Nothing is stored yet. Run `hotspider crawl trending`, or `hot
 
 
 def typed_time(text: str | None, options: Options) -> datetime | None:
-    if text is None:
-        return None
-    moment = parse_time(text, options.zone)
-    if (number := text.strip()).isdigit() and moment != parse_time(number, options.zone, LATEST):
-        meant = f"{number}-01-01 for that year" if len(number) == 4 else f"{number}d for days"
-        print(
-            f"{number} is read as {number} seconds ago: {shown_time(moment, options)}. Write {meant}.",
-            file=sys.stderr,
-        )
-    return moment
+    return None if text is None else parse_time(text, options.zone)
 
 
 def typed_period(since: str | None, until: str | None, options: Options) -> Period:

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from hotspider.config.fields import (
     BUILT_IN_TYPES,
@@ -19,7 +19,7 @@ from hotspider.config.fields import (
     check_picks,
 )
 from hotspider.config.options import make_project_importable
-from hotspider.config.requests import UrlTemplate, strings_in
+from hotspider.config.requests import UrlTemplate, strings_in, with_password_in_header
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
@@ -162,8 +162,8 @@ class ListSource(Source):
     """Functions of your own."""
     warc: Path | None = None
     """A folder for WARC archives of the responses, which `hotspider reparse` can read again."""
-    warc_max_size: KeptSize = Field(ByteSize(10**9), gt=0)
-    """Delete the oldest archives beyond this size, such as `200MB`."""
+    warc_max_size: KeptSize | None = Field(None, gt=0)
+    """Delete the oldest archives beyond this size, such as `200MB`. Default: keep them all."""
     revisit: RevisitOrInterval = Revisit.model_construct(initial=600.0, min=120.0, max=7200.0)
     """How often to come back."""
 
@@ -200,6 +200,11 @@ class ListSource(Source):
 
     def template_names(self) -> list[str]:
         return list(self.params)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _moves_password(cls, keys: Any) -> Any:
+        return with_password_in_header(keys, "url", "warm_up", "follow")
 
     @model_validator(mode="after")
     def _has_valid_request(self) -> Self:

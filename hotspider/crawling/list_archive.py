@@ -79,7 +79,8 @@ class Recorder:
             except OSError:
                 file.truncate(size)
                 raise
-        prune(self._folder, self._source.name, self._source.warc_max_size)
+        if limit := self._source.warc_max_size:
+            prune(self._folder, self._source.name, limit)
 
     def _add(self, request: Request, reply: Content, step: Step, url: str) -> None:
         if reply.rendered:
@@ -88,20 +89,17 @@ class Recorder:
             headers = request.meta.get(meta.HEADERS, {}).items()
             sent = [(name, value) for name, value in headers if name.lower() == "content-type"]
             received = [
-                (name, value)
-                for name, values in reply.headers.items()
-                for value in values.split("\n")
-                if name != "set-cookie"
+                (name, value) for name, values in reply.headers.items() for value in values.split("\n")
             ]
             self._records.exchange(request, sent, reply.url, reply.status, received, reply.body)
         self._replies.append({"step": step, "url": mask(url, secrets_of(request)), "status": reply.status})
 
     def _file(self, now: datetime) -> Path:
         """A day has a file of its own, so that damage to one loses no more than that."""
-        name = self._source.name
+        name, limit = self._source.name, self._source.warc_max_size
         for newest in files_of(self._folder, name)[-1:]:
             is_todays = newest.name.startswith(f"{name}-{now:%Y%m%d}")
-            if is_todays and newest.stat().st_size < self._source.warc_max_size / FILES_IN_LIMIT:
+            if is_todays and (not limit or newest.stat().st_size < limit / FILES_IN_LIMIT):
                 return newest
         return self._folder / f"{name}-{now:%Y%m%d%H%M%S}.warc.gz"
 

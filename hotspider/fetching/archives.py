@@ -24,7 +24,14 @@ FILES_IN_LIMIT = 10
 """An archive is cut into about so many files, so that deleting the oldest loses little."""
 
 Pairs = Iterable[tuple[str, str]]
-_NOT_KEPT = {"authorization", "proxy-authorization", "cookie", "transfer-encoding", "content-length"}
+_NOT_KEPT = {
+    "authorization",
+    "proxy-authorization",
+    "cookie",
+    "set-cookie",
+    "transfer-encoding",
+    "content-length",
+}
 
 
 class Records:
@@ -46,10 +53,9 @@ class Records:
 
         secrets = private_values(request)
         url, body = mask(url.partition("#")[0], secrets), masked_body(body, secrets)
-        left_out = _NOT_KEPT | ({"set-cookie"} if meta.SESSION in request.meta else set())
 
         def head(pairs: Pairs) -> list[tuple[str, str]]:
-            return [(name, mask(value, secrets)) for name, value in pairs if name.lower() not in left_out]
+            return [(name, mask(value, secrets)) for name, value in pairs if name.lower() not in _NOT_KEPT]
 
         line = f"{request.method} {url.removeprefix(origin_of(url))} HTTP/1.1"
         asked = StatusAndHeaders(line, [("Host", host_of(url)), *head(sent)], is_http_request=True)

@@ -101,10 +101,11 @@ class Transport(AiohttpDownloadHandler):
         session = self._session_for(public_only, tunnel)
         # What we never retry gets aiohttp's own retry, in case a kept-alive connection just closed.
         middlewares = () if request.meta.get("dont_retry") else (_send_once,)
+        url = URL(request.url, encoded=True)
         answer: Any
         async with session.request(
             request.method,
-            URL(request.url, encoded=True),
+            url.with_user(None) if b"Authorization" in request.headers else url,  # aiohttp refuses both
             headers=headers,
             data=request.body or None,
             allow_redirects=False,

@@ -1,5 +1,6 @@
 """Times and periods, as people type them."""
 
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
@@ -11,6 +12,8 @@ from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
 from hotspider.storage.store import Store
 
 DAY = timedelta(days=1)
+_NUMBER_WITH_NO_UNIT = re.compile(r"(?!0$|(?:19|20)\d\d[01]\d[0-3]\d$)\d+(?:\.\d+)?")
+"""7 may be days, 2026 a year and 1767225600 epoch time. Only 0 and a date such as 20260131 are clear."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +37,8 @@ ALL_TIME = Period()
 def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime:
     """A UTC time from a date, which is in `zone` unless it names one, or from a duration ago."""
     with suppress(OverflowError):
-        if moment := read_typed_time(text, zone, now or utc_now()):
+        moment = read_typed_time(text, zone, now or utc_now())
+        if moment and not _NUMBER_WITH_NO_UNIT.fullmatch(text.strip()):
             return min(max(moment.astimezone(UTC), EARLIEST), LATEST)
     raise UsageError(
         Phrase(

@@ -1,12 +1,12 @@
 """Finding stories by the words in their titles."""
 
+from hotspider.errors import Phrase, UsageError
 from hotspider.storage.store import Store
 from hotspider.trends.history import search
 from hotspider.trends.periods import Period
 from hotspider.trends.stories import Event, stories_in, top_stories
 
 MAX_MATCHES = 10_000
-"""The newest so many matching entries lead to the stories."""
 
 
 async def find_stories(
@@ -26,8 +26,12 @@ async def find_stories(
         )
     matches = {
         entry.id: entry.event
-        for entry in await search(store, text, period, sources=sources, limit=MAX_MATCHES)
+        for entry in await search(store, text, period, sources=sources, limit=MAX_MATCHES + 1)
     }
+    if len(matches) > MAX_MATCHES:  # the hottest stories could be among those left out
+        raise UsageError(
+            Phrase("Over {n:,} entries match. Add a word, or choose a shorter period.", n=MAX_MATCHES)
+        )
     found = [
         story
         for story in await stories_in(store, set(filter(None, matches.values())), period)

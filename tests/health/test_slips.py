@@ -6,6 +6,7 @@ from hotspider.cli.choices import typed_time
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.config.files import bundled_folder
 from hotspider.config.options import Options
+from hotspider.errors import UsageError
 
 LIST = {"url": "http://h/hot", "rows": "li", "fields": "{title: a}"}
 SITE = {"kind": "site", "start_urls": "http://h/"}
@@ -76,10 +77,7 @@ def test_a_slip_shows_in_check_and_in_status(project):
     assert project.json("status")[0]["status"] == "degraded"
 
 
-@pytest.mark.parametrize(
-    ("typed", "hint"), [("2025", "2025-01-01"), ("7", "7d"), ("20251224", ""), ("7d", "")]
-)
-def test_a_bare_number_for_a_time_is_said_to_be_seconds(capsys, typed, hint):
-    typed_time(typed, Options())
-    note = capsys.readouterr().err
-    assert (f"{typed} seconds ago" in note and hint in note) if hint else note == ""
+@pytest.mark.parametrize("typed", ["7", "2025", "１２", "1.5", "202512", "1767225600"])
+def test_a_bare_number_for_a_time_is_refused(typed):
+    with pytest.raises(UsageError, match="is not a time"):
+        typed_time(typed, Options())

@@ -53,6 +53,9 @@ MISTAKES = {
     "There is no list `{name}`. Did you mean `{near}`?": "没有名为 `{name}` 的榜单。你是指 `{near}` 吗？",
     "There is no such page.": "没有这个网页。",
     "There is no such story.": "没有这个热点。",
+    "Over {n:,} entries match. Add a word, or choose a shorter period.": (
+        "匹配的条目超过 {n:,} 条。请再加一个词，或者缩短时间范围。"
+    ),
     "There is no such thread.": "没有这条线索。",
     "{text!r} is not a time. Expected such as 2026-01-31, 2026-01-31 8:00, 1月31日 or "
     "yesterday, or a duration ago such as 90m, 6h, 7d or 3天.": (
