@@ -108,6 +108,7 @@ def main() -> None:
         "requests": 100,
         "clients": 50,
         "seconds": 20,
+        "revisit": 5,
     }.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     arguments = parser.parse_args()
@@ -120,9 +121,8 @@ def main() -> None:
     with workspace() as options:
         installation = Installation(options)
         for name in sources:
-            installation.write(
-                name, f"url: {site.url}/{name}\nrows: li\nfields: {{title: .}}\ndelay: 0\nrevisit: 5s"
-            )
+            pace = f"delay: 0\nrevisit: {arguments.revisit}"
+            installation.write(name, f"url: {site.url}/{name}\nrows: li\nfields: {{title: .}}\n{pace}")
         fill(installation, sources, arguments.entries)
         counts = (
             f"{installation.db[name].estimated_document_count():,} {name}"

@@ -29,7 +29,7 @@ class Editor:
         self._catalogue: Catalogue | None = None
         self._writing = asyncio.Lock()
         self.allow_private, self.downloads = allow_private, store.options.data_dir / "downloads"
-        self.fetcher = PreviewFetcher(store, allow_private=allow_private)
+        self.fetcher = PreviewFetcher(store, self.catalogue, allow_private=allow_private)
         self.crawls, self.copies = Crawls(store.options), Copies(self.fetcher)
 
     async def catalogue(self) -> Catalogue:

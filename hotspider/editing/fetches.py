@@ -1,19 +1,20 @@
 """Fetching for previews: under the address guard, and once for all the attempts at one page."""
 
-from collections.abc import Hashable
+from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
-from cachetools import TTLCache
-
 from hotspider import meta
+from hotspider.config.catalogue import Catalogue
 from hotspider.content import Content
+from hotspider.errors import SourceError
 from hotspider.fetching.lazy import LazyFetcher
+from hotspider.fetching.sharing import SharedFetches, was_crawled_since
 from hotspider.storage.store import Store
 
 if TYPE_CHECKING:
     from scrapy import Request
 
-_KEPT_SECONDS = 60
 KEPT_BYTES = 64 * 2**20
 
 
@@ -23,9 +24,11 @@ def size_of(reply: Content) -> int:
 
 
 class PreviewFetcher:
-    def __init__(self, store: Store, *, allow_private: bool) -> None:
+    def __init__(
+        self, store: Store, catalogue: Callable[[], Awaitable[Catalogue]], *, allow_private: bool
+    ) -> None:
         self._fetcher, self._allow_private = LazyFetcher(store), allow_private
-        self._kept: TTLCache[Hashable, Content] = TTLCache(KEPT_BYTES, _KEPT_SECONDS, getsizeof=size_of)
+        self._shared, self._was_crawled_since = SharedFetches(), partial(was_crawled_since, store, catalogue)
 
     async def fetch(self, request: "Request") -> Content:
         keys = request.meta
@@ -33,16 +36,24 @@ class PreviewFetcher:
             keys[meta.PUBLIC_ONLY] = True
         manner = repr([keys.get(name) for name in (meta.HEADERS, meta.RENDER, meta.PUBLIC_ONLY)])
         key = (request.method, request.url, request.body, manner)
-        if not (reply := self._kept.get(key)):
+
+        async def download() -> tuple[Content, int]:
             reply = await self._fetcher.fetch(request)
-            # The next edit may mend a refusal, say with a `warm_up`.
-            if reply.status == 200:
-                self._kept[key] = reply
+            return reply, size_of(reply)
+
+        # A failure or a refusal is not kept: the next edit may mend it, say with a `warm_up`.
+        try:
+            reply, _ = await self._shared.fetch(key, download, partial(self._was_crawled_since, request.url))
+        except SourceError:
+            self._shared.forget(key)
+            raise
+        if reply.status != 200:
+            self._shared.forget(key)
         return reply
 
     def forget(self) -> None:
         """For when a page may have changed since it was fetched."""
-        self._kept.clear()
+        self._shared.clear()
 
     async def close(self) -> None:
         await self._fetcher.close()

@@ -12,6 +12,7 @@ from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import RESERVED_NAMES
 from hotspider.config.options import Options
 from hotspider.fetching.lazy import LazyFetcher
+from hotspider.fetching.sharing import SharedFetches
 from hotspider.items import utc_now
 from hotspider.parsing.urls import resolve
 from hotspider.query.answers import Answer
@@ -20,7 +21,6 @@ from hotspider.query.limits import Limits
 from hotspider.query.literals import literal
 from hotspider.query.parser import parse
 from hotspider.query.session import Session
-from hotspider.query.sharing import SharedFetches
 from hotspider.query.syntax import Describe, Predicate, Select, Statement, predicates, substitute
 from hotspider.query.tables.documents import DOCUMENT_TABLES, DocumentTable
 from hotspider.query.tables.lists import list_table
@@ -53,6 +53,7 @@ class Engine:
             store=self.store,
             download=self._fetcher.fetch,
             shared=self._shared,
+            catalogue=self.catalogue,
             limits=limits,
             public_only=public_only,
             now=utc_now().astimezone(self.store.options.zone),

@@ -4,14 +4,16 @@ import time
 from collections.abc import Awaitable, Callable, Hashable
 from dataclasses import dataclass, field
 from datetime import datetime
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from hotspider import meta
+from hotspider.config.catalogue import Catalogue
 from hotspider.content import Content
+from hotspider.fetching.sharing import SharedFetches, was_crawled_since
 from hotspider.query.answers import Fetch
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import Limits
-from hotspider.query.sharing import SharedFetches
 from hotspider.storage.store import Store
 
 if TYPE_CHECKING:
@@ -25,6 +27,7 @@ class Session:
     store: Store
     download: Callable[["Request"], Awaitable[Content]]
     shared: SharedFetches
+    catalogue: Callable[[], Awaitable[Catalogue]]
     limits: Limits
     public_only: bool
     now: datetime
@@ -55,9 +58,10 @@ class Session:
         self.fetches.append(Fetch(url, self.elapsed))
         return self.fetches[-1]
 
-    async def share(self, key: Hashable, fetch: Callable[[], Awaitable[tuple[T, int]]]) -> T:
+    async def share(self, url: str, key: Hashable, fetch: Callable[[], Awaitable[tuple[T, int]]]) -> T:
         """Raises `SourceError`. What was fetched without the address guard never serves a guarded query."""
-        result, size = await self.shared.get((self.public_only, key), fetch)
+        is_outdated = partial(was_crawled_since, self.store, self.catalogue, url)
+        result, size = await self.shared.fetch((self.public_only, key), fetch, is_outdated)
         self.spend_bytes(size)
         return result
 

@@ -8,6 +8,7 @@ from pymongo import DeleteOne, UpdateOne
 
 from hotspider.items import Snapshot
 from hotspider.storage.entries import OPTIONAL_FIELDS, entry_id
+from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_documents, as_snapshot
 from hotspider.storage.store import Document, Repository
 
@@ -43,6 +44,7 @@ class Mending(Repository):
             keys = [*old_keys, *(row["key"] for row in document["entries"])]
             update = {"$set": document, "$unset": {"stored_at": ""}, "$addToSet": {"mended": {"$each": keys}}}
             await self.db.snapshots.update_one({"_id": name}, update, upsert=True)
+            await Revisions(self.store).note(snapshot.taken_at)
             return True
         return False
 
@@ -97,6 +99,7 @@ class Mending(Repository):
         # Marked again, in case a crawl grouped them before their entries were ready.
         done = {"$unset": {"mended": ""}, "$set": {"ungrouped": True}}
         await self.db.snapshots.update_many({"_id": {"$in": work.snapshot_ids}}, done)
+        await Revisions(self.store).note(work.first)
 
 
 def _summing_up(work: Unsettled) -> list[Document]:

@@ -11,6 +11,7 @@ from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import Entry, Snapshot
 from hotspider.storage.entries import Entries, entry_id, of_sources
+from hotspider.storage.revisions import Revisions
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
@@ -94,6 +95,10 @@ class Snapshots(Repository):
             {"taken_at": {"$gte": since, "$lt": until}}, hint=_IN_ORDER
         )
 
+    async def any_since(self, moment: datetime, sources: list[str]) -> bool:
+        query = {"taken_at": {"$gt": moment}, **of_sources(sources)}
+        return bool(await self.db.snapshots.find_one(query, ["_id"], hint=BY_SOURCE))
+
     async def count_ungrouped(self) -> int:
         return await self.db.snapshots.count_documents({"ungrouped": True})
 
@@ -119,12 +124,14 @@ class Snapshots(Repository):
         return backlog
 
     async def mark_grouped(self, backlog: Backlog) -> None:
+        await Revisions(self.store).note(backlog.first)
         await self.db.snapshots.update_many(
             {"_id": {"$in": backlog.snapshot_ids}}, {"$unset": {"ungrouped": ""}}
         )
 
     async def delete_before(self, moment: datetime) -> None:
-        await self.db.snapshots.delete_many({"taken_at": {"$lt": moment}})
+        if (await self.db.snapshots.delete_many({"taken_at": {"$lt": moment}})).deleted_count:
+            await Revisions(self.store).note(EARLIEST)
 
     async def _time(self, query: Document, direction: int) -> datetime | None:
         hint = _UNGROUPED if query else _IN_ORDER

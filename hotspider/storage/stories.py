@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pymongo import DeleteMany, IndexModel, UpdateMany, UpdateOne
 
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
+from hotspider.storage.revisions import Revisions
 from hotspider.storage.store import Document, Repository, as_record, in_memory
 
 _HOTTEST = [("score", -1), ("_id", 1)]
@@ -162,20 +163,27 @@ class Stories(Repository):
             story["_id"]: story for story in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
         }
         writes: list[UpdateOne | DeleteMany] = []
+        reshaped = []  # one that has only stayed on its lists leaves the past as it was
         for document in map(_document, stories):
             before = stored.pop(document["_id"], {})
             if document["size"] > before.get("size", 0):
                 document |= dict.fromkeys(LaterStep, newest[document["_id"]])
+            if "stale" in before or document["size"] != before.get("size"):
+                reshaped.append(document)
             if "stale" in before or any(before.get(name) != value for name, value in document.items()):
                 change = {"$set": document, "$unset": {"stale": ""}}
                 writes.append(UpdateOne({"_id": document["_id"]}, change, upsert=True))
         await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
+        if beginnings := [story["first_seen"] for story in (*reshaped, *stored.values())]:
+            await Revisions(self.store).note(min(beginnings))
         await self.end_lone_threads({story["thread"] for story in stored.values() if "thread" in story})
 
     async def end_lone_threads(self, threads: Collection[str]) -> None:
         """A story that is the last one left in one of these threads stands alone."""
         if lone := [thread for thread, size in (await self.thread_sizes(threads)).items() if size == 1]:
-            await self.db.events.update_many({"thread": {"$in": lone}}, {"$unset": {"thread": ""}})
+            stories = {"_id": {"$in": await self.db.events.distinct("_id", {"thread": {"$in": lone}})}}
+            await self.db.events.update_many(stories, {"$unset": {"thread": ""}})
+            await Revisions(self.store).note_stories(stories)
 
     async def thread_sizes(self, threads: Collection[str]) -> dict[str, int]:
         """How many stories each has."""

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from pymongo import UpdateMany, UpdateOne
 
 from hotspider.storage.entries import Entries
+from hotspider.storage.revisions import Revisions
 from hotspider.storage.store import Repository
 from hotspider.storage.stories import Stories
 
@@ -33,8 +34,8 @@ class Threads(Repository):
         return {story["_id"]: story["thread"] for story in await cursor.to_list()}
 
     async def stories(self, thread: str) -> list[str]:
-        """The latest of its stories."""
-        cursor = self.db.events.find({"thread": thread}, ["_id"], sort=[("first_seen", -1)], limit=_MOST_READ)
+        """Latest first."""
+        cursor = self.db.events.find({"thread": thread}, ["_id"], sort=[("first_seen", -1)])
         return [story["_id"] for story in await cursor.to_list()]
 
     async def related(self, story_id: str) -> set[str]:
@@ -49,7 +50,8 @@ class Threads(Repository):
         writes: list[UpdateOne | UpdateMany] = [
             UpdateMany({"thread": old}, {"$set": {"thread": new}}) for old, new in threading.merges.items()
         ]
-        for story in threading.threads.keys() | threading.related.keys():
+        placed = list(threading.threads.keys() | threading.related.keys())
+        for story in placed:
             values = {"thread": threading.threads.get(story, "$$REMOVE")}
             related = (
                 {"related": threading.related[story] or "$$REMOVE"} if story in threading.related else {}
@@ -57,4 +59,6 @@ class Threads(Repository):
             writes.append(UpdateOne({"_id": story}, [{"$set": values | related}]))
         if writes:
             await self.db.events.bulk_write(writes)
+            merged = {"thread": {"$in": list(threading.merges.values())}}
+            await Revisions(self.store).note_stories({"$or": [{"_id": {"$in": placed}}, merged]})
         await Stories(self.store).end_lone_threads(former)

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.options import Options
@@ -44,5 +44,21 @@ async def _refresh_stories(context: CurrentContext) -> None:
     await context.trends.refresh_stories()
 
 
+async def _refresh_stories_for_page(request: Request, context: CurrentContext) -> None:
+    request.state.is_behind = not await context.trends.refresh_briefly()
+
+
+async def _refresh_stories_for_api(response: Response, context: CurrentContext) -> None:
+    if not await context.trends.refresh_briefly():
+        if await context.trends.is_outpaced():
+            response.headers["Hotspider-Grouping"] = "behind"
+        else:
+            await context.trends.refresh_stories()
+
+
 FRESH_STORIES = [Depends(_refresh_stories)]
-"""The dependencies of a route that shows stories, or searches titles."""
+"""The dependencies of a route that shows stories, or searches titles. It is up to date, or fails."""
+FRESH_STORIES_OR_NOTICE = [Depends(_refresh_stories_for_page)]
+"""For a page, which soon shows what there is under a notice that more is coming."""
+FRESH_STORIES_OR_HEADER = [Depends(_refresh_stories_for_api)]
+"""For a route that programs poll, which must go on answering while a crawl outpaces the grouping."""

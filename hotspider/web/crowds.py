@@ -1,24 +1,34 @@
 """Keeps the server quick in a crowd, by giving those who ask the same thing the same answer."""
 
-import asyncio
 import re
 from dataclasses import dataclass
+from functools import partial
 from time import monotonic
 
-from cachetools import TTLCache
+from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from hotspider.caching import UNKNOWN, SharedWork
+from hotspider.storage.revisions import Revisions
+from hotspider.storage.snapshots import LATEST, Snapshots
+from hotspider.storage.sources import SourceStates
+from hotspider.storage.store import StoreFailure
+from hotspider.web.context import current_context
+
 CROWD = 3
-"""With fewer answers than this in the making, every request gets a new one."""
-MAX_AGE = 30
+"""With fewer requests than this under way, each gets an answer of its own."""
+MAX_AGE = 5
+"""An answer also depends on the time, as in `since=6h` and "4s ago"."""
 _MAX_BYTES = 48 * 2**20
 _SHARED_PATH = re.compile(r"/|(?:/api/v1)?/(?:boards|events|stories|threads|keywords|compare)(?:/.*)?")
+_ALWAYS_CURRENT = re.compile(r"/boards|/api/v1/(?:boards|compare)")
 _HEADERS_THAT_MATTER = frozenset({b"host", b"authorization", b"cookie", b"accept", b"accept-language"})
 _ASKS_FOR_NEW = frozenset({(b"cache-control", b"no-cache"), (b"cache-control", b"max-age=0")})
 
 
 @dataclass(frozen=True)
 class _Answer:
+    made_for: object
     began: float
     start: Message
     body: bytes
@@ -29,47 +39,58 @@ class SharedAnswers:
 
     def __init__(self, app: ASGIApp) -> None:
         self._app = app
-        self._recent: TTLCache[object, _Answer] = TTLCache(
-            _MAX_BYTES, MAX_AGE, getsizeof=lambda answer: len(answer.body) + 2000
+        self._answers = SharedWork[_Answer](
+            _MAX_BYTES,
+            size=lambda answer: len(answer.body) + 2000,
+            seconds=lambda answer: MAX_AGE if answer.start["status"] == 200 else 0,
         )
-        self._making: dict[object, asyncio.Event] = {}
-        self._count = 0
+        self._versions = SharedWork[object]()
+        self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "GET" or not _SHARED_PATH.fullmatch(scope["path"]):
             return await self._app(scope, receive, send)
-        headers = tuple(header for header in scope["headers"] if header[0] in _HEADERS_THAT_MATTER)
-        key, answer = (scope["path"], scope["query_string"], headers), None
-        if self._count >= CROWD and _ASKS_FOR_NEW.isdisjoint(scope["headers"]):
-            if key not in self._recent and key in self._making:
-                await self._making[key].wait()
-            answer = self._recent.get(key)
-        if answer:
-            age = (b"age", b"%d" % (monotonic() - answer.began))
-            await send({**answer.start, "headers": [*answer.start["headers"], age]})
-            return await send({"type": "http.response.body", "body": answer.body})
-        self._count += 1
-        made = self._making[key] = asyncio.Event()
+        is_shared = self._under_way >= CROWD and _ASKS_FOR_NEW.isdisjoint(scope["headers"])
+        self._under_way += 1
         try:
-            await self._make(key, scope, receive, send)
+            await (self._share if is_shared else self._app)(scope, receive, send)
         finally:
-            self._count -= 1
-            made.set()
-            if self._making.get(key) is made:
-                del self._making[key]
+            self._under_way -= 1
 
-    async def _make(self, key: object, scope: Scope, receive: Receive, send: Send) -> None:
-        began = monotonic()
-        start: Message = {}
+    async def _share(self, scope: Scope, receive: Receive, send: Send) -> None:
+        request, is_of_stories = object(), not _ALWAYS_CURRENT.match(scope["path"])
+        headers = tuple(header for header in scope["headers"] if header[0] in _HEADERS_THAT_MATTER)
+        answer = await self._answers.get(
+            (scope["path"], scope["query_string"], headers),
+            partial(self._make, request, scope, receive),
+            await self._versions.get(
+                is_of_stories, partial(_version, Request(scope), is_of_stories=is_of_stories)
+            ),
+        )
+        age = [(b"age", b"%d" % (monotonic() - answer.began))] if answer.made_for is not request else []
+        await send({**answer.start, "headers": [*answer.start["headers"], *age]})
+        await send({"type": "http.response.body", "body": answer.body})
 
-        async def keep_and_send(message: Message) -> None:
-            if message["type"] == "http.response.start":
-                start.update(message, headers=list(message["headers"]))  # `Security` adds to the original
-                self._recent.pop(key, None)
-            elif message.get("more_body"):
-                start.update(status=0)
-            elif start["status"] == 200 and len(message["body"]) < _MAX_BYTES // 16:
-                self._recent[key] = _Answer(began, start, message["body"])
-            await send(message)
+    async def _make(self, request: object, scope: Scope, receive: Receive) -> _Answer:
+        began, messages = monotonic(), list[Message]()
 
-        await self._app(scope, receive, keep_and_send)
+        async def keep(message: Message) -> None:
+            messages.append(message)
+
+        await self._app(scope, receive, keep)
+        return _Answer(request, began, messages[0], b"".join(part["body"] for part in messages[1:]))
+
+
+async def _version(request: Request, *, is_of_stories: bool) -> object:
+    """All that the shared answers are made from, whichever process writes it."""
+    context = await current_context(request)
+    store = context.store
+    try:
+        # First, because a snapshot renews the revision before it leaves this count.
+        ungrouped = await Snapshots(store).count_ungrouped()
+        revision = await Revisions(store).up_to(LATEST)
+        if is_of_stories and ungrouped and await context.trends.is_outpaced():
+            return revision, context.catalogue  # the answer says that it lacks the ungrouped snapshots
+        return revision, context.catalogue, ungrouped, await SourceStates(store).all()
+    except StoreFailure:  # the route will say what is wrong
+        return UNKNOWN

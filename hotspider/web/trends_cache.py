@@ -1,70 +1,159 @@
-"""The slow work behind stories and keywords, done once for all visitors."""
+"""The slow work behind stories and keywords, done once for all visitors and again after a change."""
 
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from contextlib import asynccontextmanager, nullcontext
+from datetime import datetime, timedelta
+from functools import partial
 from time import monotonic
 
 from fastapi import FastAPI
 
-from hotspider.storage.store import Store, StoreFailure
+from hotspider.caching import SharedWork
+from hotspider.config.options import Options
+from hotspider.errors import HotspiderError
+from hotspider.items import utc_now
+from hotspider.processes import WorkerDied, WorkerPool
+from hotspider.storage.revisions import Revisions
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
 from hotspider.trends.grouping import has_backlog, update_stories
+from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.linking import Linking
-from hotspider.web.keywords_cache import KeywordsCache
-from hotspider.web.past_threads import PastThreads
+from hotspider.trends.periods import DAY, Period
+from hotspider.trends.threads import Thread
 
 logger = logging.getLogger(__name__)
 
-_PATIENCE_SECONDS = 3
-_BRIEF_SECONDS = 0.1
-_REST_PER_SECOND_OF_WORK = 10
-_LONGEST_REST = 60
+MAX_KEYWORDS = 50
+
+_BRIEF_WAIT, _LONGEST_WAIT = 2, 20
+_REST_PER_SECOND_OF_WORK, _LONGEST_REST = 5, 30
+_NOT_YET = "New entries are being grouped into stories. Try again in a moment."
+_KEEP_SECONDS = 900  # a writer that is killed may not have noted its change
+_PERIODS_KEPT = 1000
+_ENTRIES_KEPT = 80_000
+_KEYWORDS_SECONDS = 120
+_KEYWORDS_MEMORY = 4 * 2**30
 
 
 class TrendsCache:
     def __init__(self, store: Store) -> None:
-        self._store, self.keywords = store, KeywordsCache(store)
-        self.linking, self.past_threads = Linking(store), PastThreads(store)
-        self._grouping: asyncio.Task[None] | None = None
-        self._started = self._rest_until = 0.0
+        self._store, self.linking = store, Linking(store)
+        self._grouping = SharedWork[str | None]()
+        self._behind_since: datetime | None = None
+        self._waiting: list[asyncio.Task[str | None]] = []
+        self._rest_until = 0.0
+        self._threads = SharedWork[list[Thread]](_ENTRIES_KEPT, _entries_in, lambda _: _KEEP_SECONDS)
+        self._keywords = SharedWork[tuple[Period, list[Keyword]]](
+            _PERIODS_KEPT, seconds=lambda _: _KEEP_SECONDS
+        )
+        # What is hot now does not queue behind someone who reads through a year.
+        self._past_readers = asyncio.Semaphore(2)
+        self._latest, self._earlier = WorkerPool(1, _KEYWORDS_MEMORY), WorkerPool(1, _KEYWORDS_MEMORY)
 
-    @property
-    def is_behind(self) -> bool:
-        """Grouping is taking longer than visitors wait for."""
-        return self._is_grouping and monotonic() - self._started > _PATIENCE_SECONDS
+    async def refresh_stories(self) -> None:
+        """Group all that is stored by now. Raises `StoreFailure` if that is not done in time, and goes on."""
+        if trouble := await self._catch_up(_LONGEST_WAIT):
+            raise StoreError(trouble)
 
-    async def refresh_stories(self, *, urgent: bool = False) -> None:
-        """Group what a crawl has left. Only the visitor who sets that off waits, and not for long."""
-        if not urgent and (self._is_grouping or monotonic() < self._rest_until):
-            return
-        if await has_backlog(self._store):
-            if not (self._grouping and self._is_grouping):
-                self._grouping, self._started = asyncio.create_task(self._group()), monotonic()
-            await asyncio.wait([self._grouping], timeout=_PATIENCE_SECONDS)
-        else:
-            await self.linking.keep_up()
+    async def refresh_briefly(self) -> bool:
+        """Whether all that is stored by now is grouped. Nobody waits for grouping that has proved slow."""
+        if await self.is_outpaced():
+            return not await has_backlog(self._store)
+        return not await self._catch_up(max(0, _BRIEF_WAIT - self._seconds_behind))
+
+    async def is_outpaced(self) -> bool:
+        """Whether a crawl stores snapshots faster than they are grouped, so that to wait is of no use."""
+        if monotonic() < self._rest_until:
+            return True
+        if not (since := self._behind_since) or self._seconds_behind < _BRIEF_WAIT:
+            return False
+        return (await Snapshots(self._store).last_time() or since) > since
+
+    async def threads(
+        self, period: Period, choices: Hashable, find: Callable[[], Awaitable[list[Thread]]]
+    ) -> list[Thread]:
+        """What `find` gives for the period and these choices."""
+
+        async def find_in_turn() -> list[Thread]:
+            last = await Snapshots(self._store).last_time()
+            async with self._past_readers if last and period.until < last - DAY else nullcontext():
+                return await find()
+
+        revision = await Revisions(self._store).up_to(period.until)
+        return await self._threads.get((period, choices), find_in_turn, revision)
+
+    async def keywords(self, period: Period, sources: list[str] | None) -> tuple[Period, list[Keyword]]:
+        """The period, cut short at the last snapshot, and its keywords."""
+        snapshots = Snapshots(self._store)
+        if not await snapshots.count_between(period.since, period.until):
+            return period, []
+        last = await snapshots.last_time() or period.since
+        # The last 24 hours start at another time after each snapshot, and are still one question.
+        is_latest = period.until > last and abs(last - period.since - DAY) < timedelta(seconds=1)
+        return await self._keywords.get(
+            (None if is_latest else period, str(sources)),
+            partial(self._find_keywords, period, sources, is_latest=is_latest),
+            await Revisions(self._store).up_to(period.until),
+        )
 
     async def close(self) -> None:
-        await self.keywords.close()
-        if self._grouping:
-            self._grouping.cancel()
-            await asyncio.wait([self._grouping])
+        for task in self._waiting:
+            task.cancel()
+        await asyncio.gather(*self._waiting, return_exceptions=True)
 
     @property
-    def _is_grouping(self) -> bool:
-        return bool(self._grouping and not self._grouping.done())
+    def _seconds_behind(self) -> float:
+        return (utc_now() - self._behind_since).total_seconds() if self._behind_since else 0
 
-    async def _group(self) -> None:
+    async def _catch_up(self, patience: float) -> str | None:
+        """Why the stories are still behind, if they are."""
+        self._behind_since = self._behind_since or utc_now()
+        task = asyncio.create_task(self._grouping.get(None, self._group))
+        self._waiting.append(task)
+        task.add_done_callback(self._stop_waiting)
+        await asyncio.wait([task], timeout=patience)
+        if task.done():
+            return task.result()
+        if task is not self._waiting[0]:  # that one keeps the grouping going
+            task.cancel()
+        return _NOT_YET
+
+    def _stop_waiting(self, task: asyncio.Task[str | None]) -> None:
+        self._waiting.remove(task)
+        if not self._waiting:
+            self._behind_since = None
+
+    async def _group(self) -> str | None:
+        """What went wrong, if anything."""
+        began = monotonic()
         try:
             await update_stories(self._store, wait=True)
             await self.linking.keep_up()
         except StoreFailure as error:
-            logger.warning("Stories will be updated later. %s", self._store.explain(error))
-        finally:
-            if (spent := monotonic() - self._started) > _BRIEF_SECONDS:
-                self._rest_until = monotonic() + min(_LONGEST_REST, spent * _REST_PER_SECOND_OF_WORK)
+            logger.warning("Stories will be updated later. %s", trouble := self._store.explain(error))
+            return trouble
+        if (spent := monotonic() - began) < _BRIEF_WAIT / 2:  # a visitor waits for this round and the next
+            self._behind_since, self._rest_until = utc_now(), 0
+        elif await self.is_outpaced():  # or the server would do nothing else
+            self._rest_until = monotonic() + min(_LONGEST_REST, _REST_PER_SECOND_OF_WORK * spent)
+        return None
+
+    async def _find_keywords(
+        self, period: Period, sources: list[str] | None, *, is_latest: bool
+    ) -> tuple[Period, list[Keyword]]:
+        last = await Snapshots(self._store).last_time() or period.since
+        end = last + timedelta(milliseconds=1)
+        workers = self._latest if period.until > end else self._earlier
+        period = Period(last - DAY if is_latest else period.since, min(period.until, end))
+        try:
+            find = partial(_keywords, self._store.options, period, sources)
+            return period, await workers.run(find, _KEYWORDS_SECONDS)
+        except (TimeoutError, WorkerDied):
+            raise HotspiderError("The keywords could not be found in time. Try a shorter period.") from None
 
 
 @asynccontextmanager
@@ -73,3 +162,15 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     gc.freeze()  # or every few pages would pause while the collector walks all the imported modules
     yield
     await trends_cache.close()
+
+
+def _entries_in(threads: list[Thread]) -> int:
+    return 10 + sum(len(story.entries) for thread in threads for story in thread.stories)
+
+
+def _keywords(options: Options, period: Period, sources: list[str] | None) -> list[Keyword]:
+    async def find() -> list[Keyword]:
+        async with open_store(options) as store:
+            return await hot_keywords(store, period, sources=sources, limit=MAX_KEYWORDS)
+
+    return asyncio.run(find())

@@ -3,12 +3,18 @@
 import asyncio
 import html
 import re
+from dataclasses import replace
 
 import pytest
 
+from hotspider.items import utc_now
 from hotspider.processes import WorkerPool
+from hotspider.storage.leases import Leases
+from hotspider.storage.threads import Threading, Threads
+from hotspider.trends.grouping import LEASE
 from hotspider.trends.periods import Period
-from hotspider.web.keywords_cache import KeywordsCache
+from hotspider.web.trends_cache import TrendsCache
+from tests.project import wait_until
 from tests.serving.server import running_server
 from tests.trends.conftest import db  # noqa: F401
 from tests.trends.samples import ALONE, BRIDGE, FESTIVAL, OUTAGE, at, snapshot
@@ -63,10 +69,10 @@ def test_a_days_keywords_are_found_once_until_the_day_changes(db, monkeypatch): 
     jobs, run = [], WorkerPool.run
     monkeypatch.setattr(WorkerPool, "run", lambda *arguments: jobs.append(1) or run(*arguments))
     db.add(snapshot("north", 0, *BRIDGE), snapshot("north", 30, ALONE[0]))
-    cache, day = KeywordsCache(db.store), Period(at(0), at(24))
+    cache, day = TrendsCache(db.store), Period(at(0), at(24))
 
     async def counts():
-        answers = await asyncio.gather(*(cache.get(day, None) for _ in range(5)))
+        answers = await asyncio.gather(*(cache.keywords(day, None) for _ in range(5)))
         return {one.count for _, keywords in answers for one in keywords}
 
     assert db.run(counts()) == {3}
@@ -74,3 +80,40 @@ def test_a_days_keywords_are_found_once_until_the_day_changes(db, monkeypatch): 
     assert (db.run(counts()), len(jobs)) == ({3}, 1)
     db.add(snapshot("south", 5, BRIDGE[0]))
     assert (db.run(counts()), len(jobs)) == ({4}, 2)
+
+
+def test_a_past_day_shows_at_once_that_its_story_has_joined_a_thread(db, site):  # noqa: F811
+    def threads():
+        found = site.get("/api/v1/threads", since="2025-03-03", until="2025-03-04").json()["items"]
+        return [story["thread"] for thread in found for story in thread["stories"]]
+
+    db.add(snapshot("north", 50, ALONE[1]), snapshot("north", 200, ALONE[0]))
+    assert threads() == [None]
+
+    [story] = [entry["event"] for entry in db.dump("entries") if entry["title"] == ALONE[1]]
+    db.run(Threads(db.store).apply(Threading({story: "tea"}), []))
+    assert threads() == ["tea"]
+
+
+def test_the_latest_keywords_count_the_latest_snapshot(db, site):  # noqa: F811
+    for hour, source in enumerate(["a", "b"], start=300):
+        db.run(db.snapshots.save([snapshot(source, hour, *BRIDGE)]))
+        assert {one["count"] for one in site.get("/api/v1/keywords").json()["items"]} == {3 * (hour - 299)}
+
+
+def test_stories_that_are_behind_are_never_passed_off_as_current(db, project, monkeypatch):  # noqa: F811
+    monkeypatch.setattr("hotspider.web.trends_cache._LONGEST_WAIT", 0.1)
+    db.run(db.snapshots.save([snapshot("north", 0, ALONE[0])]))
+    with running_server(project.options) as server:
+
+        async def while_another_worker_groups():
+            async with Leases(db.store).hold(LEASE, 60):
+                assert all("being grouped" in server.get(path).text for path in ("/", "/keywords"))
+                refused = server.get("/api/v1/events")
+                assert refused.status_code == 503 and "being grouped" in refused.text
+                await db.snapshots.save([replace(snapshot("south", 0, ALONE[1]), taken_at=utc_now())])
+                assert server.get("/api/v1/events").headers["Hotspider-Grouping"] == "behind"
+
+        db.run(while_another_worker_groups())
+        wait_until(lambda: ALONE[1] in server.get("/api/v1/events").text)
+        wait_until(lambda: "being grouped" not in server.get("/").text)

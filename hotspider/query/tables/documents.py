@@ -48,7 +48,7 @@ class DocumentTable(RemoteTable):
                 raise SourceError(Cause.HTTP, f"The site answered {status}.")
             return replace(reply, ajax=()), len(reply.body)
 
-        reply = await session.share((url, render), download)
+        reply = await session.share(url, (url, render), download)
         base = url if secrets else reply.url  # that one is masked
         return Batch(partial(self.read, reply, keys), base, {"url": keys["url"].text})
 

@@ -45,7 +45,7 @@ class ListTable(RemoteTable):
     async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
         params = self._params(keys)
         key = (self.name, self.source.extraction_id, *sorted(params.items()))
-        entries = await session.share(key, partial(self._read, params, session))
+        entries = await session.share(self.address(keys), key, partial(self._read, params, session))
         rows = [Row(self.source.row_name, self._fields(entry, reads)) for entry in entries]
         given = {name: value.text for name, value in keys.items()}
         return Batch(partial(list, rows), keys=given)

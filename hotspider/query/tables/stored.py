@@ -12,7 +12,9 @@ from hotspider.query.syntax import ALWAYS, Cut, Select, Step
 from hotspider.query.tables.table import Table
 from hotspider.query.values import Row
 from hotspider.query.workers import compute
+from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.tables import Nested, TableQuery, Tables
+from hotspider.trends.grouping import update_stories
 
 TEXT, NUMBER, TIME, ANY = Kind.TEXT, Kind.NUMBER, Kind.TIME, Kind.ANY
 
@@ -26,6 +28,9 @@ class StoredTable(Table):
 
     async def select(self, select: Select, session: Session) -> list[Row]:
         plan = make_plan(replace(select, steps=_with_window(select)), self.schema)
+        reads_event = self.name == "entries" and ("event" in plan.reads or not plan.columns)
+        if (reads_event or self.name == "events") and await Snapshots(session.store).last_ungrouped():
+            await update_stories(session.store, wait=True)  # a `once` crawl leaves that to its readers
         stored_names = {name: "_id" if name == self.id_column else name for name in self.schema or ()}
         selection, rest = split(plan, self.name, stored_names)
         if selection.is_grouped:

@@ -17,7 +17,7 @@ from hotspider.trends.story_search import find_stories
 from hotspider.trends.threads import Side, Thread
 from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
 from hotspider.web.api.paging import CurrentPaging, Slice
-from hotspider.web.context import FRESH_STORIES, CurrentContext
+from hotspider.web.context import FRESH_STORIES_OR_HEADER, CurrentContext
 
 router = APIRouter(tags=["trends"])
 
@@ -50,7 +50,7 @@ async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
     return found[0]
 
 
-@router.get("/history", dependencies=FRESH_STORIES)
+@router.get("/history", dependencies=FRESH_STORIES_OR_HEADER)
 async def search_history(
     context: CurrentContext,
     paging: CurrentPaging,
@@ -74,7 +74,7 @@ async def get_history(context: CurrentContext, id: str, period: AnyPeriod) -> En
     return found[0]
 
 
-@router.get("/events", dependencies=FRESH_STORIES)
+@router.get("/events", dependencies=FRESH_STORIES_OR_HEADER)
 async def list_events(
     context: CurrentContext,
     paging: CurrentPaging,
@@ -96,22 +96,19 @@ async def list_events(
     return paging.slice(found)
 
 
-@router.get("/events/{id}", dependencies=FRESH_STORIES)
+@router.get("/events/{id}", dependencies=FRESH_STORIES_OR_HEADER)
 async def get_event(context: CurrentContext, id: str, period: RecentPeriod) -> Story:
     """One story's whole life, with its rank over time on each source. An entry's id leads to its story.
 
     The period only chooses its headline, which is the one that it has among that period's stories.
     """
     found = await stories.whole_story(context.store, id, period)
-    if not found:  # perhaps an entry that has only just reached its list
-        await context.trends.refresh_stories(urgent=True)
-        found = await stories.whole_story(context.store, id, period)
     if not found:
         raise HTTPException(404, Phrase("There is no such story."))
     return found
 
 
-@router.get("/threads", dependencies=FRESH_STORIES)
+@router.get("/threads", dependencies=FRESH_STORIES_OR_HEADER)
 async def list_threads(
     context: CurrentContext,
     paging: CurrentPaging,
@@ -131,10 +128,10 @@ async def list_threads(
         limit=paging.probe,
         only=only,
     )
-    return paging.slice(await context.trends.past_threads.get(period, repr(find.keywords), find))
+    return paging.slice(await context.trends.threads(period, repr(find.keywords), find))
 
 
-@router.get("/threads/{id}", dependencies=FRESH_STORIES)
+@router.get("/threads/{id}", dependencies=FRESH_STORIES_OR_HEADER)
 async def get_thread(context: CurrentContext, id: str) -> Thread:
     """One running subject, with its stories of all time."""
     if not (found := await threads.whole_thread(context.store, id)):
@@ -142,9 +139,9 @@ async def get_thread(context: CurrentContext, id: str) -> Thread:
     return found
 
 
-@router.get("/keywords", dependencies=FRESH_STORIES)
+@router.get("/keywords", dependencies=FRESH_STORIES_OR_HEADER)
 async def list_keywords(
     context: CurrentContext, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
 ) -> Slice[Keyword]:
     """Terms that burst against their own past."""
-    return paging.slice_all((await context.trends.keywords.get(period, sources))[1])
+    return paging.slice_all((await context.trends.keywords(period, sources))[1])

@@ -20,10 +20,10 @@ from hotspider.watches.subjects import MAX_SUBJECTS, read_subject
 from hotspider.web.api.choices import ChosenSources, RecentPeriod, time_of
 from hotspider.web.api.compare import compare_subjects
 from hotspider.web.api.paging import CurrentPaging
-from hotspider.web.context import FRESH_STORIES
+from hotspider.web.context import FRESH_STORIES_OR_NOTICE
 from hotspider.web.dashboard.view import CurrentView, View
 
-router = APIRouter(dependencies=FRESH_STORIES)
+router = APIRouter(dependencies=FRESH_STORIES_OR_NOTICE)
 
 _USUAL_DAYS = 7
 

@@ -12,7 +12,7 @@ from hotspider.trends.threads import related_stories, top_threads, whole_thread
 from hotspider.web.api import trends as api
 from hotspider.web.api.choices import AnyPeriod, ChosenSources, time_of
 from hotspider.web.api.paging import CurrentPaging
-from hotspider.web.context import FRESH_STORIES
+from hotspider.web.context import FRESH_STORIES_OR_NOTICE
 from hotspider.web.dashboard.chart import rank_chart
 from hotspider.web.dashboard.days import ChosenDay
 from hotspider.web.dashboard.view import CurrentView
@@ -23,19 +23,16 @@ _OF_A_SIDE = 15
 _KEPT = ("date", "lang", "theme")
 
 
-@router.get("/", dependencies=FRESH_STORIES)
+@router.get("/", dependencies=FRESH_STORIES_OR_NOTICE)
 async def stories(
     view: CurrentView, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay
 ) -> Response:
     found = await api.list_threads(view.context, paging, sources, day.period)
-    trends = view.context.trends
-    is_linking = await trends.linking.is_running()
-    return view.render(
-        "stories", found=found, paging=paging, day=day, is_behind=trends.is_behind, is_linking=is_linking
-    )
+    is_linking = await view.context.trends.linking.is_running()
+    return view.render("stories", found=found, paging=paging, day=day, is_linking=is_linking)
 
 
-@router.get("/stories/{id}", dependencies=FRESH_STORIES)
+@router.get("/stories/{id}", dependencies=FRESH_STORIES_OR_NOTICE)
 async def story(view: CurrentView, id: str, day: ChosenDay) -> Response:
     found, store = await api.get_event(view.context, id, day.period), view.context.store
     if found.id != id:
@@ -51,12 +48,12 @@ async def story(view: CurrentView, id: str, day: ChosenDay) -> Response:
     )
 
 
-@router.get("/threads/{id}", dependencies=FRESH_STORIES)
+@router.get("/threads/{id}", dependencies=FRESH_STORIES_OR_NOTICE)
 async def thread(view: CurrentView, id: str) -> Response:
     return view.render("thread", thread=await api.get_thread(view.context, id))
 
 
-@router.get("/languages", dependencies=FRESH_STORIES)
+@router.get("/languages", dependencies=FRESH_STORIES_OR_NOTICE)
 async def languages(view: CurrentView, day: ChosenDay) -> Response:
     store, linking = view.context.store, view.context.trends.linking
     return view.render(
@@ -76,9 +73,9 @@ async def languages(view: CurrentView, day: ChosenDay) -> Response:
     )
 
 
-@router.get("/keywords", dependencies=FRESH_STORIES)
+@router.get("/keywords", dependencies=FRESH_STORIES_OR_NOTICE)
 async def keywords(view: CurrentView, sources: ChosenSources, day: ChosenDay) -> Response:
-    period, found = await view.context.trends.keywords.get(day.period, sources)
+    period, found = await view.context.trends.keywords(day.period, sources)
     return view.render("keywords", keywords=found, day=day, period=period)
 
 
@@ -100,7 +97,7 @@ async def one_list(view: CurrentView, source: str, day: ChosenDay, at: str = "")
     return view.render("list", hot_list=found, at=time_of(at, view.context), states=states)
 
 
-@router.get("/search", dependencies=FRESH_STORIES)
+@router.get("/search", dependencies=FRESH_STORIES_OR_NOTICE)
 async def search_titles(
     view: CurrentView,
     paging: CurrentPaging,

@@ -4,7 +4,11 @@ import pytest
 
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.runtime import run
-from hotspider.query.sharing import KEEP_BYTES, KEEP_FAILURE_SECONDS, KEEP_SECONDS, SharedFetches
+from hotspider.fetching.sharing import KEEP_BYTES, KEEP_FAILURE_SECONDS, KEEP_SECONDS, SharedFetches
+
+
+async def never(_):
+    return False
 
 
 class Counter:
@@ -23,7 +27,7 @@ def test_a_result_is_kept_for_a_minute():
     shared, fetch = SharedFetches(lambda: now), Counter()
     results = []
     for now in (0, KEEP_SECONDS - 1, KEEP_SECONDS):  # noqa: B007
-        results.append(run(shared.get("a", fetch))[0])
+        results.append(run(shared.fetch("a", fetch, never))[0])
     assert results == [1, 1, 2]
 
 
@@ -32,13 +36,13 @@ def test_a_failure_is_kept_more_briefly():
     shared, fetch = SharedFetches(lambda: now), Counter(error=SourceError(Cause.HTTP, "No."))
     for now in (0, KEEP_FAILURE_SECONDS - 1, KEEP_FAILURE_SECONDS):  # noqa: B007
         with pytest.raises(SourceError, match="No"):
-            run(shared.get("a", fetch))
+            run(shared.fetch("a", fetch, never))
     assert fetch.calls == 2
 
 
 def test_the_oldest_result_makes_room():
     shared, fetch = SharedFetches(), Counter(size=KEEP_BYTES // 3 + 1)
-    assert [run(shared.get(key, fetch))[0] for key in "abcba"] == [1, 2, 3, 2, 4]
+    assert [run(shared.fetch(key, fetch, never))[0] for key in "abcba"] == [1, 2, 3, 2, 4]
 
 
 def test_a_fetch_goes_on_while_anyone_waits_for_it():
@@ -52,7 +56,7 @@ def test_a_fetch_goes_on_while_anyone_waits_for_it():
             finally:
                 ended.set()
 
-        first, second = (asyncio.create_task(shared.get("a", fetch)) for _ in range(2))
+        first, second = (asyncio.create_task(shared.fetch("a", fetch, never)) for _ in range(2))
         await started.wait()
         first.cancel()
         await asyncio.sleep(0.01)
