@@ -65,6 +65,8 @@ class Account:
                 record = self._read()
                 if self.session and self.session not in instead_of:  # another process has signed in
                     return self.session, False
+                if record.wait_until > _end_of_wait(record):  # the clock has been set back
+                    self._wait(record, record.problem)
                 if time.time() < record.wait_until:
                     raise self._waiting(record)
                 return await self._start_session(sign_in), True
@@ -120,7 +122,7 @@ class Account:
         return session
 
     def _wait(self, record: _Record, problem: str) -> None:
-        record.wait_until = time.time() + WAITS[min(max(record.tries, 1), len(WAITS)) - 1]
+        record.wait_until = _end_of_wait(record)
         record.problem = problem
         self._write(record)
 
@@ -176,6 +178,10 @@ class Account:
         return SourceError(
             Cause.LOGIN, f"The session cannot be kept in {self._path.parent}: {error.strerror}."
         )
+
+
+def _end_of_wait(record: _Record) -> float:
+    return time.time() + WAITS[min(max(record.tries, 1), len(WAITS)) - 1]
 
 
 def _kept_it_unsent(error: SourceError) -> bool:
