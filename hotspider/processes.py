@@ -21,6 +21,9 @@ from hotspider.errors import HotspiderError
 
 T = TypeVar("T")
 
+is_worker = False
+"""Whether this process is a `Worker`, and so under limits already."""
+
 
 class WorkerDied(Exception):
     """The process crashed or was killed before it answered."""
@@ -133,6 +136,8 @@ def _rebuilt(kind: type[Exception], arguments: tuple[Any, ...], attributes: dict
 
 def _serve(max_memory: int) -> None:
     """The life of a worker."""
+    global is_worker
+    is_worker = True
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
     logging.disable()  # parsers warn of every flaw in a document

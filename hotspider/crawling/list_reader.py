@@ -13,6 +13,7 @@ from hotspider.content import SCRIPT_WALLS, Content, Validators
 from hotspider.crawling.list_requests import ListRequests, Step, details_url
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
+from hotspider.parsing.confinement import HARMLESS_BYTES
 from hotspider.parsing.refresh import refresh_target
 from hotspider.parsing.rows import Extraction, Extractor, Row
 from hotspider.parsing.urls import resolve
@@ -25,7 +26,6 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_FOLLOW_UPS = 500
-_QUICK_BYTES = 100_000
 _MAX_REFRESHES = 3
 _WALL_ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
 _HTTP_ADVICE = {
@@ -139,7 +139,7 @@ class _Visit:
         if first.status == 304 and is_conditional and validators and validators != Validators():
             return ListResult(not_modified=True, validators=validators)
         for _ in range(_MAX_REFRESHES):
-            if not (target := refresh_target(source, first)):
+            if not (target := await asyncio.to_thread(refresh_target, source, first)):
                 break
             first = await self._fetcher.fetch(
                 self._requests.link(target, Step.FIRST_PAGE, render=self._render)
@@ -267,7 +267,7 @@ class _Visit:
         """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
         try:
             check_status(reply)
-            if len(reply.body) < _QUICK_BYTES and _is_quick(self._source):
+            if len(reply.body) <= HARMLESS_BYTES and _is_quick(self._source):
                 return function(*arguments)
             return await asyncio.to_thread(function, *arguments)
         except SourceError as error:

@@ -1,24 +1,18 @@
-"""Decides where a site's pages are parsed: here while they come slowly, and on other cores when that pays."""
+"""Parses a site's pages on other cores, under limits on time and memory."""
 
 import asyncio
-import math
 import os
 from collections import deque
 from functools import partial
-from time import monotonic
 
 from hotspider.config.sites import SiteSource
 from hotspider.content import Content
-from hotspider.parsing.confinement import MAX_MEMORY, each, explained
-from hotspider.parsing.page import MAX_SECONDS, ParsedPage, is_pdf, needs_confining, parse_page, parse_trusted
+from hotspider.parsing.confinement import HARMLESS_BYTES, MAX_MEMORY, MAX_SECONDS, each, explained
+from hotspider.parsing.page import ParsedPage, is_pdf, parse_page, parse_trusted
 from hotspider.processes import WorkerPool
 
 MAX_WORKERS = max(2, min(os.cpu_count() or 1, 4))
-BUSY_BYTES, BUSY_SECONDS = 2_000_000, 5.0
-"""A crawl that gets this much in this time is worth the start of a process."""
 _BATCH_BYTES = 500_000
-_LARGE = 500_000  # a larger page could deceive `needs_confining` at great cost
-_SLOW_TO_PARSE = 100_000  # lexbor releases the GIL, so a thread keeps the event loop turning
 
 _Job = tuple[Content, asyncio.Future[ParsedPage]]
 
@@ -28,7 +22,6 @@ _pool = WorkerPool(MAX_WORKERS, MAX_MEMORY)
 class PageParser:
     def __init__(self, source: SiteSource, agent: str) -> None:
         self._source, self._agent = source, agent
-        self._recent_bytes, self._counted_at = 0.0, monotonic()
         self._waiting: deque[_Job] = deque()
         self._waiting_bytes = 0
         self._senders: list[asyncio.Task[None]] = []
@@ -37,19 +30,9 @@ class PageParser:
         """Raises SourceError if the page is damaged or too costly."""
         if is_pdf(reply):  # it gets a process of its own
             return await asyncio.to_thread(parse_page, reply, self._source, self._agent)
-        if self._is_busy_after(len(reply.body)):
+        if len(reply.body) > HARMLESS_BYTES or self._source.article:
             return await self._in_batch(reply)
-        if len(reply.body) > _LARGE or needs_confining(reply):
-            return (await self._in_worker([reply]))[0]
-        if len(reply.body) > _SLOW_TO_PARSE or self._source.article:
-            return await asyncio.to_thread(parse_trusted, reply, self._source, self._agent)
         return parse_trusted(reply, self._source, self._agent)
-
-    def _is_busy_after(self, size: int) -> bool:
-        now = monotonic()
-        self._recent_bytes = self._recent_bytes * math.exp((self._counted_at - now) / BUSY_SECONDS) + size
-        self._counted_at = now
-        return self._recent_bytes > BUSY_BYTES
 
     def _in_batch(self, reply: Content) -> asyncio.Future[ParsedPage]:
         """The pages that come while a worker is busy go to it together, which costs far less for each."""

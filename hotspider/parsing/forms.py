@@ -10,6 +10,7 @@ from w3lib.encoding import html_to_unicode
 
 from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
+from hotspider.parsing.markup import parse_html
 from hotspider.parsing.text import decode
 
 FORM_TYPE = "application/x-www-form-urlencoded"
@@ -48,12 +49,17 @@ def fill_form(page: Content, values: Mapping[str, str], encoding: str | None = N
 
 def asks_for_password(page: Content, names: Collection[str]) -> bool:
     """Whether the page shows the form again."""
-    asked = Selector(decode(page), type="html").css("input[type=password]::attr(name)").getall()
+    asked = _selector(page, None).css("input[type=password]::attr(name)").getall()
     return not set(asked).isdisjoint(names)
 
 
 def _forms(page: Content, encoding: str | None) -> list[Any]:
-    return list(Selector(decode(page, encoding), type="html", base_url=page.url).css("form"))
+    return list(_selector(page, encoding).css("form"))
+
+
+def _selector(page: Content, encoding: str | None) -> Selector:
+    parse_html(text := decode(page, encoding))  # refuses what is too costly, as parsel would not
+    return Selector(text, type="html", base_url=page.url)
 
 
 def _names(form: Any) -> set[str]:

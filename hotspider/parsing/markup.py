@@ -4,22 +4,25 @@ import html
 import re
 import sys
 from collections.abc import Callable, Mapping
+from functools import partial
 from html.entities import html5
 from itertools import count
 from typing import Any, TypeAlias
 
 from lxml import etree
 
+from hotspider import processes
 from hotspider.errors import Cause, SourceError
-from hotspider.parsing.hazards import most_attributes
-from hotspider.parsing.mending import as_a_browser_reads
+from hotspider.parsing.confinement import within_limits
+from hotspider.parsing.mending import as_a_browser_reads, is_misread
 from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
 
 Element: TypeAlias = etree._Element
 is_element: Callable[[object], bool] = etree.iselement
 
 MAX_TAGS = 2_000_000
-MAX_ATTRIBUTES = 50_000
+_REHEARSED_FROM = 50_000
+"""A longer document is first parsed under limits, since a tree cannot be sent from there to here."""
 
 _BREAKS = BLOCKS | LINE_STARTS | CELLS
 _INVISIBLE = ("script", "style")
@@ -38,11 +41,26 @@ _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 def parse_html(text: str) -> Element:
     _refuse_if_too_many_tags(text, "HTML")
     data = text.replace("\0", "").encode(errors="replace")
-    if most_attributes(data) > MAX_ATTRIBUTES:
-        raise SourceError(Cause.TOO_LARGE, f"The HTML has a tag of more than {MAX_ATTRIBUTES:,} attributes.")
-    root = _html_root(data)
-    mended = as_a_browser_reads(data, root)
-    return _html_root(mended) if mended else root
+    if not _needs_rehearsal(data) and not is_misread(data, root := _html_root(data)):
+        return root
+    return _html_root(within_limits(partial(_rehearse_html, data), len(data)) or data)
+
+
+def _needs_rehearsal(document: str | bytes) -> bool:
+    return len(document) >= _REHEARSED_FROM and not processes.is_worker
+
+
+def _rehearse_html(data: bytes) -> bytes | None:
+    """What to parse in its place, if anything."""
+    if not is_misread(data, _html_root(data)):
+        return None
+    mended = as_a_browser_reads(data)
+    _html_root(mended)
+    return mended
+
+
+def _rehearse_xml(text: str, namespaces: Mapping[str, str] | None) -> None:
+    parse_xml(text, namespaces)
 
 
 def _html_root(data: bytes) -> Element:
@@ -59,6 +77,8 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     default one by none. So selectors spell names as the document does, and can be compiled ahead of it.
     """
     _refuse_if_too_many_tags(text, "XML")
+    if _needs_rehearsal(text):
+        within_limits(partial(_rehearse_xml, text, namespaces), len(text))
     text = _NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
     text = text[max(text.find("<"), 0) :]
     if "&#" in text:

@@ -11,8 +11,7 @@ from w3lib.encoding import html_body_declared_encoding, http_content_type_encodi
 
 from hotspider.config.sites import SiteSource
 from hotspider.content import Content
-from hotspider.parsing.confinement import confined
-from hotspider.parsing.hazards import is_hazardous
+from hotspider.parsing.confinement import within_limits
 from hotspider.parsing.html_tree import HtmlTree, is_child_of
 from hotspider.parsing.links import LinkResolver, find_acting_links, find_links
 from hotspider.parsing.scholarly import article_metadata
@@ -23,7 +22,6 @@ AGENT = "hotspider"
 WITHIN = "changes.within"
 MAX_LINKS = 50_000
 """As many as one sitemap may hold."""
-MAX_SECONDS = 20
 
 _HTML_TYPES = frozenset({"text/html", "application/xhtml+xml", ""})
 _TEXT_TYPE = re.compile(r"text/.*|application/(?:.*\+)?(?:json|xml)")
@@ -68,15 +66,11 @@ def parse_page(reply: Content, source: SiteSource, agent: str = AGENT) -> Parsed
     `agent` is the crawler's names, as `agent_names` gives them: robots directives for these are obeyed.
     """
     parse = partial(parse_trusted, reply, source, agent)
-    return confined(parse, what="page", timeout=MAX_SECONDS) if needs_confining(reply) else parse()
+    return parse() if is_pdf(reply) else within_limits(parse, len(reply.body))
 
 
 def is_pdf(reply: Content) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
-
-
-def needs_confining(reply: Content) -> bool:
-    return reply.media_type in _HTML_TYPES and not is_pdf(reply) and is_hazardous(reply.body)
 
 
 def parse_trusted(reply: Content, source: SiteSource, agent: str) -> ParsedPage:

@@ -1,48 +1,47 @@
 import asyncio
+import resource
 
 import pytest
 
 from hotspider.content import Content
 from hotspider.crawling import page_parser
 from hotspider.errors import Cause, SourceError
-from hotspider.parsing import page
-from hotspider.parsing.hazards import is_hazardous
+from hotspider.parsing import confinement, page
+from hotspider.parsing.markup import parse_html, parse_xml, strip_tags
 from tests.parsing.site_pages import SITE, parse, paths, site
-
-
-def reopening(opening):
-    """Each paragraph gets a copy of every <b>."""
-    return "<div>" + "".join(map(opening.format, range(4000))) + "</div>" + "<p>x</p>" * 4000
 
 
 def flood(count):
     return "<p " + " ".join(f"a{number}=1" for number in range(count)) + ">"
 
 
+REOPENING = "<p>" + "".join(f"<b/a={number}></x>" for number in range(3000)) + "<p>x</p>" * 7000
+LEFT_OPEN = "<ul><li>a<li>b</ul></html>" + REOPENING  # which libxml2 leaves to lexbor
 HAZARDS = {
-    "blocks": "<div>" * 30_000,
-    "closed blocks": "<div>" * 20_000 + "</div>" * 20_000,
-    "lists": "<li><dd>" * 20_000,
-    "formatting": reopening("<B id={}>"),
-    "stray end tags": reopening("<b id={}></x>"),
-    "one long link": f"<p><a href='/{'x' * 100_000}'></p>" + "<p>x</p>" * 5000,
-    "attributes": flood(20_000),
-    "many tags": "<p></p>" * 80_000,
+    "a site's page": lambda: parse(REOPENING),
+    "in UTF-16": lambda: parse(REOPENING.encode("utf-16")),
+    "a list's page": lambda: parse_html(LEFT_OPEN),
+    "a field": lambda: strip_tags(LEFT_OPEN),
+    "a short page": lambda: parse_html("</html>" + REOPENING[:1000] + "<p>x</p>" * 100),
+    "attributes": lambda: parse_html(flood(300_000).replace("=1", "='<'")),
+    "XML attributes": lambda: parse_xml(flood(300_000).replace("=1", "=''").replace(" a", " n:a") + "</p>"),
 }
 
 
 @pytest.mark.parametrize("name", HAZARDS)
-def test_a_hazard_is_found(name):
-    assert is_hazardous(HAZARDS[name].encode())
+def test_no_markup_passes_the_limits(name, monkeypatch):
+    monkeypatch.setattr(confinement, "MAX_SECONDS", 2)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    with pytest.raises(SourceError, match=r"more than 2 s|1 GB of memory|expands too much"):
+        HAZARDS[name]()
+    assert resource.getrusage(resource.RUSAGE_SELF).ru_maxrss < 3 * before
 
 
-def test_a_long_ordinary_page_is_no_hazard():
-    row = '<li><a href="/{0}"><code class="c"><span>x</span></code></a> <a href=/c/{0}><div>y</div></a>'
-    state = "<script>" + '{"a": 1}, ' * 20_000 + f"</script><img src='data:,{'x' * 100_000}'>"
-    assert not is_hazardous((state + "".join(map(row.format, range(3000)))).encode())
+def test_a_long_list_with_open_rows_is_read_as_a_browser_does():
+    assert len(parse_html("<ul>" + "<li><b>Tea</b>" * 60_000).xpath("//ul/li")) == 60_000
 
 
-def test_a_harmless_suspect_is_read_whole():
+def test_a_long_flat_page_is_read_whole():
     found = parse("<h1>Top</h1>" + "<br>" * 30_000 + "<a href=/end>End</a>", fields={"head": "h1"})
     assert (found.text, found.extra, paths(found)) == ("Top\nEnd", {"head": "Top"}, ["/end"])
 

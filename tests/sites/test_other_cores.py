@@ -1,4 +1,4 @@
-"""Pages that come fast are parsed in worker processes, which also contain a hostile one."""
+"""Pages are parsed in worker processes, which also contain a hostile one."""
 
 import asyncio
 
@@ -8,16 +8,14 @@ import pytest
 from hotspider.config.sites import SiteSource
 from hotspider.content import Content
 from hotspider.crawling import page_parser
-from hotspider.crawling.page_parser import BUSY_BYTES, PageParser
+from hotspider.crawling.page_parser import PageParser
 from hotspider.errors import SourceError
-from hotspider.parsing.hazards import is_hazardous
 from hotspider.parsing.page import parse_page
 from hotspider.processes import WorkerPool
 from tests.sites.pages import configure, page, stored
 
 SOURCE = SiteSource(name="site", kind="site", start_urls=["http://127.0.0.1/"], fields={"lead": "p"})
-# The end tags close nothing, so the counts take this for a flat page.
-DECEPTIVE = "<div></x>" * 70_000
+NESTED = "<div></x>" * 70_000
 
 
 @pytest.fixture
@@ -40,12 +38,7 @@ def content(body):
 
 
 def long_page(number):
-    return page(f"/{number + 1}", title=f"页 {number}", text="word " * (BUSY_BYTES // 100))
-
-
-def test_a_small_crawl_starts_no_process(new_children):
-    assert [one.title for one in parse_all(map(long_page, range(5)))] == [f"页 {n}" for n in range(5)]
-    assert not new_children()
+    return page(f"/{number + 1}", title=f"页 {number}", text="word " * 20_000)
 
 
 def test_a_worker_gives_the_same_pages(new_children):
@@ -56,11 +49,8 @@ def test_a_worker_gives_the_same_pages(new_children):
 
 def test_a_hostile_page_fails_alone(new_children, monkeypatch):
     monkeypatch.setattr(page_parser, "MAX_SECONDS", 6)
-    assert not is_hazardous(DECEPTIVE.encode())
-    *_, before, hostile, after = parse_all(
-        [" " * 2 * BUSY_BYTES, page(title="A"), DECEPTIVE, page(title="B")]
-    )
-    assert (before.title, after.title) == ("A", "B")
+    before, hostile, after = parse_all([long_page(1), NESTED, long_page(2)])
+    assert (before.title, after.title) == ("页 1", "页 2")
     assert isinstance(hostile, SourceError)
 
 
