@@ -29,6 +29,7 @@ LIMITS = {
     "Follow-up requests": "crawling.list_reader MAX_FOLLOW_UPS",
     "Matches of `rows` in a response, before filters": "parsing.rows MAX_MATCHES",
     "HTML that selectors read": "parsing.markup MAX_TAGS",
+    "Parsing HTML or XML": "parsing.confinement MAX_SECONDS",
     "A PDF": "parsing.pdf MAX_PAGES MAX_SECONDS",
     "Links on a page": "parsing.page MAX_LINKS",
     "A sitemap": "parsing.sitemaps MAX_SITEMAP_SIZE MAX_SITEMAP_DEPTH",
