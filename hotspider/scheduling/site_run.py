@@ -71,7 +71,8 @@ class SiteRun:
         self._guarded = "guarded" if source.has_credentials else ""
         self.extraction_id = source.extraction_id + (components_id or "") + self._guarded
         """Validators hold only under it: a page must be read again for the links that an edit now allows."""
-        self.content_id = _digest(source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True))
+        content = source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True)
+        self.content_id = _digest(content + _borrowed_zone(source))
         """Fingerprints can be compared only under it."""
         self.links = LinkFinder(source, tally.skipped)
         self.mime = MimePolicy(source)
@@ -120,6 +121,14 @@ class SiteRun:
         )
         login = next((one for own, one in self._logins.items() if one and is_own_host(url, own)), {})
         return login | self._headers if is_own else login
+
+
+def _borrowed_zone(source: SiteSource) -> str:
+    """The user's zone, where it decides a field's value: a change of zone is no change of the pages."""
+    reads_times = "published" in source.fields or any(
+        pick.type == "time" for picks in source.fields.values() for pick in picks
+    )
+    return str(source.zone) if reads_times and not source.timezone else ""
 
 
 def _digest(text: str) -> str:

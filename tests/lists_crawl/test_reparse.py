@@ -186,7 +186,7 @@ def test_the_archive_is_valid_and_holds_no_secret(news, project, monkeypatch):
     news.crawl()
     assert subprocess.run([BIN / "warcio", "check", *news.files]).returncode == 0
     text = gzip.decompress(news.files[0].read_bytes()).decode()
-    assert "POST /?key=*** " in text and "literal-key" not in text and text.count("20260101") == 1
+    assert "POST /?key=*** " in text and "literal-key" not in text and "20260101" not in text
     assert (news.outcomes(), news.titles) == (["unchanged"], ["For ***"])
 
 

@@ -19,3 +19,14 @@ def test_it_is_the_sources_own_or_else_the_users(project, serve, variable, flags
     project.env["HOTSPIDER_TIMEZONE"] = variable
     project.crawl("a", *flags)
     assert [entry["published"].hour for entry in project.db.entries.find()] == [hour, hour]
+
+
+def test_another_zone_is_no_change_of_a_sites_pages(project, serve):
+    site = serve({"/robots.txt": "", "/": ROWS})
+    project.write(
+        "a", f"kind: site\nstart_urls: {site.url}/\ndelay: 0\nrevisit: 1ms\nfields: {{published: i}}"
+    )
+    project.crawl_here("a")
+    project.env["HOTSPIDER_TIMEZONE"] = "Asia/Shanghai"
+    assert project.crawl_here("a").tally.visited == {"unchanged": 1}
+    assert project.db.pages.find_one()["extra"]["published"].hour == 12
