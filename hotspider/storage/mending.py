@@ -10,7 +10,7 @@ from hotspider.items import Snapshot
 from hotspider.storage.entries import OPTIONAL_FIELDS, entry_id
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_documents, as_snapshot
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, in_memory
 
 _SNAPSHOTS_AT_ONCE, _KEYS_AT_ONCE = 200, 10_000
 _DAY = {"$toInt": {"$floor": {"$divide": [{"$toLong": "$taken_at"}, 86_400_000]}}}
@@ -85,7 +85,8 @@ class Mending(Repository):
         """Sum these entries up afresh from the snapshots, and delete those that are in none."""
         oldest = await self.db.snapshots.find_one({"source": work.source}, ["taken_at"], sort=BY_SOURCE)
         assert oldest
-        summaries = {one["_id"]: one async for one in await self.db.snapshots.aggregate(_summing_up(work))}
+        summed = await in_memory(self.db.snapshots.aggregate, _summing_up(work))
+        summaries = {one["_id"]: one async for one in summed}
         writes: list[Any] = []
         for key in work.keys:
             entry = {"_id": entry_id(work.source, key)}

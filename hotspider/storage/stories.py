@@ -209,7 +209,7 @@ class Stories(Repository):
             {"$limit": _TITLES_SAMPLED},
             {"$group": {"_id": None, **{str(number): {"$avg": one} for number, one in enumerate(tests)}}},
         ]
-        found = await (await self.db.entries.aggregate(steps)).to_list()
+        found = await (await in_memory(self.db.entries.aggregate, steps)).to_list()
         return [found[0][str(number)] if found else 0 for number in range(len(patterns))]
 
     async def count_waiting(self, step: LaterStep, since: datetime, until: datetime) -> int:
