@@ -5,6 +5,7 @@ import asyncio
 import random
 import sys
 import time
+from collections import Counter
 from collections.abc import Callable
 from statistics import median, quantiles
 
@@ -74,6 +75,8 @@ async def crowd(session: aiohttp.ClientSession, paths: Paths, clients: int, seco
     await asyncio.gather(*(client() for _ in range(clients)))
     print(f"{clients} clients during a crawl: {len(times):,} answers, {len(errors)} errors, {summary(times)}")
     print(f"  p99 {quantiles(times, n=100)[-1]:.0f} ms, the slowest {max(times):.0f} ms")
+    for kind, count in Counter(getattr(error, "status", type(error).__name__) for error in errors).items():
+        print(f"  {count} errors: {kind}")
 
 
 def summary(times: list[float]) -> str:

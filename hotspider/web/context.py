@@ -49,11 +49,8 @@ async def _refresh_stories_for_page(request: Request, context: CurrentContext) -
 
 
 async def _refresh_stories_for_api(response: Response, context: CurrentContext) -> None:
-    if not await context.trends.refresh_briefly():
-        if await context.trends.is_outpaced():
-            response.headers["Hotspider-Grouping"] = "behind"
-        else:
-            await context.trends.refresh_stories()
+    if not await context.trends.refresh_unless_outpaced():
+        response.headers["Hotspider-Grouping"] = "behind"
 
 
 FRESH_STORIES = [Depends(_refresh_stories)]

@@ -65,6 +65,16 @@ class TrendsCache:
             return not await has_backlog(self._store)
         return not await self._catch_up(max(0, _BRIEF_WAIT - self._seconds_behind))
 
+    async def refresh_unless_outpaced(self) -> bool:
+        """As `refresh_stories`, but False as soon as a crawl proves to outpace the grouping."""
+        if await self.is_outpaced():
+            return not await has_backlog(self._store)
+        if (
+            trouble := await self._catch_up(_LONGEST_WAIT, self.is_outpaced)
+        ) and not await self.is_outpaced():
+            raise StoreError(trouble)
+        return not trouble
+
     async def is_outpaced(self) -> bool:
         """Whether a crawl stores snapshots faster than they are grouped, so that to wait is of no use."""
         if monotonic() < self._rest_until:
@@ -109,13 +119,19 @@ class TrendsCache:
     def _seconds_behind(self) -> float:
         return (utc_now() - self._behind_since).total_seconds() if self._behind_since else 0
 
-    async def _catch_up(self, patience: float) -> str | None:
+    async def _catch_up(
+        self, patience: float, gives_up: Callable[[], Awaitable[bool]] | None = None
+    ) -> str | None:
         """Why the stories are still behind, if they are."""
         self._behind_since = self._behind_since or utc_now()
         task = asyncio.create_task(self._grouping.get(None, self._group))
         self._waiting.append(task)
         task.add_done_callback(self._stop_waiting)
-        await asyncio.wait([task], timeout=patience)
+        deadline = monotonic() + patience
+        while not task.done() and (left := deadline - monotonic()) > 0:
+            await asyncio.wait([task], timeout=min(left, _BRIEF_WAIT / 4))
+            if gives_up and not task.done() and await gives_up():
+                break
         if task.done():
             return task.result()
         if task is not self._waiting[0]:  # that one keeps the grouping going
