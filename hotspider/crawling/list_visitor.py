@@ -34,7 +34,7 @@ from hotspider.storage.cancelling import is_cancelled
 from hotspider.storage.clock import is_ahead
 from hotspider.storage.failures import forget_failure, keep_failure
 from hotspider.storage.leases import LeaseLost, Leases
-from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.snapshots import Snapshots, shortfall
 from hotspider.storage.sources import SourceState, SourceStates
 
 logger = logging.getLogger(__name__)
@@ -237,9 +237,12 @@ class ListVisitor:
             components_id=self._components_id,
             not_modified=self._state.not_modified + 1 if result.not_modified else 0,
         )
-        return good_visit(
-            self.source, state, Snapshot(self.source.name, now, entries), before, result.warnings
-        )
+        snapshot = Snapshot(self.source.name, now, entries)
+        try:
+            losses = shortfall(snapshot)
+        except SourceError as error:
+            return self._failure(error)
+        return good_visit(self.source, state, snapshot, before, [*result.warnings, *losses])
 
     def _failure(self, error: Exception) -> ListVisit:
         if not isinstance(error, SourceError):

@@ -9,11 +9,13 @@ from datetime import UTC, datetime, timedelta
 import bson
 from pymongo import IndexModel, UpdateOne
 
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, Snapshot
+from hotspider.storage.clock import is_ahead
 from hotspider.storage.entries import Entries, entry_id, of_sources
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.store import Document, Repository
-from hotspider.storage.values import storable
+from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
 
 logger = logging.getLogger(__name__)
 
@@ -68,6 +70,10 @@ class Snapshots(Repository):
         document = await self.db.snapshots.find_one(
             {"source": source}, sort=[("taken_at", -1)], hint=BY_SOURCE
         )
+        if document and is_ahead(document["taken_at"]):  # the list may have been read again since
+            state = await self.db.sources.find_one({"_id": source}, ["last_success"]) or {}
+            query = {"source": source, "taken_at": state.get("last_success")}
+            document = await self.db.snapshots.find_one(query, hint=BY_SOURCE) or document
         return as_snapshot(document) if document else None
 
     async def between(
@@ -156,6 +162,19 @@ def as_documents(snapshots: list[Snapshot]) -> dict[str, Document]:
     return documents
 
 
+def shortfall(snapshot: Snapshot) -> list[Notice]:
+    """What storing it will lose. Raises SourceError if it cannot be stored at all."""
+    document, advice = _document(snapshot), "Take fewer rows, or fewer or shorter `fields`."
+    if (size := len(bson.encode(document))) > MAX_BYTES:
+        too_large = f"The list is over {MAX_BYTES // 10**6} MB"
+        if not _slim(document):
+            raise SourceError(Cause.TOO_LARGE, f"{too_large}, and cannot be stored.", advice)
+        return [Notice(f"{too_large}, so its largest rows are stored without `extra`.", advice)]
+    if size >= MAX_TEXT and has_cut_text(document):
+        return [Notice(f"A text is over {MAX_TEXT:,} characters, and is cut.", advice)]
+    return []
+
+
 def _document(snapshot: Snapshot) -> Document:
     source, moment = storable(snapshot.source), snapshot.taken_at.astimezone(UTC)
     return {
@@ -183,10 +202,20 @@ def _fitted(document: Document) -> Document | None:
     """`document`, slimmed if MongoDB would refuse it, or None if that is not enough."""
     if len(bson.encode(document)) <= MAX_BYTES:
         return document
-    for row in document["entries"]:
-        row.pop("extra", None)
-        row["title"] = row["title"][:_SLIM_TITLE]
-    fits = len(bson.encode(document)) <= MAX_BYTES
-    outcome = "is stored without its extra fields and with short titles" if fits else "cannot be stored"
+    fits = _slim(document)
+    outcome = "its largest rows are stored without `extra`" if fits else "cannot be stored"
     logger.error("The snapshot %s is over %d MB, and %s.", document["_id"], MAX_BYTES // 10**6, outcome)
     return document if fits else None
+
+
+def _slim(document: Document) -> bool:
+    """Takes from the largest rows until it fits, and tells whether it does."""
+    excess = len(bson.encode(document)) - MAX_BYTES
+    sized = [(len(bson.encode(row)), row) for row in document["entries"]]
+    for size, row in sorted(sized, key=lambda pair: -pair[0]):
+        if excess <= 0:
+            break
+        row.pop("extra", None)
+        row["title"] = row["title"][:_SLIM_TITLE]
+        excess -= size - len(bson.encode(row))
+    return excess <= 0

@@ -56,7 +56,9 @@ class WatchStates(Repository):
         await self.db.watches.update_many({"_id": {"$in": list(names)}}, {"$max": {"read_to": read_to}})
 
     async def rewind(self, names: list[str], read_to: datetime) -> None:
-        await self.db.watches.update_many({"_id": {"$in": names}}, {"$min": {"read_to": read_to}})
+        await self.db.watches.update_many(
+            {"_id": {"$in": names}}, {"$min": {"read_to": read_to, "started_at": read_to}}
+        )
 
     async def set_rules(self, rules: Mapping[str, tuple[str, list[str]]]) -> None:
         """Each watch's `rule` and `does`."""

@@ -12,6 +12,8 @@ def next_sending(watch: Watch, state: WatchState, channel: str, now: datetime, z
     due = now
     if watch.digest:
         last = state.channels.get(channel, {}).get("digest_at")
+        if last and last > now:  # the clock has been set back
+            last = None
         due = max(now, next_digest(watch.digest, last, state.started_at, zone))
     if watch.quiet_hours:
         start, end = (next_time_of_day([at], due, zone) for at in watch.quiet_hours)

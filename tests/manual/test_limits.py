@@ -7,7 +7,7 @@ import zlib
 
 from hotspider.demo.server import Answer
 from tests.lists.test_pdf import make_pdf
-from tests.parsing.test_hazards import REOPENING
+from tests.parsing.test_hazards import LEFT_OPEN, REOPENING
 
 MEMORY = 2 * 2**30
 MEGABYTE = b" " * 2**20
@@ -58,7 +58,7 @@ def test_each_excessive_list_is_refused_with_its_reason_and_the_good_one_is_stor
         "rows": ("html", "".join(f"<li>{number}" for number in range(200_000)), "10,000"),
         "empty_rows": ("json", "[" + "{}," * 500_000 + "{}]", "more than 500,000 times"),
         "tags": ("html", "<p>x" * 8_000_000, "more than 2,000,000 tags"),
-        "reopening": ("html", f"</html>{REOPENING}", "over 1 GB of memory"),
+        "reopening": ("html", LEFT_OPEN, "over 1 GB of memory"),
         "long_pdf": ("pdf", make_pdf(*[[]] * 1001), "more than 1,000 pages"),
     }
     for name, (format, route, _) in {**excesses, "good": ("html", "<li>Tea", "")}.items():

@@ -16,7 +16,8 @@ def flood(count):
 
 
 REOPENING = "<p>" + "".join(f"<b/a={number}></x>" for number in range(3000)) + "<p>x</p>" * 7000
-LEFT_OPEN = "<ul><li>a<li>b</ul></html>" + REOPENING  # which libxml2 leaves to lexbor
+# Shallow enough for libxml2, which leaves it to lexbor.
+LEFT_OPEN = "</html>" + REOPENING.partition("<b/a=1500>")[0] + "<p>x</p>" * 14_000
 HAZARDS = {
     "a site's page": lambda: parse(REOPENING),
     "in UTF-16": lambda: parse(REOPENING.encode("utf-16")),

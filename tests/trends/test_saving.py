@@ -81,7 +81,7 @@ def test_an_oversized_snapshot_is_slimmed_or_refused_and_the_batch_survives(db, 
     hopeless = snapshot("hopeless", 0, *titles, url="x" * 1_000_000)
     db.run(db.snapshots.save([bulky, hopeless, snapshot("fine", 0, "a")]))
     assert db.run(db.snapshots.sources()) == ["bulky", "fine"]
-    assert "without its extra fields" in caplog.messages[0]
+    assert "without `extra`" in caplog.messages[0]
     assert "hopeless" in caplog.messages[1] and "cannot be stored" in caplog.messages[1]
 
 
