@@ -17,7 +17,7 @@ from hotspider.web.context import current_context
 
 CROWD = 3
 """With fewer requests than this under way, each gets an answer of its own."""
-MAX_AGE = 5
+MAX_AGE = 30
 """An answer also depends on the time, as in `since=6h` and "4s ago"."""
 _MAX_BYTES = 48 * 2**20
 _SHARED_PATH = re.compile(r"/|(?:/api/v1)?/(?:boards|events|stories|threads|keywords|compare)(?:/.*)?")
