@@ -59,22 +59,24 @@ _ADDED = {
         "hotspider.extensions.trends.TrendsExtension": 0,
         "hotspider.extensions.watches.WatchExtension": 0,
     },
-    # Far outside the usual range of 0 to 1,000, so that the user's pipelines all run between these.
+    # Far outside the usual range of 0 to 1,000, so that these come after all of the user's.
+    "SPIDER_MIDDLEWARES": {"hotspider.middlewares.arrivals.ArrivalsMiddleware": -100_000},
     "ITEM_PIPELINES": {
-        "hotspider.pipelines.entrance.EntrancePipeline": -100_000,
         "hotspider.pipelines.snapshots.SnapshotPipeline": 100_000,
         "hotspider.pipelines.pages.PagePipeline": 100_001,
-        "hotspider.pipelines.changes.OnlyChangesPipeline": 100_010,
     },
 }
 
 _IN_PLACE_OF = {
-    "robots.RobotsMiddleware": "robotstxt.RobotsTxtMiddleware",
-    "retries.RetryMiddleware": "retry.RetryMiddleware",
-    "redirects.MetaRefreshMiddleware": "redirect.MetaRefreshMiddleware",
-    "redirects.RedirectMiddleware": "redirect.RedirectMiddleware",
-    "headers.CookiesMiddleware": "cookies.CookiesMiddleware",
-    "proxies.ProxyMiddleware": "httpproxy.HttpProxyMiddleware",
+    "DOWNLOADER_MIDDLEWARES": {
+        "middlewares.robots.RobotsMiddleware": "downloadermiddlewares.robotstxt.RobotsTxtMiddleware",
+        "middlewares.retries.RetryMiddleware": "downloadermiddlewares.retry.RetryMiddleware",
+        "middlewares.redirects.MetaRefreshMiddleware": "downloadermiddlewares.redirect.MetaRefreshMiddleware",
+        "middlewares.redirects.RedirectMiddleware": "downloadermiddlewares.redirect.RedirectMiddleware",
+        "middlewares.headers.CookiesMiddleware": "downloadermiddlewares.cookies.CookiesMiddleware",
+        "middlewares.proxies.ProxyMiddleware": "downloadermiddlewares.httpproxy.HttpProxyMiddleware",
+    },
+    "EXTENSIONS": {"extensions.feeds.ChangesExporter": "extensions.feedexport.FeedExporter"},
 }
 
 
@@ -96,26 +98,27 @@ class Addon:
             _put(settings, name, entries | settings.getdict(name))
         for name, entries in _ADDED.items():
             _put(settings, name, _by_class(entries) | _by_class(settings.getdict(name)))
-        _replace_middlewares(settings)
+        for name, entries in _IN_PLACE_OF.items():
+            _replace_scrapys(settings, name, entries)
         if settings["DOWNLOAD_HANDLERS"]["https"] == _TRANSPORT:
             # Only Scrapy's own handler raises this one, and importing that is a seventh of a crawl's start.
             retried = [one for one in settings.getlist("RETRY_EXCEPTIONS") if "TunnelError" not in str(one)]
             settings.set("RETRY_EXCEPTIONS", retried, "addon")
 
 
-def _replace_middlewares(settings: Settings) -> None:
-    """What the user says of Scrapy's middleware, such as `None` to turn it off, holds for ours."""
-    chosen = settings.getdict("DOWNLOADER_MIDDLEWARES")
-    for ours, scrapys in _IN_PLACE_OF.items():
-        path = f"scrapy.downloadermiddlewares.{scrapys}"
-        usual = settings["DOWNLOADER_MIDDLEWARES_BASE"].get(path)
-        chosen.setdefault(load_object(f"hotspider.middlewares.{ours}"), chosen.get(load_object(path), usual))
+def _replace_scrapys(settings: Settings, name: str, replacements: dict[str, str]) -> None:
+    """What the user says of Scrapy's component, such as `None` to turn it off, holds for ours."""
+    chosen = settings.getdict(name)
+    for ours, scrapys in replacements.items():
+        path = f"scrapy.{scrapys}"
+        usual = settings[f"{name}_BASE"].get(path)
+        chosen.setdefault(load_object(f"hotspider.{ours}"), chosen.get(load_object(path), usual))
         chosen[load_object(path)] = None
-    _put(settings, "DOWNLOADER_MIDDLEWARES", chosen)
+    _put(settings, name, chosen)
 
 
 def _by_class(components: dict[Any, Any]) -> dict[Any, Any]:
-    """A component can be named by its class, by its path, or by the path that it had in an older release."""
+    """A component can be named by its class or by its path."""
     loaded = {}
     for name, priority in components.items():
         try:

@@ -53,3 +53,6 @@ STEP = "hotspider_step"
 
 ANSWER = "hotspider_answer"
 """The future through which a visit waits for the response."""
+
+ARRIVALS = "hotspider_arrivals"
+"""Set on the response: where its visit collects the items that leave the pipelines."""

@@ -9,6 +9,9 @@ crawl_started = object()
 list_visited = object()
 """`visit: ListVisit`. It is over, and its entries have left the pipelines. Receivers cannot be async."""
 
+item_without_visit = object()
+"""`item`. It has left the pipelines of a list or site, and no visit stores it. Receivers cannot be async."""
+
 snapshots_stored = object()
 """`snapshots: list[Snapshot]`. They are in MongoDB. Imported history does not send this."""
 

@@ -1,7 +1,6 @@
 """What comes out of the item pipelines, made back into entries and pages whatever type it has by then."""
 
 from collections.abc import Callable, Mapping, Sequence
-from contextvars import ContextVar
 from dataclasses import dataclass, field, fields
 from datetime import datetime
 from operator import attrgetter
@@ -9,15 +8,14 @@ from typing import Any, Generic, TypeVar
 
 from itemadapter import ItemAdapter, is_item
 from pydantic import ConfigDict, TypeAdapter, ValidationError
+from scrapy.http import Response
 
+from hotspider import meta
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Page
 from hotspider.storage.values import storable
 
 R = TypeVar("R", Entry, Page)
-
-CURRENT: ContextVar["Arrivals[Any] | None"] = ContextVar("arrivals", default=None)
-"""Scrapy tells a pipeline nothing of where an item came from, and a copy of it carries no mark."""
 
 _NAMES: dict[type, set[str]] = {kind: {one.name for one in fields(kind)} for kind in (Entry, Page)}
 _CONTENT = {Entry: {"title"}, Page: {"title", "text"}}
@@ -29,7 +27,7 @@ _WHOLE = {
 
 @dataclass
 class Arrivals(Generic[R]):
-    """The items of one visit that have reached our storing pipeline, and what became of the others."""
+    """The items of one visit that have left the last pipeline, and what became of the others."""
 
     kind: type[R]
     defaults: Mapping[str, Any] = field(default_factory=dict)
@@ -38,14 +36,13 @@ class Arrivals(Generic[R]):
     """Which of them the feed exports get. None means all."""
     records: list[R] = field(default_factory=list)
     sent: Sequence[R] = ()
-    problem: str | None = None
+    _problem: str | None = None
     _entered: list[object] = field(default_factory=list)
     """The entries or pages that the spider middlewares passed on."""
     _added: list[object] = field(default_factory=list)
     """Their items of other shapes, which are welcome beside ours and go to the feed exports."""
     _dropped: int = 0
     _stranger: str | None = None
-    _latest: object = None
 
     def enter(self, item: object) -> None:
         (self._entered if values_of(item).keys() & _CONTENT[self.kind] else self._added).append(item)
@@ -53,27 +50,37 @@ class Arrivals(Generic[R]):
     def drop(self, item: object) -> None:
         self._dropped += any(item is one for one in reversed(self._entered))
 
+    def fail(self, problem: str) -> None:
+        self._problem = self._problem or problem
+
     def take(self, item: object) -> None:
+        try:
+            if record := self._as_record(item):
+                self.records.append(record)
+            else:
+                self._stranger = _described(item)
+        except ValueError as error:
+            self.fail(f"What left the last pipeline cannot be stored: {error}.")
+
+    def is_for_export(self, item: object) -> bool:
+        try:
+            return not (self.is_news and (record := self._as_record(item)) and not self.is_news(record))
+        except ValueError:
+            return False
+
+    def _as_record(self, item: object) -> R | None:
         values = values_of(item)
         if not values.keys() & _CONTENT[self.kind]:
-            self._stranger = _described(item)
-            return
+            return None
         if self.kind is Entry:
             key = values.get("id") or values.get("url") or values["title"]
             values = {"rank": len(self.records) + 1, "key": key, **values}
-        self.records.append(as_record(self.kind, {**self.defaults, **values}))
-        self._latest = item
-
-    def is_unchanged(self, item: object) -> bool:
-        """Asked of the item that was just taken."""
-        return bool(
-            self.is_news and self.records and item is self._latest and not self.is_news(self.records[-1])
-        )
+        return as_record(self.kind, {**self.defaults, **values})
 
     @property
     def error(self) -> SourceError | None:
         """Set if an item was lost, other than by a component's choice."""
-        problem = self.problem
+        problem = self._problem
         if self._stranger and len(self.records) + self._dropped < len(self._entered):
             problem = problem or f"What left the last pipeline was {self._stranger}, and cannot be stored."
         if not (self._entered or self.records) and (item := next(filter(self._is_ours, self._added), None)):
@@ -93,12 +100,13 @@ def _described(item: object) -> str:
     return "None" if item is None else f"a {type(item).__name__} with no `title`"
 
 
-def receive(kind: type[R], item: object) -> R | None:
-    """Add an item to its visit. One that comes from no visit, and is a whole `kind`, is returned."""
-    if arrivals := CURRENT.get():
-        if arrivals.kind is kind:
-            arrivals.take(item)
-        return None
+def arrivals_of(response: object) -> Arrivals[Any] | None:
+    """Scrapy's signals carry a `Failure` for the items of an errback, and None for those of `start`."""
+    return response.meta.get(meta.ARRIVALS) if isinstance(response, Response) else None
+
+
+def whole_record(kind: type[R], item: object) -> R | None:
+    """An item that comes from no visit must itself say all that a visit would know of it."""
     values = values_of(item)
     return as_record(kind, values) if values.keys() >= _WHOLE[kind] else None
 

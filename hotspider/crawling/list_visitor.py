@@ -7,10 +7,8 @@ from contextlib import AsyncExitStack
 from dataclasses import replace
 from datetime import datetime
 from time import monotonic
-from typing import Protocol
 
-from scrapy.crawler import Crawler
-
+from hotspider import signals
 from hotspider.config.lists import ListSource
 from hotspider.content import Validators
 from hotspider.crawling.arrivals import Arrivals, make_storable, ranked
@@ -44,35 +42,20 @@ _MOST_NOT_MODIFIED = 10
 """After this many 304s the list is asked for in full, as some servers say 304 whatever has changed."""
 
 
-class ListCrawl(Protocol):
-    """The spider, as a visitor sees it."""
-
-    crawler: Crawler
-    mode: str
-
-    @property
-    def exchanges(self) -> Exchanges: ...
-
-    def entries_of(self, arrivals: Arrivals[Entry], sent: list[Entry]) -> list[Entry]: ...
-
-    def store(self, visit: ListVisit) -> asyncio.Event: ...
-
-    def report(self, visit: ListVisit) -> None: ...
-
-    async def export_stored(self, item: object) -> None: ...
-
-
 class ListVisitor:
-    def __init__(self, source: ListSource, crawl: ListCrawl) -> None:
-        self.source, self._crawl = source, crawl
-        services = Services.of(crawl.crawler)
+    """Each visit ends in the signal `list_visited`, which the storing pipeline and the spider receive."""
+
+    def __init__(self, source: ListSource, exchanges: Exchanges, *, exports_unchanged: bool) -> None:
+        self.source, self._exchanges, self._exports_unchanged = source, exchanges, exports_unchanged
+        self._crawler = exchanges.crawler
+        services = Services.of(self._crawler)
         self._store, self._options = services.optional_store, services.options
-        self._components_id = item_components_id(crawl.crawler.settings)
+        self._components_id = item_components_id(self._crawler.settings)
         # What we know ourselves, for when the store cannot say.
         self._state = SourceState(name=source.name)
         self._latest: Snapshot | None = None
         self._began = monotonic()
-        self._stored: asyncio.Event | None = None
+        self._concluded: ListVisit | None = None
         self._recorder: Recorder | None = None
 
     async def visit_now(self) -> None:
@@ -104,8 +87,8 @@ class ListVisitor:
         return (due - utc_now()).total_seconds() if due else 0.0
 
     async def _visit_under_lease(self, is_wanted: Callable[[], Awaitable[bool]]) -> None:
-        self._stored = None
-        while not self._stored:
+        self._concluded = None
+        while not self._concluded:
             try:
                 async with await self._lease():
                     if await is_wanted():
@@ -136,7 +119,8 @@ class ListVisitor:
         if not (self._is_current and state.last_success and began < state.last_success <= utc_now()):
             return False
         if snapshot := await self._latest_snapshot():
-            self._crawl.report(ListVisit(source=self.source, state=state, snapshot=snapshot))
+            visit = ListVisit(source=self.source, state=state, snapshot=snapshot, is_stored=True)
+            self._crawler.signals.send_catch_log(signals.list_visited, visit=visit)
             await self._export(snapshot)
         return snapshot is not None
 
@@ -154,7 +138,7 @@ class ListVisitor:
     async def _visit(self) -> None:
         self._began, source = monotonic(), self.source
         try:
-            with Exchange(self._crawl.exchanges, Arrivals(Entry)) as exchange:
+            with Exchange(self._exchanges, Arrivals(Entry)) as exchange:
                 if source.warc:
                     self._recorder = Recorder(source, self._options.output_path(source.warc), exchange)
                 repeated = await self._read(exchange)
@@ -163,8 +147,8 @@ class ListVisitor:
         else:
             if repeated:
                 await self._export(repeated)
-        assert self._stored
-        await self._stored.wait()
+        if self._concluded and self._concluded.written:
+            await self._concluded.written.wait()
 
     async def _read(self, exchange: Exchange) -> Snapshot | None:
         """Returns the snapshot if it only repeats the one before, and so has skipped the pipelines."""
@@ -208,18 +192,16 @@ class ListVisitor:
     ) -> None:
         arrivals = exchange.arrivals
         arrivals.defaults = {"source": self.source.name, "fetched_at": now}
-        if before and self._crawl.mode != "once":
+        if before and not self._exports_unchanged:
             earlier = {entry.key: entry for entry in before.entries}
             arrivals.is_news = lambda entry: not is_unchanged(entry, earlier)
 
         def conclude() -> None:
-            visit = self._success(
-                result, ranked(self._crawl.entries_of(arrivals, result.entries)), before, now
-            )
             if error := arrivals.error:
-                self._crawl.crawler.stats.inc_value("items/lost")
-                visit = replace(self._failure(error), snapshot=visit.snapshot)
-            self._conclude(visit)
+                self._crawler.stats.inc_value("items/lost")
+                self._conclude(self._failure(error))
+            else:
+                self._conclude(self._success(result, ranked(arrivals.records), before, now))
 
         await exchange.send(result.entries, conclude)
 
@@ -261,9 +243,9 @@ class ListVisitor:
             visit.state = recorder.finish(visit.state)
         visit.seconds = monotonic() - self._began
         self._state, self._latest = visit.state, visit.snapshot or self._latest
-        self._stored = self._crawl.store(visit)
-        self._crawl.report(visit)
+        self._concluded = visit
+        self._crawler.signals.send_catch_log(signals.list_visited, visit=visit)
 
     async def _export(self, snapshot: Snapshot) -> None:
-        for entry in snapshot.entries if self._crawl.mode == "once" else ():
-            await self._crawl.export_stored(entry)
+        for entry in snapshot.entries if self._exports_unchanged else ():
+            await self._exchanges.export_stored(entry)

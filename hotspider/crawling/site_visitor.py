@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from scrapy.crawler import Crawler
 
-from hotspider import meta
+from hotspider import meta, signals
 from hotspider.crawling.arrivals import Arrivals, values_of
 from hotspider.crawling.exchange import Exchange, Exchanges
 from hotspider.crawling.page_reader import Attempt, PageReader, PageResult
@@ -38,11 +38,10 @@ class SiteVisitor:
         *,
         exports_unchanged: bool,
         on_visit: Callable[[PageVisit], None],
-        on_other_page: Callable[[Page], None],
     ) -> None:
         self._crawler, self._stats, self._robots = crawler, crawler.stats, Robots.of(crawler)
         self._exchanges, self._exports_unchanged = exchanges, exports_unchanged
-        self._on_visit, self._on_other_page = on_visit, on_other_page
+        self._on_visit = on_visit
         self.use(run)
 
     def use(self, run: SiteRun) -> None:
@@ -127,7 +126,7 @@ class SiteVisitor:
         else:
             self.run.timetable.absent(target, "dropped", result.visit.at)
         for page in pages:
-            self._on_other_page(page)
+            self._crawler.signals.send_catch_log(signals.item_without_visit, item=page)
         self._record(result)
 
     def _failure(self, target: Target, error: Exception) -> PageVisit:

@@ -1,7 +1,6 @@
 """Scrapy's downloader, with downloads that can be cancelled and waits that hold up no other host."""
 
 import asyncio
-from contextvars import copy_context
 from typing import Any
 
 from scrapy import Request, Spider
@@ -14,6 +13,7 @@ from scrapy.http import Response
 from twisted.internet.defer import Deferred
 
 from hotspider import meta, signals
+from hotspider.fetching.requests import Stage
 from hotspider.services import Services
 
 
@@ -24,17 +24,15 @@ class Downloader(ScrapyDownloader):
         self._of_visits = 0
         self.reading_ahead: asyncio.Task[Any] | None = None
         """The engine's task that reads `start`, while that has more requests ready."""
-        self._context = copy_context()
         self._transfers: dict[Request, asyncio.Task[Any] | None] = {}
         crawler.signals.connect(self._close_slots, scrapy_signals.engine_stopped)
 
     def fetch(self, request: Request, spider: Spider | None = None) -> Deferred[Response | Request]:
         self.active.add(request)
-        self._of_visits += meta.ANSWER in request.meta
-        # The engine is woken by some earlier response, whose context would pass on to this one's items.
-        return self._context.copy().run(
-            lambda: Deferred.fromFuture(asyncio.ensure_future(self._fetch_for_engine(request)))
-        )
+        if answer := request.meta.get(meta.ANSWER):
+            answer.stage = Stage.DOWNLOADING
+            self._of_visits += 1
+        return Deferred.fromFuture(asyncio.ensure_future(self._fetch_for_engine(request)))
 
     def needs_backout(self) -> bool:
         """Visits ask for little at a time, and count against CONCURRENT_REQUESTS once their host is ready."""
@@ -80,7 +78,7 @@ class Downloader(ScrapyDownloader):
         finally:
             if answer:
                 answer.remove_done_callback(give_up)
-                answer.downloaded += 1
+                answer.stage = Stage.DOWNLOADED
                 self._of_visits -= 1
             slot.active.discard(request)
             self.active.discard(request)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from enum import Enum, auto
 from pathlib import Path
 from typing import Any
 
@@ -37,11 +38,19 @@ _IN_BROWSER = {
 }
 
 
+class Stage(Enum):
+    """How far a visit's request has come. A retry or a redirect goes through the last three again."""
+
+    YIELDED = auto()
+    SCHEDULED = auto()
+    DOWNLOADING = auto()
+    DOWNLOADED = auto()
+
+
 class Answer(asyncio.Future[Response]):
     """What a visit waits for. It passes in `meta` from a request to its retries and redirects."""
 
-    scheduled = 0
-    downloaded = 0
+    stage = Stage.YIELDED
 
 
 class SourceRequest(Request):

@@ -1,34 +1,29 @@
 """Pages into the `pages` collection."""
 
-from typing import Any
-
 from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.config.sites import Changes
-from hotspider.crawling.arrivals import receive
+from hotspider.crawling.arrivals import whole_record
 from hotspider.items import Page
 from hotspider.parsing.urls import host_of, url_key
-from hotspider.services import Component, Services
+from hotspider.pipelines.base import StoringPipeline
+from hotspider.services import Services
 from hotspider.storage.batches import Batches
 from hotspider.storage.frontier_records import url_id
 from hotspider.storage.pages import PageContent, Pages
 
 
-class PagePipeline(Component):
+class PagePipeline(StoringPipeline):
     """A visit's page is saved when the visit is, after its links. Any other page is saved as it comes."""
 
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
         self._others = Batches(self._save_others, size=250, linger=0.1)
 
-    def process_item(self, item: Any) -> Any:
-        if page := receive(Page, item):
-            self.add(page)
-        return item
-
-    def add(self, page: Page) -> None:
-        self._others.add(page)
+    def add(self, item: object) -> None:
+        if page := whole_record(Page, item):
+            self._others.add(page)
 
     async def save(self, contents: list[PageContent], keep_changes: int) -> None:
         if news := await Pages(Services.of(self.crawler).store).save(contents, keep_changes):

@@ -6,15 +6,16 @@ from collections import Counter, defaultdict
 from dataclasses import replace
 from itertools import accumulate
 from operator import attrgetter
-from typing import Any
 
 from scrapy.crawler import Crawler
 
 from hotspider import signals
-from hotspider.crawling.arrivals import receive
+from hotspider.crawling.arrivals import whole_record
 from hotspider.errors import Notice
 from hotspider.items import Entry, Snapshot
-from hotspider.services import Component, Services
+from hotspider.pipelines.base import StoringPipeline
+from hotspider.scheduling.list_visits import ListVisit
+from hotspider.services import Services
 from hotspider.storage.batches import Batches
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
@@ -28,7 +29,7 @@ MAX_HELD_ROWS = 100_000
 _Result = tuple[Snapshot | None, SourceState | None]
 
 
-class SnapshotPipeline(Component):
+class SnapshotPipeline(StoringPipeline):
     """The entries of a visit are stored as one snapshot when it ends.
 
     Those of a user's own spider form one until a key comes again, or the spider closes.
@@ -45,17 +46,13 @@ class SnapshotPipeline(Component):
         self._held: list[Snapshot] = []
         self._lost: Counter[str] = Counter()
         """By source, the snapshots whose loss its status has yet to tell of."""
+        crawler.signals.connect(self._list_visited, signals.list_visited)
 
-    def process_item(self, item: Any) -> Any:
-        if entry := receive(Entry, item):
+    def add(self, item: object) -> None:
+        if entry := whole_record(Entry, item):
             if entry.key in self._without_visit[entry.source]:
                 self._store_without_visit(entry.source)
             self._without_visit[entry.source][entry.key] = entry
-        return item
-
-    def store(self, snapshot: Snapshot | None, state: SourceState | None) -> asyncio.Event:
-        """The event is set when they have been written."""
-        return self._batches.add((snapshot if snapshot and snapshot.entries else None, state))
 
     async def close_spider(self) -> None:
         for source in list(self._without_visit):
@@ -65,9 +62,14 @@ class SnapshotPipeline(Component):
             await self._write([])
             self._give_up(len(self._held))
 
+    def _list_visited(self, visit: ListVisit) -> None:
+        if not visit.is_stored:
+            snapshot = visit.snapshot if visit.snapshot and visit.snapshot.entries else None
+            visit.written = self._batches.add((snapshot, visit.state))
+
     def _store_without_visit(self, source: str) -> None:
         entries = sorted(self._without_visit.pop(source).values(), key=attrgetter("rank"))
-        self.store(Snapshot(source, entries[0].fetched_at, entries), None)
+        self._batches.add((Snapshot(source, entries[0].fetched_at, entries), None))
 
     async def _write_or_count_lost(self, results: list[_Result]) -> None:
         try:

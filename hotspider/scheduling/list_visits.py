@@ -1,5 +1,6 @@
 """What one visit to a list amounts to, and when the next is due."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timedelta
@@ -25,6 +26,10 @@ class ListVisit:
     error: SourceError | None = None
     kept_response: Path | None = None
     seconds: float = 0.0
+    is_stored: bool = False
+    """Another run made this visit, and has stored it."""
+    written: asyncio.Event | None = None
+    """Given by the storing pipeline, which sets it when it is done."""
 
     @property
     def is_doubted(self) -> bool:

@@ -7,7 +7,6 @@ from functools import cached_property
 from typing import Any, Self
 
 from scrapy import Spider
-from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import CloseSpider
 from scrapy.http import Response
@@ -18,10 +17,8 @@ from hotspider import meta, signals
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.reloading import catalogue_edits
 from hotspider.config.source import are_credentials
-from hotspider.crawling.arrivals import CURRENT
 from hotspider.crawling.exchange import Exchanges
 from hotspider.errors import HotspiderError, UsageError
-from hotspider.pipelines.changes import Unchanged
 from hotspider.services import Services, has_lost_items, is_chosen, read_options
 from hotspider.storage.store import StoreFailure
 
@@ -75,7 +72,7 @@ class ConfiguredSpider(Spider):
         return Exchanges(self.crawler, self.failed)
 
     async def start(self) -> AsyncIterator[Any]:
-        self._connect()
+        self.crawler.signals.connect(self._stop, signals.downloader_closed)
         logger.info("Configs: %s. Database: %s.", self.catalogue.location, self.services.store)
         for slip in self.catalogue.warnings:
             if slip.name == self.name or (self.name == "trending" and slip.name in self.catalogue.lists):
@@ -151,30 +148,6 @@ class ConfiguredSpider(Spider):
         logger.error("%s", self.fatal, exc_info=None if is_explained else error)
         self._stop()
 
-    async def export_stored(self, item: object) -> None:
-        """Give the feed exports what has not changed. It has been through the pipelines before."""
-        await self.crawler.signals.send_catch_log_async(
-            scrapy_signals.item_scraped, item=item, response=None, spider=self
-        )
-
-    def _connect(self) -> None:
-        connect = self.crawler.signals.connect
-        connect(self._stop, signals.downloader_closed)
-        connect(self._item_dropped, scrapy_signals.item_dropped)
-        connect(self._item_lost, scrapy_signals.item_error)
-        connect(self._item_lost, scrapy_signals.spider_error)
-
-    def _item_dropped(self, item: object, exception: Exception) -> None:
-        if (arrivals := CURRENT.get()) and not isinstance(exception, Unchanged):
-            arrivals.drop(item)
-
-    def _item_lost(self, failure: Failure, signal: object) -> None:
-        if arrivals := CURRENT.get():
-            part = "An item pipeline" if signal is scrapy_signals.item_error else "A spider middleware"
-            arrivals.problem = arrivals.problem or f"{part} raised {failure.value!r:.200}."
-        else:
-            self.crawler.stats.inc_value("items/lost")
-
     async def _watch_engine(self) -> None:
         """An engine that begins to close sends no signal, and would wait long for our requests."""
         engine = self.crawler.engine
@@ -184,7 +157,6 @@ class ConfiguredSpider(Spider):
             or engine.downloader.needs_backout()
             or engine.scraper.slot.needs_backout()
         ):
-            await self.exchanges.notice_dropped_requests()
             await asyncio.sleep(_WATCH_EVERY)
         self._stop()
 

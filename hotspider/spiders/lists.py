@@ -3,14 +3,12 @@
 import asyncio
 import logging
 import re
-from functools import cached_property
 from typing import Any
 
 from scrapy.http import Response
 
 from hotspider import signals
 from hotspider.config.lists import ListSource
-from hotspider.crawling.arrivals import Arrivals
 from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.errors import UsageError
 from hotspider.fetching.requests import content_of
@@ -52,8 +50,9 @@ class ListSpider(ConfiguredSpider):
                 logger.error("%s", problem)
         # Connect first, so that a newer format stops the crawl before it fetches anything.
         await self.services.optional_store.attempt(Snapshots, lambda _: asyncio.sleep(0))
-        if self._pipeline:
-            await self._pipeline.store_backlog()
+        self.crawler.signals.connect(self._list_visited, signals.list_visited)
+        if pipeline := self.crawler.get_item_pipeline(SnapshotPipeline):
+            await pipeline.store_backlog()
         if self.mode == "forever":
             self.catalogue_reloaded()
             await asyncio.Event().wait()
@@ -62,7 +61,7 @@ class ListSpider(ConfiguredSpider):
             return
         visits = (
             one.visit_now() if self.mode == "once" else one.visit_if_due(retry_failure=True)
-            for one in (ListVisitor(source, self) for source in self.selected())
+            for one in map(self._visitor, self.selected())
         )
         await asyncio.wait([self.spawn(visit) for visit in visits])
 
@@ -73,7 +72,7 @@ class ListSpider(ConfiguredSpider):
                 task.cancel()
                 del self._running[name]
         for name in wanted.keys() - self._running.keys():
-            self._running[name] = (wanted[name], self.spawn(ListVisitor(wanted[name], self).keep_visiting()))
+            self._running[name] = (wanted[name], self.spawn(self._visitor(wanted[name]).keep_visiting()))
 
     async def closed(self, reason: str) -> None:
         await super().closed(reason)
@@ -97,17 +96,10 @@ class ListSpider(ConfiguredSpider):
         extractor.add_page(content_of(response))
         return extractor.finish().entries
 
-    def entries_of(self, arrivals: Arrivals[Entry], sent: list[Entry]) -> list[Entry]:
-        """With storage turned off nothing arrives, and the summary tells of what was read."""
-        return arrivals.records if self._pipeline else sent
+    def _visitor(self, source: ListSource) -> ListVisitor:
+        return ListVisitor(source, self.exchanges, exports_unchanged=self.mode == "once")
 
-    def store(self, visit: ListVisit) -> asyncio.Event:
-        if self._pipeline:
-            return self._pipeline.store(visit.snapshot, visit.state)
-        (done := asyncio.Event()).set()
-        return done
-
-    def report(self, visit: ListVisit) -> None:
+    def _list_visited(self, visit: ListVisit) -> None:
         name = visit.source.name
         self.visits[name] = visit
         self.crawler.stats.inc_value("lists/failed" if visit.error else "lists/read")
@@ -120,11 +112,6 @@ class ListSpider(ConfiguredSpider):
             logger.warning("%s failed: %s%s", name, visit.error, kept, extra=SHOWN)
         elif snapshot := visit.snapshot:
             logger.info("%s: %d rows, %d new, %.1f s", name, len(snapshot.entries), visit.new, visit.seconds)
-        self.crawler.signals.send_catch_log(signals.list_visited, visit=visit)
-
-    @cached_property
-    def _pipeline(self) -> SnapshotPipeline | None:
-        return self.crawler.get_item_pipeline(SnapshotPipeline)
 
     def prepare(self) -> None:
         if self.name in self.catalogue.lists:

@@ -47,7 +47,6 @@ class SiteSpider(ConfiguredSpider):
             self.exchanges,
             exports_unchanged=self.mode == "once",
             on_visit=self._visited,
-            on_other_page=pipeline.add if pipeline else lambda page: None,
         )
         slots = self.settings.getint("CONCURRENT_REQUESTS")
         share = Share(self._visitor, self.services.hosts, Frontier(store), self.spawn, slots)
@@ -57,7 +56,7 @@ class SiteSpider(ConfiguredSpider):
         await self._worker.run(self.status.report_now_and_then)
         if self._exports_everything:
             async for page in Pages(store).current(self.name, self._through_pipelines):
-                await self.export_stored(page)
+                await self.exchanges.export_stored(page)
 
     async def parse_alone(self, response: Response) -> AsyncIterator[Page]:
         reader = PageReader(self.crawler, self.run)

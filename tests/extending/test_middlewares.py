@@ -192,9 +192,10 @@ def test_a_spider_middleware_sees_the_next_page_and_items_after_a_failed_request
     source.configure(
         paging={"param": "p", "max_pages": 2}, follow=follow, fields={"title": "title", "id": "id"}
     )
-    spider_output(source, "note(getattr(one, 'title', None) or one.url)", "yield one")
+    spider_output(source, "note(getattr(one, 'title', None) or one.url)", "note(response.url)", "yield one")
     source.crawl()
     assert {f"{source.site.url}/?p=2", "One", "Two"} <= set(source.notes())
+    assert source.notes()[-1] == f"{source.site.url}/1"  # the items come with a real response
     assert [one.get("heat") for one in source.stored()] == [5, None]
 
 

@@ -53,9 +53,16 @@ def test_a_new_field_is_stored_in_extra(source):
 def test_a_lost_item_fails_the_crawl_and_is_fetched_again(source, line, cause):
     pipeline(source, "if item.title == 'Two':", f"    {line}", "return item")
     assert cause in source.crawl(status=1)
-    assert source.titles() == ["One", "Three"]
+    assert source.titles() == ([] if source.name == "a" else ["One", "Three"])  # a list is whole or nothing
     pipeline(source, "return item")
     source.crawl()
+    assert source.titles() == sorted(TITLES)
+
+
+def test_a_pipeline_that_raises_on_one_item_leaves_the_last_good_data(source):
+    source.crawl()
+    pipeline(source, "if item.title == 'Two':", "    raise RuntimeError", "return item")
+    source.crawl(status=1)
     assert source.titles() == sorted(TITLES)
 
 

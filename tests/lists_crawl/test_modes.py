@@ -1,5 +1,6 @@
 import asyncio
 import signal
+import json
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -50,11 +51,15 @@ def test_a_304_extends_the_time_on_the_list_and_an_edit_discards_the_validators(
 def test_due_waits_for_the_interval_and_exports_only_what_changed(serve, project):
     site = serve({"/": in_turn(hot_list("One", "Two"), hot_list("One", "Three"))})
     configure(project, "a", site.url)
-    assert exported(project.crawl_here(mode="due")) == 2
-    idle = project.crawl_here(mode="due")
-    assert (exported(idle), idle.exit_status(), len(site.targets())) == (0, 0, 1)
+
+    def titles_exported():
+        output = project.crawl("trending", "-a", "mode=due", "-o", "-:jsonl").stdout
+        return [json.loads(line)["title"] for line in output.splitlines()]
+
+    assert titles_exported() == ["One", "Two"]
+    assert (titles_exported(), len(site.targets())) == ([], 1)
     make_due(project)
-    assert exported(project.crawl_here(mode="due")) == 1
+    assert titles_exported() == ["Three"]
     assert snapshots(project, "a") == [["One", "Two"], ["One", "Three"]]
 
 
