@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import tzinfo
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +17,6 @@ from hotspider.config.files import (
     is_shipped,
     parse_file,
 )
-from hotspider.config.options import users_zone
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
@@ -69,13 +67,6 @@ class Catalogue:
         return Problem(
             file, line, name, f"{'.'.join(key for key in path if isinstance(key, str))}: {message}"
         )
-
-    def use_zone(self, zone: tzinfo) -> None:
-        """For the sources that state none. A crawl's zone can come from `-s`, which they cannot see."""
-        kinds: list[dict[str, Any]] = [self.lists, self.sites] if zone != users_zone() else []
-        for sources in kinds:
-            for name, source in sources.items():
-                sources[name] = source.model_copy(update={"timezone": source.timezone or zone})
 
     def _add(self, source: Described, file: Traversable) -> None:
         if source.name in self.files:

@@ -148,6 +148,7 @@ class Source(ConfigModel):
     public_only: bool = False
     """Connect to no loopback, private or link-local address. The dashboard sets it."""
     _may_be_signed_in: bool = PrivateAttr(False)
+    _crawls_zone: tzinfo | None = PrivateAttr(None)
 
     @property
     def addresses(self) -> list[str]:
@@ -178,7 +179,11 @@ class Source(ConfigModel):
 
     @property
     def zone(self) -> tzinfo:
-        return self.timezone or users_zone()
+        return self.timezone or self._crawls_zone or users_zone()
+
+    def assume_zone(self, zone: tzinfo) -> None:
+        """If it states none. A crawl's zone can come from `-s`, which a source cannot see."""
+        self._crawls_zone = zone
 
     def template_context(
         self, now: datetime | None = None, params: Mapping[str, Any] | None = None

@@ -190,7 +190,9 @@ class ConfiguredSpider(Spider):
 
 def _adapt(catalogue: Catalogue, settings: BaseSettings) -> None:
     """Tell the sources what only the crawl's settings know. A user's own middleware may sign requests in."""
-    catalogue.use_zone(read_options(settings).zone)
+    zone = read_options(settings).zone
+    for source in (*catalogue.lists.values(), *catalogue.sites.values()):
+        source.assume_zone(zone)
     own_middlewares = [
         name
         for name, priority in settings.getdict("DOWNLOADER_MIDDLEWARES").items()
