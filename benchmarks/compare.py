@@ -21,8 +21,7 @@ from hotspider.query.engine import open_engine
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 from hotspider.trends.history_format import LineReader
-from hotspider.web.app import create_app
-from hotspider.web.server import listen, serve_forever, url_of
+from hotspider.web.server import create_app, listen, serve_forever, url_of
 
 SUBJECTS = ["小米,Xiaomi", "华为,Huawei", "苹果,Apple"]
 RUNS = 3

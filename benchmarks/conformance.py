@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from protego import Protego
 
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.page import parse_page
 from hotspider.parsing.robots import RobotsRules
 from hotspider.parsing.sitemaps import read_sitemap
@@ -73,7 +73,7 @@ def scholarly(folder: Path) -> Iterator[Result]:
     source = SiteSource(name="papers", start_urls=[SITE], scholarly=True)
     for case in cases(folder):
         if case["type"].startswith("landing"):
-            page = parse_page(Content(url=SITE, body=(folder / case["file"]).read_bytes()), source)
+            page = parse_page(Reply(url=SITE, body=(folder / case["file"]).read_bytes()), source)
             found = page.extra | {"title": page.title, "pdf_url": page.pdf_url}
             names = [name for name in ("title", "doi", "authors", "pdf_url") if name in case]
             yield Result(case, [case[name] for name in names], [found.get(name) for name in names])

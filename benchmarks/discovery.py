@@ -14,10 +14,10 @@ import jmespath
 from parsel import Selector
 
 from benchmarks.discovery_pages import judge_pages, summary
-from hotspider.content import Content
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import find_list
 from hotspider.discovery.writing import config_text
+from hotspider.messages import Reply
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "data" / "captures"
 PAGES = CAPTURES.with_name("pages")
@@ -85,7 +85,7 @@ def judge(captures: Path) -> Iterator[Result]:
     for row in rows:
         body = (captures / row["file"]).read_bytes()
         started = time.process_time()
-        finding = find_list(Content(url="http://localhost/", body=body), Examples())
+        finding = find_list(Reply(url="http://localhost/", body=body), Examples())
         took = f"{time.process_time() - started:5.2f} s"
         config = config_text(finding.keys) if finding else ""
         if row["source"] == "negative":

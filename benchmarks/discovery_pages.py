@@ -7,11 +7,11 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from hotspider.content import Content
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.errors import SourceError
 from hotspider.items import Entry
+from hotspider.messages import Reply
 from hotspider.parsing.urls import resolve, url_key
 
 COUNT_TOLERANCE = 0.15
@@ -36,7 +36,7 @@ def labels_in(folder: Path) -> list[Label]:
 
 def judge_pages(folder: Path, *, with_example: bool = False) -> Iterator[Verdict]:
     for label in labels_in(folder):
-        reply = Content(url=label["url"], body=(folder / label["file"]).read_bytes())
+        reply = Reply(url=label["url"], body=(folder / label["file"]).read_bytes())
         examples = Examples([label["titles"][0].rstrip(".…")] if with_example else [])
         started = time.process_time()
         try:

@@ -18,11 +18,11 @@ from benchmarks.workspace import CHINESE_WEEK, REFERENCE, WORLD_WEEK, hotspider,
 from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from hotspider.trends import model
-from hotspider.trends.encoder import Encoder
-from hotspider.trends.grouping import update_stories
-from hotspider.trends.linker import link_stories
-from hotspider.trends.words import has_chinese
+from hotspider.stories.grouping import update_stories
+from hotspider.stories.languages import model
+from hotspider.stories.languages.encoder import Encoder
+from hotspider.stories.languages.linker import link_stories
+from hotspider.text.words import has_chinese
 
 LABELS = REFERENCE / "events"
 DAYS = sorted({path.stem.removeprefix("world-") for path in LABELS.glob("*.jsonl")})
@@ -99,9 +99,9 @@ def by_string_similarity(titles: Iterable[str]) -> dict[str, Hashable]:
 def watch_linker(options: Options) -> None:
     """Follow the process that the import left behind, to its end."""
     for process in psutil.process_iter(["cmdline", "cwd"]):
-        if "hotspider.trends.linker" in (process.info["cmdline"] or ()) and process.info["cwd"] == str(
-            options.data_dir
-        ):
+        if "hotspider.stories.languages.linker" in (process.info["cmdline"] or ()) and process.info[
+            "cwd"
+        ] == str(options.data_dir):
             seconds = megabytes = 0
             while psutil.wait_procs([process], 0.5)[1]:
                 with suppress(psutil.Error):

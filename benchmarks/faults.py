@@ -25,7 +25,7 @@ from benchmarks.replicas import ReplicaSet
 from benchmarks.standalone import Standalone
 from hotspider.config.options import Options
 from hotspider.demo.server import Hit, LocalSite
-from hotspider.storage.frontier_records import QUEUED
+from hotspider.storage.frontier import QUEUED
 from tests.operations.scrapyd import copy_checkout, deploy, running_scrapyd
 
 

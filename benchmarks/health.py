@@ -14,10 +14,10 @@ from statistics import median
 from benchmarks.workspace import REFERENCE
 from hotspider.config.catalogue import parse_source
 from hotspider.config.lists import ListSource
+from hotspider.health.lists import review
 from hotspider.items import Entry, Snapshot
+from hotspider.lists.identity import value_of
 from hotspider.parsing.markup import parse_html, text_of
-from hotspider.scheduling.entry_identity import value_of
-from hotspider.scheduling.list_review import review
 from hotspider.storage.sources import Usual
 from hotspider.trends.history_format import LineReader
 

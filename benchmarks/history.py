@@ -13,7 +13,7 @@ from benchmarks.workspace import CHINESE_WEEK, hotspider, workspace
 from hotspider.config.options import Options
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from hotspider.trends.grouping import update_stories
+from hotspider.stories.grouping import update_stories
 from hotspider.trends.history_format import LineReader
 
 LIVE_SNAPSHOTS = 40

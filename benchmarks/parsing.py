@@ -14,7 +14,7 @@ from scrapy.utils.gz import gunzip
 from scrapy.utils.sitemap import Sitemap
 
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.page import AGENT, parse_trusted
 from hotspider.parsing.sitemaps import read_sitemap
 
@@ -30,12 +30,12 @@ def cpu_time(work: Callable[[], object]) -> float:
     return time.process_time() - start
 
 
-def docs_pages(count: int) -> Iterator[Content]:
+def docs_pages(count: int) -> Iterator[Reply]:
     for path in sorted(DOCS.rglob("*.html"))[:count]:
-        yield Content(url=f"{SITE}/{path.relative_to(DOCS)}", body=path.read_bytes(), headers=HEADERS)
+        yield Reply(url=f"{SITE}/{path.relative_to(DOCS)}", body=path.read_bytes(), headers=HEADERS)
 
 
-def generated_pages(count: int) -> Iterator[Content]:
+def generated_pages(count: int) -> Iterator[Reply]:
     """18 KB and 60 links each."""
     chance = random.Random(0)
     words = [f"word{number}" for number in range(999)]
@@ -43,10 +43,10 @@ def generated_pages(count: int) -> Iterator[Content]:
         links = "".join(f'<li><a href="/p/{chance.randrange(count)}.html">Next</a></li>' for _ in range(60))
         text = "".join(f"<p>{' '.join(chance.choices(words, k=64))}</p>\n" for _ in range(30))
         html = f"<title>Page {number}</title><ul>{links}</ul>{text}"
-        yield Content(url=f"{SITE}/p/{number}.html", body=html.encode(), headers=HEADERS)
+        yield Reply(url=f"{SITE}/p/{number}.html", body=html.encode(), headers=HEADERS)
 
 
-def compare_pages(name: str, replies: list[Content]) -> None:
+def compare_pages(name: str, replies: list[Reply]) -> None:
     source, extractor = SiteSource(name="site", start_urls=[SITE]), LinkExtractor()
     ours = sum(cpu_time(lambda reply=reply: parse_trusted(reply, source, AGENT)) for reply in replies)
     responses = (HtmlResponse(reply.url, body=reply.body, headers=HEADERS) for reply in replies[::5])

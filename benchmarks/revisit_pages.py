@@ -12,10 +12,9 @@ from itertools import cycle, islice
 from pathlib import Path
 
 from hotspider.config.source import Revisit
-from hotspider.scheduling.bursts import EARLY_AT_ONCE
-from hotspider.scheduling.page_visits import CHANGED, NEW, UNCHANGED, Timetable
 from hotspider.scheduling.revisit import DAY
-from hotspider.storage.frontier_records import Target
+from hotspider.sites.timetable import CHANGED, EARLY_AT_ONCE, NEW, UNCHANGED, Timetable
+from hotspider.storage.frontier import Target
 
 
 @dataclass

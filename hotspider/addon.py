@@ -30,7 +30,7 @@ _DEFAULTS = {
     "ROBOTSTXT_OBEY": True,
     "SCHEDULER": "hotspider.scheduling.scheduler.FrontierScheduler",
     "SCRAPER_SLOT_MAX_ACTIVE_SIZE": 32 * 2**20,
-    "STATS_CLASS": "hotspider.stats.QuickStats",
+    "STATS_CLASS": "hotspider.logs.QuickStats",
     "TELNETCONSOLE_ENABLED": False,
 }
 
@@ -38,9 +38,9 @@ _BY_KEY: dict[str, dict[str, Any]] = {
     "DOWNLOAD_HANDLERS": dict.fromkeys(("http", "https"), _TRANSPORT),
     "DOWNLOAD_SLOTS": {BROWSER_SLOT: {"delay": 0, "concurrency": _UNLIMITED}},
     "FEED_EXPORTERS": {
-        "csv": "hotspider.exporters.wide_csv.WideCsvExporter",
-        "marshal": "hotspider.exporters.plain.MarshalExporter",
-        "xml": "hotspider.exporters.plain.XmlExporter",
+        "csv": "hotspider.exporters.WideCsvExporter",
+        "marshal": "hotspider.exporters.MarshalExporter",
+        "xml": "hotspider.exporters.XmlExporter",
     },
 }
 

@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 
-class Phrase(str):
+class Translatable(str):
     """A message that keeps its English apart from its values, so that the dashboard can translate it."""
 
     english: str
     values: dict[str, object]
 
-    def __new__(cls, english: str, /, **values: object) -> "Phrase":
+    def __new__(cls, english: str, /, **values: object) -> "Translatable":
         phrase = super().__new__(cls, english.format(**values))
         phrase.english, phrase.values = english, values
         return phrase

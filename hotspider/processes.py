@@ -22,7 +22,7 @@ from hotspider.errors import HotspiderError
 T = TypeVar("T")
 
 is_worker = False
-"""Whether this process is a `Worker`, and so under limits already."""
+"""Whether this process is a `ChildProcess`, and so under limits already."""
 
 
 class WorkerDied(Exception):
@@ -33,7 +33,7 @@ class JobFailed(RuntimeError):
     """The job raised an error that is not written for users. The text is its traceback."""
 
 
-class Worker:
+class ChildProcess:
     """A process that does one job at a time, in at most `max_memory` bytes. It ends when its parent does.
 
     Ctrl-C does not reach a `detached` worker, and `kill` also ends the processes that it has started.
@@ -98,13 +98,13 @@ class WorkerPool:
     def __init__(self, size: int, max_memory: int) -> None:
         self._max_memory = max_memory
         self._turns = asyncio.Semaphore(size)
-        self._idle: list[Worker] = []
+        self._idle: list[ChildProcess] = []
 
     async def run(self, job: Callable[[], T], seconds: float) -> T:
         """As `Worker.run`. Cancelling it kills the worker, and no other job is harmed."""
         async with self._turns:
             self._idle = [worker for worker in self._idle if worker.is_alive()]
-            worker = self._idle.pop() if self._idle else Worker(self._max_memory, detached=True)
+            worker = self._idle.pop() if self._idle else ChildProcess(self._max_memory, detached=True)
             try:
                 result = await asyncio.to_thread(worker.run, job, seconds)
             except HotspiderError:

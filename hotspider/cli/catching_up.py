@@ -6,8 +6,8 @@ from hotspider.cli.output import console
 from hotspider.cli.progress import progress_bar
 from hotspider.storage.snapshots import EARLIEST, Snapshots
 from hotspider.storage.store import Store
-from hotspider.trends.grouping import WINDOW, update_stories
-from hotspider.trends.linking import Linking
+from hotspider.stories.grouping import WINDOW, update_stories
+from hotspider.stories.languages.linking import Linking
 
 _NOTICEABLE_BACKLOG = 300
 

@@ -51,7 +51,7 @@ def _unusable_channels(catalogue: Catalogue) -> Iterator[Problem]:
     """These are only warnings, since the environment here may not be the crawl's."""
     for name, watch in catalogue.watches.items():
         for index, template in enumerate(watch.notify):
-            from hotspider.watches.channels import Channel
+            from hotspider.watches.channels.channel import Channel
 
             if fault := Channel(template).fault():
                 yield catalogue.problem_at(name, ("notify", index), fault)

@@ -7,8 +7,8 @@ import typer
 
 from hotspider.config.options import Options
 from hotspider.storage.store import Store
-from hotspider.trends.periods import ALL_TIME, Period, parse_time, recent_period
-from hotspider.trends.sources import chosen_sources as chosen_sources
+from hotspider.trends.scope import ALL_TIME, Period, parse_time, recent_period
+from hotspider.trends.scope import chosen_sources as chosen_sources
 
 _TIME = "A date, `yesterday`, or a duration ago such as 6h."
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time. {_TIME}")]

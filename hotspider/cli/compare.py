@@ -9,17 +9,16 @@ from rich.table import Column
 
 from hotspider.cli import choices
 from hotspider.cli.catching_up import catch_up
-from hotspider.cli.files import output_file
-from hotspider.cli.output import JsonFlag, console, plain, print_json, table
+from hotspider.cli.output import JsonFlag, console, output_file, plain, print_json, table
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
+from hotspider.reports import tables, writer_of
+from hotspider.reports.contents import TOP, gather_report
+from hotspider.reports.wording import Language, Wording
 from hotspider.storage.store import open_store
 from hotspider.trends import comparison
 from hotspider.trends.figures import Step
-from hotspider.trends.reports import tables, writer_of
-from hotspider.trends.reports.contents import TOP, gather_report
-from hotspider.trends.reports.wording import Language, Wording
-from hotspider.watches.subjects import read_subjects
+from hotspider.trends.subjects import read_subjects
 
 _SUBJECT = "A watch's name, or keywords with commas between. A minus leaves a word out: 苹果,Apple,-烤奶."
 By = Annotated[Step | None, typer.Option(help="Default: hour for up to two days, and else day.")]
@@ -90,7 +89,7 @@ async def report(
     console(stderr=True).print(plain(f"Wrote {file}, for {' to '.join(ends)}.{gaps}"), soft_wrap=True)
 
 
-def _print_table(part: tables.Table, words: Wording) -> None:
+def _print_table(part: tables.ReportTable, words: Wording) -> None:
     out = console()
     out.print(f"\n{part.title}", style="bold cyan")
     grid = table(

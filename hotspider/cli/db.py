@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from hotspider.cli.files import output_file
+from hotspider.cli.output import output_file
 from hotspider.cli.progress import progress_bar
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
@@ -56,7 +56,7 @@ async def backup(
     file: Annotated[Path, typer.Argument(help="It is replaced only by a whole backup.", dir_okay=False)],
 ) -> None:
     """Write the whole database to one file. Crawls may go on. Example: hotspider db backup monday.backup"""
-    from hotspider.trends.grouping import LEASE
+    from hotspider.stories.grouping import LEASE
 
     async with open_store(Options.from_environment()) as store:
         with output_file(file, may_compress=False) as stream, progress_bar("Backing up") as show:

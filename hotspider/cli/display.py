@@ -14,7 +14,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 
 from hotspider.cli.output import console, plain, span, table
-from hotspider.scheduling.list_visits import ListVisit
+from hotspider.lists.timetable import ListVisit
 from hotspider.signals import list_visited
 from hotspider.spiders.base import ConfiguredSpider
 from hotspider.spiders.lists import ListSpider

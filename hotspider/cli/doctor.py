@@ -14,7 +14,7 @@ from hotspider.config.options import Options
 from hotspider.errors import UsageError
 
 if TYPE_CHECKING:
-    from hotspider.doctor.findings import Finding
+    from hotspider.health.doctor import Finding
 
 _STYLES = {"ok": "green", "untried": "dim", "warning": "yellow", "failed": "red"}
 
@@ -34,8 +34,8 @@ def doctor(
 
     The report holds no secret. Example: hotspider doctor > report.txt
     """
-    from hotspider.doctor.examination import examine
     from hotspider.fetching.runtime import run
+    from hotspider.health.doctor import examine
 
     options = Options.from_environment()
     catalogue = load_catalogue(options.config_dir)
@@ -80,7 +80,7 @@ def _show(findings: list["Finding"]) -> None:
 
 
 def _summary(sources: list["Finding"]) -> str:
-    from hotspider.doctor.sources import UNREACHED
+    from hotspider.health.doctor import UNREACHED
 
     counts = Counter(one.status for one in sources)
     summary = f"Sources: {counts['ok']} ok, {counts['warning']} with a warning, {counts['failed']} failed."

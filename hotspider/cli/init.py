@@ -8,9 +8,8 @@ from typing import Annotated
 import typer
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.config.eggs import SETUP_PY
 from hotspider.config.files import bundled_files, bundled_folder, config_files, default_name
-from hotspider.config.options import read_scrapy_cfg
+from hotspider.config.options import SETUP_PY, read_scrapy_cfg
 from hotspider.config.schema import SCHEMA_FILE
 from hotspider.errors import HotspiderError
 

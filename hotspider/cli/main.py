@@ -44,7 +44,7 @@ COMMANDS = {
     "watch": "watch:watch",
     "import": "transfer:import_snapshots",
     "export": "transfer:export_snapshots",
-    "schedule": "schedule:schedule",
+    "schedule": "crawl:schedule",
     "db": "db:app",
     "demo": "demo:demo",
 }

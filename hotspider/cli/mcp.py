@@ -51,8 +51,8 @@ async def _serve(options: Options, *, allow_private: bool) -> None:
     from hotspider.mcp.server import build_server
     from hotspider.mcp.tools import Tools
     from hotspider.query.engine import open_engine
-    from hotspider.trends.grouping import update_stories
-    from hotspider.trends.linking import Linking
+    from hotspider.stories.grouping import update_stories
+    from hotspider.stories.languages.linking import Linking
 
     async with open_engine(options) as engine:
         linking = Linking(engine.store)

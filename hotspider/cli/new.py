@@ -16,18 +16,17 @@ from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.schema import SCHEMA_FILE
 from hotspider.config.yaml_text import decode_file
-from hotspider.content import Content
-from hotspider.crawling.list_reader import read_list
-from hotspider.crawling.list_requests import ListRequests
-from hotspider.discovery.drafts import Drafts, draft_lists, draft_lists_at
+from hotspider.discovery.drafts import Drafts, Survey, draft_lists, draft_lists_at
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples
 from hotspider.discovery.repair import can_be_repaired, is_healthy, repaired, trial_on
-from hotspider.discovery.search import Finding, find_list
-from hotspider.discovery.survey import Survey
+from hotspider.discovery.search import FoundList, find_list
 from hotspider.discovery.writing import config_text
 from hotspider.errors import Cause, HotspiderError, SourceError, UsageError
 from hotspider.fetching import runtime
 from hotspider.items import Entry, utc_now
+from hotspider.lists.reading import read_list
+from hotspider.lists.requests import ListRequests
+from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
 from hotspider.parsing.urls import resolve
 from hotspider.storage.snapshots import Snapshots
@@ -180,7 +179,7 @@ async def _last_titles(name: str, options: Options) -> list[str]:
 
 def _find(
     source: ListSource, file: Path | None, examples: Examples, options: Options
-) -> tuple[Finding, Content]:
+) -> tuple[FoundList, Reply]:
     if file:
         reply = saved_reply(file, ListRequests(source, utc_now(), {}, public_only=False).page(0).url)
         finding = find_list(reply, examples, source.encoding)

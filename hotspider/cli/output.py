@@ -1,16 +1,22 @@
-"""How commands print: tables for people, one JSON array for programs."""
+"""How commands give their results: tables for people, one JSON array for programs, and files."""
 
 import dataclasses
+import gzip
 import json
+import os
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
-from typing import Annotated, Any, TextIO, cast
+from pathlib import Path
+from typing import Annotated, Any, BinaryIO, TextIO, cast
 
 import typer
 from rich.console import Console
 from rich.table import Column, Table
+
+from hotspider.errors import HotspiderError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON array.")]
 
@@ -68,3 +74,29 @@ def _as_json(value: Any) -> Any:
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return dataclasses.asdict(value)
     return str(value)
+
+
+@contextmanager
+def output_file(file: Path | None, *, may_compress: bool = True) -> Iterator[BinaryIO]:
+    """A file gets its name only when it is whole, so a failure leaves an earlier one as it was."""
+    if not file:
+        yield sys.stdout.buffer
+        return
+    is_special = file.exists() and not file.is_file()  # such as /dev/stdout, which must not be replaced
+    target = file if is_special else file.resolve()
+    draft = target if is_special else target.with_name(f".{target.name}.part")
+    try:
+        with ExitStack() as stack:
+            stream: BinaryIO = stack.enter_context(draft.open("wb"))
+            if may_compress and file.suffix.lower() == ".gz":
+                stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(file.stem, "wb", 6, stream)))
+            yield stream
+        if not is_special:
+            with draft.open("ab") as written:
+                os.fsync(written.fileno())
+            draft.replace(target)
+    except OSError as error:
+        raise HotspiderError(f"Cannot write {file}: {error.strerror}.") from None
+    finally:
+        if not is_special and draft.exists():
+            draft.unlink()

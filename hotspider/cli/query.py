@@ -22,8 +22,7 @@ def query(
 
     Example: hotspider query "select title, link from rss where url='https://example.org/feed' limit 5"
     """
-    from hotspider.cli.query_console import QueryRunner, converse
-    from hotspider.cli.query_output import show_csv, show_json, show_table
+    from hotspider.cli.query_console import QueryRunner, converse, show_csv, show_json, show_table
 
     if as_json and as_csv:
         raise UsageError("Choose one of --json and --csv.")

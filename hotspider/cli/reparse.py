@@ -17,10 +17,10 @@ from hotspider.config.sites import SiteSource
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
-from hotspider.trends.periods import Period
+from hotspider.trends.scope import Period
 
 if TYPE_CHECKING:
-    from hotspider.crawling.reparse import Outcome, Reparse
+    from hotspider.archive.reparse import Outcome, Reparse
 
 _MOST_SHOWN = 20
 
@@ -35,9 +35,9 @@ def reparse(
     as_json: JsonFlag = False,
 ) -> None:
     """Read an archive with today's file, and mend what is stored. Example: hotspider reparse shop"""
-    from hotspider.crawling.list_reparse import ListReparse
-    from hotspider.crawling.site_reparse import SiteReparse
-    from hotspider.fetching.archives import files_of
+    from hotspider.archive.lists import ListReparse
+    from hotspider.archive.sites import SiteReparse
+    from hotspider.archive.warc import files_of
     from hotspider.fetching.runtime import run
 
     options = Options.from_environment()

@@ -54,8 +54,7 @@ async def _serve(
     options: Options, listener: socket.socket, *, crawl: bool, edit: bool, allow_private: bool
 ) -> None:
     from hotspider.query.engine import open_engine
-    from hotspider.web.app import create_app
-    from hotspider.web.server import serve_forever, url_of
+    from hotspider.web.server import create_app, serve_forever, url_of
 
     async with open_engine(options) as engine:
         catalogue = await engine.catalogue()
@@ -72,7 +71,7 @@ async def _serve(
             async with asyncio.TaskGroup() as group:
                 group.create_task(serve_forever(app, listener))
                 if crawl:
-                    from hotspider.forever import crawl_forever
+                    from hotspider.spiders.forever import crawl_forever
 
                     group.create_task(crawl_forever(options))
                 else:

@@ -10,8 +10,8 @@ from rich.text import Text
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
+from hotspider.health.status import Health, source_health
 from hotspider.items import utc_now
-from hotspider.scheduling.health import Health, source_health
 from hotspider.storage.store import open_store
 
 _STYLES = {"ok": "green", "failing": "red", "new": "dim", "off": "dim"}

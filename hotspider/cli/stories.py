@@ -14,11 +14,10 @@ from hotspider.cli.output import JsonFlag, console, plain, print_json, span, tab
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
 from hotspider.storage.store import open_store
+from hotspider.stories.reading import Event, Story, find_stories, whole_story
+from hotspider.stories.threads import Side, Thread, top_threads
 from hotspider.trends.keywords import hot_keywords
-from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.stories import Event, Story, whole_story
-from hotspider.trends.story_search import find_stories
-from hotspider.trends.threads import Side, Thread, top_threads
+from hotspider.trends.scope import ALL_TIME, Period
 
 _STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20

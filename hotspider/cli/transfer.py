@@ -9,8 +9,7 @@ import typer
 
 from hotspider.cli import choices
 from hotspider.cli.catching_up import group, start_linking
-from hotspider.cli.files import output_file
-from hotspider.cli.output import JsonFlag, plain, print_json
+from hotspider.cli.output import JsonFlag, output_file, plain, print_json
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError, UsageError
@@ -18,7 +17,7 @@ from hotspider.storage.store import Store, open_store
 from hotspider.trends.exporting import Format, snapshots_about, write_snapshots
 from hotspider.trends.history_format import LineReader
 from hotspider.trends.importing import Imported, import_file
-from hotspider.watches.subjects import read_subjects
+from hotspider.trends.subjects import read_subjects
 
 MAX_COMPLAINTS = 100
 

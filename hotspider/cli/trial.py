@@ -16,14 +16,14 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
-from hotspider.crawling.list_reader import ReadingError, check_row_count, check_status, read_list
 from hotspider.errors import HotspiderError, SourceError, UsageError
 from hotspider.items import Entry, utc_now
+from hotspider.lists.kept_responses import failure_path, keep_failure, last_failure
+from hotspider.lists.reading import ReadingError, check_row_count, check_status, read_list
+from hotspider.messages import Reply
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import as_text
 from hotspider.parsing.rows import extract
-from hotspider.parsing.text import collapse
-from hotspider.storage.failures import failure_path, keep_failure, last_failure
 
 if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
@@ -102,7 +102,7 @@ def _read_saved(source: ListSource, file: Path, options: Options) -> tuple[list[
     return extraction.entries, extraction.explanation
 
 
-def _keep(reply: Content, source: ListSource, options: Options) -> str:
+def _keep(reply: Reply, source: ListSource, options: Options) -> str:
     if not (path := keep_failure(options, source.name, reply)):
         return ""
     return f"The response is kept. After an edit: hotspider try {source.name} --file {shlex.quote(str(path))}"
@@ -142,7 +142,7 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
     if file:
         reply = saved_reply(file, url)
     else:
-        from hotspider.crawling.site_requests import first_page_request
+        from hotspider.sites.requests import first_page_request
 
         request = first_page_request(source)
         reply = with_fetcher(options, lambda fetcher: fetcher.fetch(request))
@@ -176,9 +176,9 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
         print("The page is little but scripts: it needs `render: true` or `render: auto`.")
 
 
-def saved_reply(file: Path, url: str) -> Content:
+def saved_reply(file: Path, url: str) -> Reply:
     try:
-        return Content(url=url, body=file.expanduser().read_bytes())
+        return Reply(url=url, body=file.expanduser().read_bytes())
     except OSError as error:
         raise UsageError(f"Cannot read {file}: {error.strerror}.") from None
 

@@ -11,11 +11,10 @@ from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
-from hotspider.storage.alerts import Alert, Alerts
-from hotspider.storage.outbox import Outbox
+from hotspider.storage.alerts import Alert, Alerts, Outbox
 from hotspider.storage.store import open_store
 from hotspider.watches.messages import one_line
-from hotspider.watches.trial import try_channels
+from hotspider.watches.trials import try_channels
 
 _TIME = "A date, `yesterday`, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on", "news", "changes")
@@ -56,7 +55,7 @@ async def watch(
     if briefing:
         await _show_briefing(found, catalogue, options, since, until, as_json=as_json)
         return
-    from hotspider.watches.dry_run import dry_run
+    from hotspider.watches.trials import dry_run
 
     period = typed_period(since or None, until or None, options)
     async with open_store(options) as store:
@@ -92,7 +91,7 @@ async def _show_briefing(
     as_json: bool,
 ) -> None:
     from hotspider.trends.comparison import stored_period
-    from hotspider.watches.briefing_text import write_briefing
+    from hotspider.watches.briefings import write_briefing
 
     async with open_store(options) as store:
         period = await stored_period(store, await recent_typed_period(store, since, until))

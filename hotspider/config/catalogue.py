@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import asyncio
 from collections import Counter
+from collections.abc import AsyncIterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from hotspider.config.eggs import sources_in_egg
 from hotspider.config.files import (
     Described,
     bundled_folder,
@@ -17,15 +19,18 @@ from hotspider.config.files import (
     is_shipped,
     parse_file,
 )
+from hotspider.config.options import sources_in_egg
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
-from hotspider.errors import UsageError
+from hotspider.errors import HotspiderError, UsageError
 
 if TYPE_CHECKING:
     from hotspider.config.lists import ListSource
     from hotspider.config.sites import SiteSource
     from hotspider.config.watches import Watch
+
+_LOOK_EVERY = 2.0
 
 
 @dataclass(frozen=True, slots=True)
@@ -79,7 +84,7 @@ class Catalogue:
 
     def _check_watched(self, watch: Watch) -> None:
         """The watch stays, for the sources that do exist."""
-        from hotspider.config.watch_slips import slips
+        from hotspider.config.watch_typos import slips
 
         sources = {**self.lists, **self.sites}
         for index, name in enumerate(watch.sources):
@@ -143,3 +148,21 @@ def _parse(file: Traversable, before: _Parsed | None) -> _Parsed:
         raise BadFile([Problem(str(file), error.line, name, str(error))]) from None
     except OSError as error:
         raise BadFile([Problem(str(file), 1, name, f"cannot read the file: {error.strerror}")]) from None
+
+
+async def catalogue_edits(folder: Path | None, catalogue: Catalogue) -> AsyncIterator[Catalogue]:
+    """A new catalogue after each edit. A broken file keeps its sources as they were.
+
+    Loading parses only the files whose bytes have changed, so it is cheap enough to repeat. File events and
+    modification times would miss an edit behind a symbolic link, or an older copy that is put back.
+    """
+    while folder:
+        await asyncio.sleep(_LOOK_EVERY)
+        with suppress(OSError, HotspiderError):  # a file or the folder went away while we looked
+            before, catalogue = catalogue, await asyncio.to_thread(load_catalogue, folder, catalogue)
+            if _content(catalogue) != _content(before):
+                yield catalogue
+
+
+def _content(catalogue: Catalogue) -> tuple[object, ...]:
+    return catalogue.lists, catalogue.sites, catalogue.watches, list(map(str, catalogue.problems))

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import ValidationError
 
 from hotspider.config.problems import BadFile, Problem, explain
-from hotspider.config.slips import mend_slips
+from hotspider.config.typos import mend_slips
 from hotspider.config.values import KeyPath, Mistake, did_you_mean
 from hotspider.config.yaml_text import YamlError, load_yaml
 

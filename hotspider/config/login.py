@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from hotspider.config.requests import UrlTemplate, strings_in
-from hotspider.config.robots import RobotsException
+from hotspider.config.requests import RobotsException, UrlTemplate, strings_in
 from hotspider.config.selectors import Selector, compile_json, compile_selector
 from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import ConfigModel, Mistake, OneOrMore, WebUrl, at_key

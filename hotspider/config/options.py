@@ -4,6 +4,7 @@ import logging
 import os
 import re
 import sys
+import zipfile
 from collections.abc import Mapping
 from configparser import ConfigParser
 from configparser import Error as IniError
@@ -18,7 +19,6 @@ from zoneinfo import ZoneInfo
 import platformdirs
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
 
-from hotspider.config.eggs import sources_in_egg
 from hotspider.config.values import Duration, KeptTime
 from hotspider.errors import UsageError
 
@@ -27,6 +27,16 @@ OUR_SETTINGS = "hotspider.settings"
 DEFAULT_MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _DATABASE_IN_URI = re.compile(r"[\w+]+://[^/?]*/([^/?@.]+)(?:\?|$)")
 _MONGODB_OWN = ("admin", "config", "local", "$external")
+
+SETUP_PY = '''\
+"""`scrapyd-deploy` runs this to build an egg with your sources, your code and hotspider."""
+
+from setuptools import setup
+
+from hotspider.deploy import fill_egg
+
+fill_egg(setup(name="myproject", version="1.0", packages=[]))
+'''
 
 
 def project_folder() -> Path | None:
@@ -174,3 +184,17 @@ def users_zone() -> tzinfo:
 @cache
 def _zone_under(variable: str | None) -> tzinfo:
     return Options.from_environment().zone
+
+
+def sources_in_egg(*, required: bool = False) -> zipfile.Path | None:
+    """None outside Scrapyd. With `required`, an egg that has no sources is an error."""
+    paths = sys.path if "SCRAPY_PROJECT" in os.environ else ()
+    for egg in (zipfile.Path(path) for path in paths if path.endswith(".egg") and zipfile.is_zipfile(path)):
+        if (points := egg / "EGG-INFO/entry_points.txt").exists() and "[scrapy]" in points.read_text("utf-8"):
+            for folder in (egg / "spiders_config", egg / "hotspider/bundled"):
+                if folder.exists():
+                    return folder
+            if required:
+                advice = "Save this as setup.py beside scrapy.cfg, and deploy again"
+                raise UsageError(f"The egg holds none of your sources. {advice}:\n\n{SETUP_PY}")
+    return None

@@ -1,4 +1,4 @@
-"""What the keys that describe a request share: those of a list, and those of its `login`."""
+"""What the keys that describe a request share: those of a source, and those of its `login`."""
 
 import re
 from base64 import b64encode
@@ -6,10 +6,10 @@ from collections.abc import Iterator
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
-from pydantic import AfterValidator
+from pydantic import AfterValidator, Field
 
 from hotspider.config.templates import Template, is_template
-from hotspider.config.values import Mistake, parse_origin
+from hotspider.config.values import ConfigModel, Mistake, parse_origin
 
 _LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"^(https?://)([^/?#{]+)@", re.IGNORECASE)
@@ -60,3 +60,10 @@ def strings_in(value: Any) -> Iterator[str]:
     elif isinstance(value, dict | list):
         for item in value.values() if isinstance(value, dict) else value:
             yield from strings_in(item)
+
+
+class RobotsException(ConfigModel):
+    """A recorded reason not to apply robots.txt's Allow and Disallow. Crawl-delay still holds."""
+
+    ignore: str = Field(min_length=3)
+    """Why, such as "a documented API whose terms allow this"."""

@@ -14,8 +14,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from hotspider.config.login import Login
 from hotspider.config.options import users_zone
 from hotspider.config.proxies import Proxy
-from hotspider.config.requests import strings_in
-from hotspider.config.robots import RobotsException
+from hotspider.config.requests import RobotsException, strings_in
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import Template, TemplateContext, check_names, names_in
 from hotspider.config.values import (

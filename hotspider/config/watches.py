@@ -4,11 +4,19 @@ import re
 from datetime import time
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
-from pydantic import AfterValidator, BeforeValidator, ByteSize, Field, WithJsonSchema, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    ByteSize,
+    Field,
+    PlainSerializer,
+    PlainValidator,
+    WithJsonSchema,
+    model_validator,
+)
 
-from hotspider.config.briefings import Briefing
 from hotspider.config.fields import Condition
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import check_names, is_template, names_in
@@ -20,6 +28,13 @@ MESSAGE_NAMES = frozenset(
 _RUN_NAMES = ("watch", "source", "title", "url", "file")
 _TEXTS = {"type": ["string", "number", "array"]}
 _CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[:：]([0-5]\d)")
+
+_DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_CHINESE_DAYS = {**{day: number for number, day in enumerate("一二三四五六日")}, "天": 6}
+_SLOT = re.compile(
+    r"(?:(?P<day>[a-z]{3,9})\.?|每?(?:周|週|星期)(?P<chinese>[一二三四五六日天]))?\s*"
+    r"(?P<hour>[01]?\d|2[0-3])[:：](?P<minute>[0-5]\d)"
+)
 
 
 def _one_keyword(text: str) -> str:
@@ -184,6 +199,45 @@ class Download(ConfigModel):
     @classmethod
     def _folder_shorthand(cls, value: Any) -> Any:
         return {"to": value} if isinstance(value, str) else value
+
+
+class Slot(NamedTuple):
+    at: time
+    weekday: int | None
+    """From 0 for Monday. None is every day."""
+
+    def __str__(self) -> str:
+        return ("" if self.weekday is None else f"{_DAYS[self.weekday][:3]} ") + f"{self.at:%H:%M}"
+
+
+def _slot(value: Any) -> Slot:
+    found = _SLOT.fullmatch(str(value).strip("“” ").lower())
+    days = [number for number, day in enumerate(_DAYS) if found and day.startswith(found["day"] or "-")]
+    if not found or (found["day"] and not days):
+        raise ValueError('expected a time such as "08:00" or "mon 09:00", and several in brackets')
+    weekday = days[0] if days else _CHINESE_DAYS.get(found["chinese"])
+    return Slot(time(int(found["hour"]), int(found["minute"])), weekday)
+
+
+_TypedSlot = Annotated[Slot, PlainValidator(_slot), PlainSerializer(str), WithJsonSchema({"type": "string"})]
+
+
+class Briefing(ConfigModel):
+    """A ranked summary at set times, in place of single alerts. Times alone are short for `at`."""
+
+    at: OneOrMore[_TypedSlot] = Field(min_length=1)
+    """Times in `HOTSPIDER_TIMEZONE`: `08:00` for every day, or `mon 09:00` for every week."""
+    top: int = Field(10, ge=1, le=100)
+    """The most stories in one briefing."""
+    compare: OneOrMore[str] = Field([], max_length=12)
+    """Subjects to compare in it. Each is a watch's name, or keywords with commas between."""
+    lang: Literal["en", "zh"] | None = None
+    """Its language. Default: Chinese if the watch's name, title or keywords are."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _times_shorthand(cls, value: Any) -> Any:
+        return value if isinstance(value, dict | cls) else {"at": value}
 
 
 class Watch(ConfigModel):

@@ -54,7 +54,7 @@ def decode_file(data: bytes) -> str:
 
 def load_yaml(text: str) -> tuple[dict[str, Any], dict[KeyPath, int]]:
     """A file's mapping, and the line of every key and item in it. Raises YamlError."""
-    reader = _Reader(re.sub("\r\n?", "\n", text.lstrip("\ufeff")))
+    reader = _EventReader(re.sub("\r\n?", "\n", text.lstrip("\ufeff")))
     try:
         return reader.read_file(), reader.lines
     except yaml.MarkedYAMLError as error:
@@ -66,7 +66,7 @@ def load_yaml(text: str) -> tuple[dict[str, Any], dict[KeyPath, int]]:
         raise YamlError(line, "the file holds a control character. Save it as plain UTF-8 text.") from None
 
 
-class _Reader:
+class _EventReader:
     """Builds values from the parser's events, so that the limits hold before anything is expanded."""
 
     def __init__(self, text: str) -> None:

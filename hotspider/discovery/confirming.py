@@ -1,19 +1,21 @@
 """Runs proposed keys through the real extraction, and amends them by what it gives."""
 
 import re
-from collections.abc import Container
-from typing import TYPE_CHECKING, Any
+from collections.abc import Container, Iterator, Sequence
+from enum import StrEnum
+from typing import TYPE_CHECKING, Any, Protocol
 from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import ValidationError
 
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.source import Render
-from hotspider.content import Content
-from hotspider.crawling.list_reader import check_status
-from hotspider.crawling.list_requests import ListRequests
+from hotspider.discovery.evidence import Examples
 from hotspider.errors import SourceError
 from hotspider.items import Entry, utc_now
+from hotspider.lists.reading import check_status
+from hotspider.lists.requests import ListRequests
+from hotspider.messages import Reply
 from hotspider.parsing.rows import Extraction, Extractor, extract
 from hotspider.parsing.urls import resolve
 
@@ -22,9 +24,12 @@ if TYPE_CHECKING:
 
 _AFTER_RANK = r"^\s*(?:\d+[.、)\s])?\s*(.+)"
 
+_FAINT = 0.6
+_CLOSE = 0.65
+
 
 def confirm(
-    keys: dict[str, Any], reply: Content, encoding: str | None, wanted: Container[str]
+    keys: dict[str, Any], reply: Reply, encoding: str | None, wanted: Container[str]
 ) -> tuple[dict[str, Any], list[Entry]]:
     """What the keys really extract, once amended so that an entry stays itself when its rank changes.
 
@@ -50,7 +55,7 @@ def confirm(
     return keys, by_url
 
 
-async def has_second_page(source: ListSource, reply: Content, fetcher: "Fetches", public_only: bool) -> bool:
+async def has_second_page(source: ListSource, reply: Reply, fetcher: "Fetches", public_only: bool) -> bool:
     """Whether `paging` leads to new rows. If robots.txt forbade that page, every visit would fail."""
     extractor = Extractor(source, utc_now())
     try:
@@ -90,10 +95,56 @@ def _have_restless_urls(entries: list[Entry]) -> bool:
     return len(varying) + named_by_path > 1
 
 
-def _extract(keys: dict[str, Any], reply: Content, encoding: str | None) -> Extraction:
+def _extract(keys: dict[str, Any], reply: Reply, encoding: str | None) -> Extraction:
     fixed = {"name": "new", "url": "http://localhost/", "limit": MAX_ENTRIES}
     try:
         source = ListSource.model_validate(keys | fixed | ({"encoding": encoding} if encoding else {}))
         return extract(source, reply, utc_now())
     except (ValidationError, SourceError):
         return Extraction()
+
+
+# The reasons for which a list that was found may not be the one that was meant.
+
+
+class Doubt(StrEnum):
+    """Each value is a sentence for the user."""
+
+    RIVAL = "Another list on the page looks almost as likely."
+    FAINT = "These rows do not look much like a page's main list."
+    TITLE = "Another text in these rows could be the title."
+    PARTIAL = "The page has more rows like these, which were left out."
+    COLUMN = "An example of a column was not found in these rows."
+
+
+class _Found(Protocol):
+    @property
+    def keys(self) -> dict[str, Any]: ...
+    @property
+    def entries(self) -> list[Entry]: ...
+    @property
+    def score(self) -> float: ...
+
+
+def doubts_about(best: _Found, others: Sequence[_Found], examples: Examples) -> tuple[Doubt, ...]:
+    found = set(_doubts(best, others, examples))
+    return tuple(doubt for doubt in Doubt if doubt in found)
+
+
+def _doubts(best: _Found, others: Sequence[_Found], examples: Examples) -> Iterator[Doubt]:
+    if best.score < _FAINT and not examples.are_binding:
+        yield Doubt.FAINT
+    if examples.columns.keys() - best.keys.get("fields", {}).keys():
+        yield Doubt.COLUMN
+    ours = {entry.title for entry in best.entries}
+    for other in others:
+        theirs = {entry.title for entry in other.entries}
+        shared = len(ours & theirs)
+        # A part of the list is no rival, unless it took several selectors to join it to much else.
+        is_patched = ", " in str(best.keys.get("rows")) and len(theirs) < 0.85 * len(ours)
+        if other.score < _CLOSE * best.score or (shared > 0.8 * len(theirs) and not is_patched):
+            continue
+        if other.keys.get("rows") == best.keys.get("rows"):
+            yield Doubt.TITLE
+        else:
+            yield Doubt.PARTIAL if shared > 0.8 * len(ours) else Doubt.RIVAL

@@ -9,12 +9,12 @@ from hotspider.config.files import Described, default_name, parse_file
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.config.yaml_text import load_yaml
-from hotspider.content import Content
 from hotspider.discovery.evidence import Examples
-from hotspider.discovery.search import Finding
+from hotspider.discovery.search import FoundList
 from hotspider.discovery.writing import with_key, without_key
 from hotspider.errors import SourceError, UsageError
 from hotspider.items import Entry, utc_now
+from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
 
 Trial = Callable[[str], list[Entry]]
@@ -25,7 +25,7 @@ def can_be_repaired(source: Described) -> TypeGuard[ListSource]:
     return isinstance(source, ListSource) and not source.python.rows and source.format != "pdf"
 
 
-def trial_on(reply: Content, path: Path, name: str) -> Trial:
+def trial_on(reply: Reply, path: Path, name: str) -> Trial:
     """For edits of the file at `path`, which describes the list `name`."""
 
     def trial(text: str) -> list[Entry]:
@@ -50,7 +50,7 @@ def is_healthy(source: ListSource, entries: list[Entry], examples: Examples) -> 
     )
 
 
-def repaired(text: str, source: ListSource, finding: Finding, trial: Trial) -> str:
+def repaired(text: str, source: ListSource, finding: FoundList, trial: Trial) -> str:
     found = finding.keys
     format = found.get("format", "html")
     if format != source.format:

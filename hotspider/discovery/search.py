@@ -1,27 +1,28 @@
 """Works out a response's format, gathers proposals, and keeps the best that the real extraction confirms."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from heapq import nlargest
+from itertools import islice
 from typing import Any
 
-from hotspider.content import Content
-from hotspider.discovery.confirming import confirm
+from lxml import etree
+
+from hotspider.discovery.confirming import Doubt, confirm, doubts_about
 from hotspider.discovery.data import markup_in, next_link_in, propose_csv, propose_json, propose_xml
-from hotspider.discovery.doubts import Doubt, doubts_about
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples, Proposal
 from hotspider.discovery.markup import propose_rows
 from hotspider.discovery.pager import paging_by
-from hotspider.discovery.scripts import embedded_json
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry
+from hotspider.messages import Reply
 from hotspider.parsing.csv_text import parse_csv
+from hotspider.parsing.decoding import collapse, decode
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.json_text import parse_json
-from hotspider.parsing.markup import local_name, parse_html, parse_xml
-from hotspider.parsing.text import collapse, decode
+from hotspider.parsing.markup import Element, local_name, parse_html, parse_xml
 
 MAX_BYTES = 5 * 2**20
 CONVINCING = 0.9
@@ -33,9 +34,18 @@ _MOST_CHECKED = 8
 _XML = re.compile(r"(?:<!--.*?-->\s*)?<(?:\?xml|rss|feed|rdf:RDF)\b", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
 
+_MOST_PIECES = 60
+_SHORTEST = 60
+_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*\{)')
+_LITERAL = r"""(?=JSON\.parse\(|\{\s*["']?[\w$@-]+["']?\s*:|\[\s*[{"'])"""
+_HANDED_OVER = re.compile(rf"""(?<![\w$.])([\w$][\w$.\[\]"']{{0,60}}+)\s*([=(])\s*{_LITERAL}""")
+_RETURNED = re.compile(rf"\s*(window\.\w+)\s*=\s*\(function\b.*?\breturn\s*{_LITERAL}", re.DOTALL)
+_IN_COMMENT = re.compile(r"\s*([\w-]{2,30}[:=])\s*(?=[{\[])")
+
 
 @dataclass(frozen=True)
-class Finding:
+class FoundList:
     keys: dict[str, Any]
     """The config keys that say how to read the response."""
     entries: list[Entry]
@@ -43,15 +53,15 @@ class Finding:
     heading: str = ""
     """What the page or feed calls itself."""
     doubts: tuple[Doubt, ...] = ()
-    runners_up: tuple["Finding", ...] = ()
+    runners_up: tuple["FoundList", ...] = ()
 
-    def reached_by(self, **keys: Any) -> "Finding":
+    def reached_by(self, **keys: Any) -> "FoundList":
         """With the keys that say how to get the response, which hold for the runners-up too."""
         others = tuple(other.reached_by(**keys) for other in self.runners_up)
         return replace(self, keys={**keys, **self.keys}, runners_up=others)
 
 
-def find_list(reply: Content, examples: Examples, encoding: str | None = None) -> Finding | None:
+def find_list(reply: Reply, examples: Examples, encoding: str | None = None) -> FoundList | None:
     """The response's main list. Raises SourceError if it is malformed, or too large to search."""
     if len(reply.body) > MAX_BYTES:
         raise SourceError(
@@ -62,13 +72,13 @@ def find_list(reply: Content, examples: Examples, encoding: str | None = None) -
         advice = "If it is a page, name its encoding, as in `--encoding gbk` (`encoding: gbk` in a file)."
         raise SourceError(Cause.UNREADABLE, "The response is garbled, or is not text.", advice)
     heading, proposals = _propose(text, examples)
-    found: list[Finding] = []
+    found: list[FoundList] = []
     for proposal in nlargest(_MOST_CHECKED, proposals, key=lambda proposal: proposal.score):
         keys, entries = confirm(proposal.keys, reply, encoding, examples.columns)
         enough = len(entries) >= (1 if keys.get("format") == "feed" else FEWEST_ROWS)
         is_new = not any(_share_titles(entries, other.entries) for other in found)
         if enough and is_new and examples.allow(entry.title for entry in entries):
-            found.append(Finding(keys, entries, proposal.score, heading))
+            found.append(FoundList(keys, entries, proposal.score, heading))
     if not found:
         return None
     best, *others = found
@@ -141,3 +151,56 @@ def _propose_for_page(text: str, examples: Examples) -> tuple[str, list[Proposal
 
 def _likely(proposals: Iterable[Proposal], least: float) -> list[Proposal]:
     return [proposal for proposal in proposals if proposal.score >= least]
+
+
+def embedded_json(root: Element, page: str) -> Iterator[tuple[Any, Any]]:
+    """Each piece of JSON: a value of `embedded` that finds it, and its data."""
+    for embedded, text in islice(_pieces(root, page), _MOST_PIECES):
+        with suppress(SourceError):
+            if isinstance(data := parse_json(text, embedded=True), dict | list):
+                yield embedded, data
+
+
+def _pieces(root: Element, page: str) -> Iterator[tuple[Any, str]]:
+    scripts = []
+    for element in root.iter():
+        text = element.text or ""
+        if element.tag is etree.Comment:
+            if label := _IN_COMMENT.match(text):
+                yield {"regex": rf"<!--\s*{label[1]}"}, text[label.end() :]
+        elif isinstance(element.tag, str):
+            if len(text) > _SHORTEST and _STARTS_AS_JSON.match(text):
+                yield _holder(element), text
+            elif len(text) > _SHORTEST and element.tag == "script":
+                scripts.append(text)
+            for name, value in element.items():
+                if len(value) > 3 * _SHORTEST and _STARTS_AS_JSON.match(value) and _NAME.fullmatch(name):
+                    yield f"{_by_id(element) or f'{element.tag}[{name}]'}::attr({name})", value
+    for script in sorted(scripts, key=len, reverse=True):
+        yield from islice(_literals(script, page), _MOST_PIECES // 6)
+
+
+def _by_id(element: Element) -> str | None:
+    return f"{element.tag}#{element.get('id')}" if _NAME.fullmatch(element.get("id", "")) else None
+
+
+def _holder(element: Element) -> str:
+    """A selector for an element whose text is JSON: its id, else a key that no earlier one has."""
+    earlier = "".join(
+        each.text or "" for each in element.xpath("preceding::*[name() = $tag]", tag=element.tag)
+    )
+    keys = (key[1] for key in re.finditer(r'"(\w+)"\s*:', element.text[:5000]))
+    own_key = next((key for key in keys if key not in earlier), "")
+    return _by_id(element) or f'{element.tag}:contains("{own_key}")'
+
+
+def _literals(script: str, page: str) -> Iterator[tuple[Any, str]]:
+    if returned := _RETURNED.match(script):
+        yield {"regex": rf"{re.escape(returned[1])}\s*=.*?\breturn"}, script[returned.end() :]
+    for found in _HANDED_OVER.finditer(script):
+        if found[1] == "JSON.parse":
+            continue
+        regex, rest = rf"\b{re.escape(found[1])}\s*{re.escape(found[2])}", script[found.end() :]
+        if len(re.findall(regex, page)) > 1:  # such as `var state = null` further up
+            regex += r"\s*(?=JSON|[{\[]\s*[^]}\s])"
+        yield {"regex": regex}, rest

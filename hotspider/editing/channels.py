@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from urllib.parse import quote, urlencode
 
-from hotspider.editing.refusals import Refused
+from hotspider.editing.refusals import EditRefused
 
 
 def channel_address(service: str, typed: Mapping[str, str]) -> str | None:
@@ -17,7 +17,7 @@ def channel_address(service: str, typed: Mapping[str, str]) -> str | None:
         return _mail(address, secret, server, to)
     if service == "telegram":
         if not to:
-            raise Refused("Telegram also needs the id of the chat.")
+            raise EditRefused("Telegram also needs the id of the chat.")
         return f"tgram://{address}/{quote(to, safe='@')}"
     if service in ("ntfy", "bark"):
         host = {"ntfy": "ntfy.sh", "bark": "api.day.app"}[service]
@@ -36,7 +36,7 @@ def channel_address(service: str, typed: Mapping[str, str]) -> str | None:
 def _mail(address: str, password: str, server: str, to: str) -> str:
     name, at, domain = address.rpartition("@")
     if not (name and at and password):
-        raise Refused("E-mail needs the address that sends, and its password.")
+        raise EditRefused("E-mail needs the address that sends, and its password.")
     host, _, port = server.partition(":")
     options = {"from": address, "to": to or address, "pass": quote(password)}  # Apprise decodes it twice
     # Without a server, Apprise knows those of the large providers, and how each wants the user's name.

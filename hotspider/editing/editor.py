@@ -1,23 +1,34 @@
 """What the API and the dashboard can do to the config folder."""
 
 import asyncio
+import logging
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
+from hotspider.config.options import Options
 from hotspider.config.watches import Watch
-from hotspider.editing.crawls import Crawls
-from hotspider.editing.fetches import PreviewFetcher
+from hotspider.discovery.drafts import Survey
+from hotspider.discovery.evidence import Examples
+from hotspider.discovery.repair import can_be_repaired, repaired, trial_on
 from hotspider.editing.folder import ConfigFile, ConfigFolder
-from hotspider.editing.pages import Copies
+from hotspider.editing.pages import Copies, PreviewFetcher
 from hotspider.editing.previews import Preview, preview
-from hotspider.editing.refusals import Refused
+from hotspider.editing.refusals import EditRefused
 from hotspider.editing.text import changed, keys_of
-from hotspider.editing.vetting import Vetted, vet
+from hotspider.editing.validation import Vetted, vet
+from hotspider.errors import HotspiderError
+from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 
+if TYPE_CHECKING:
+    from hotspider.fetching.fetcher import Fetches
+
 PREVIEW_SECONDS = 90
+
+logger = logging.getLogger(__name__)
 
 
 class Editor:
@@ -53,7 +64,7 @@ class Editor:
             async with asyncio.timeout(PREVIEW_SECONDS):
                 return await preview(config, self.fetcher, self._store, await self.catalogue())
         except TimeoutError:
-            raise Refused(
+            raise EditRefused(
                 "The preview took over {n} seconds. You can still save.", n=PREVIEW_SECONDS
             ) from None
 
@@ -93,7 +104,7 @@ class Editor:
     async def crawl_now(self, name: str) -> None:
         source = (await self.catalogue()).find(name)
         if isinstance(source, Watch):
-            raise Refused("`{name}` is a watch, which runs within every crawl.", name=name)
+            raise EditRefused("`{name}` is a watch, which runs within every crawl.", name=name)
         self.crawls.start(name, "once")
 
     async def delete(self, name: str, version: str | None = None) -> None:
@@ -116,3 +127,64 @@ class Editor:
 def _is_crawled(source: Described) -> bool:
     is_for_queries = isinstance(source, ListSource) and source.queries_only
     return source.enabled and not (isinstance(source, Watch) or is_for_queries)
+
+
+class Crawls:
+    """Each is an ordinary run of the source's spider, so it shares leases and pace with any other."""
+
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self.errors: dict[str, str] = {}
+        """Why a crawl could not run. A visit that fails is in the source's health."""
+
+    def is_running(self, name: str) -> bool:
+        return name in self._tasks and not self._tasks[name].done()
+
+    def start(self, name: str, mode: str) -> None:
+        if not self.is_running(name):
+            self.errors.pop(name, None)
+            self._tasks[name] = asyncio.create_task(self._crawl(name, mode))
+
+    async def wait(self, name: str, seconds: float) -> None:
+        if name in self._tasks:
+            await asyncio.wait([self._tasks[name]], timeout=seconds)
+
+    async def stop(self, *names: str) -> None:
+        tasks = [self._tasks.pop(name) for name in names if name in self._tasks]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
+
+    async def close(self) -> None:
+        await self.stop(*self._tasks)
+
+    async def _crawl(self, name: str, mode: str) -> None:
+        from hotspider.fetching.fetcher import running
+        from hotspider.spiders.loader import spider_named
+
+        try:
+            async with running(spider_named(name), self._options, mode=mode) as crawler:
+                while crawler.crawling:
+                    await asyncio.sleep(0.1)
+        except Exception as error:
+            self.errors[name] = str(error)
+            logger.error(
+                "%s cannot be crawled: %s", name, error, exc_info=not isinstance(error, HotspiderError)
+            )
+
+
+async def propose_repair(vetted: Vetted, name: str, fetcher: "Fetches", store: Store) -> str:
+    """The mended text. `name` may be that of a list under the file's `boards`. Raises SourceError too."""
+    source = next((one for one in vetted.sources if one.name == name), vetted.sources[0])
+    text = vetted.file.shown
+    if can_be_repaired(source):
+        last = await Snapshots(store).latest(name)
+        examples = Examples([entry.title for entry in last.entries] if last else [], certain=False)
+        if found := await Survey(source, fetcher, examples, may_move=False).run():
+            trial = trial_on(found[1], vetted.file.path, source.name)
+            proposed = await asyncio.to_thread(repaired, text, source, found[0], trial)
+            entries = await asyncio.to_thread(trial, proposed)
+            if entries and proposed != text:
+                return proposed
+    raise EditRefused("No repair was found. Look at the page, and point at a title if it has one.")

@@ -15,8 +15,8 @@ from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described, check_name, default_name, is_shipped, shipped_files
 from hotspider.config.options import Options
 from hotspider.config.yaml_text import YamlError, decode_file, load_yaml
-from hotspider.editing.hiding import hidden
-from hotspider.editing.refusals import Conflict, Missing, Outdated, Refused
+from hotspider.editing.refusals import Conflict, EditRefused, Missing, Outdated
+from hotspider.editing.secrets import hidden
 from hotspider.editing.text import plain_lines, value_at
 from hotspider.errors import HotspiderError
 
@@ -88,7 +88,7 @@ class ConfigFolder:
             check_name(name)
             if len(name.encode()) <= _MAX_NAME_BYTES:
                 return ConfigFile(name, self._path / f"{name}.yaml")
-        raise Refused("`{name}` cannot be a name. Use letters, digits and `_`.", name=name[:100])
+        raise EditRefused("`{name}` cannot be a name. Use letters, digits and `_`.", name=name[:100])
 
     def existing(self, name: str) -> ConfigFile:
         if (file := self.open(name)).is_new:
@@ -111,7 +111,7 @@ class ConfigFolder:
         about = keys.get("title") or value_at(keys, ("match", "any")) or (address[1] if address else "")
         stem = "_".join(re.findall(r"\w+", str(about).lower()))[:40].strip("_") or "unnamed"
         for name in chain([stem], (f"{stem}_{number}" for number in count(2))):
-            with suppress(Refused):
+            with suppress(EditRefused):
                 if (file := self.open(name)).is_new and not os.path.lexists(file.path):
                     break
         return name

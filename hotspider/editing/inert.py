@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING
 
 from lxml import etree
 
-from hotspider.content import Content
 from hotspider.errors import SourceError
+from hotspider.messages import Reply
+from hotspider.parsing.decoding import decode
 from hotspider.parsing.markup import Element
-from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
 if TYPE_CHECKING:
@@ -66,7 +66,7 @@ def inert_copy(root: Element, sheets: list[str]) -> str:
     return f'<!doctype html><meta charset="utf-8">{styles}<style>{_OUR_STYLE}</style>{"".join(_markup(root))}'
 
 
-async def style_sheets(root: Element, page: Content, fetcher: "Fetches") -> list[str]:
+async def style_sheets(root: Element, page: Reply, fetcher: "Fetches") -> list[str]:
     """The server fetches them, so the visitor's browser asks nothing of any site."""
     from hotspider.fetching.requests import request_for
 

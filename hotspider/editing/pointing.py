@@ -1,27 +1,104 @@
-"""Turns a click on a page into the keys that read that text, and its like in every other row."""
+"""Changes how a draft reads its page: to another list, or to what was clicked and its like in every row."""
 
 from collections import Counter
+from contextlib import suppress
 from typing import Any
 
 from hotspider.config.lists import ListSource
-from hotspider.content import Content
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.selectors import for_rows, inside, steps
-from hotspider.editing.refusals import Refused
-from hotspider.editing.text import Keys
+from hotspider.editing.inert import numbered
+from hotspider.editing.pages import PageCopy
+from hotspider.editing.refusals import EditRefused
+from hotspider.editing.text import Keys, changed, inherited_by, keys_of
+from hotspider.messages import Reply
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import select
 from hotspider.parsing.markup import Element, text_of
-from hotspider.parsing.text import collapse
+
+# They speak of one list's rows, and mean nothing for another's.
+_READING_KEYS = (
+    "format",
+    "embedded",
+    "rows",
+    "fields",
+    "follow",
+    "skip",
+    "keep",
+    "drop",
+    "required",
+    "sort",
+    "key",
+)
 
 _ROWS_JUDGED = 30
 _ELEMENTS_IN_ROW = 500
 
 
-def keys_for_title(title: Element, page: Content, encoding: str | None) -> Keys:
+def with_reading(text: str, found: Keys) -> str:
+    """`found` in place of the keys that read the old list. The labels and the request stay."""
+    old, inherited = keys_of(text), inherited_by(text)
+    for key in dict.fromkeys([*found, *_READING_KEYS]):
+        value = found.get(key)
+        if isinstance(value, dict) and isinstance(inherited.get(key), dict):
+            value = dict.fromkeys(inherited[key]) | value
+        if key not in ("title", "url", "encoding") and value != old.get(key):
+            text = changed(text, (key,), value)
+    return text
+
+
+def with_title(text: str, copy: PageCopy, pointed: int | str) -> str:
+    """`pointed` is the number of an element that was clicked, or words that were typed."""
+    title = _element(pointed, [root := copy.parse()], root) if copy.is_html else None
+    if title is not None:
+        keys = keys_for_title(title, copy.reply, copy.encoding)
+    elif drafts := draft_lists(copy.reply, Examples([str(pointed)]), encoding=copy.encoding):
+        keys = drafts.best.keys
+    else:
+        raise _not_found()
+    render = keys_of(text).get("render")
+    if copy.reply.rendered and (
+        not render or (isinstance(render, dict) and render.keys() & {"capture", "wait_for"})
+    ):
+        keys = {"render": "auto", **keys}
+    return with_reading(text, keys)
+
+
+def with_column(text: str, source: ListSource, copy: PageCopy, name: str, pointed: int | str) -> str:
+    if not name.isidentifier():
+        raise EditRefused("A column's name is one word, such as `price`.")
+    root = copy.parse()
+    if source.format == "html":
+        if (cell := _element(pointed, rows_of(source, root), root)) is None:
+            raise _not_found()
+        return changed(text, ("fields", name), pick_for_column(name, cell, source))
+    example = pointed if isinstance(pointed, str) else text_of(_numbered(pointed, root))
+    drafts = draft_lists(copy.reply, Examples(columns={name: example}), encoding=copy.encoding)
+    for draft in (drafts.best, *drafts.runners_up) if drafts else ():
+        if draft.keys.get("rows") == keys_of(text).get("rows") and name in draft.keys.get("fields", {}):
+            return changed(text, ("fields", name), draft.keys["fields"][name])
+    raise EditRefused("That is outside the rows of the list. Choose a title first.")
+
+
+def _element(pointed: int | str, within: list[Element], root: Element) -> Element | None:
+    return element_with(pointed, within) if isinstance(pointed, str) else _numbered(pointed, root)
+
+
+def _numbered(number: int, root: Element) -> Element:
+    with suppress(IndexError):
+        return numbered(root)[number]
+    raise _not_found()
+
+
+def _not_found() -> EditRefused:
+    return EditRefused("No row of this page has that text.")
+
+
+def keys_for_title(title: Element, page: Reply, encoding: str | None) -> Keys:
     """The list that discovery finds with this very title, or else the rows that have an element like it."""
     if not (text := text_of(title)):
-        raise Refused("There is no text there. Click the words themselves.")
+        raise EditRefused("There is no text there. Click the words themselves.")
     drafts = draft_lists(page, Examples([text]), encoding=encoding)
     for draft in (drafts.best, *drafts.runners_up) if drafts else ():
         if "format" not in draft.keys and any(entry.title == text for entry in draft.entries):
@@ -37,15 +114,15 @@ def pick_for_column(name: str, cell: Element, source: ListSource) -> Any:
     """The field that reads `cell` in its row."""
     rows = rows_of(source, cell.getroottree().getroot())
     if not set(rows).intersection((cell, *cell.iterancestors())):
-        raise Refused("That is outside the rows of the list. Click inside an outlined row.")
+        raise EditRefused("That is outside the rows of the list. Click inside an outlined row.")
     if name == "url":
         if link := _link_selector(cell, rows):
             return link
-        raise Refused("That is not a link.")
+        raise EditRefused("That is not a link.")
     if name == "published" and cell.get("datetime"):
         return f"{_selector(cell, rows)}::attr(datetime)"
     if not text_of(cell):
-        raise Refused("There is no text there. Click the words themselves.")
+        raise EditRefused("There is no text there. Click the words themselves.")
     return _selector(cell, rows)
 
 
@@ -103,7 +180,7 @@ def _selector(element: Element, rows: list[Element]) -> str:
     own = inside(_row_of(element, rows), _ELEMENTS_IN_ROW)
     costs = {selector: cost for selector, (cost, found) in own.items() if found is element}
     if not costs:
-        raise Refused("That cannot be told apart from the rest of its row. Click next to it.")
+        raise EditRefused("That cannot be told apart from the rest of its row. Click next to it.")
     hits = Counter(
         selector
         for row in rows[:_ROWS_JUDGED]

@@ -10,12 +10,12 @@ from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
 from hotspider.config.watches import Watch
-from hotspider.crawling.list_reader import check_status, read_list
 from hotspider.items import Entry, utc_now
-from hotspider.parsing.text import collapse
+from hotspider.lists.reading import check_status, read_list
+from hotspider.parsing.decoding import collapse
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import Store
-from hotspider.trends.periods import Period
+from hotspider.trends.scope import Period
 
 if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
@@ -63,8 +63,8 @@ async def _of_list(source: ListSource, fetcher: "Fetches") -> Preview:
 
 
 async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
-    from hotspider.crawling.site_requests import first_page_request
     from hotspider.parsing.page import parse_page
+    from hotspider.sites.requests import first_page_request
 
     reply = await fetcher.fetch(first_page_request(source))
     check_status(reply)
@@ -81,7 +81,7 @@ async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
 
 
 async def _of_watch(watch: Watch, store: Store, catalogue: Catalogue) -> Preview:
-    from hotspider.watches.dry_run import dry_run
+    from hotspider.watches.trials import dry_run
 
     now = utc_now()
     alerts = await dry_run(store, watch, catalogue, Period(now - timedelta(days=7), now))

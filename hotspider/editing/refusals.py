@@ -1,31 +1,31 @@
 """Why a change was not made."""
 
-from hotspider.errors import Phrase, UsageError
+from hotspider.errors import Translatable, UsageError
 
 
-class Refused(UsageError):
+class EditRefused(UsageError):
     status = 422
 
     def __init__(self, phrase: str, *, line: int | None = None, **values: object) -> None:
-        super().__init__(Phrase(phrase, **values))
+        super().__init__(Translatable(phrase, **values))
         self.line = line
 
 
-class Forbidden(Refused):
+class Forbidden(EditRefused):
     status = 403
 
 
-class Missing(Refused):
+class Missing(EditRefused):
     status = 404
 
 
-class Conflict(Refused):
+class Conflict(EditRefused):
     status = 409
 
 
-class Outdated(Refused):
+class Outdated(EditRefused):
     status = 412
 
 
-class TooLong(Refused):
+class TooLong(EditRefused):
     status = 413

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from hotspider.config.files import inherit
-from hotspider.config.slips import mend_slips
+from hotspider.config.typos import mend_slips
 from hotspider.config.yaml_text import YamlError, load_yaml
 from hotspider.discovery.writing import with_key
 

@@ -5,7 +5,7 @@ from typing import Any
 from scrapy import Spider
 from scrapy.extensions.feedexport import FeedExporter
 
-from hotspider.crawling.arrivals import arrivals_of
+from hotspider.visits.arrivals import arrivals_of
 
 
 class ChangesExporter(FeedExporter):

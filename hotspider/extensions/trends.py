@@ -14,8 +14,8 @@ from hotspider.items import utc_now
 from hotspider.services import Component, Services
 from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store, StoreFailure
-from hotspider.trends.grouping import update_stories
-from hotspider.trends.linking import Linking
+from hotspider.stories.grouping import update_stories
+from hotspider.stories.languages.linking import Linking
 from hotspider.trends.retention import forget_before
 
 logger = logging.getLogger(__name__)

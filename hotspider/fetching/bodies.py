@@ -14,7 +14,7 @@ _PIECE = 256 * 1024
 _WINDOW = 16 * 1024  # each stream that ends copies the rest of its input
 
 
-class Cut(aiohttp.ClientPayloadError):
+class CutBody(aiohttp.ClientPayloadError):
     """In words for the user."""
 
 
@@ -37,7 +37,7 @@ def check_ending(response: aiohttp.ClientResponse, closed: "asyncio.Future[None]
     """A body of unstated length ends where its connection does, so a reset may have cut it anywhere."""
     was_reset = closed and closed.done() and not closed.cancelled() and closed.exception()
     if was_reset and not ("Content-Length" in response.headers or "Transfer-Encoding" in response.headers):
-        raise Cut("the connection was reset before the end of the answer")
+        raise CutBody("the connection was reset before the end of the answer")
 
 
 async def inflated(response: aiohttp.ClientResponse, coding: str) -> AsyncIterator[bytes]:
@@ -49,8 +49,8 @@ async def inflated(response: aiohttp.ClientResponse, coding: str) -> AsyncIterat
                 for piece in inflater.feed(chunk[start : start + _WINDOW]):
                     yield piece
         if not inflater.is_whole:
-            raise Cut("its compressed answer was cut short")
-    except Cut:
+            raise CutBody("its compressed answer was cut short")
+    except CutBody:
         if response.status < 300:  # the body of a redirect or an error does not matter
             raise
 
@@ -67,7 +67,7 @@ class _Inflater:
             yield from filter(None, self._brotli(data) if self._coding == "br" else self._members(data))
         except Exception:  # each library has an error of its own
             if not self._has_ended:
-                raise Cut(f"its answer is not the {self._coding} that it is said to be") from None
+                raise CutBody(f"its answer is not the {self._coding} that it is said to be") from None
             self._stream, self.is_whole = None, True  # junk after the end, which browsers pass over too
 
     def _brotli(self, data: bytes) -> Iterator[bytes]:

@@ -4,10 +4,10 @@ import aiohttp
 from scrapy import exceptions
 
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.bodies import Cut
+from hotspider.fetching.bodies import CutBody
 
 
-class Refused(SourceError, exceptions.IgnoreRequest):
+class FetchRefused(SourceError, exceptions.IgnoreRequest):
     """We chose not to fetch it, or not to read on."""
 
 
@@ -54,7 +54,7 @@ def describe(error: BaseException, host: str) -> tuple[type[SourceError], str]:
 
 def _in_words(error: BaseException) -> str:
     """aiohttp's own texts are its parser's, such as `<ContentLengthError: 400, …`."""
-    if isinstance(error, aiohttp.ClientPayloadError) and not isinstance(error, Cut):
+    if isinstance(error, aiohttp.ClientPayloadError) and not isinstance(error, CutBody):
         return "its answer was cut short, or is damaged"
     if isinstance(error, aiohttp.ClientResponseError) and error.status == 400:
         return "its answer is not valid HTTP, or has too long a header"
@@ -69,5 +69,7 @@ def explained(error: BaseException) -> BaseException:
     """A request that one of the user's components refused is a failure with a cause, and not a fault."""
     if isinstance(error, exceptions.IgnoreRequest) and not isinstance(error, SourceError):
         reason = f": {error}" if str(error) else ""
-        return Refused(Cause.IGNORED, f"A Scrapy component in your settings dropped the request{reason}.")
+        return FetchRefused(
+            Cause.IGNORED, f"A Scrapy component in your settings dropped the request{reason}."
+        )
     return error

@@ -11,16 +11,16 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.settings import Settings
 
 from hotspider.config.options import Options, settings_module
-from hotspider.content import Content
 from hotspider.fetching.downloader import Downloader
 from hotspider.fetching.failures import explained
 from hotspider.fetching.requests import content_of
+from hotspider.messages import Reply
 from hotspider.services import Services
 from hotspider.storage.store import Store
 
 
 class Fetches(Protocol):
-    async def fetch(self, request: Request) -> Content:
+    async def fetch(self, request: Request) -> Reply:
         """The response, whatever its status but 429. Raises `SourceError` when there is none."""
 
 
@@ -30,7 +30,7 @@ class Fetcher:
         self.store = Services.of(crawler).store
         self.options = self.store.options
 
-    async def fetch(self, request: Request) -> Content:
+    async def fetch(self, request: Request) -> Reply:
         """Like `engine.download_async`, but it can be cancelled and still works while the spider closes."""
         downloader = cast(Downloader, self.crawler.engine.downloader)
         try:

@@ -11,7 +11,7 @@ from yarl import URL
 
 from hotspider.config.proxies import parse_proxy, without_credentials
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.failures import NotConnected, Refused
+from hotspider.fetching.failures import FetchRefused, NotConnected
 from hotspider.parsing.urls import host_of
 
 _ADVICE = "Check that it is running, and its address in `proxy` or in HTTPS_PROXY, HTTP_PROXY or ALL_PROXY."
@@ -81,7 +81,9 @@ class ProxyFaults:
                 return self._wants_login()
             if error.status in (500, 502, 503, 504):
                 return NotConnected(Cause.NETWORK, f"{self._name} could not reach {host} ({error.status}).")
-            return Refused(Cause.PROXY, f"{self._name} refuses to connect to {host} (HTTP {error.status}).")
+            return FetchRefused(
+                Cause.PROXY, f"{self._name} refuses to connect to {host} (HTTP {error.status})."
+            )
         if isinstance(error, aiohttp.ClientConnectorError):
             address = URL(self.proxy)
             if (error.host, error.port) == (address.raw_host, address.port):
@@ -99,7 +101,7 @@ class ProxyFaults:
             if "authentication" in str(error).lower():
                 return self._wants_login()
             advice = "" if error.error_code or not is_socks(self.proxy) else "Check that it speaks SOCKS5."
-            return Refused(Cause.PROXY, f"{self._name} refuses to connect to {host}: {error}.", advice)
+            return FetchRefused(Cause.PROXY, f"{self._name} refuses to connect to {host}: {error}.", advice)
         if isinstance(error, ssl.SSLCertVerificationError):
             message = f"The TLS certificate of {host} is not valid: {error.verify_message}."
             return NotConnected(Cause.NETWORK, message)
@@ -110,4 +112,4 @@ class ProxyFaults:
 
     def _wants_login(self) -> SourceError:
         advice = "Give the right ones in its address, as in http://user:password@host:port."
-        return Refused(Cause.PROXY, f"{self._name} wants a user name and a password.", advice)
+        return FetchRefused(Cause.PROXY, f"{self._name} wants a user name and a password.", advice)

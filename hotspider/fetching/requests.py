@@ -13,9 +13,9 @@ from scrapy.http import Response
 from hotspider import meta
 from hotspider.config.source import Render, Source
 from hotspider.config.templates import mask
-from hotspider.content import Content, Validators
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.part_file import PartFile
+from hotspider.messages import Reply, Validators
 from hotspider.parsing.actions import ACTS, ADVICE, ActionGuard, without_nonces
 from hotspider.parsing.urls import host_of, resolve, split_login
 
@@ -47,7 +47,7 @@ class Stage(Enum):
     DOWNLOADED = auto()
 
 
-class Answer(asyncio.Future[Response]):
+class AwaitedResponse(asyncio.Future[Response]):
     """What a visit waits for. It passes in `meta` from a request to its retries and redirects."""
 
     stage = Stage.YIELDED
@@ -143,14 +143,14 @@ def header_texts(response: Response) -> dict[str, str]:
     }
 
 
-def content_of(response: Response) -> Content:
+def content_of(response: Response) -> Reply:
     """Raises SourceError for a 429 that the retries did not get past."""
     assert response.request
     if response.status == 429:
         message = f"{host_of(response.url)} says that we ask too often (HTTP 429)."
         raise SourceError(Cause.RATE_LIMITED, message, "Set a longer `delay` or `revisit`.")
     url = mask(response.url, secrets_of(response.request))
-    content = Content(url=url, status=response.status, headers=header_texts(response), body=response.body)
+    content = Reply(url=url, status=response.status, headers=header_texts(response), body=response.body)
     if seen := response.meta.get(meta.RENDERED):
         return replace(content, rendered=seen.rendered, navigations=seen.navigations, ajax=seen.ajax)
     return content

@@ -1,7 +1,8 @@
 """Reads and remembers each origin's robots.txt, by RFC 9309. Runs and workers share the stored copy."""
 
 import asyncio
-from dataclasses import replace
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from time import monotonic
 from typing import Self
 
@@ -13,13 +14,13 @@ from scrapy.utils.misc import build_from_crawler, load_object
 from scrapy.utils.python import to_unicode
 
 from hotspider import meta
+from hotspider.config.source import Source
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.fetching.requests import request_for
 from hotspider.items import utc_now
 from hotspider.parsing.robots import RobotsRules, agent_names
 from hotspider.parsing.urls import host_of, origin_of
-from hotspider.scheduling.permission import ASK_AGAIN, MAX_CRAWL_DELAY, Permission
 from hotspider.services import Services, Shared, is_chosen
 from hotspider.storage.clock import is_ahead
 from hotspider.storage.robots import RobotsFiles
@@ -30,6 +31,10 @@ _MAX_REMEMBERED = 2000
 
 _Route = tuple[str, bool, object]
 """An origin, whether the address guard was on, and the source's proxy. A failure holds for that alone."""
+
+MAX_CRAWL_DELAY = 600.0
+ASK_AGAIN = 60.0
+"""The seconds after which a robots.txt that could not be read is asked for again."""
 
 
 class Rfc9309Parser(RobotParser):
@@ -50,6 +55,38 @@ class Rfc9309Parser(RobotParser):
 
     def _rules(self, user_agent: str | bytes) -> RobotsRules:
         return RobotsRules(self._body, "", agent_names(to_unicode(user_agent)))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Permission:
+    """What an origin's robots.txt lets us do."""
+
+    expires: float
+    allows: Callable[[str], bool] = bool
+    crawl_delay: float = 0.0
+    sitemaps: Sequence[str] = ()
+    error: SourceError | None = None
+    """Why the file could not be read."""
+
+    def refusal(self, url: str, source: Source | None) -> SourceError | None:
+        excepted = bool(source and source.robots)
+        if error := self.error:
+            if excepted and error.cause is Cause.ROBOTS_UNAVAILABLE:
+                return None
+            return SourceError(error.cause, error.message, error.advice)
+        if self.crawl_delay > MAX_CRAWL_DELAY:
+            return SourceError(
+                Cause.CRAWL_DELAY,
+                f"The robots.txt of {host_of(url)} sets a Crawl-delay of {self.crawl_delay:g} s, "
+                f"above the ceiling of {MAX_CRAWL_DELAY:g} s, so the host is skipped.",
+            )
+        if excepted or self.allows(url):
+            return None
+        return SourceError(
+            Cause.ROBOTS,
+            f"The site's robots.txt forbids {url}.",
+            "Look for a feed or an API that the site does offer, or set `enabled: false`.",
+        )
 
 
 class Robots(Shared):

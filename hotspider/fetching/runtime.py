@@ -6,9 +6,18 @@ Twisted's reactor binds to one loop for the life of the process, so that loop li
 import asyncio
 import threading
 from collections.abc import Coroutine
+from contextlib import AsyncExitStack
 from functools import cache
 from importlib.util import find_spec
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from hotspider.messages import Reply
+from hotspider.storage.store import Store
+
+if TYPE_CHECKING:
+    from scrapy import Request
+
+    from hotspider.fetching.fetcher import Fetcher
 
 T = TypeVar("T")
 
@@ -53,3 +62,25 @@ def _loop() -> asyncio.AbstractEventLoop:
     threading.Thread(target=loop.run_forever, name="hotspider", daemon=True).start()
     asyncio.run_coroutine_threadsafe(install_reactor(), loop).result()
     return loop
+
+
+class LazyFetcher:
+    """A fetcher for a process that may never fetch. Scrapy is imported and started by the first request."""
+
+    def __init__(self, store: Store) -> None:
+        self._store, self._exits = store, AsyncExitStack()
+        self._opening: asyncio.Task[Fetcher] | None = None
+
+    async def fetch(self, request: "Request") -> Reply:
+        self._opening = self._opening or asyncio.create_task(self._open())
+        return await (await asyncio.shield(self._opening)).fetch(request)
+
+    async def close(self) -> None:
+        if self._opening:
+            await asyncio.wait([self._opening])
+        await self._exits.aclose()
+
+    async def _open(self) -> "Fetcher":
+        from hotspider.fetching.fetcher import open_fetcher
+
+        return await self._exits.enter_async_context(open_fetcher(self._store.options, self._store))

@@ -1,7 +1,9 @@
 """The download handler: Scrapy's aiohttp handler with the address guard, or the browser when asked for."""
 
 import asyncio
+import ssl
 import string
+import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
@@ -19,12 +21,11 @@ from yarl import URL
 from hotspider import meta
 from hotspider.config.templates import mask
 from hotspider.errors import Cause
-from hotspider.fetching.addresses import public_socket
 from hotspider.fetching.bodies import CODINGS, check_ending, inflated, watch_for_reset
-from hotspider.fetching.failures import Refused, TimedOut, TooLarge, describe
+from hotspider.fetching.failures import FetchRefused, TimedOut, TooLarge, describe
+from hotspider.fetching.guard import public_socket
 from hotspider.fetching.proxies import ProxyFaults, is_socks, named_host, proxy_of, tunnel_connector
 from hotspider.fetching.requests import first_url, secrets_of
-from hotspider.fetching.tls import with_system_roots
 from hotspider.services import Services
 
 if TYPE_CHECKING:
@@ -122,7 +123,7 @@ class Transport(AiohttpDownloadHandler):
         if succeeded and (accepts := request.meta.get(meta.ACCEPTS)):
             media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
             if not accepts(media_type):
-                raise Refused(Cause.WRONG_TYPE, f"The type {media_type or '(none)'} is not wanted.")
+                raise FetchRefused(Cause.WRONG_TYPE, f"The type {media_type or '(none)'} is not wanted.")
         if meta.SAVE_TO not in request.meta:
             return await super()._read_response(response, request)
         if succeeded:
@@ -206,3 +207,20 @@ async def _send_once(
         raise
     except (aiohttp.ClientOSError, aiohttp.ServerDisconnectedError):
         raise aiohttp.ClientConnectionError("it closed the connection without an answer") from None
+
+
+def with_system_roots(context: ssl.SSLContext, ciphers: str | None) -> ssl.SSLContext:
+    """Scrapy's context, or one like it that asks the system. python.org's Python on macOS has no roots."""
+    # On Linux OpenSSL's roots are the system's, and truststore would read them again for each connection.
+    paths = ssl.get_default_verify_paths()
+    if context.verify_mode == ssl.CERT_NONE or (sys.platform == "linux" and (paths.cafile or paths.capath)):
+        return context
+
+    import truststore
+
+    system = truststore.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    system.load_default_certs()  # SSL_CERT_FILE still adds to them
+    system.minimum_version, system.maximum_version = context.minimum_version, context.maximum_version
+    if ciphers:
+        system.set_ciphers(ciphers)
+    return system

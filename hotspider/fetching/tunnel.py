@@ -11,15 +11,17 @@ from yarl import URL
 
 from hotspider.config.proxies import without_credentials
 from hotspider.errors import Cause
-from hotspider.fetching.addresses import public_socket
-from hotspider.fetching.failures import NotConnected, Refused
+from hotspider.fetching.failures import FetchRefused, NotConnected
+from hotspider.fetching.guard import public_socket
 
 
 class GuardedTunnel(ProxyConnector):
     def __init__(self, proxy: str, **options: Any) -> None:
         if (url := URL(proxy)).scheme == "https":
             message = f"The address guard cannot use {without_credentials(proxy)}, a proxy behind TLS."
-            raise Refused(Cause.PROXY, message, "Use an http or socks5 proxy, or put the site in NO_PROXY.")
+            raise FetchRefused(
+                Cause.PROXY, message, "Use an http or socks5 proxy, or put the site in NO_PROXY."
+            )
         assert url.host and url.port
         super().__init__(url.host, url.port, **options)
         self._tunnel = Proxy.from_url(proxy)

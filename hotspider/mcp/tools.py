@@ -1,33 +1,39 @@
 """The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
 
-from collections.abc import Awaitable, Callable
+import json
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from datetime import datetime
 from itertools import islice
-from typing import Annotated
+from typing import Annotated, Any
 
 from pydantic import Field
 
 from hotspider.errors import UsageError
-from hotspider.mcp import lines
-from hotspider.mcp.lines import fitted, quoted
+from hotspider.health.status import Health, source_health
+from hotspider.query.answers import QueryResult
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
-from hotspider.scheduling.health import source_health
+from hotspider.query.values import as_text, lookup
+from hotspider.reports.tables import is_eventful
+from hotspider.reports.wording import Language, Wording, is_web_url, link_of, percent
 from hotspider.storage.snapshots import Snapshots
+from hotspider.stories.reading import Event, find_stories, whole_story
 from hotspider.trends import comparison
-from hotspider.trends.figures import Step
-from hotspider.trends.keywords import hot_keywords
-from hotspider.trends.lists import lists_at
-from hotspider.trends.periods import Period, day_of, parse_time, recent_period
-from hotspider.trends.reports.wording import Language, Wording
-from hotspider.trends.sources import chosen_sources
-from hotspider.trends.stories import whole_story
-from hotspider.trends.story_search import find_stories
-from hotspider.watches.subjects import read_subjects
+from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
+from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.lists import BoardEntry, lists_at
+from hotspider.trends.scope import Period, chosen_sources, day_of, parse_time, recent_period
+from hotspider.trends.subjects import read_subjects
 
 _TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0, le=100_000)]
+
+MAX_BYTES = 7900
+_LONGEST_TEXT, _LONGEST_CELL, _LONGEST_URL = 160, 1000, 400
+_FOOTER_BYTES = 120
+_LINE_BREAKS = {0x85: " ", 0x2028: " ", 0x2029: " "}  # which JSON leaves as they are
 
 
 @dataclass(frozen=True)
@@ -80,7 +86,7 @@ class Tools:
             f"first on {words.sources(story.first_sources)}; "
             f"reached {', '.join(story.sources)} in that order."
         )
-        return fitted(heading, list(lines.story_lines(story, words))[offset:], offset=offset)
+        return fitted(heading, list(story_lines(story, words))[offset:], offset=offset)
 
     async def board(
         self,
@@ -98,13 +104,13 @@ class Tools:
         if not (found := await lists_at(self.store, chosen, at=moment)):
             raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
         heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
-        return fitted(heading, map(lines.board_line, found[0].entries[offset:]), offset=offset, limit=limit)
+        return fitted(heading, map(board_line, found[0].entries[offset:]), offset=offset, limit=limit)
 
     async def keywords(self, scope: Scope, limit: Limit = 20) -> str:
         """Words in far more new titles than in the week before. By default, of the latest 24 hours."""
         period, chosen = await self._enter(scope)
         found = await hot_keywords(self.store, period, sources=chosen, limit=limit)
-        return fitted(await self._heading("Keywords", period), map(lines.keyword_line, found))
+        return fitted(await self._heading("Keywords", period), map(keyword_line, found))
 
     async def compare(
         self,
@@ -126,13 +132,13 @@ class Tools:
         if entries:
             found = list(
                 map(
-                    lines.entry_line,
+                    entry_line,
                     await comparison.entries_behind(self.store, read, period, sources=chosen),
                 )
             )
         else:
             compared = await comparison.compare(self.store, read, period, sources=chosen, step=by)
-            found = list(lines.comparison_lines(compared, self._words))
+            found = list(comparison_lines(compared, self._words))
         return fitted(await self._heading("Compared", period), found[offset:], offset=offset)
 
     async def query(self, statement: str, offset: Offset = 0) -> str:
@@ -148,7 +154,7 @@ class Tools:
         doubts = [*(f"Failed: {quoted(one, 300)}" for one in answer.failures), *map(quoted, answer.notes)]
         columns = ", ".join(quoted(".".join(path)) for path in answer.columns)
         heading = "\n".join([*doubts, f"{len(answer.rows)} rows of {columns}:"])
-        return fitted(heading, islice(lines.answer_lines(answer, self._words), offset, None), offset=offset)
+        return fitted(heading, islice(answer_lines(answer, self._words), offset, None), offset=offset)
 
     async def status(self, offset: Offset = 0) -> str:
         """The names of the lists and sites, which of them are failing, and how recent the data is."""
@@ -172,7 +178,7 @@ class Tools:
             ),
         ]
         return fitted(
-            "\n".join(heading), (lines.health_line(row, self._words) for row in rows[offset:]), offset=offset
+            "\n".join(heading), (health_line(row, self._words) for row in rows[offset:]), offset=offset
         )
 
     async def _enter(self, scope: Scope) -> tuple[Period, list[str] | None]:
@@ -195,5 +201,114 @@ class Tools:
         period, chosen = await self._enter(scope)
         heading = await self._heading("Stories", period)
         found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
-        listed = (lines.story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
+        listed = (story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
         return fitted(heading, listed, offset=offset, limit=limit)
+
+
+# Answers as short lines. A site's text is quoted as in JSON, so it cannot pass for a line of ours.
+
+
+def fitted(heading: str, lines: Iterable[str], *, offset: int | None = None, limit: int | None = None) -> str:
+    """As many lines as fit, up to `limit`. If any are left, it says how to get them."""
+    kept = [_cut(heading, MAX_BYTES // 3)]
+    size = len(kept[0].encode()) + _FOOTER_BYTES
+    for line in (_cut(line, MAX_BYTES // 2) for line in lines):
+        size += len(line.encode()) + 1
+        if size > MAX_BYTES or len(kept) - 1 == limit:
+            more = (
+                "narrow the question"
+                if offset is None
+                else f"call again with offset={offset + len(kept) - 1}"
+            )
+            return "\n".join([*kept, f"There is more: {more}."])
+        kept.append(line)
+    return "\n".join(kept if len(kept) > 1 else [*kept, "Nothing was found."])
+
+
+def quoted(text: str, longest: int = _LONGEST_TEXT) -> str:
+    short = text if len(text) <= longest else text[:longest] + "…"
+    return json.dumps(short, ensure_ascii=False).translate(_LINE_BREAKS)
+
+
+def story_line(place: int, story: Event, words: Wording) -> str:
+    began = f"first on {words.firsts(story.first_sources)} at {words.time(story.first_seen)}"
+    facts = f"score {story.score:.0f}; {words.placings(story)}; {began}; id {story.id}"
+    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
+
+
+def story_lines(story: Event, words: Wording) -> Iterator[str]:
+    for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
+        stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
+        yield f"{entry.source} #{entry.best_rank}, {stay}: {quoted(entry.title)}{_link(entry.url)}"
+
+
+def board_line(entry: BoardEntry) -> str:
+    heat = "" if entry.heat is None else f"; heat {entry.heat:,.0f}"
+    facts = f"{entry.movement}{heat}; id {entry.event or entry.id}"
+    return f"{entry.rank}. {quoted(entry.title)} {facts}{_link(entry.url)}"
+
+
+def keyword_line(one: Keyword) -> str:
+    return f"{quoted(one.keyword)} in {one.count} titles, usually {one.expected:g}: {quoted(one.example)}"
+
+
+def entry_line(entry: SubjectEntry) -> str:
+    facts = f"{entry.source} #{entry.best_rank}; {entry.hours:.1f} h; id {entry.event}"
+    return f"{quoted(entry.subject)}: {quoted(entry.title)} {facts}"
+
+
+def comparison_lines(comparison: Comparison, words: Wording) -> Iterator[str]:
+    """The longest part comes last, so that only it is ever cut."""
+
+    def in_full(one: Figures) -> str:
+        if one.entries is None:
+            return "no data"
+        counts = f"{one.entries} entries, {one.stories} stories, {one.hours:.1f} hours on lists"
+        return f"share {percent(one.share)}, {counts}, best rank {one.best_rank or 'none'}"
+
+    def row(label: str, figures: Sequence[Figures]) -> str:
+        crawled = f" ({percent(figures[0].coverage)} crawled)" if 0 < figures[0].coverage < 1 else ""
+        return f"{label}{crawled}: {' | '.join(map(words.in_brief, figures))}"
+
+    subjects = comparison.subjects
+    for subject in subjects:
+        yield f"{quoted(subject.name)}: {in_full(subject)}. Period before: {in_full(subject.before)}."
+    yield from words.caveats(comparison)
+    for subject in subjects:
+        for story in subject.top_stories[:3]:
+            facts = f"{story.hours:.1f} h; #{story.best_rank}; first on {words.firsts(story.first_sources)}"
+            yield f"Story on {quoted(subject.title)}: {quoted(story.title)} {facts}; id {story.id}"
+    yield "By list and over time, each subject in turn has share · entries · hours · best rank:"
+    for on_source in filter(is_eventful, zip(*(one.sources for one in subjects), strict=True)):
+        yield row(on_source[0].source, on_source)
+    for in_step in zip(*(one.series for one in subjects), strict=True):
+        yield row(words.step(in_step[0].since, comparison.by), in_step)
+
+
+def answer_lines(answer: QueryResult, words: Wording) -> Iterator[str]:
+    def cell(value: Any) -> str:
+        if isinstance(value, datetime) and 1 < value.year < 9999:
+            return words.time(value, "%Y-%m-%d %H:%M:%S")
+        is_bare = value is None or isinstance(value, int | float)
+        return as_text(value) if is_bare else quoted(as_text(value), _LONGEST_CELL)
+
+    for row in answer.rows:
+        yield ", ".join(cell(lookup(row.fields, path)) for path in answer.columns)
+
+
+def health_line(row: Health, words: Wording) -> str:
+    last = words.time(row.last_success, "%Y-%m-%d %H:%M") if row.last_success else "never"
+    problems = (quoted(one, 300) for one in (row.message, *(w.message for w in row.warnings)) if one)
+    return " ".join(
+        [f"{row.source} {quoted(row.title)} ({row.kind}): {row.status}; last success {last}", *problems]
+    )
+
+
+def _link(url: str | None) -> str:
+    is_usable = url and is_web_url(url) and len(url) <= _LONGEST_URL and url.isprintable()
+    return f" {url.replace(' ', '%20')}" if url and is_usable else ""
+
+
+def _cut(text: str, size: int) -> str:
+    encoded = text.encode(errors="replace")
+    return encoded[:size].decode(errors="ignore") + ("…" if len(encoded) > size else "")

@@ -8,8 +8,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 
-from hotspider.crawling.arrivals import arrivals_of
 from hotspider.services import Component, item_components_id
+from hotspider.visits.arrivals import arrivals_of
 
 
 class ArrivalsMiddleware(Component):

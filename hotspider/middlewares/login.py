@@ -10,16 +10,16 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
 
 from hotspider import meta
+from hotspider.archive.warc import masked_body
 from hotspider.config.source import Source
 from hotspider.config.templates import mask
-from hotspider.content import Content
-from hotspider.fetching.archives import masked_body
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.fetching.login.account import Account
 from hotspider.fetching.login.credentials import Credentials, OwnHosts
 from hotspider.fetching.login.session import Session, SignedOut
 from hotspider.fetching.login.sign_in import SignIn
 from hotspider.fetching.requests import REDIRECT_STATUSES, header_texts
+from hotspider.messages import Reply
 from hotspider.services import Component, Services
 
 _TURNED_AWAY = "hotspider_turned_away"  # the sessions with which the request was asked to sign in
@@ -66,7 +66,7 @@ class LoginMiddleware(Component):
             self._saving = asyncio.get_running_loop().call_later(_SAVE_AFTER, self._save)
         if request.url not in member.hosts:
             return response
-        reply = Content(
+        reply = Reply(
             url=response.url, status=response.status, headers=header_texts(response), body=response.body
         )
         if request.meta.get(meta.SUBRESOURCE):

@@ -11,7 +11,7 @@ from hotspider import meta
 from hotspider.config.proxies import parse_proxy, proxy_variable
 from hotspider.config.source import Source
 from hotspider.errors import Cause
-from hotspider.fetching.failures import Refused
+from hotspider.fetching.failures import FetchRefused
 
 
 class ProxyMiddleware(HttpProxyMiddleware):
@@ -53,4 +53,4 @@ def _parsed(address: str, origin: str) -> str:
     try:
         return parse_proxy(address)
     except ValueError as error:
-        raise Refused(Cause.PROXY, f"{origin} cannot be used: {error}.") from None
+        raise FetchRefused(Cause.PROXY, f"{origin} cannot be used: {error}.") from None

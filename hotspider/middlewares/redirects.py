@@ -7,7 +7,7 @@ from scrapy.http import Response
 
 from hotspider import meta
 from hotspider.errors import Cause
-from hotspider.fetching.failures import Refused
+from hotspider.fetching.failures import FetchRefused
 from hotspider.fetching.requests import REDIRECT_STATUSES, acting_link, first_url, is_ours, secrets_of
 from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.urls import is_own_host, resolve
@@ -23,19 +23,19 @@ class RedirectMiddleware(redirect.RedirectMiddleware):
             return super().process_response(request, response)
         if not (target := resolve(location.decode(errors="replace"), request.url)):
             message = "The site redirects to something that is not an http(s) URL, or is too long."
-            raise Refused(Cause.REDIRECT, message)
+            raise FetchRefused(Cause.REDIRECT, message)
         if request.meta.get(meta.IS_LINK) and ActionGuard(request.meta[meta.SOURCE]).names_action(target):
             error = acting_link(target, secrets_of(request))
-            raise Refused(error.cause, error.message, error.advice)
+            raise FetchRefused(error.cause, error.message, error.advice)
         try:
             hop = super().process_response(request, response.replace(headers={"Location": target}))
         except IgnoreRequest:
             message = f"The site redirects in a loop, or over {self.max_redirect_times} times."
-            raise Refused(Cause.REDIRECT, message) from None
+            raise FetchRefused(Cause.REDIRECT, message) from None
         if isinstance(hop, Response):
             return response
         if hop.body and secrets_of(request) and not is_own_host(target, first_url(request)):
-            raise Refused(Cause.REDIRECT, "The site redirects a request with secrets to another host.")
+            raise FetchRefused(Cause.REDIRECT, "The site redirects a request with secrets to another host.")
         if hop.meta.pop("_scheme_proxy", False):  # the environment's proxy: `no_proxy` may name the new host
             hop.meta.pop("proxy", None)
         return hop.replace(url=target)

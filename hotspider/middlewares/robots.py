@@ -6,7 +6,7 @@ from scrapy.exceptions import NotConfigured
 
 from hotspider import meta
 from hotspider.config.templates import mask
-from hotspider.fetching.failures import Refused
+from hotspider.fetching.failures import FetchRefused
 from hotspider.fetching.requests import is_web, secrets_of
 from hotspider.fetching.robots import Robots
 from hotspider.services import Component
@@ -28,4 +28,4 @@ class RobotsMiddleware(Component):
         permission = await self._robots.permission(request)
         if refusal := permission.refusal(request.url, request.meta.get(meta.SOURCE)):
             self.crawler.stats.inc_value("robotstxt/forbidden")
-            raise Refused(refusal.cause, mask(refusal.message, secrets_of(request)), refusal.advice)
+            raise FetchRefused(refusal.cause, mask(refusal.message, secrets_of(request)), refusal.advice)

@@ -11,9 +11,9 @@ from scrapy.crawler import Crawler
 from scrapy.http import Headers, Response
 
 from hotspider import meta
+from hotspider.archive.warc import FILES_IN_LIMIT, Records, prune
 from hotspider.config.sites import SiteSource
 from hotspider.errors import HotspiderError
-from hotspider.fetching.archives import FILES_IN_LIMIT, Records, prune
 from hotspider.items import utc_now
 from hotspider.services import Component, Services
 

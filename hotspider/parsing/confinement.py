@@ -14,7 +14,7 @@ from typing import TypeVar
 
 from hotspider import processes
 from hotspider.errors import Cause, HotspiderError, SourceError
-from hotspider.processes import JobFailed, Worker, WorkerDied
+from hotspider.processes import ChildProcess, JobFailed, WorkerDied
 
 T = TypeVar("T")
 
@@ -24,13 +24,13 @@ HARMLESS_BYTES = 2000
 """No markup of this length takes long, or much memory."""
 
 _children = threading.BoundedSemaphore(os.cpu_count() or 1)
-_idle: list[Worker] = []
+_idle: list[ChildProcess] = []
 
 
 def confined(parse: Callable[[], T], *, what: str, timeout: float) -> T:
     """Call `parse`, which reads `what`. It blocks, so call it in a thread. Raises SourceError."""
     with explained(what, timeout), _children:
-        worker = _idle_worker() or Worker(MAX_MEMORY)
+        worker = _idle_worker() or ChildProcess(MAX_MEMORY)
         try:
             result = worker.run(parse, timeout)
         except HotspiderError:
@@ -50,7 +50,7 @@ def within_limits(parse: Callable[[], T], size: int) -> T:
     return confined(parse, what="page", timeout=MAX_SECONDS)
 
 
-def _idle_worker() -> Worker | None:
+def _idle_worker() -> ChildProcess | None:
     with suppress(IndexError):
         while not (worker := _idle.pop()).is_alive():
             worker.close()

@@ -7,14 +7,14 @@ from typing import Any
 from hotspider.config.fields import Pick, Selection
 from hotspider.config.lists import ListSource, load_function
 from hotspider.config.selectors import Language, compile_regex
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
+from hotspider.messages import Reply
 from hotspider.parsing.csv_text import parse_csv
+from hotspider.parsing.decoding import decode
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.fields import as_text, regex_matches, select
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, parse_xml
-from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
 
@@ -35,7 +35,7 @@ class Rows:
 
 
 def parse_document(
-    reply: Content, format: str, encoding: str | None = None, embedded: Sequence[Pick] = ()
+    reply: Reply, format: str, encoding: str | None = None, embedded: Sequence[Pick] = ()
 ) -> Document:
     """An HTML, XML or JSON response."""
     text = decode(reply, encoding)
@@ -48,7 +48,7 @@ def parse_document(
     return Document(root, "html", (base is not None and resolve(base.get("href"), reply.url)) or reply.url)
 
 
-def find_rows(source: ListSource, reply: Content) -> Rows:
+def find_rows(source: ListSource, reply: Reply) -> Rows:
     if source.python.rows:
         records = _call(source.python.rows, reply)
         rows = _select_rows(source.rows, Document(records, "json", reply.url))
@@ -117,7 +117,7 @@ def _embedded_json(page: str, picks: Sequence[Pick]) -> Any:
     raise failure
 
 
-def _pdf_rows(source: ListSource, reply: Content) -> Rows:
+def _pdf_rows(source: ListSource, reply: Reply) -> Rows:
     from hotspider.parsing.pdf import pdf_pages
 
     texts = list(enumerate(pdf_pages(reply.body), 1))
@@ -137,7 +137,7 @@ def _pdf_rows(source: ListSource, reply: Content) -> Rows:
     return Rows(document, "json", nodes, ready)
 
 
-def _call(function: str, reply: Content) -> list[dict[str, Any]]:
+def _call(function: str, reply: Reply) -> list[dict[str, Any]]:
     try:
         return [dict(row) for row in load_function(function)(reply)]
     except Exception as error:  # the user's code

@@ -10,9 +10,9 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from hotspider.errors import Cause, SourceError
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import Element, local_name, parse_xml, strip_tags, text_of
-from hotspider.parsing.text import collapse
 
 SUMMARY_LENGTH = 500
 _UNTITLED_LENGTH = 120

@@ -10,10 +10,10 @@ from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, Pick, Sel
 from hotspider.config.selectors import Language, compile_regex
 from hotspider.config.templates import MissingValue, TemplateContext
 from hotspider.errors import Cause, Notice, SourceError
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
 from hotspider.parsing.numbers import has_unknown_unit, parse_marked_number, parse_number
-from hotspider.parsing.text import collapse
 from hotspider.parsing.times import parse_time
 from hotspider.parsing.urls import resolve, url_key
 

@@ -8,10 +8,10 @@ from urllib.parse import parse_qsl, urlencode
 from parsel import Selector
 from w3lib.encoding import html_to_unicode
 
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
+from hotspider.messages import Reply
+from hotspider.parsing.decoding import decode
 from hotspider.parsing.markup import parse_html
-from hotspider.parsing.text import decode
 
 FORM_TYPE = "application/x-www-form-urlencoded"
 
@@ -26,7 +26,7 @@ class Submission:
     body: bytes
 
 
-def fill_form(page: Content, values: Mapping[str, str], encoding: str | None = None) -> Submission:
+def fill_form(page: Reply, values: Mapping[str, str], encoding: str | None = None) -> Submission:
     """Of the forms with the most of these inputs, the one with the fewest others: not that to sign up."""
     from form2request import form2request
 
@@ -47,17 +47,17 @@ def fill_form(page: Content, values: Mapping[str, str], encoding: str | None = N
     return Submission(filled.url, urlencode(pairs, encoding=charset, errors="xmlcharrefreplace").encode())
 
 
-def asks_for_password(page: Content, names: Collection[str]) -> bool:
+def asks_for_password(page: Reply, names: Collection[str]) -> bool:
     """Whether the page shows the form again."""
     asked = _selector(page, None).css("input[type=password]::attr(name)").getall()
     return not set(asked).isdisjoint(names)
 
 
-def _forms(page: Content, encoding: str | None) -> list[Any]:
+def _forms(page: Reply, encoding: str | None) -> list[Any]:
     return list(_selector(page, encoding).css("form"))
 
 
-def _selector(page: Content, encoding: str | None) -> Selector:
+def _selector(page: Reply, encoding: str | None) -> Selector:
     parse_html(text := decode(page, encoding))  # refuses what is too costly, as parsel would not
     return Selector(text, type="html", base_url=page.url)
 

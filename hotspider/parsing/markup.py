@@ -14,8 +14,7 @@ from lxml import etree
 from hotspider import processes
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.confinement import within_limits
-from hotspider.parsing.mending import as_a_browser_reads, is_misread
-from hotspider.parsing.text import BLOCKS, CELLS, LINE_STARTS, collapse
+from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS, collapse
 
 Element: TypeAlias = etree._Element
 is_element: Callable[[object], bool] = etree.iselement
@@ -36,6 +35,14 @@ _MAX_SLIPS = 200_000
 _NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
+
+_AFTER_THE_END = re.compile(rb"</html\s*>(?:\s|<!--.{0,1000}?-->){0,100}+[^\s]", re.IGNORECASE | re.DOTALL)
+_LEFT_OPEN = etree.XPath(
+    "boolean(//a[ancestor::a] | //li[ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
+    " | //dd[parent::dd])"
+)
+_TBODY = re.compile(rb"</?tbody\b[^<>]*>", re.IGNORECASE)
+_MAX_GROWTH = 20
 
 
 def parse_html(text: str) -> Element:
@@ -190,3 +197,28 @@ def _is_unseen(element: Element) -> bool:
 def strip_tags(text: str) -> str:
     """The text of a piece of HTML."""
     return text_of(parse_html(text)) if "<" in text else collapse(html.unescape(text))
+
+
+# HTML that libxml2 reads otherwise than a browser does, written again as a browser understands it.
+
+
+def is_misread(data: bytes, root: etree._Element) -> bool:
+    """libxml2 drops what follows </html>, and nests rows that are left open."""
+    has_open_tags = any(
+        data.count(b"<%b>" % tag) + data.count(b"<%b " % tag) > data.count(b"</%b>" % tag)
+        for tag in (b"li", b"a", b"dd")
+    )
+    if not (_AFTER_THE_END.search(data) or (has_open_tags and _LEFT_OPEN(root))):
+        return False
+    is_part_of_table = b"<tr" in data and b"<table" not in data  # a browser would drop its tags
+    return not is_part_of_table
+
+
+def as_a_browser_reads(data: bytes) -> bytes:
+    from selectolax.lexbor import LexborHTMLParser
+
+    mended = (LexborHTMLParser(data).html or "").encode()
+    if len(mended) > _MAX_GROWTH * len(data):
+        raise SourceError(Cause.TOO_LARGE, "The HTML is nested too deeply, or expands too much.")
+    # A browser adds these, and selectors are written for the page as it was sent.
+    return mended if _TBODY.search(data) else _TBODY.sub(b"", mended)

@@ -10,12 +10,11 @@ from typing import Any
 from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, resolve_encoding
 
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.confinement import within_limits
-from hotspider.parsing.html_tree import HtmlTree, is_child_of
-from hotspider.parsing.links import LinkResolver, find_acting_links, find_links
+from hotspider.parsing.decoding import decode
+from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
 from hotspider.parsing.scholarly import article_metadata
-from hotspider.parsing.text import decode
 from hotspider.parsing.urls import resolve
 
 AGENT = "hotspider"
@@ -60,7 +59,7 @@ class ParsedPage:
     """Scripts would make the content: there is little to read without a browser."""
 
 
-def parse_page(reply: Content, source: SiteSource, agent: str = AGENT) -> ParsedPage:
+def parse_page(reply: Reply, source: SiteSource, agent: str = AGENT) -> ParsedPage:
     """Read a reply of any media type. Raises SourceError if it is damaged or too costly.
 
     `agent` is the crawler's names, as `agent_names` gives them: robots directives for these are obeyed.
@@ -69,11 +68,11 @@ def parse_page(reply: Content, source: SiteSource, agent: str = AGENT) -> Parsed
     return parse() if is_pdf(reply) else within_limits(parse, len(reply.body))
 
 
-def is_pdf(reply: Content) -> bool:
+def is_pdf(reply: Reply) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
 
-def parse_trusted(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
+def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
     """`parse_page` with no limit on time or memory."""
     names = {"robots", *agent.split()}
     directives = _header_directives(reply, names)
@@ -98,9 +97,7 @@ def parse_trusted(reply: Content, source: SiteSource, agent: str) -> ParsedPage:
     return page
 
 
-def _parse_html(
-    reply: Content, source: SiteSource, names: set[str], header_directives: set[str]
-) -> ParsedPage:
+def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_directives: set[str]) -> ParsedPage:
     html = decode(reply, source.encoding)
     document = HtmlTree(html)
     resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
@@ -139,7 +136,7 @@ def _base(document: HtmlTree, url: str) -> str:
     return (href and resolve(href, url)) or url
 
 
-def _query_encoding(reply: Content, source: SiteSource) -> str:
+def _query_encoding(reply: Reply, source: SiteSource) -> str:
     if reply.rendered:
         # The browser hands over UTF-8, but wrote its queries as the page's <meta> says.
         declared = html_body_declared_encoding(reply.body)
@@ -152,7 +149,7 @@ def _query_encoding(reply: Content, source: SiteSource) -> str:
     return declared if declared and not declared.startswith("utf") else "utf-8"
 
 
-def _header_directives(reply: Content, names: set[str]) -> set[str]:
+def _header_directives(reply: Reply, names: set[str]) -> set[str]:
     """X-Robots-Tag, less the parts that follow another crawler's name."""
     directives = set()
     for line in reply.headers.get("x-robots-tag", "").lower().splitlines():
@@ -193,7 +190,7 @@ def _canonical(document: HtmlTree, resolver: LinkResolver) -> str | None:
     return None
 
 
-def _refresh(document: HtmlTree, reply: Content, resolver: LinkResolver) -> str | None:
+def _refresh(document: HtmlTree, reply: Reply, resolver: LinkResolver) -> str | None:
     """Where the page sends its reader. One in <noscript> leads only to a request for JavaScript."""
     contents = [
         node.attributes.get("content") or ""
@@ -224,7 +221,7 @@ def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
     return bool(_SETS_COOKIE.search(code) and _NAVIGATES.search(code))
 
 
-def _compared_text(page: ParsedPage, reply: Content, source: SiteSource) -> str:
+def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
     changes = source.changes
     parts = [page.title, page.text]
     if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:

@@ -1,9 +1,10 @@
 """From a list's responses to its ranked entries, with an account of what was left out."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
+from itertools import islice
 from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, reading_order
@@ -11,19 +12,22 @@ from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.selectors import Language
 from hotspider.config.source import Source
 from hotspider.config.templates import MASK, TemplateContext, names_in
-from hotspider.content import Content
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
+from hotspider.messages import Reply
 from hotspider.parsing.actions import element_acts
-from hotspider.parsing.documents import find_rows, parse_document
+from hotspider.parsing.documents import Rows, find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
-from hotspider.parsing.hints import hints_for
+from hotspider.parsing.markup import Element, is_element, text_of
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.urls import resolve
 
 MAX_MATCHES = 500_000
 
 _REPEATED = "the same key as a better row (if they are different things, set `key`)"
+
+_SHELL_TEXT_LENGTH = 200
+_ARRAY_SEARCH_DEPTH = 8
 
 
 @dataclass(slots=True)
@@ -55,7 +59,7 @@ class Extraction:
 
 
 @dataclass(slots=True)
-class Row:
+class DocumentRow:
     node: Any
     values: dict[str, Any]
     reader: FieldReader
@@ -65,7 +69,7 @@ class Extractor:
     """Gathers one visit's pages and follow-ups. Its methods raise SourceError."""
 
     def __init__(self, source: ListSource, now: datetime, context: TemplateContext | None = None) -> None:
-        self.rows: list[Row] = []
+        self.rows: list[DocumentRow] = []
         self.base_url = ""
         self.next_page: str | int | None = None
         """What `paging.next` found in the last page."""
@@ -94,7 +98,7 @@ class Extractor:
     def is_full(self) -> bool:
         return not self._source.sort and len(self.rows) == self._source.limit
 
-    def add_page(self, reply: Content) -> bool:
+    def add_page(self, reply: Reply) -> bool:
         """Read a page's rows. False if it has none, or only repeats earlier ones."""
         source, result = self._source, self._result
         found = find_rows(source, reply)
@@ -120,7 +124,7 @@ class Extractor:
                 break
             node, ready = found.nodes[index], found.ready[index] if found.ready else {}
             values = {name: typed for name in ready if (typed := reader.typed(ready[name], name)) is not None}
-            row = Row(node, reader.read(source.fields, node, values, order), reader)
+            row = DocumentRow(node, reader.read(source.fields, node, values, order), reader)
             if self._is_wanted(row, late=False):
                 repeats += not self._add(row)
         if not self.rows:
@@ -132,13 +136,13 @@ class Extractor:
             self.next_page = None if following in (None, False) else kept
         return len(self._keys) > known or (not repeats and len(found.nodes) > source.skip)
 
-    def add_details(self, row: Row, reply: Content) -> None:
+    def add_details(self, row: DocumentRow, reply: Reply) -> None:
         """Read the response to a row's follow-up request."""
         if follow := self._source.follow:
             document = parse_document(reply, follow.format, self._source.encoding, follow.embedded)
             self._reader(document.language, document.base_url).read(follow.fields, document.root, row.values)
 
-    def add_known_details(self, row: Row, known: Iterable[Entry]) -> None:
+    def add_known_details(self, row: DocumentRow, known: Iterable[Entry]) -> None:
         """In place of a follow-up that failed, take what an earlier visit read."""
         name = next((name for name in (self._source.key, "id", "url", "title") if name in row.values), "")
         for entry in known:
@@ -179,7 +183,7 @@ class Extractor:
     def _is_late(self, test: Condition) -> bool:
         return not self._followed.isdisjoint({test.field, *names_in(test.template or "")})
 
-    def _is_wanted(self, row: Row, *, late: bool) -> bool:
+    def _is_wanted(self, row: DocumentRow, *, late: bool) -> bool:
         """Late checks are those that need a follow-up's fields."""
         for kind, test in self._tests[late]:
             if row.reader.passes(test, row.node, row.values) == (kind == "drop"):
@@ -192,7 +196,7 @@ class Extractor:
                 return False
         return True
 
-    def _add(self, row: Row) -> bool:
+    def _add(self, row: DocumentRow) -> bool:
         """False for a repeat. Until follow-ups are read, only a row with the same values counts as one."""
         if not self._followed:
             self._note_shared_key(row.values)
@@ -257,14 +261,14 @@ def _sorted(rows: list[dict[str, Any]], sort: str) -> Iterable[dict[str, Any]]:
     return having + [row for row in rows if name not in row]
 
 
-def extract(source: ListSource, reply: Content, now: datetime) -> Extraction:
+def extract(source: ListSource, reply: Reply, now: datetime) -> Extraction:
     """The entries of one response, without paging, follow-ups or `min_rows`."""
     extractor = Extractor(source, now)
     extractor.add_page(reply)
     return extractor.finish()
 
 
-def extract_fields(fields: Fields, reply: Content, source: Source) -> tuple[dict[str, Any], dict[str, str]]:
+def extract_fields(fields: Fields, reply: Reply, source: Source) -> tuple[dict[str, Any], dict[str, str]]:
     """The values of a site's `fields` in one HTML page, and a warning for each that may be ambiguous."""
     now = utc_now()
     context, page = source.template_context(now), parse_document(reply, "html", source.encoding)
@@ -272,3 +276,56 @@ def extract_fields(fields: Fields, reply: Content, source: Source) -> tuple[dict
     values = reader.read(fields, page.root, {})
     doubtful = (one for one in reader.unread.values() if one.may_be_ambiguous and one.name not in values)
     return dict(context.mask(values)), {one.name: str(one) for one in doubtful}
+
+
+def hints_for(source: ListSource, rows: Rows) -> list[str]:
+    """Why a response gave no entries: what is there instead of what the config expects."""
+    if rows.nodes:
+        return [f"The first row is {_describe(rows.nodes[0])}."]
+    if source.format == "pdf":
+        return ["If the PDF is a scan, it has no text to read."]
+    hints = [f"`rows` ({' or '.join(map(str, source.rows))}) matched nothing."] if source.rows else []
+    if rows.document.language == "html":
+        hints += _page_hints(source, rows.document.root)
+    elif rows.document.language == "json" and rows.document.root is not None:
+        arrays = ", ".join(islice(_arrays(rows.document.root, "", _ARRAY_SEARCH_DEPTH), 5))
+        hints.append(
+            f"The JSON has arrays at {arrays}." if arrays else f"The JSON is {_describe(rows.document.root)}."
+        )
+    return hints
+
+
+def _page_hints(source: ListSource, root: Element) -> Iterator[str]:
+    text = text_of(root)
+    if text.startswith(("{", "[")):
+        yield "The response looks like JSON: set `format: json`."
+    elif next(root.iter("rss", "feed"), None) is not None:
+        yield "The response looks like a feed: set `format: feed`."
+    else:
+        if title := " ".join((root.findtext(".//title") or "").split()):
+            yield f"The page's title is “{title[:80]}”."
+        if any("tbody" in str(rows) for rows in source.rows) and root.find(".//tbody") is None:
+            yield "Browsers add `tbody`, but the page itself has none: take it out of the selector."
+        elif len(text) < _SHELL_TEXT_LENGTH and root.find(".//script") is not None and not source.render:
+            yield "The page is little but scripts: try `render: auto`."
+
+
+def _arrays(value: Any, path: str, depth: int) -> Iterator[str]:
+    if isinstance(value, list) and value and isinstance(value[0], dict):
+        yield f"`{path or '@'}` ({len(value)})"
+        yield from _arrays(value[0], f"{path}[0]", depth - 1)
+    elif isinstance(value, dict) and depth > 0:
+        for key, item in value.items():
+            yield from _arrays(item, f"{path}.{key[:40]}".lstrip("."), depth - 1)
+
+
+def _describe(value: Any) -> str:
+    if is_element(value):
+        tags = dict.fromkeys(
+            ".".join([child.tag, *child.get("class", "").split()[:1]])
+            for child in islice(value.iterdescendants("*"), 50)
+        )
+        return f"a <{value.tag}> that holds {', '.join(list(tags)[:12]) or 'only text (select it with `.`)'}"
+    if isinstance(value, dict) and len(repr(value)) > 150:
+        return f"a record with the keys {', '.join(str(key)[:40] for key in islice(value, 25))}"
+    return repr(value)[:150]

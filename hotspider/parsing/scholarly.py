@@ -7,8 +7,8 @@ from collections import defaultdict
 from typing import Any
 from urllib.parse import unquote
 
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.html_tree import HtmlTree
-from hotspider.parsing.text import collapse
 
 # The places of each fact, best first. "ld." marks a property of the JSON-LD article.
 _PLACES = {

@@ -2,8 +2,8 @@
 
 import re
 
-from hotspider.content import Content
-from hotspider.parsing.text import collapse, decode
+from hotspider.messages import Reply
+from hotspider.parsing.decoding import collapse, decode
 from hotspider.parsing.urls import host_of, path_and_query
 
 _WALL_WORDS = re.compile(
@@ -46,6 +46,6 @@ def was_sent_to_login(asked: str, reached: str) -> bool:
     return reached != asked and is_login_url(reached) and not is_login_url(asked)
 
 
-def has_wall_title(reply: Content, encoding: str | None) -> bool:
+def has_wall_title(reply: Reply, encoding: str | None) -> bool:
     title = _TITLE.search(decode(reply, encoding))
     return bool(title and has_wall_words(collapse(title[1])))

@@ -4,14 +4,14 @@ from scrapy.crawler import Crawler
 
 from hotspider import signals
 from hotspider.config.sites import Changes
-from hotspider.crawling.arrivals import whole_record
 from hotspider.items import Page
 from hotspider.parsing.urls import host_of, url_key
 from hotspider.pipelines.base import StoringPipeline
 from hotspider.services import Services
 from hotspider.storage.batches import Batches
-from hotspider.storage.frontier_records import url_id
+from hotspider.storage.frontier import url_id
 from hotspider.storage.pages import PageContent, Pages
+from hotspider.visits.arrivals import whole_record
 
 
 class PagePipeline(StoringPipeline):

@@ -10,16 +10,16 @@ from operator import attrgetter
 from scrapy.crawler import Crawler
 
 from hotspider import signals
-from hotspider.crawling.arrivals import whole_record
 from hotspider.errors import Notice
 from hotspider.items import Entry, Snapshot
+from hotspider.lists.timetable import ListVisit
 from hotspider.pipelines.base import StoringPipeline
-from hotspider.scheduling.list_visits import ListVisit
 from hotspider.services import Services
 from hotspider.storage.batches import Batches
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.spool import Spool
+from hotspider.visits.arrivals import whole_record
 
 logger = logging.getLogger(__name__)
 

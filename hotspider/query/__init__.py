@@ -8,7 +8,7 @@ from hotspider.query.errors import QueryError
 from hotspider.query.limits import LOCAL_LIMITS
 
 if TYPE_CHECKING:
-    from hotspider.query.answers import Answer
+    from hotspider.query.answers import QueryResult
 
 __all__ = ["QueryError", "query"]
 
@@ -25,7 +25,7 @@ def query(statement: str, /, **variables: Any) -> list[dict[str, Any]]:
     from hotspider.fetching import runtime
     from hotspider.query.engine import open_engine
 
-    async def run() -> "Answer":
+    async def run() -> "QueryResult":
         async with open_engine(Options.from_environment()) as engine:
             return await engine.run(statement, variables, LOCAL_LIMITS)
 

@@ -21,7 +21,7 @@ class Fetch:
 
 
 @dataclass(slots=True)
-class Answer:
+class QueryResult:
     rows: list[Row]
     columns: list[Path]
     """Those that the statement named, or else every field that some row has."""

@@ -1,16 +1,27 @@
-"""Decides whether a row passes a WHERE or HAVING. pushdown.py must give MongoDB the same meaning."""
+"""Works out a row's formulas, and whether it passes a WHERE or HAVING. pushdown.py must mean the same."""
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from datetime import datetime, tzinfo
 from typing import Any
 
-from hotspider.keyword_patterns import has_all, like_regex, search_words
 from hotspider.query.errors import LimitError, QueryError
 from hotspider.query.limits import PATTERN_SECONDS
-from hotspider.query.syntax import Condition, Junction, Literal, Predicate
+from hotspider.query.syntax import (
+    Condition,
+    Field,
+    Formula,
+    Junction,
+    Literal,
+    Predicate,
+    Result,
+    TimePart,
+    predicates,
+)
 from hotspider.query.values import as_number, as_text, as_time, leaves, lookup
+from hotspider.text.keywords import has_all, like_regex, search_words
 
 Check = Callable[[Any], bool]
 
@@ -20,6 +31,8 @@ _ORDERINGS: dict[str, Callable[[Any, Any], bool]] = {
     ">": operator.gt,
     ">=": operator.ge,
 }
+
+Reader = Callable[[dict[str, Any]], Any]
 
 
 def compile_condition(condition: Condition) -> Check:
@@ -111,3 +124,45 @@ def _matches(given: Literal) -> Check:
             raise LimitError(message, given.at) from None
 
     return check
+
+
+# Works out `date()`, `hour()` and CASE for a row.
+
+
+def has_aggregate(field: Field) -> bool:
+    return bool(field.function or (field.formula and any(map(has_aggregate, fields_in(field.formula)))))
+
+
+def fields_in(formula: Formula) -> Iterator[Field]:
+    if isinstance(formula, TimePart):
+        yield formula.field
+        return
+    for condition, _ in formula.branches:
+        yield from (predicate.field for predicate in predicates(condition))
+    results = (*(result for _, result in formula.branches), formula.otherwise)
+    yield from (result for result in results if isinstance(result, Field))
+
+
+def compile_formula(formula: Formula) -> Reader:
+    """A function of a row's fields, which must hold the value of any formula inside this one."""
+    if isinstance(formula, TimePart):
+        return lambda fields: _time_part(formula, next(leaves(lookup(fields, formula.field.path)), None))
+    branches = [(compile_condition(condition), _reader(result)) for condition, result in formula.branches]
+    otherwise = _reader(formula.otherwise)
+    return lambda fields: next((read for holds, read in branches if holds(fields)), otherwise)(fields)
+
+
+def _reader(result: Result) -> Reader:
+    if isinstance(result, Field):
+        return lambda fields: lookup(fields, result.path)
+    constant = (result.text if result.quoted else result.number) if isinstance(result, Literal) else None
+    return lambda _: constant
+
+
+def _time_part(part: TimePart, value: Any) -> str | int | None:
+    """None for a value that is not a time."""
+    if time := as_time(value) or iso_time(value, part.zone):
+        with suppress(OverflowError):
+            local = time.astimezone(part.zone)
+            return local.hour if part.unit == "hour" else local.date().isoformat()
+    return None

@@ -11,21 +11,21 @@ from typing import Any
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import RESERVED_NAMES
 from hotspider.config.options import Options
-from hotspider.fetching.lazy import LazyFetcher
+from hotspider.fetching.runtime import LazyFetcher
 from hotspider.fetching.sharing import SharedFetches
 from hotspider.items import utc_now
 from hotspider.parsing.urls import resolve
-from hotspider.query.answers import Answer
+from hotspider.query.answers import QueryResult
 from hotspider.query.errors import LimitError, QueryError, suggestion
 from hotspider.query.limits import Limits
 from hotspider.query.literals import literal
 from hotspider.query.parser import parse
-from hotspider.query.session import Session
+from hotspider.query.session import WebAccess
 from hotspider.query.syntax import Describe, Predicate, Select, Statement, predicates, substitute
+from hotspider.query.tables.base import Table
 from hotspider.query.tables.documents import DOCUMENT_TABLES, DocumentTable
 from hotspider.query.tables.lists import list_table
 from hotspider.query.tables.stored import STORED_TABLES
-from hotspider.query.tables.table import Table
 from hotspider.query.values import Row, as_text, leaves, lookup
 from hotspider.storage.store import Store, open_store
 
@@ -47,9 +47,9 @@ class Engine:
 
     async def run(
         self, text: str, variables: Mapping[str, Any], limits: Limits, *, public_only: bool = False
-    ) -> Answer:
+    ) -> QueryResult:
         """Raises `QueryError` or `StoreFailure`. A fetch that fails is only noted in the answer."""
-        session = Session(
+        session = WebAccess(
             store=self.store,
             download=self._fetcher.fetch,
             shared=self._shared,
@@ -66,7 +66,9 @@ class Engine:
             raise LimitError(f"The query took longer than the limit of {limits.seconds:g} s.") from None
         named = [column.output for column in statement.columns] if isinstance(statement, Select) else []
         columns = named or [(name,) for row in rows for name in row.fields]
-        return Answer(rows, list(dict.fromkeys(columns)), session.fetches, session.elapsed, session.notes)
+        return QueryResult(
+            rows, list(dict.fromkeys(columns)), session.fetches, session.elapsed, session.notes
+        )
 
     async def catalogue(self) -> Catalogue:
         """The config folder, as it was at most a second ago."""
@@ -77,7 +79,7 @@ class Engine:
                 self._catalogue_expires = time.monotonic() + _CATALOGUE_SECONDS
             return self._catalogue
 
-    async def _rows(self, statement: Statement, session: Session) -> list[Row]:
+    async def _rows(self, statement: Statement, session: WebAccess) -> list[Row]:
         if isinstance(statement, Select):
             return await self._select(statement, session)
         if isinstance(statement, Describe):
@@ -101,7 +103,7 @@ class Engine:
             hint = suggestion(name, [*BUILT_IN_TABLES, *catalogue.lists])
         raise QueryError(f"No definition found for Table {name}{'.' if hint else ''}{hint}", at)
 
-    async def _select(self, select: Select, session: Session) -> list[Row]:
+    async def _select(self, select: Select, session: WebAccess) -> list[Row]:
         table = await self._table(select.table, select.at)
         answered = {}
         for predicate in (*predicates(select.where), *predicates(select.having)):

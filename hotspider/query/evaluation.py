@@ -5,9 +5,8 @@ from collections.abc import Iterable, Mapping
 from itertools import islice, product
 from typing import Any
 
-from hotspider.query.conditions import Check, compile_condition
+from hotspider.query.conditions import Check, compile_condition, compile_formula
 from hotspider.query.errors import LimitError, QueryError
-from hotspider.query.formulas import compile_formula
 from hotspider.query.plan import REPEAT_COUNT, Kind, Plan
 from hotspider.query.syntax import (
     Column,

@@ -4,7 +4,7 @@ from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
-from hotspider.parsing.typed_times import read_typed_time
+from hotspider.parsing.times import read_typed_time
 from hotspider.query.errors import QueryError
 from hotspider.query.syntax import Literal
 from hotspider.query.values import as_number, as_text, as_time

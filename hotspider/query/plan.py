@@ -4,8 +4,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
+from hotspider.query.conditions import has_aggregate
 from hotspider.query.errors import LimitError, QueryError, suggestion
-from hotspider.query.formulas import has_aggregate
 from hotspider.query.limits import MAX_DOCUMENT_NESTING
 from hotspider.query.syntax import (
     ALWAYS,

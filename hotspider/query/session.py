@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, TypeVar
 
 from hotspider import meta
 from hotspider.config.catalogue import Catalogue
-from hotspider.content import Content
 from hotspider.fetching.sharing import SharedFetches, was_crawled_since
+from hotspider.messages import Reply
 from hotspider.query.answers import Fetch
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import Limits
@@ -23,9 +23,9 @@ T = TypeVar("T")
 
 
 @dataclass(kw_only=True)
-class Session:
+class WebAccess:
     store: Store
-    download: Callable[["Request"], Awaitable[Content]]
+    download: Callable[["Request"], Awaitable[Reply]]
     shared: SharedFetches
     catalogue: Callable[[], Awaitable[Catalogue]]
     limits: Limits
@@ -65,7 +65,7 @@ class Session:
         self.spend_bytes(size)
         return result
 
-    async def fetch(self, request: "Request") -> Content:
+    async def fetch(self, request: "Request") -> Reply:
         if self.public_only:
             request.meta[meta.PUBLIC_ONLY] = True
         return await self.download(request)

@@ -1,1 +1,1 @@
-"""Who fetches what, and when: leases, hosts, selection and the revisit policy."""
+"""The scheduler, each host's pace, and when to come back."""

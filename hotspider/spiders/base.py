@@ -14,13 +14,12 @@ from scrapy.settings import BaseSettings
 from twisted.python.failure import Failure
 
 from hotspider import meta, signals
-from hotspider.config.catalogue import Catalogue, load_catalogue
-from hotspider.config.reloading import catalogue_edits
+from hotspider.config.catalogue import Catalogue, catalogue_edits, load_catalogue
 from hotspider.config.source import are_credentials
-from hotspider.crawling.exchange import Exchanges
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.services import Services, has_lost_items, is_chosen, read_options
 from hotspider.storage.store import StoreFailure
+from hotspider.visits.exchange import Exchanges
 
 logger = logging.getLogger(__name__)
 

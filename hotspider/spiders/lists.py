@@ -9,14 +9,14 @@ from scrapy.http import Response
 
 from hotspider import signals
 from hotspider.config.lists import ListSource
-from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.errors import UsageError
 from hotspider.fetching.requests import content_of
 from hotspider.items import Entry, utc_now
+from hotspider.lists.timetable import ListVisit
+from hotspider.lists.visit import ListVisitor
 from hotspider.logs import SHOWN
 from hotspider.parsing.rows import Extractor
 from hotspider.pipelines.snapshots import SnapshotPipeline
-from hotspider.scheduling.list_visits import ListVisit
 from hotspider.spiders.base import ConfiguredSpider
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.spool import Spool

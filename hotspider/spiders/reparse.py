@@ -2,14 +2,14 @@
 
 from typing import Any
 
-from hotspider.crawling.arrivals import Arrivals, values_of
-from hotspider.crawling.exchange import Exchange
-from hotspider.crawling.reparse import Reparse
+from hotspider.archive.reparse import Reparse
 from hotspider.errors import UsageError
 from hotspider.items import Page
 from hotspider.pipelines.pages import PagePipeline
 from hotspider.pipelines.snapshots import SnapshotPipeline
 from hotspider.spiders.base import ConfiguredSpider
+from hotspider.visits.arrivals import Arrivals, values_of
+from hotspider.visits.exchange import Exchange
 
 
 class ReparseSpider(ConfiguredSpider):

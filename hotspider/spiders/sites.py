@@ -7,20 +7,19 @@ from functools import cached_property
 
 from scrapy.http import Response
 
-from hotspider.crawling.page_reader import PageReader, page_of
-from hotspider.crawling.site_status import SiteStatus
-from hotspider.crawling.site_visitor import SiteVisitor
-from hotspider.crawling.visit_writer import VisitWriter
 from hotspider.errors import SourceError
 from hotspider.fetching.requests import content_of
+from hotspider.health.sites import SiteStatus
 from hotspider.items import Page
 from hotspider.logs import SHOWN
 from hotspider.pipelines.pages import PagePipeline
-from hotspider.scheduling.page_visits import PageVisit, Timetable
-from hotspider.scheduling.sharing import Share
-from hotspider.scheduling.site_run import SiteRun, Tally
-from hotspider.scheduling.worker import Worker
 from hotspider.services import item_components_id
+from hotspider.sites.reading import PageReader, page_of
+from hotspider.sites.run import SiteRun, Tally
+from hotspider.sites.timetable import PageVisit, Timetable
+from hotspider.sites.visit import SiteVisitor
+from hotspider.sites.worker import Share, Worker
+from hotspider.sites.writing import VisitWriter
 from hotspider.spiders.base import ConfiguredSpider
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.pages import Pages

@@ -1,29 +1,38 @@
 """Copies the whole database to a file while crawls run, and such a file into an empty database."""
 
 import asyncio
+import gzip
 import logging
+import zlib
 from collections import deque
-from collections.abc import Callable
-from contextlib import AsyncExitStack, suppress
+from collections.abc import Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, BinaryIO
 
 import bson
+from bson.errors import InvalidBSON
 from bson.raw_bson import DEFAULT_RAW_BSON_OPTIONS
 from pymongo.errors import CollectionInvalid, OperationFailure
 
 from hotspider.errors import HotspiderError
-from hotspider.storage.backup_file import BackupWriter, backup_writer, read_records
-from hotspider.storage.connecting import CHOSEN, UNAUTHORIZED
 from hotspider.storage.leases import Leases
-from hotspider.storage.store import FORMAT, FORMAT_VERSION, Document, Repository, Store, StoreFailure
+from hotspider.storage.store import (
+    CHOSEN,
+    FORMAT,
+    FORMAT_VERSION,
+    UNAUTHORIZED,
+    Document,
+    Repository,
+    Store,
+    StoreFailure,
+)
 
 logger = logging.getLogger(__name__)
 
 Progress = Callable[[int], None]
 """Is told how many documents are left."""
-
 # A standalone server cannot be read as of one moment. But crawls write their results before the progress
 # that vouches for them, so a copy that reads the progress first is one that a crash could have left.
 _FIRST = ["meta", "watches", "sources", "sites", "frontier", "pages", "snapshots"]
@@ -33,6 +42,21 @@ _COPIED = {"name": {"$ne": "leases", "$not": {"$regex": r"^system\."}}}  # lease
 _NO_DATA = {"meta", "robots"}
 """Even `doctor` writes to these."""
 _QUERIES: dict[str, Document] = {"meta": {"_id": {"$nin": [FORMAT["_id"], CHOSEN["_id"]]}}}
+
+_SIGNATURE = b"hotspider backup 1\n"
+
+
+# The file of a backup: a signature and then BSON records, all in gzip, whose checksum guards the rest.
+# The records are `{format}`, then for each collection `{name, options, indexes}` and any number of
+# `{documents}`, and last `{total}`.
+
+
+class BackupWriter:
+    def __init__(self, stream: gzip.GzipFile) -> None:
+        self._stream = stream
+
+    def write(self, record: Document) -> None:
+        self._stream.write(bson.encode(record))
 
 
 class Backups(Repository):
@@ -174,3 +198,31 @@ def _verify(path: Path) -> tuple[int, int]:
 def _split(batch: bytes) -> list[Any]:
     """Into documents that are not decoded, so that every value stays exactly as it is."""
     return bson.decode_all(batch, DEFAULT_RAW_BSON_OPTIONS)
+
+
+@contextmanager
+def backup_writer(stream: BinaryIO) -> Iterator[BackupWriter]:
+    with gzip.GzipFile("", "wb", 1, stream) as packed:
+        packed.write(_SIGNATURE)
+        yield BackupWriter(packed)
+
+
+def read_records(path: Path) -> Iterator[Document]:
+    """Ends without an error only if the file is a whole backup."""
+    foreign = HotspiderError(f"{path} was not made by `hotspider db backup`. Nothing was restored.")
+    damaged = HotspiderError(f"{path} is cut short or damaged. Nothing was restored.")
+    is_ours, record = False, {}
+    try:
+        with gzip.open(path) as stream:
+            if not (is_ours := stream.read(len(_SIGNATURE)) == _SIGNATURE):
+                raise foreign
+            for record in bson.decode_file_iter(stream):  # type: ignore[call-overload]
+                yield record
+    except gzip.BadGzipFile:
+        raise (damaged if is_ours else foreign) from None
+    except (EOFError, zlib.error, InvalidBSON, ValueError):
+        raise damaged from None
+    except OSError as error:
+        raise HotspiderError(f"Cannot read {path}: {error.strerror}.") from None
+    if "total" not in record:
+        raise damaged

@@ -10,9 +10,9 @@ from typing import Any, Self
 import bson
 from pymongo import IndexModel, UpdateMany
 
-from hotspider.keyword_patterns import Keyword
-from hotspider.storage.sifting import may_have
+from hotspider.storage.search import may_have
 from hotspider.storage.store import Document, Repository, insert_new
+from hotspider.text.keywords import KeywordPattern
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
 NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
@@ -98,7 +98,12 @@ class Entries(Repository):
         return members
 
     async def sieved(
-        self, keywords: list[Keyword], since: datetime, until: datetime, sources: list[str] | None, batch: int
+        self,
+        keywords: list[KeywordPattern],
+        since: datetime,
+        until: datetime,
+        sources: list[str] | None,
+        batch: int,
     ) -> AsyncGenerator[list[StoredEntry]]:
         """Newest first, those whose life overlaps the period and whose titles may have every keyword."""
         conditions = [may_have(keyword, "folded") for keyword in keywords]

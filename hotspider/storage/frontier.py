@@ -5,19 +5,95 @@ stays queued until `finish` is called for it, so a crash loses nothing.
 """
 
 import asyncio
+import hashlib
 import zlib
 from collections.abc import Collection, Iterable
-from datetime import datetime
-from functools import cached_property
+from dataclasses import dataclass, fields
+from datetime import UTC, datetime
+from functools import cache, cached_property
+from typing import Self
 
 from pymongo import IndexModel, UpdateOne
 
-from hotspider.storage.frontier_records import NEVER, QUEUED, Link, Target, id_prefix
 from hotspider.storage.store import Document, Repository, in_memory, insert_new
 
 _BY_QUEUE = [("source", 1), ("host", 1), ("due", 1), ("order", 1)]
 _COMPARED = dict.fromkeys(("depth", "order", "priority", "changefreq", "lastmod", "visited_at"), 1)
 _MOVE_BATCH = 5000
+
+QUEUED = datetime(1970, 1, 1, tzinfo=UTC)
+"""As a `due` time: waiting to be fetched. One index then orders both the queue and the revisits."""
+NEVER = datetime(9000, 1, 1, tzinfo=UTC)
+"""As a `due` time: left alone until the source's config is edited."""
+
+
+# What the frontier holds about one URL.
+
+
+@dataclass(slots=True, kw_only=True)
+class Link:
+    """A URL as it was found."""
+
+    id: str
+    host: str
+    url: str
+    depth: int
+    order: float
+    """Lowest first."""
+    is_sitemap: bool = False
+    hops: int = 0
+    """The redirects, or the sitemap indexes, that led to it."""
+    priority: float | None = None
+    changefreq: str | None = None
+    lastmod: datetime | None = None
+    acts: bool | None = None
+    """A page's markup has shown that it acts, which its address does not."""
+
+    def hints(self) -> Document:
+        """What a sitemap or a page said of it."""
+        hints = {"priority": self.priority, "changefreq": self.changefreq, "lastmod": self.lastmod}
+        hints["acts"] = self.acts
+        return {name: value for name, value in hints.items() if value is not None}
+
+
+@dataclass(slots=True, kw_only=True)
+class Target(Link):
+    """A URL in the frontier, with what its visits have shown."""
+
+    due: datetime = QUEUED
+    outcome: str | None = None
+    visited_at: datetime | None = None
+    """Of the last good visit."""
+    interval: float | None = None
+    failures: int = 0
+    is_stored: bool = False
+    fingerprint: str | None = None
+    extraction_id: str | None = None
+    content_id: str | None = None
+    etag: str | None = None
+    last_modified: str | None = None
+    rendered: bool = False
+    claimed: bool = False
+    """A sitemap has said that it changed."""
+    early: bool = False
+    """It was queued before its time, because other pages have changed."""
+    findings: dict[str, str] | None = None
+    """How the selectors of the site's file fared on it."""
+    history: list[float] | None = None
+    share: list[float] | None = None
+    """Its part of the site's totals."""
+
+    @classmethod
+    def from_document(cls, document: Document) -> Self:
+        return cls(id=document["_id"], **{name: value for name, value in document.items() if name in _FIELDS})
+
+    def visit_update(self) -> Document:
+        """Empty values are left out of the document, since there may be a hundred million of them."""
+        values = {name: getattr(self, name) for name in _VISIT_FIELDS}
+        return {
+            "$set": {name: value for name, value in values.items() if value},
+            "$unset": {"admitted": "", **{name: "" for name, value in values.items() if not value}},
+        }
 
 
 class Frontier(Repository):
@@ -264,3 +340,17 @@ def _improvement(link: Link, old: Document, trust_lastmod: bool) -> Document | N
     if order_may_rise:
         return {"$set": {**changes, "order": link.order}, "$min": {"depth": link.depth}}
     return {"$set": changes, "$min": {"depth": link.depth, "order": link.order}}
+
+
+@cache
+def id_prefix(source: str) -> str:
+    return hashlib.sha256(source.encode()).hexdigest()[:8]
+
+
+def url_id(source: str, key: str) -> str:
+    """The `_id` in `frontier` and `pages`. A source's ids lie together, in random order."""
+    return id_prefix(source) + hashlib.sha256(f"{source} {key}".encode()).hexdigest()[:20]
+
+
+_FIELDS = frozenset(one.name for one in fields(Target))
+_VISIT_FIELDS = sorted(_FIELDS - {one.name for one in fields(Link)})

@@ -16,13 +16,13 @@ from pymongo import IndexModel, UpdateOne
 from pymongo.errors import BulkWriteError
 
 from hotspider.items import Page, utc_now
-from hotspider.keyword_patterns import search_words
 from hotspider.storage.clock import SLACK
-from hotspider.storage.frontier_records import Target
+from hotspider.storage.frontier import Target
 from hotspider.storage.page_changes import diff
-from hotspider.storage.sifting import may_have, sift
+from hotspider.storage.search import may_have, sift
 from hotspider.storage.store import Document, Repository, only_duplicates
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
+from hotspider.text.keywords import search_words
 
 logger = logging.getLogger(__name__)
 

@@ -1,16 +1,19 @@
-"""Reads ranks out of the `snapshots` collection: a list at one time, and entries over time."""
+"""Reads ranks out of the `snapshots` collection: a list at one time, entries over time, and whole periods."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import NamedTuple
 
 from hotspider.items import Snapshot
+from hotspider.storage.entries import of_sources
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
 from hotspider.storage.store import Document, Repository, in_memory
 
 _MANY = 100_000
+
+_BATCH = 200
 
 
 class Span(NamedTuple):
@@ -22,7 +25,7 @@ class Span(NamedTuple):
 
 
 @dataclass(slots=True, kw_only=True)
-class Wording:
+class TitleSpan:
     """An entry while it had one title. `url`, `rank` and `heat` are as last seen."""
 
     title: str
@@ -74,7 +77,9 @@ class Ranks(Repository):
                 found[snapshot["source"]].append(snapshot["taken_at"])
         return {source: sorted(times) for source, times in found.items()}
 
-    async def wordings(self, spans: Iterable[Span], keys: list[str]) -> dict[tuple[str, str], list[Wording]]:
+    async def wordings(
+        self, spans: Iterable[Span], keys: list[str]
+    ) -> dict[tuple[str, str], list[TitleSpan]]:
         """By source and key, the titles that it had in the spans. The last seen comes last."""
         row = {name: f"$row.{name}" for name in ("url", "rank", "heat")}
         summary = {
@@ -94,7 +99,7 @@ class Ranks(Repository):
         found = defaultdict(list)
         for one in await cursor.to_list():
             names, last = one.pop("_id"), dict.fromkeys(row) | one.pop("last")
-            found[names["source"], names["key"]].append(Wording(title=names["title"], **one, **last))
+            found[names["source"], names["key"]].append(TitleSpan(title=names["title"], **one, **last))
         return found
 
     async def _last(self, source: str, time: Document, fields: Document | None) -> Document | None:
@@ -116,3 +121,37 @@ def _within(spans: Iterable[Span]) -> list[Document]:
 def _rows_with(keys: list[str]) -> Document:
     is_wanted = {"$gte": [{"$indexOfArray": [{"$literal": keys}, "$$this.key"]}, 0]}  # hashed, unlike $in
     return {"$filter": {"input": "$entries", "cond": is_wanted}}
+
+
+# Reads a whole period out of the `snapshots` collection: when lists were fetched, and what was on them.
+
+
+class Positions(Repository):
+    indexes = Snapshots.indexes
+
+    async def first_time(self) -> datetime | None:
+        found = await self.db.snapshots.find_one({}, ["taken_at"], sort=[("taken_at", 1)])
+        return found["taken_at"] if found else None
+
+    async def fetch_times(
+        self, since: datetime, until: datetime, sources: list[str] | None
+    ) -> dict[str, list[datetime]]:
+        """By source, in order. Only the index is read."""
+        names = await Snapshots(self.store).sources() if sources is None else sources
+        query = {"source": {"$in": names}, "taken_at": {"$gte": since, "$lt": until}}
+        fields = {"_id": False, "source": True, "taken_at": True}
+        times: dict[str, list[datetime]] = {}
+        async for one in self.db.snapshots.find(
+            query, fields, sort=BY_SOURCE, hint=BY_SOURCE, batch_size=5000
+        ):
+            times.setdefault(one["source"], []).append(one["taken_at"])
+        return times
+
+    async def snapshots(
+        self, since: datetime, until: datetime, sources: list[str] | None
+    ) -> AsyncGenerator[list[Document]]:
+        """Whole, in batches, oldest first. MongoDB would take twice as long as we do to sift their rows."""
+        query = {"taken_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
+        async with self.db.snapshots.find(query, sort=[("taken_at", 1)], batch_size=_BATCH) as cursor:
+            while batch := await cursor.to_list(_BATCH):
+                yield batch

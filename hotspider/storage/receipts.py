@@ -10,7 +10,7 @@ import bson
 from bson.errors import InvalidBSON
 from pymongo.errors import ConnectionFailure
 
-from hotspider.storage.cancelling import is_cancelled
+from hotspider.storage.leases import is_cancelled
 from hotspider.storage.store import Document, Repository
 
 _RETRY_EVERY = 0.2

@@ -1,4 +1,4 @@
-"""Questions about the server itself."""
+"""Questions about the server itself, and how much it holds."""
 
 from hotspider.errors import Notice
 from hotspider.storage.store import Repository
@@ -6,6 +6,8 @@ from hotspider.storage.store import Repository
 OLDEST_SERIES = 6
 LITTLE_SPACE = 200_000_000
 """Bytes. MongoDB takes 100 MB at a time for its journal, and stops when it cannot."""
+
+_COLLECTIONS = ("snapshots", "entries", "events", "pages", "alerts")
 
 
 class Server(Repository):
@@ -26,3 +28,9 @@ class Server(Repository):
         """Raises as a crawl's first write would, and leaves nothing behind."""
         await self.db.meta.replace_one({"_id": "probe"}, {}, upsert=True)
         await self.db.meta.delete_one({"_id": "probe"})
+
+
+class Totals(Repository):
+    async def documents(self) -> dict[str, int]:
+        """By collection, from MongoDB's own records rather than by counting."""
+        return {name: await self.db[name].estimated_document_count() for name in _COLLECTIONS}

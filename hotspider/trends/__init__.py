@@ -1,1 +1,1 @@
-"""History, stories, hot keywords and watches."""
+"""Lists over time: history, keywords, comparisons, import and export."""

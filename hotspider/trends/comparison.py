@@ -2,19 +2,21 @@
 
 import asyncio
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from typing import Any
 
-from hotspider.errors import Phrase, UsageError
+from hotspider.errors import Translatable, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.entries import Entries
-from hotspider.storage.positions import Positions
+from hotspider.storage.ranks import Positions
 from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
-from hotspider.trends.coverage import HOUR, Coverage, coverage_of
+from hotspider.stories.summary import origins, rank_weight
+from hotspider.trends.coverage import HOUR, Coverage, coverage_of, overlaps
 from hotspider.trends.figures import (
     Comparison,
     FiguresInStep,
@@ -24,17 +26,27 @@ from hotspider.trends.figures import (
     SubjectFigures,
     SubjectStory,
 )
-from hotspider.trends.origins import origins
-from hotspider.trends.periods import DAY, Period, day_of
-from hotspider.trends.stays import Stay, attention, best_rank, by, hours, side_by_side, stays_by_step
-from hotspider.trends.subjects import Subject, appearances
+from hotspider.trends.scope import DAY, Period, day_of
+from hotspider.trends.subjects import Appearance, Subject, appearances
 
 MAX_STEPS = 2500
 TOP_STORIES = 5
 
 
+# Time on the lists, and what it adds up to.
+
+
 @dataclass(slots=True)
-class _Reading:
+class Stay:
+    """An appearance, with the time that it stands for."""
+
+    seen: Appearance
+    since: datetime
+    until: datetime
+
+
+@dataclass(slots=True)
+class _PeriodData:
     period: Period
     coverage: Coverage
     stays: list[list[Stay]]
@@ -51,13 +63,13 @@ async def stored_period(store: Store, asked: Period) -> Period:
     first, last = await Positions(store).first_time(), await Snapshots(store).last_time()
     if not (first and last):
         raise UsageError(
-            Phrase("Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`.")
+            Translatable("Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`.")
         )
     zone, after_last = store.options.zone, last + timedelta(milliseconds=1)
     if asked.since > last or asked.until <= first:
         start, end = (f"{moment.astimezone(zone):%Y-%m-%d %H:%M}" for moment in (first, last))
         raise UsageError(
-            Phrase(
+            Translatable(
                 "Nothing is stored for that period. The history runs from {first} to {last}.",
                 first=start,
                 last=end,
@@ -131,21 +143,23 @@ async def entries_behind(
 
 async def _read(
     store: Store, subjects: Sequence[Subject], period: Period, sources: list[str] | None
-) -> _Reading:
+) -> _PeriodData:
     # In this order, a snapshot that is stored in between cannot have appearances and no span.
     found = await appearances(store, subjects, period, sources)
     coverage = await coverage_of(store, period, sources)
     stays = [[Stay(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
-    return _Reading(period, coverage, stays)
+    return _PeriodData(period, coverage, stays)
 
 
 def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
     """Of each local day or hour. The first and the last may be parts of one."""
     if (period.until - period.since) / (DAY if step is Step.DAY else HOUR) > MAX_STEPS:
         raise UsageError(
-            Phrase("The period has over {n:,} days. Choose a shorter one.", n=MAX_STEPS)
+            Translatable("The period has over {n:,} days. Choose a shorter one.", n=MAX_STEPS)
             if step is Step.DAY
-            else Phrase("The period has over {n:,} hours. Choose a shorter one, or go by day.", n=MAX_STEPS)
+            else Translatable(
+                "The period has over {n:,} hours. Choose a shorter one, or go by day.", n=MAX_STEPS
+            )
         )
     starts, moment = [period.since], day_of(period.since, zone).since
     while moment < period.until:
@@ -155,7 +169,7 @@ def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
     return starts
 
 
-def _series(reading: _Reading, starts: list[datetime]) -> list[list[FiguresInStep]]:
+def _series(reading: _PeriodData, starts: list[datetime]) -> list[list[FiguresInStep]]:
     until = reading.period.until
     steps = zip(*(stays_by_step(own, starts) for own in reading.stays), strict=True)
     return [
@@ -166,7 +180,7 @@ def _series(reading: _Reading, starts: list[datetime]) -> list[list[FiguresInSte
     ]
 
 
-def _on_sources(reading: _Reading) -> list[list[FiguresOnSource]]:
+def _on_sources(reading: _PeriodData) -> list[list[FiguresOnSource]]:
     """The source on which the subjects got most attention comes first."""
     groups = [by(own, lambda stay: stay.seen.source) for own in reading.stays]
     rows = [
@@ -222,3 +236,53 @@ def _entry(subject: Subject, stays: list[Stay]) -> SubjectEntry:
         first_seen=first.taken_at,
         last_seen=last.taken_at,
     )
+
+
+def hours(stays: Iterable[Stay]) -> float:
+    return round(sum((stay.until - stay.since) / HOUR for stay in stays), 2)
+
+
+def attention(stays: Iterable[Stay]) -> float:
+    return sum((stay.until - stay.since) / HOUR * rank_weight(stay.seen.rank) for stay in stays)
+
+
+def best_rank(stays: Iterable[Stay]) -> int:
+    return min(stay.seen.rank for stay in stays)
+
+
+def by(stays: Iterable[Stay], key: Callable[[Stay], str]) -> defaultdict[str, list[Stay]]:
+    groups = defaultdict(list)
+    for stay in stays:
+        groups[key(stay)].append(stay)
+    return groups
+
+
+def stays_by_step(stays: Iterable[Stay], starts: Sequence[datetime]) -> list[list[Stay]]:
+    """Each is cut where a step ends, so the steps add up to the whole."""
+    steps: list[list[Stay]] = [[] for _ in starts]
+    for stay in stays:
+        for index, length in overlaps(starts, (stay.since, stay.until), stay.seen.taken_at):
+            since = max(stay.since, starts[index])
+            steps[index].append(Stay(stay.seen, since, since + length))
+    return steps
+
+
+def side_by_side(subjects: Sequence[Sequence[Stay]], coverage: float | None) -> list[dict[str, Any]]:
+    """The fields of each subject's `Figures`. Without coverage there are none: unknown is not zero."""
+    if coverage is None:
+        return [{} for _ in subjects]
+    attentions = weights = [attention(own) for own in subjects]
+    if not any(weights):  # lone snapshots span no time, but still have ranks
+        weights = [sum(rank_weight(stay.seen.rank) for stay in own) for own in subjects]
+    return [
+        {
+            "entries": len({stay.seen.entry for stay in own}),
+            "stories": len({stay.seen.story for stay in own}),
+            "hours": hours(own),
+            "best_rank": best_rank(own) if own else None,
+            "attention": round(own_attention, 2),
+            "share": weight / sum(weights) if any(weights) else None,
+            "coverage": coverage,
+        }
+        for own, own_attention, weight in zip(subjects, attentions, weights, strict=True)
+    ]

@@ -8,10 +8,10 @@ from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
 from statistics import median_low
 
-from hotspider.storage.positions import Positions
+from hotspider.storage.ranks import Positions
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
-from hotspider.trends.periods import DAY, Period, day_of
+from hotspider.trends.scope import DAY, Period, day_of
 
 HOUR = timedelta(hours=1)
 SHORTEST_GAP, LONGEST_WAIT = HOUR, 36 * HOUR

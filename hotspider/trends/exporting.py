@@ -7,12 +7,12 @@ from enum import StrEnum
 from typing import Any, BinaryIO
 
 from hotspider.items import Snapshot
-from hotspider.parsing.spreadsheet import csv_lines, write_csv
 from hotspider.storage.entries import entry_id
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.text.spreadsheet import csv_lines, write_csv
 from hotspider.trends.history_format import CSV_COLUMNS, as_line, as_rows
-from hotspider.trends.periods import Period
+from hotspider.trends.scope import Period
 from hotspider.trends.subjects import Subject, appearances
 
 
@@ -64,24 +64,31 @@ async def write_snapshots(
 
 
 async def _write_workbook(stream: BinaryIO, snapshots: AsyncIterator[Snapshot], zone: tzinfo) -> int:
-    from hotspider.trends.reports.tables import Kind, Link
-    from hotspider.trends.reports.workbook import Sheet, open_workbook
+    from hotspider.reports.tables import ColumnKind, LinkCell
+    from hotspider.reports.workbook import Sheet, open_workbook
 
     def typed(name: str, cell: Any) -> Any:
         if isinstance(cell, dict):
             return json.dumps(cell, ensure_ascii=False, default=str)
-        return Link(cell, cell) if name == "url" and cell else cell
+        return LinkCell(cell, cell) if name == "url" and cell else cell
 
-    kinds = {"taken_at": Kind.TIME, "published": Kind.TIME, "rank": Kind.COUNT, "heat": Kind.NUMBER}
+    kinds = {
+        "taken_at": ColumnKind.TIME,
+        "published": ColumnKind.TIME,
+        "rank": ColumnKind.COUNT,
+        "heat": ColumnKind.NUMBER,
+    }
     written = 0
     with open_workbook(stream, streamed=True) as book:
-        sheet = Sheet(book, "snapshots", [(name, kinds.get(name, Kind.TEXT)) for name in CSV_COLUMNS], zone)
+        sheet = Sheet(
+            book, "snapshots", [(name, kinds.get(name, ColumnKind.TEXT)) for name in CSV_COLUMNS], zone
+        )
         async for snapshot in snapshots:
             for row in as_rows(snapshot, zone):
                 sheet.add(list(map(typed, CSV_COLUMNS, row)))
             written += 1
         sheet.finish()
-        about = Sheet(book, "about", [("time zone", Kind.TEXT)], zone)
+        about = Sheet(book, "about", [("time zone", ColumnKind.TEXT)], zone)
         about.add([str(zone)])
         about.finish()
     return written

@@ -1,23 +1,25 @@
 """Finding entries by their titles, and following them over time."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
-from datetime import datetime
+from dataclasses import dataclass, replace
+from datetime import datetime, timedelta
 from itertools import pairwise
 
-from hotspider.errors import Phrase, UsageError
-from hotspider.keyword_patterns import Keyword, has_all, search_words
-from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
-from hotspider.storage.ranks import Ranks, Span, Wording
+from hotspider.errors import Translatable, UsageError
+from hotspider.storage.entries import Entries, EntrySummary, StoredEntry, day_number
+from hotspider.storage.ranks import Ranks, Span, TitleSpan
 from hotspider.storage.store import Store
+from hotspider.text.keywords import KeywordPattern, has_all, search_words
 from hotspider.trends.lists import Movement, lists_at
-from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.sightings import as_worded, by_source, with_wordings
+from hotspider.trends.scope import ALL_TIME, Period
 
 MAX_SEARCH = 200
 MAX_POINTS = 1000
+
+_READ_AT_ONCE = 1000
 
 
 @dataclass(slots=True)
@@ -35,7 +37,7 @@ class EntryHistory(EntrySummary):
     """On its source's latest list."""
     seconds_on_board: float
     points: list[Point]
-    wordings: list[Wording]
+    wordings: list[TitleSpan]
     """Each title that it had, the last seen last."""
 
 
@@ -50,7 +52,7 @@ async def search(
 ) -> list[EntrySummary]:
     """Entries that had a title with every word of `text` in the period, under that title. Newest first."""
     if len(text.strip()) > MAX_SEARCH or not (keywords := search_words(text)) or "\0" in text:
-        raise UsageError(Phrase("Give some text to look for, of at most {n} characters.", n=MAX_SEARCH))
+        raise UsageError(Translatable("Give some text to look for, of at most {n} characters.", n=MAX_SEARCH))
     found: list[EntrySummary] = []
     wanted = offset + limit
     batches = Entries(store).sieved(keywords, period.since, period.until, sources, min(500, 2 * wanted))
@@ -63,7 +65,7 @@ async def search(
 
 
 def _matching(
-    entries: list[tuple[StoredEntry, list[Wording]]], keywords: list[Keyword]
+    entries: list[tuple[StoredEntry, list[TitleSpan]]], keywords: list[KeywordPattern]
 ) -> list[EntrySummary]:
     return [
         EntrySummary.of(as_worded(entry, wordings, titles[-1]))
@@ -126,3 +128,73 @@ def _sample(times: list[datetime], most: int) -> set[datetime]:
 
 def _seconds_on_list(points: list[Point]) -> float:
     return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
+
+
+# Entries as they were in a period. The stored ones tell of their whole life, and have their last title.
+
+
+async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Period) -> list[StoredEntry]:
+    """Those that were on their list in the period, each with the title, ranks, heat and `last_seen` of then.
+
+    `first_seen` stays, so it tells whether the entry was new.
+    """
+    return [as_worded(entry, wordings) for entry, wordings in await with_wordings(store, entries, period)]
+
+
+async def with_wordings(
+    store: Store, entries: Iterable[StoredEntry], period: Period
+) -> list[tuple[StoredEntry, list[TitleSpan]]]:
+    """Those that were on their list in the period, each with its titles of then, the last seen last."""
+    entries = list(entries)
+    found = {
+        entry.id: [TitleSpan(**{name: getattr(entry, name) for name in TitleSpan.__slots__})]
+        for entry in entries
+        if entry.first_seen in period and entry.last_seen in period and not entry.was_reworded
+    }
+    found |= await _read_wordings(store, (entry for entry in entries if entry.id not in found), period)
+    return [(entry, found[entry.id]) for entry in entries if entry.id in found]
+
+
+async def _read_wordings(
+    store: Store, entries: Iterable[StoredEntry], period: Period
+) -> dict[str, list[TitleSpan]]:
+    days = range(day_number(period.since), day_number(period.until) + 1)
+    likely = [
+        entry
+        for entry in entries
+        if entry.last_seen >= period.since and entry.first_seen < period.until
+        if any(day in days for day in entry.days)
+    ]
+    likely.sort(key=lambda entry: (entry.source, entry.first_seen))  # so that parts share few snapshots
+    end = period.until - timedelta(microseconds=1)
+
+    async def read(part: list[StoredEntry]) -> dict[str, list[TitleSpan]]:
+        spans = (
+            Span(source, max(own[0].first_seen, period.since), min(max(one.last_seen for one in own), end))
+            for source, own in by_source(part).items()
+        )
+        found = await Ranks(store).wordings(spans, [entry.key for entry in part])
+        return {entry.id: own for entry in part if (own := found.get((entry.source, entry.key)))}
+
+    parts = (likely[start : start + _READ_AT_ONCE] for start in range(0, len(likely), _READ_AT_ONCE))
+    return {name: own for found in await asyncio.gather(*map(read, parts)) for name, own in found.items()}
+
+
+def as_worded(entry: StoredEntry, wordings: list[TitleSpan], title: str = "") -> StoredEntry:
+    last = wordings[-1]
+    return replace(
+        entry,
+        title=title or last.title,
+        url=last.url,
+        rank=last.rank,
+        heat=last.heat,
+        last_seen=last.last_seen,
+        best_rank=min(one.best_rank for one in wordings),
+    )
+
+
+def by_source(entries: Iterable[StoredEntry]) -> dict[str, list[StoredEntry]]:
+    grouped = defaultdict(list)
+    for entry in entries:
+        grouped[entry.source].append(entry)
+    return grouped

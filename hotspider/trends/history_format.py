@@ -10,9 +10,9 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.items import Entry, Snapshot, utc_now
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import FieldReader, as_text
 from hotspider.parsing.numbers import parse_number
-from hotspider.parsing.text import collapse
 from hotspider.parsing.times import parse_time
 
 CSV_COLUMNS = ("source", "taken_at", "rank", "title", "url", "heat", "published", "id", "key", "extra")
@@ -37,7 +37,7 @@ def _title(text: str) -> str:
     return text
 
 
-class _Row(BaseModel):
+class _FileEntry(BaseModel):
     model_config = ConfigDict(extra="allow", coerce_numbers_to_str=True, allow_inf_nan=False)
 
     title: Annotated[str, AfterValidator(_title)]
@@ -50,12 +50,12 @@ class _Row(BaseModel):
     extra: dict[str, Any] | None = None
 
 
-class _Line(BaseModel):
+class _FileSnapshot(BaseModel):
     model_config = ConfigDict(coerce_numbers_to_str=True, str_strip_whitespace=True)
 
     source: str = Field(pattern=r"^[^\x00-\x1f]+$", max_length=200)
     taken_at: str
-    entries: list[_Row] = Field(max_length=MAX_ENTRIES)
+    entries: list[_FileEntry] = Field(max_length=MAX_ENTRIES)
 
 
 class LineReader:
@@ -71,7 +71,7 @@ class LineReader:
     def read(self, text: bytes) -> Snapshot:
         """Raises ValueError, which says what is wrong and where in the line."""
         try:
-            line = _Line.model_validate_json(text)
+            line = _FileSnapshot.model_validate_json(text)
         except ValidationError as error:
             raise ValueError(_explained(error)) from None
         moment = self._time(line.taken_at, _NO_NOW, "`taken_at`")
@@ -84,7 +84,7 @@ class LineReader:
         self.repeated_rows += len(entries) - len(best)
         return Snapshot(line.source, moment, list(best.values()))
 
-    def _entry(self, source: str, moment: datetime, place: int, row: _Row) -> Entry:
+    def _entry(self, source: str, moment: datetime, place: int, row: _FileEntry) -> Entry:
         extra = {**(row.model_extra or {}), **(row.extra or {})}
         if source in self._lists and source not in self._rules:
             self._rules[source] = _KeyRule(self._lists[source])
@@ -127,7 +127,7 @@ class _KeyRule:
             for name in self._names
         }
 
-    def key(self, row: _Row, extra: dict[str, Any]) -> str:
+    def key(self, row: _FileEntry, extra: dict[str, Any]) -> str:
         values = {**extra, "title": row.title, "id": row.id, "url": row.url}
         for name in self._names:
             value = self._fields.typed(values.get(name), name)

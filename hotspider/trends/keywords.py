@@ -10,18 +10,16 @@ from datetime import timedelta
 from itertools import chain
 from statistics import fmean
 
-from hotspider.keyword_patterns import KeywordSet, search_words
 from hotspider.storage.entries import Entries, StoredEntry
-from hotspider.storage.ranks import Wording
+from hotspider.storage.ranks import TitleSpan
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Stories
-from hotspider.storage.threads import Threads
-from hotspider.trends.history import search
-from hotspider.trends.periods import Period
+from hotspider.storage.stories import Stories, Threads
+from hotspider.stories.summary import rank_weight
+from hotspider.text.keywords import KeywordSet, search_words
+from hotspider.trends.history import as_worded, search, with_wordings
 from hotspider.trends.phrases import Phrase, Title, phrases_in, titles_of, whole_phrases
-from hotspider.trends.sightings import as_worded, with_wordings
-from hotspider.trends.summary import rank_weight
+from hotspider.trends.scope import Period
 
 PAST = timedelta(days=7)
 MAX_TITLES = 10_000
@@ -105,9 +103,9 @@ def _surprise(count: int, usual: float) -> float:
 
 async def _listed(
     store: Store, period: Period, sources: list[str] | None
-) -> tuple[list[tuple[StoredEntry, list[Wording]]], bool]:
+) -> tuple[list[tuple[StoredEntry, list[TitleSpan]]], bool]:
     """The entries that were on a list in the period, and whether those are all."""
-    listed: list[tuple[StoredEntry, list[Wording]]] = []
+    listed: list[tuple[StoredEntry, list[TitleSpan]]] = []
     until = min(period.until, (await Snapshots(store).last_time() or period.since) + timedelta(seconds=1))
     batches = Stories(store).hottest(
         period.since, until, sources=sources, min_sources=1, batch=_STORIES_PER_READ, by_thread=False
@@ -122,7 +120,9 @@ async def _listed(
     return listed, True
 
 
-def _count(keywords: list[Keyword], listed: list[tuple[StoredEntry, list[Wording]]], period: Period) -> None:
+def _count(
+    keywords: list[Keyword], listed: list[tuple[StoredEntry, list[TitleSpan]]], period: Period
+) -> None:
     """By the rule of search, which also finds a keyword inside a longer word, and in other spellings."""
     needed = [set(search_words(one.keyword)) for one in keywords]
     finder = KeywordSet(chain(*needed))

@@ -48,7 +48,7 @@ class Board:
 
 
 @dataclass(slots=True)
-class _Change:
+class _SnapshotPair:
     now: Snapshot
     compared_with: datetime | None
     ranks_then: dict[str, int]
@@ -68,12 +68,12 @@ async def lists_at(
     """
     stored, turns = Ranks(store), asyncio.Semaphore(_AT_ONCE)
 
-    async def read(source: str) -> _Change | None:
+    async def read(source: str) -> _SnapshotPair | None:
         async with turns:
             if not (snapshot := await stored.at(source, at or LATEST, limit)):
                 return None
             before = await stored.ranks_before(source, snapshot.taken_at - compare)
-        return _Change(snapshot, *before) if before else _Change(snapshot, None, {})
+        return _SnapshotPair(snapshot, *before) if before else _SnapshotPair(snapshot, None, {})
 
     names = await Snapshots(store).sources() if sources is None else sources
     changes = [change for change in await asyncio.gather(*map(read, names)) if change]
@@ -97,7 +97,7 @@ def movement(rank: int, previous_rank: int | None, *, was_known: bool) -> Moveme
     return Movement.RISING if rank < previous_rank else Movement.FALLING
 
 
-def _list_entry(row: Entry, entry: StoredEntry | None, change: _Change) -> BoardEntry:
+def _list_entry(row: Entry, entry: StoredEntry | None, change: _SnapshotPair) -> BoardEntry:
     """`entry` is None only if retention has just deleted it."""
     first_seen = entry.first_seen if entry else row.fetched_at
     previous_rank = change.ranks_then.get(row.key)

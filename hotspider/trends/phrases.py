@@ -7,10 +7,17 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
-from hotspider.spelling import fold
 from hotspider.storage.entries import EntrySummary
-from hotspider.trends.capitals import english_names
-from hotspider.trends.words import Word, has_chinese, rarity, speaker_end, without_publisher, words
+from hotspider.text.spelling import fold
+from hotspider.text.words import (
+    Word,
+    english_names,
+    has_chinese,
+    rarity,
+    speaker_end,
+    without_publisher,
+    words,
+)
 
 _MOST_WORDS, _MOST_HANZI, _MOST_WITH_A_VERB, _MOST_COINED = 4, 8, 6, 4
 # With this share of its uses inside one longer phrase, it is only a piece. A name gives way less

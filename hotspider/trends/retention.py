@@ -7,7 +7,7 @@ from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Stories
-from hotspider.trends.grouping import LEASE, sum_up
+from hotspider.stories.grouping import LEASE, sum_up
 
 _BATCH = 2000
 

@@ -1,18 +1,24 @@
 """What a watch does about a match besides telling: download its files, then run the command."""
 
+import asyncio
 import logging
+import os
+import subprocess
+import tempfile
 from datetime import timedelta
 from pathlib import Path
 
 from hotspider.config.catalogue import Catalogue
+from hotspider.config.templates import TemplateContext
 from hotspider.config.watches import Download, Watch
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, HotspiderError, SourceError
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.items import utc_now
+from hotspider.processes import kill
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.clock import is_ahead
 from hotspider.watches.downloads import Downloads
-from hotspider.watches.hooks import HookError, command, run_hook
+from hotspider.watches.messages import one_line
 
 logger = logging.getLogger(__name__)
 
@@ -21,6 +27,10 @@ FIRST_RETRY, LAST_RETRY = 5, 3600
 _EAGER_ATTEMPTS = 3  # a new crawl makes these without waiting, as someone who runs it again expects
 # A missing file or link is not among these: people often post first and upload later.
 _HOPELESS = {Cause.ROBOTS, Cause.CRAWL_DELAY, Cause.TOO_LARGE, Cause.ADDRESS, Cause.REDIRECT}
+
+# Programs read these as options (`-x`, vim's `+x`) or as a file of more arguments (`@x`).
+_OPTION_MARKS = ("-", "+", "@")
+_LAST_WORDS = 200
 
 
 class Actions:
@@ -112,3 +122,55 @@ def _seconds_to_retry(alert: Alert) -> float:
 
 def _may_pass(error: Exception) -> bool:
     return not (isinstance(error, SourceError) and error.cause in _HOPELESS)
+
+
+# Runs a watch's `run` command. There is no shell.
+
+
+class HookError(HotspiderError):
+    """The command did not end well."""
+
+
+def command(watch: Watch, alert: Alert, file: str = "") -> list[str]:
+    """The argument list. One that a site's text would turn into an option gets a space in front."""
+    values = {
+        "watch": watch.name,
+        "source": alert.source,
+        "title": one_line(alert.title),
+        "url": alert.url or "",
+        "file": file,
+    }
+    program, *templates = watch.run
+    arguments = [os.path.expanduser(program)]  # noqa: PTH111  Path would drop the ./ of ./script
+    for template in templates:
+        text = TemplateContext(values).render(template).replace("\0", "")
+        is_disguised = text.startswith(_OPTION_MARKS) and not template.startswith(_OPTION_MARKS)
+        arguments.append(f" {text}" if is_disguised else text)
+    return arguments
+
+
+async def run_hook(arguments: list[str], folder: Path, timeout: float) -> None:
+    with tempfile.TemporaryFile() as output:
+        try:
+            # Twisted's SIGCHLD handling and asyncio's subprocesses do not mix, so a thread waits.
+            process = subprocess.Popen(
+                arguments,
+                cwd=folder,
+                stdin=subprocess.DEVNULL,
+                stdout=output,
+                stderr=output,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise HookError(f"{arguments[0]} could not be started: {error.strerror}.") from None
+        try:
+            status = await asyncio.to_thread(process.wait, timeout)
+        except subprocess.TimeoutExpired:
+            raise HookError(f"{arguments[0]} was stopped after {timeout:g} s (`run_timeout`).") from None
+        finally:
+            kill(process, with_children=True)
+            process.wait()
+        if status:
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_WORDS))
+            last_words = one_line(output.read().decode(errors="replace"))
+            raise HookError(f"{arguments[0]} ended with status {status}. {last_words}".strip())

@@ -2,20 +2,18 @@
 
 import asyncio
 import logging
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, time, timedelta, tzinfo
 
-from hotspider.config.watches import Watch
+from hotspider.config.watches import Digest, Watch
 from hotspider.items import utc_now
-from hotspider.storage.alerts import Alert, Alerts, alert_id
-from hotspider.storage.outbox import Outbox
+from hotspider.storage.alerts import Alert, Alerts, Outbox, alert_id
 from hotspider.storage.store import Store
-from hotspider.storage.watches import WatchStates
-from hotspider.watches.carriers.base import ChannelError
-from hotspider.watches.channels import Channel
+from hotspider.storage.watches import WatchState, WatchStates
+from hotspider.watches.channels.base import ChannelError
+from hotspider.watches.channels.channel import Channel
 from hotspider.watches.recurring_task import LAST_RETRY
-from hotspider.watches.sender import Outcome, Sender
-from hotspider.watches.timing import next_sending
+from hotspider.watches.sender import Sender, SendResult
 
 logger = logging.getLogger(__name__)
 
@@ -87,11 +85,11 @@ async def deliver(
 
 async def _take_to_each(
     store: Store, channel: Channel, watches: dict[str, Watch], crawl_began: datetime
-) -> list[Outcome]:
+) -> list[SendResult]:
     try:
         carriers = await asyncio.to_thread(lambda: channel.carriers)
     except ChannelError as error:
-        return [Outcome(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
+        return [SendResult(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
     marks = [f"{channel.id}-{one.id}" for one in carriers] if len(carriers) > 1 else [channel.id]
     senders = (Sender(store, channel, *pair) for pair in zip(carriers, marks, strict=True))
     outcomes = [await sender.run(watches, crawl_began) for sender in senders]
@@ -100,7 +98,7 @@ async def _take_to_each(
     return outcomes
 
 
-def _facts(watch: Watch, outcomes: list[Outcome], now: datetime) -> dict[str, object]:
+def _facts(watch: Watch, outcomes: list[SendResult], now: datetime) -> dict[str, object]:
     """What to record of this round under the watch's `channels`."""
     unfinished = [outcome for outcome in outcomes if watch.name in outcome.left]
     facts: dict[str, object] = {"error": next((one.error for one in unfinished if one.error), None)}
@@ -109,3 +107,34 @@ def _facts(watch: Watch, outcomes: list[Outcome], now: datetime) -> dict[str, ob
     if watch.digest and all(one.sent[watch.name] and not one.is_interrupted for one in unfinished):
         facts["digest_at"] = now
     return facts
+
+
+# When a watch may send: its digest's times and its quiet hours.
+
+
+def next_sending(watch: Watch, state: WatchState, channel: str, now: datetime, zone: tzinfo) -> datetime:
+    """`now`, if nothing holds it back."""
+    due = now
+    if watch.digest:
+        last = state.channels.get(channel, {}).get("digest_at")
+        if last and last > now:  # the clock has been set back
+            last = None
+        due = max(now, next_digest(watch.digest, last, state.started_at, zone))
+    if watch.quiet_hours:
+        start, end = (next_time_of_day([at], due, zone) for at in watch.quiet_hours)
+        return end if end < start else due
+    return due
+
+
+def next_digest(digest: Digest, last: datetime | None, started: datetime, zone: tzinfo) -> datetime:
+    """When a digest is due, given when the last one was delivered and when the watch began."""
+    if digest.every:
+        # A little early, so that an hourly cron job that starts a second sooner today is not an hour late.
+        return last + timedelta(seconds=digest.every - min(60, digest.every / 100)) if last else started
+    return next_time_of_day(digest.at, last or started, zone)
+
+
+def next_time_of_day(times: Iterable[time], after: datetime, zone: tzinfo) -> datetime:
+    today = after.astimezone(zone).date()
+    moments = (datetime.combine(today + timedelta(days), at, zone) for at in times for days in (0, 1))
+    return min(moment for local in moments if (moment := local.astimezone(UTC)) > after)

@@ -12,9 +12,9 @@ from hotspider.config.templates import TemplateContext
 from hotspider.config.watches import Match
 from hotspider.errors import SourceError
 from hotspider.items import utc_now
-from hotspider.keyword_patterns import Keyword, KeywordSet
 from hotspider.parsing.fields import FieldReader
-from hotspider.spelling import SEAM, plain, simplified
+from hotspider.text.keywords import KeywordPattern, KeywordSet
+from hotspider.text.spelling import SEAM, plain, simplified
 
 logger = logging.getLogger(__name__)
 
@@ -36,10 +36,10 @@ class Matcher:
     def __init__(self, match: Match) -> None:
         self.match = match
         self._any, self._all = (
-            {Keyword(word, match.case) for word in words} for words in (match.any, match.all)
+            {KeywordPattern(word, match.case) for word in words} for words in (match.any, match.all)
         )
         # Leaving out too much loses alerts, so `none: [cart]` says nothing about a cartoon.
-        self._none = {Keyword(word, match.case, whole=True) for word in match.none}
+        self._none = {KeywordPattern(word, match.case, whole=True) for word in match.none}
         self.wanted = self._any | self._all
         """If there are any, a record that has none of them cannot match."""
         self.keywords = self.wanted | self._none
@@ -49,7 +49,7 @@ class Matcher:
         values = (field_of(record, name) for name in self.match.fields)
         return "\n".join(str(value) for value in values if value is not None)
 
-    def matches(self, record: Record, found: AbstractSet[Keyword] | None = None) -> bool:
+    def matches(self, record: Record, found: AbstractSet[KeywordPattern] | None = None) -> bool:
         """`found` has the keywords in its `text_of`, if the caller has looked for many watches at once."""
         limit = self.match.max_rank
         if limit and record.get("rank", limit + 1) > limit:  # a page has no rank

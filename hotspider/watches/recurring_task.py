@@ -7,8 +7,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from hotspider.errors import HotspiderError
-from hotspider.storage.cancelling import is_cancelled
-from hotspider.storage.leases import Leases
+from hotspider.storage.leases import Leases, is_cancelled
 from hotspider.storage.store import Store, StoreFailure
 
 logger = logging.getLogger(__name__)

@@ -2,31 +2,32 @@
 
 import asyncio
 import time
+from bisect import bisect_right
 from collections import Counter, deque
+from collections.abc import AsyncIterator, Callable, Iterable, Sequence
+from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from hotspider.config.watches import Watch
 from hotspider.items import utc_now
-from hotspider.storage.alerts import Alert
-from hotspider.storage.outbox import Outbox
-from hotspider.storage.recipients import RecipientState
+from hotspider.storage.alerts import Alert, Outbox
+from hotspider.storage.recipients import Recipients, RecipientState
 from hotspider.storage.store import Store
-from hotspider.watches.carriers.base import (
+from hotspider.storage.watches import WatchStates
+from hotspider.watches.channels.base import (
     Carrier,
     ChannelError,
+    MessageRefused,
+    MessageTooLarge,
     Note,
-    Refused,
+    Rate,
     ServerError,
     TooFast,
-    TooLarge,
 )
-from hotspider.watches.channels import Channel
-from hotspider.watches.messages import describe, one_line, record
-from hotspider.watches.pacing import NotYet, Pace
-from hotspider.watches.packing import BETWEEN, how_many_fit, how_much_fits
+from hotspider.watches.channels.channel import Channel
+from hotspider.watches.messages import describe, one_line, record, standings
 from hotspider.watches.recurring_task import pause_after
-from hotspider.watches.standings import standings
 
 _SUSPECT_AFTER = 3
 """An alert that has been refused so often goes last, and apart from the others."""
@@ -35,9 +36,17 @@ _LEAST_ROOM = 100
 _SHORT_REST, _SHORT_RESTS = 30, 3
 _LOOK_AGAIN = 20  # seconds, so that one watch's backlog does not hold up another's new alert
 
+BETWEEN = "\n\n"
+
+Size = Callable[[str], int]
+
+LONGEST_WAIT = 65
+"""Seconds that a crawl which is ending still waits for a turn."""
+_MARGIN = 1.02
+
 
 @dataclass(slots=True)
-class Outcome:
+class SendResult:
     sent: Counter[str] = field(default_factory=Counter)
     """Alerts, by watch."""
     left: set[str] = field(default_factory=set)
@@ -53,15 +62,15 @@ class Sender:
 
     def __init__(self, store: Store, channel: Channel, carrier: Carrier, mark: str) -> None:
         self._store, self._channel, self._carrier, self._mark = store, channel, carrier, mark
-        self._outbox, self._pace = Outbox(store), Pace(store, carrier)
+        self._outbox, self._pace = Outbox(store), RecipientPace(store, carrier)
         self._limit = carrier.limit
         self._texts: dict[str, str] = {}
         self._set_aside: dict[str, Alert] = {}
-        self._refusal: Refused | None = None
+        self._refusal: MessageRefused | None = None
         self._refused_in_a_row = 0
-        self._outcome = Outcome()
+        self._outcome = SendResult()
 
-    async def run(self, watches: dict[str, Watch], crawl_began: datetime) -> Outcome:
+    async def run(self, watches: dict[str, Watch], crawl_began: datetime) -> SendResult:
         state, now, outcome = await self._pace.state(), await self._pace.clock(), self._outcome
         rest, retry = (
             max(0.0, ((end or now) - now).total_seconds()) for end in (state.rest_until, state.retry_at)
@@ -145,8 +154,8 @@ class Sender:
         alerts, rest = batch[:count], batch[count:]
         try:
             await (self._send_together(watch, alerts) if count > 1 else self._send_alone(watch, alerts[0]))
-        except Refused as error:
-            is_smaller_now = isinstance(error, TooLarge) and count > 1 and self._room(title) < room
+        except MessageRefused as error:
+            is_smaller_now = isinstance(error, MessageTooLarge) and count > 1 and self._room(title) < room
             again = [batch] if is_smaller_now else [*await self._narrow_down(alerts, error), rest]
         else:
             # The one window for a repeat: the channel has the message, and this write has not happened.
@@ -155,7 +164,7 @@ class Sender:
             self._refused_in_a_row, again = 0, [rest]
         batches.extendleft(filter(None, reversed(again)))
 
-    async def _narrow_down(self, alerts: list[Alert], error: Refused) -> list[list[Alert]]:
+    async def _narrow_down(self, alerts: list[Alert], error: MessageRefused) -> list[list[Alert]]:
         """A service may refuse one text for ever, say for a banned word. These batches will find it out.
 
         Raises the error if the recipient seems to refuse everything.
@@ -191,7 +200,7 @@ class Sender:
             end = len(text) if html else done + how_much_fits(text[done:], room, self._carrier.size)
             try:
                 await self._send(Note(title, text[done:end].strip(), html, [] if done else [record(alert)]))
-            except TooLarge:
+            except MessageTooLarge:
                 if not html and self._room(title) >= min(room, self._carrier.size(text[done:end])):
                     raise
                 html = None
@@ -204,7 +213,7 @@ class Sender:
         try:
             async with self._pace.turn():
                 await self._channel.carry(self._carrier, note)
-        except TooLarge:
+        except MessageTooLarge:
             if not note.html:
                 self._limit = min(
                     self._limit, self._overhead(note.title) + self._carrier.size(note.text) // 2
@@ -232,3 +241,88 @@ def _subject(watch: Watch, alerts: list[Alert]) -> str:
     if alerts[0].kind == "message":
         return one_line(alerts[0].title)
     return one_line(watch.title or watch.name) + (f" ({len(alerts)})" if len(alerts) > 1 else "")
+
+
+# How much of what waits fits in one message.
+
+
+def how_many_fit(texts: Iterable[str], room: int, size: Size) -> int:
+    """Of the first texts, whole, with `BETWEEN` them."""
+    count = 0
+    for text in texts:
+        room -= size(BETWEEN + text if count else text)
+        if room < 0:
+            break
+        count += 1
+    return count
+
+
+def how_much_fits(text: str, room: int, size: Size) -> int:
+    """The length of a text's first part. A line, such as a link, is broken only if it cannot fit alone."""
+    most = max(1, bisect_right(range(1, min(len(text), room) + 1), room, key=lambda end: size(text[:end])))
+    if most == len(text):
+        return most
+    ends = (
+        len(head) + len(gap) for gap in (BETWEEN, "\n") if (head := text[:most].rpartition(gap)[0]).strip()
+    )
+    return next(ends, most)
+
+
+# When a recipient may be sent to. The record is in MongoDB, so it holds across watches and crawls.
+
+
+class NotYet(Exception):
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+
+
+def seconds_to_turn(turns: Sequence[datetime], rates: Sequence[Rate], now: datetime) -> float:
+    latest = sorted(turns, reverse=True)
+    waits = (
+        rate.seconds * _MARGIN - (now - latest[rate.messages - 1]).total_seconds()
+        for rate in rates
+        if len(latest) >= rate.messages
+    )
+    return max([0.0, *waits])
+
+
+class RecipientPace:
+    def __init__(self, store: Store, carrier: Carrier) -> None:
+        self._id, self._rates = carrier.id, carrier.rates
+        self._allowance = carrier.shared_allowance or carrier.id
+        self._recipients, self.clock = Recipients(store), WatchStates(store).clock
+
+    async def state(self) -> RecipientState:
+        return await self._recipients.get(self._id)
+
+    @asynccontextmanager
+    async def turn(self) -> AsyncIterator[None]:
+        """Waits until a message may go. Raises NotYet if that is long."""
+        began = await self._take_turn() if self._rates else None
+        try:
+            yield
+        finally:
+            if began:
+                await self._recipients.end_turn(self._allowance, began)
+
+    async def rest(self, seconds: float, error: str) -> None:
+        await self._recipients.note(self._id, rest_until=await self._in(seconds), error=error)
+
+    async def note_failure(self, error: str, pause: float, **facts: object) -> None:
+        await self._recipients.note(self._id, error=error, retry_at=await self._in(pause), **facts)
+
+    async def note_success(self) -> None:
+        await self._recipients.note(self._id, error=None, retry_at=None, failures=0, only_some_texts=False)
+
+    async def _in(self, seconds: float) -> datetime:
+        return await self.clock() + timedelta(seconds=seconds)
+
+    async def _take_turn(self) -> datetime:
+        while True:
+            state, now = await self._recipients.get(self._allowance), await self.clock()
+            if (wait := seconds_to_turn(state.turns, self._rates, now)) > LONGEST_WAIT:
+                raise NotYet(wait)
+            if wait:
+                await asyncio.sleep(wait)
+            elif await self._recipients.take_turn(state, now, max(rate.messages for rate in self._rates)):
+                return now

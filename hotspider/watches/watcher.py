@@ -10,16 +10,15 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.errors import Notice
 from hotspider.fetching.fetcher import Fetcher
+from hotspider.health.watches import stranded
 from hotspider.items import utc_now
-from hotspider.scheduling.watch_health import stranded
-from hotspider.storage.alerts import Alerts
-from hotspider.storage.notices import Notices
-from hotspider.storage.outbox import Outbox
+from hotspider.storage.alerts import Alerts, Outbox
+from hotspider.storage.sources import Notices
 from hotspider.storage.store import StoreFailure
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.actions import Actions
 from hotspider.watches.briefings import queue_briefings
-from hotspider.watches.channels import Channel, channels_of
+from hotspider.watches.channels.channel import Channel, channels_of
 from hotspider.watches.delivery import deliver
 from hotspider.watches.recurring_task import RecurringTask, Step
 from hotspider.watches.scanner import Scanner

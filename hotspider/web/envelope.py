@@ -13,7 +13,7 @@ from lxml import etree
 
 from hotspider import __version__
 from hotspider.parsing.json_text import map_leaves
-from hotspider.query.answers import Answer, Fetch
+from hotspider.query.answers import Fetch, QueryResult
 from hotspider.query.values import CONTENT, Attribute, OwnText, Row, as_text
 
 _YAHOO = "http://www.yahooapis.com/v1/base.rng"
@@ -34,7 +34,7 @@ class Style:
     keeps_types: bool = False
 
 
-def answer_response(answer: Answer, style: Style) -> Response:
+def answer_response(answer: QueryResult, style: Style) -> Response:
     created = f"{datetime.now(UTC):%Y-%m-%dT%H:%M:%SZ}"
     head: dict[str, Any] = {"count": len(answer.rows), "created": created, "lang": _LANGUAGE}
     # Unasked too when a fetch failed: otherwise that would look like a page with no rows.
@@ -61,7 +61,7 @@ def error_response(description: str, style: Style, status: int) -> Response:
     return _xml(root, status)
 
 
-def _diagnostics(answer: Answer) -> dict[str, Any]:
+def _diagnostics(answer: QueryResult) -> dict[str, Any]:
     urls = [_fetch_diagnostics(fetch) for fetch in answer.fetches]
     return {
         "publiclyCallable": "true",

@@ -6,12 +6,13 @@ from ipaddress import ip_address
 from urllib.parse import urlencode
 
 from fastapi import Request, Response
-from fastapi.responses import RedirectResponse
+from fastapi.responses import JSONResponse, PlainTextResponse, RedirectResponse
 from starlette.datastructures import MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from hotspider.web import tokens
-from hotspider.web.refusals import refusal
+from hotspider.web.envelope import Style, error_response
+from hotspider.web.yql import YQL_PATH
 
 SIGN_IN_PATH = "/sign-in"
 
@@ -120,3 +121,13 @@ def _wants_page(request: Request) -> bool:
     return (
         request.method == "GET" and "text/html" in request.headers.get("accept", "") and not _is_open(request)
     )
+
+
+def refusal(request: Request, status: int, message: str) -> Response:
+    """Says no in the form that the client can read."""
+    if request.scope["path"] == YQL_PATH:
+        is_json = request.query_params.get("format", "").lower() == "json"
+        return error_response(message, Style(is_json=is_json), status)
+    if "text/html" in request.headers.get("accept", ""):
+        return PlainTextResponse(message + "\n", status)
+    return JSONResponse({"detail": message}, status)

@@ -19,11 +19,11 @@ from hotspider.processes import WorkerDied, WorkerPool
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
-from hotspider.trends.grouping import has_backlog, update_stories
+from hotspider.stories.grouping import has_backlog, update_stories
+from hotspider.stories.languages.linking import Linking
+from hotspider.stories.threads import Thread
 from hotspider.trends.keywords import Keyword, hot_keywords
-from hotspider.trends.linking import Linking
-from hotspider.trends.periods import DAY, Period
-from hotspider.trends.threads import Thread
+from hotspider.trends.scope import DAY, Period
 
 logger = logging.getLogger(__name__)
 

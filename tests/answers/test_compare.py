@@ -9,7 +9,7 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from hotspider.trends.coverage import cover
-from hotspider.trends.periods import Period
+from hotspider.trends.scope import Period
 from tests.answers.conftest import CHIP, HOSTILE, MILK, PHONE, SINCE, START, snapshot
 
 MEASURES = ("entries", "stories", "hours", "best_rank")

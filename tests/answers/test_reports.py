@@ -9,8 +9,8 @@ import openpyxl
 import pytest
 from parsel import Selector
 
-from hotspider.trends import reports
-from hotspider.trends.reports.chinese import CHINESE
+from hotspider import reports
+from hotspider.reports.chinese import CHINESE
 from tests.answers.conftest import CHIP, HOSTILE, MILK, PHONE, SINCE, snapshot
 from tests.trends import samples
 

@@ -3,10 +3,10 @@
 import pytest
 
 from hotspider.config.catalogue import parse_source
-from hotspider.crawling.list_reader import read_list
 from hotspider.demo.server import Answer
 from hotspider.errors import SourceError
 from hotspider.fetching import runtime
+from hotspider.lists.reading import read_list
 from tests.browser.pages import page
 
 KEYS = "rows: li\nfields: {title: .}\nrender: auto\ndelay: 0\n"

@@ -6,8 +6,8 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching import addresses
-from hotspider.fetching.browser import gate, visit
+from hotspider.fetching import guard
+from hotspider.fetching.browser import gate, render
 from tests.browser.conftest import items_of
 from tests.browser.pages import page
 
@@ -122,7 +122,7 @@ def test_the_address_guard_covers_what_a_page_asks_for(browser, serve, monkeypat
     routes = {"/hop": Answer.redirect(inner.url), "/leave": page(f"location = '{inner.url}'")}
     site = serve({"/": page(f"add(['own']); load('{inner.url}'); load('/hop')", body), **routes})
     # Only loopback is available, so one of its addresses plays the public site.
-    monkeypatch.setattr(addresses, "is_public", lambda address: address == site.server_address[0])
+    monkeypatch.setattr(guard, "is_public", lambda address: address == site.server_address[0])
     assert browser.items(site.url, request={"public_only": True}) == ["own"]
     for path in ("/hop", "/leave"):
         with pytest.raises(SourceError) as raised:
@@ -154,7 +154,7 @@ def test_a_page_cannot_steer_the_browser_to_a_file(browser, serve, tmp_path):
 )
 def test_a_page_past_a_limit_is_refused(browser, serve, monkeypatch, text, cause):
     monkeypatch.setattr(gate, "MOST_REQUESTS", 20)
-    monkeypatch.setattr(visit, "MOST_DOM_CHARACTERS", 8000)
+    monkeypatch.setattr(render, "MOST_DOM_CHARACTERS", 8000)
     with pytest.raises(SourceError) as raised:
         browser.render(serve({"/": page(text)}).url)
     assert raised.value.cause is cause

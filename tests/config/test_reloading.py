@@ -3,7 +3,7 @@ import os
 
 import pytest
 
-from hotspider.config import reloading
+from hotspider.config import catalogue
 from hotspider.config.catalogue import load_catalogue
 
 
@@ -28,7 +28,7 @@ def replace_the_folder(folder):
 
 @pytest.mark.parametrize("edit", [edit_behind_the_link, put_an_older_copy_back, replace_the_folder])
 def test_an_edit_is_reported_however_it_is_made_and_only_then(edit, tmp_path, monkeypatch):
-    monkeypatch.setattr(reloading, "_LOOK_EVERY", 0)
+    monkeypatch.setattr(catalogue, "_LOOK_EVERY", 0)
     folder = tmp_path / "configs"
     folder.mkdir()
     (tmp_path / "real.yaml").write_text(source("old"))
@@ -44,7 +44,7 @@ def test_an_edit_is_reported_however_it_is_made_and_only_then(edit, tmp_path, mo
 
     async def first_edit():
         async with asyncio.timeout(10):
-            return await anext(reloading.catalogue_edits(folder, load_catalogue(folder)))
+            return await anext(catalogue.catalogue_edits(folder, load_catalogue(folder)))
 
-    monkeypatch.setattr(reloading, "load_catalogue", load)
+    monkeypatch.setattr(catalogue, "load_catalogue", load)
     assert asyncio.run(first_edit()).lists["a"].title == "new"

@@ -9,15 +9,15 @@ from zoneinfo import ZoneInfo
 import pytest
 
 from hotspider import editing, trends, web
-from hotspider.discovery.doubts import Doubt
-from hotspider.editing.refusals import Refused
+from hotspider.discovery.confirming import Doubt
+from hotspider.editing.refusals import EditRefused
 from hotspider.errors import Cause
 from hotspider.trends.history import Point
 from hotspider.web import dashboard
-from hotspider.web.dashboard.chart import rank_chart
 from hotspider.web.dashboard.chinese import CHINESE
 from hotspider.web.dashboard.chinese_failures import GISTS
 from hotspider.web.dashboard.console import EXAMPLES
+from hotspider.web.dashboard.trends import rank_chart
 from tests.dashboard.conftest import OLD_STORY
 
 
@@ -68,7 +68,7 @@ def phrases():
     templates = "".join(file.read_text() for file in Path(dashboard.__file__).parent.glob("templates/*"))
     said = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
     said |= {*EXAMPLES, *Doubt, "{n}d", "{n}h", "{n}m", "{n}s", "{span} ago", "in {span}"}
-    speakers = {"say", "Phrase", *(kind.__name__ for kind in (Refused, *Refused.__subclasses__()))}
+    speakers = {"say", "Phrase", *(kind.__name__ for kind in (EditRefused, *EditRefused.__subclasses__()))}
     for file in [
         *Path(editing.__file__).parent.glob("*.py"),
         *(

@@ -10,9 +10,9 @@ import pytest
 from hotspider.items import utc_now
 from hotspider.processes import WorkerPool
 from hotspider.storage.leases import Leases
-from hotspider.storage.threads import Threading, Threads
-from hotspider.trends.grouping import LEASE
-from hotspider.trends.periods import Period
+from hotspider.storage.stories import Threading, Threads
+from hotspider.stories.grouping import LEASE
+from hotspider.trends.scope import Period
 from hotspider.web.trends_cache import TrendsCache
 from tests.project import wait_until
 from tests.serving.server import running_server

@@ -1,11 +1,11 @@
 import pytest
 
 from hotspider.config.catalogue import parse_source
-from hotspider.content import Content
-from hotspider.discovery.doubts import Doubt
+from hotspider.discovery.confirming import Doubt
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.items import utc_now
+from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
 from tests.discovery.pieces import CHINESE, PEOPLE, TITLES, each, site
 from tests.discovery.shapes import PLAIN, SHAPES
@@ -17,9 +17,7 @@ RIVALS = site(
 
 
 def drafts_of(page, *titles, **columns):
-    return draft_lists(
-        Content(url="http://localhost/", body=page.encode()), Examples(titles, columns=columns)
-    )
+    return draft_lists(Reply(url="http://localhost/", body=page.encode()), Examples(titles, columns=columns))
 
 
 def titles_of(draft):

@@ -4,7 +4,7 @@ import time
 import pytest
 
 from hotspider.demo.server import Answer
-from hotspider.doctor.findings import Finding
+from hotspider.health.doctor import Finding
 
 LIST = "rows: li\nfields: {title: .}\ndelay: 0\n"
 CLOSED = "127.0.0.1:1"

@@ -11,7 +11,7 @@ from hotspider.config.watches import Watch
 from hotspider.editing.channels import channel_address
 from hotspider.editing.rules import SAFE_KEYS, check_change
 from hotspider.editing.text import changed
-from hotspider.web.dashboard.controls import Controls
+from hotspider.web.dashboard.drafts import Controls
 
 WATCH = "kind: watch\n"
 

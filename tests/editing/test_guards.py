@@ -9,8 +9,8 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.demo.server import Answer, LocalSite
 from hotspider.editing.folder import ConfigFolder
-from hotspider.editing.refusals import Refused
-from hotspider.editing.vetting import vet
+from hotspider.editing.refusals import EditRefused
+from hotspider.editing.validation import vet
 from hotspider.errors import UsageError
 from hotspider.web.server import check_edit_token
 from tests.editing import town
@@ -122,7 +122,7 @@ def test_nothing_of_the_machines_can_be_added(change, tmp_path, text):
     ],
 )
 def test_nor_changed_nor_sent_elsewhere(change, old, new):
-    with pytest.raises(Refused):
+    with pytest.raises(EditRefused):
         change(old, new, allow_private=True)
 
 
@@ -186,7 +186,7 @@ def test_a_channel_is_never_shown(tmp_path, text):
     catalogue = load_catalogue(tmp_path)
     try:
         shown = ConfigFolder(tmp_path, catalogue).open("one").shown
-    except Refused as error:
+    except EditRefused as error:
         shown = str(error)
     assert "s3cret" not in shown + str(catalogue.problems)
 
@@ -204,7 +204,7 @@ def test_a_channel_is_never_shown(tmp_path, text):
     ],
 )
 def test_nor_moved_to_where_it_would_be(change, text):
-    with pytest.raises(Refused, match="hidden"):
+    with pytest.raises(EditRefused, match="hidden"):
         change(WATCH + f"notify: {SECRET}", lambda shown: WATCH + text.replace("HIDDEN", shown.split()[-1]))
 
 

@@ -12,7 +12,7 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import bundled_folder, shipped_files
 from hotspider.config.options import Options
 from hotspider.editing.folder import ConfigFolder, with_config_folder
-from hotspider.editing.vetting import vet
+from hotspider.editing.validation import vet
 from tests.editing import town
 from tests.project import wait_until
 

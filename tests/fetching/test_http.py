@@ -7,11 +7,11 @@ import time
 
 import pytest
 
-from hotspider.content import Validators
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching import addresses
-from hotspider.fetching.addresses import is_public
+from hotspider.fetching import guard
+from hotspider.fetching.guard import is_public
+from hotspider.messages import Validators
 from tests.fetching.calls import call, hang_up, in_turn, robots
 
 
@@ -157,7 +157,7 @@ def test_the_guard_holds_after_a_redirect(serve, fetch, monkeypatch, path):
     inner = serve({"*": "private"})
     site = serve({path: Answer.redirect(f"{inner.url}/secret")})
     # Only loopback is available, so one of its addresses plays the public site.
-    monkeypatch.setattr(addresses, "is_public", lambda address: address == site.server_address[0])
+    monkeypatch.setattr(guard, "is_public", lambda address: address == site.server_address[0])
     assert fetch(call(f"{site.url}/page", public_only=True)).cause is Cause.ADDRESS
     assert (site.hits[-1].path, inner.hits) == (path, [])
 

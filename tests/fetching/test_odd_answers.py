@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from hotspider.content import Validators
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
+from hotspider.messages import Validators
 from tests.fetching.calls import call, gaps, hang_up, in_turn, robots
 
 

@@ -21,37 +21,55 @@ from tests.project import ROOT
 from tests.sites.pages import configure as configure_site
 from tests.sites.pages import page
 
-PRIVATE = {
-    "scrapy.core.downloader:Downloader": "_download _enqueue_request _get_slot",
+UNDOCUMENTED = {
+    "scrapy.core.downloader:Downloader": """
+        _download _enqueue_request _get_slot active fetch middleware total_concurrency
+    """,
+    "scrapy.core.downloader.middleware:DownloaderMiddlewareManager": "download_async",
+    "scrapy.core.engine:ExecutionEngine": "downloader scraper",
+    "scrapy.core.scraper:Scraper": "enqueue_scrape slot",
+    "scrapy.core.scraper:Slot": "needs_backout",
     "scrapy.core.downloader.handlers._aiohttp": "_ClientResponse",
     "scrapy.core.downloader.handlers._aiohttp:AiohttpDownloadHandler": """
         _bind_address _cancel_maxsize _default_maxsize _extract_headers _proxy_auth_encoding
         _fail_on_dataloss_warned _iter_body_chunks _make_request _read_response _session _ssl_context
     """,
-    "scrapy.downloadermiddlewares.cookies:CookiesMiddleware": "_process_cookies",
+    "scrapy.downloadermiddlewares.cookies:CookiesMiddleware": "_process_cookies jars",
+    "scrapy.downloadermiddlewares.httpproxy:HttpProxyMiddleware": "_scheme_proxy proxies",
+    "scrapy.downloadermiddlewares.redirect:RedirectMiddleware": "max_redirect_times",
+    "scrapy.extensions.feedexport:FeedExporter": "item_scraped",
+    "scrapy.commands.crawl:Command": "crawler_process",
+    "scrapy.http.cookies:CookieJar": "clear set_cookie",
 }
+DOCUMENTED = """
+    allowed crawl_delay download
+    add_options close crawled crawler download_request enqueue_request exitcode export_item fields_to_export
+    finish_exporting from_crawler has_pending_requests list load name next_request parse process_exception
+    process_options process_request process_response run scheduler scraped serialize_field settings signals
+    start stats
+"""
+OF_THE_ENGINE = re.compile(r"\b_?(engine|scraper|downloader|slot|middleware|scheduler)$")
+ENGINE_PARTS = [name for name in UNDOCUMENTED if re.fullmatch(r"scrapy\.core\.\w+(\.middleware)?:.*", name)]
 
 
-def private_names(code):
-    """Those that it defines, imports or reads as an attribute."""
-    nodes = ast.walk(ast.parse(inspect.cleandoc(f"\n{code}")))
-    names = (getattr(node, "attr", None) or getattr(node, "name", None) or "" for node in nodes)
-    return {name for name in names if re.match(r"_[^_]", name)}
+def own_names(node):
+    """Those that a class defines, or reads from itself or its base."""
+    names = {one.name for one in node.body if hasattr(one, "name")}
+    attributes = (one for one in ast.walk(node) if isinstance(one, ast.Attribute))
+    names |= {one.attr for one in attributes if ast.unparse(one.value) in ("self", "cls", "super()")}
+    return {name for name in names if not name.startswith("__")}
 
 
 def scrapys_names(owner):
-    """The private names of a module, or of a class with its bases."""
-    parts = [one for one in getattr(owner, "__mro__", [owner]) if "scrapy." in repr(one)]
-    return {name for part in parts for name in private_names(inspect.getsource(part))}
+    """The names of a module, or of a class with its bases."""
+    if inspect.ismodule(owner):
+        return set(vars(owner))
+    bases = [one for one in owner.__mro__ if one.__module__.startswith("scrapy.")]
+    return {name for base in bases for name in own_names(ast.parse(inspect.getsource(base)).body[0])}
 
 
-@pytest.mark.parametrize("owner", PRIVATE)
-def test_scrapy_still_has_the_private_names_that_we_use(owner):
-    assert set(PRIVATE[owner].split()) <= scrapys_names(pkgutil.resolve_name(owner))
-
-
-def test_we_use_no_other_private_name():
-    used = set()
+def names_used():
+    of_engine = {name for part in ENGINE_PARTS for name in scrapys_names(pkgutil.resolve_name(part))}
     for path in (ROOT / "hotspider").rglob("*.py"):
         if "scrapy" not in (code := path.read_text()):
             continue
@@ -59,12 +77,24 @@ def test_we_use_no_other_private_name():
         for node in ast.walk(ast.parse(code)):
             match node:
                 case ast.ImportFrom(module=str(origin)) if origin.startswith("scrapy"):
-                    used |= private_names(ast.unparse(node))
+                    yield from (one.name for one in node.names if one.name.startswith("_"))
                 case ast.ClassDef(name=name) if hasattr(module, name):
-                    used |= private_names(ast.unparse(node)) & scrapys_names(getattr(module, name))
-                case ast.Attribute() if re.search(r"\b(crawler|engine|scraper)\b", ast.unparse(node.value)):
-                    used |= private_names(f"x.{node.attr}")
-    assert used == {name for names in PRIVATE.values() for name in names.split()}
+                    yield from own_names(node) & scrapys_names(getattr(module, name))
+                case ast.Attribute() if OF_THE_ENGINE.search(ast.unparse(node.value)):
+                    yield from {node.attr} & of_engine
+                case ast.Constant(value=str(key)) if re.fullmatch(r"_\w+_proxy", key):
+                    yield key
+
+
+@pytest.mark.parametrize("owner", UNDOCUMENTED)
+def test_scrapy_still_has_the_undocumented_names_that_we_use(owner):
+    part = pkgutil.resolve_name(owner)
+    meta_keys = set(re.findall(r'"(_\w+)"', inspect.getsource(part)))
+    assert set(UNDOCUMENTED[owner].split()) <= scrapys_names(part) | meta_keys
+
+
+def test_we_use_no_other_undocumented_name():
+    assert set(names_used()) - set(DOCUMENTED.split()) == set(" ".join(UNDOCUMENTED.values()).split())
 
 
 def test_the_engine_fetches_through_our_downloader_and_closes_it_before_the_spider(serve, project):

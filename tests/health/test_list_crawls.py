@@ -7,7 +7,7 @@ import pytest
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
-from hotspider.scheduling.health import source_health
+from hotspider.health.status import source_health
 from hotspider.storage.store import open_store
 from tests.lists_crawl.support import configure, hot_list, snapshots
 

@@ -4,9 +4,8 @@ from datetime import timedelta
 
 import pytest
 
+from hotspider.health.lists import SETTLES_AFTER, review
 from hotspider.items import Entry
-from hotspider.scheduling.list_checks import SETTLES_AFTER
-from hotspider.scheduling.list_review import review
 from hotspider.storage.sources import Usual
 from tests.lists.support import NOW, source_of
 

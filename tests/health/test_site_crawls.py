@@ -3,7 +3,7 @@
 import pytest
 
 from hotspider.demo.server import Answer
-from hotspider.scheduling.host_queue import DEAD_LINKS
+from hotspider.sites.queue import DEAD_LINKS
 from tests.health.test_list_crawls import crawled, health
 from tests.sites.pages import configure, page, sitemap, stored
 

@@ -3,7 +3,7 @@ import textwrap
 from datetime import UTC, datetime
 
 from hotspider.config.catalogue import parse_source
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
 
 NOW = datetime(2026, 3, 10, 12, tzinfo=UTC)
@@ -21,7 +21,7 @@ def as_bytes(body):
 
 
 def extraction(config, body, **reply):
-    return extract(source_of(config), Content(url=URL, body=as_bytes(body), **reply), NOW)
+    return extract(source_of(config), Reply(url=URL, body=as_bytes(body), **reply), NOW)
 
 
 def entries(config, body, **reply):

@@ -9,10 +9,10 @@ import pytest
 
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import default_name
-from hotspider.content import Content
-from hotspider.crawling.list_reader import read_list
-from hotspider.crawling.list_requests import ListRequests
 from hotspider.items import utc_now
+from hotspider.lists.reading import read_list
+from hotspider.lists.requests import ListRequests
+from hotspider.messages import Reply
 from tests.lists.evidence import CAPTURES
 from tests.lists.samples import FEED, FOLLOWED, OTHER_SAMPLES, SAMPLES
 from tests.lists.support import as_bytes
@@ -33,7 +33,7 @@ class Replay:
 
     async def fetch(self, call):
         assert "{" not in call.url
-        return Content(url=call.url, body=as_bytes(FOLLOWED.get(urlsplit(call.url).path, self.body)))
+        return Reply(url=call.url, body=as_bytes(FOLLOWED.get(urlsplit(call.url).path, self.body)))
 
 
 @pytest.mark.parametrize(

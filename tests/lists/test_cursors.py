@@ -6,10 +6,10 @@ from urllib.parse import parse_qs
 import pytest
 
 from hotspider.config.problems import BadFile
-from hotspider.crawling.list_reader import read_list
 from hotspider.demo.server import Answer
 from hotspider.fetching.fetcher import open_fetcher
 from hotspider.fetching.runtime import run
+from hotspider.lists.reading import read_list
 from tests.lists.support import source_of
 
 READING = "format: json\nrows: items\nfields: {title: name}\n"

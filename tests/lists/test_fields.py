@@ -5,8 +5,8 @@ from datetime import UTC, datetime
 import pytest
 
 from hotspider.config.catalogue import parse_source
-from hotspider.content import Content
 from hotspider.errors import SourceError
+from hotspider.messages import Reply
 from hotspider.parsing import fields
 from hotspider.parsing.rows import extract_fields
 from tests.lists.support import URL, entries, extraction, titles
@@ -185,7 +185,7 @@ def test_a_list_has_at_most_ten_thousand_rows():
 
 def test_a_sites_fields_are_read_from_the_whole_page():
     site = parse_source(f"kind: site\nstart_urls: {URL}\nfields: {{title: //h1, heat: em, x: dl}}", "s")
-    assert extract_fields(site.fields, Content(url=URL, body=PAGE.encode()), site) == (
+    assert extract_fields(site.fields, Reply(url=URL, body=PAGE.encode()), site) == (
         {"title": "Board", "heat": 12000},
         {},
     )

@@ -7,11 +7,11 @@ from dataclasses import replace
 
 import pytest
 
-from hotspider.crawling.list_reader import ReadingError, read_list
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import open_fetcher
 from hotspider.fetching.runtime import run
+from hotspider.lists.reading import ReadingError, read_list
 from tests.lists.support import source_of
 
 ITEMS = "rows: li\nfields: {title: ., url: 'a::attr(href)'}\n"

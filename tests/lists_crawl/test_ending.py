@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from hotspider.config import reloading
+from hotspider.config import catalogue
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
@@ -55,8 +55,8 @@ def test_a_fault_in_a_forever_task_ends_the_crawl_and_says_so(serve, project, ca
 
 
 def test_an_edit_made_while_a_forever_crawl_starts_is_noticed(project, monkeypatch):
-    monkeypatch.setattr(reloading, "_LOOK_EVERY", 0.01)
-    edits = reloading.catalogue_edits(project.config_dir, load_catalogue(project.config_dir))
+    monkeypatch.setattr(catalogue, "_LOOK_EVERY", 0.01)
+    edits = catalogue.catalogue_edits(project.config_dir, load_catalogue(project.config_dir))
     configure(project, "a", "http://127.0.0.1:1/")
 
     async def first_edit():

@@ -1,6 +1,6 @@
 import asyncio
-import signal
 import json
+import signal
 import time
 from contextlib import suppress
 from dataclasses import replace
@@ -9,11 +9,11 @@ from datetime import timedelta
 import pytest
 
 from hotspider.config.catalogue import load_catalogue
-from hotspider.crawling.list_visitor import ListVisitor
 from hotspider.demo.server import Answer
 from hotspider.errors import HotspiderError
+from hotspider.health.status import list_health
 from hotspider.items import utc_now
-from hotspider.scheduling.health import list_health
+from hotspider.lists.visit import ListVisitor
 from hotspider.storage.sources import SourceState
 from tests.fetching.calls import in_turn
 from tests.lists_crawl.support import configure, hot_list, snapshots

@@ -5,7 +5,7 @@ import gzip
 import pytest
 
 from hotspider.demo.server import Answer
-from hotspider.scheduling.host_queue import OUTAGE
+from hotspider.sites.queue import OUTAGE
 from tests.login.club import Club
 from tests.sites.pages import configure, page, stored
 

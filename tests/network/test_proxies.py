@@ -10,7 +10,7 @@ from hotspider.config.proxies import is_excepted
 from hotspider.config.source import Render, Source
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.addresses import public_socket
+from hotspider.fetching.guard import public_socket
 from hotspider.fetching.requests import request_for
 from tests.lists_crawl.support import configure, hot_list, snapshots
 from tests.network.conftest import server_context
@@ -209,7 +209,7 @@ def test_a_guarded_request_keeps_to_the_proxy_and_asks_for_the_checked_address(
 ):
     through, site = proxy(scheme, "me", "p@ss/word"), (serve_tls if is_secure else serve)({"/": "ok"})
     address, look_up = site.server_address[0], socket.getaddrinfo
-    monkeypatch.setattr("hotspider.fetching.addresses.is_public", address.__eq__)
+    monkeypatch.setattr("hotspider.fetching.guard.is_public", address.__eq__)
     monkeypatch.setattr(
         socket, "getaddrinfo", lambda host, *rest: look_up(host.replace("news.test", address), *rest)
     )

@@ -8,7 +8,7 @@ from pymongo import MongoClient
 
 from benchmarks import faults
 from benchmarks.standalone import Standalone
-from hotspider.storage.connecting import durable
+from hotspider.storage.store import durable
 
 
 def test_kills_of_a_standalone_mongod_neither_lose_nor_repeat_an_alert(tmp_path):

@@ -10,11 +10,10 @@ from pymongo import MongoClient
 
 from hotspider.config.options import Options
 from hotspider.items import Entry, Snapshot
-from hotspider.storage.connecting import make_client
 from hotspider.storage.mongod_install import installed_mongod
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.spool import Spool
-from hotspider.storage.store import StoreError, open_store
+from hotspider.storage.store import StoreError, make_client, open_store
 
 # Each user, the database in which it is made, and its roles.
 USERS = {

@@ -10,8 +10,8 @@ from pymongo import MongoClient
 from benchmarks.farm import free_port
 from benchmarks.standalone import Standalone
 from hotspider.config.catalogue import load_catalogue
-from hotspider.doctor.machine import check_database
-from hotspider.scheduling.health import source_health
+from hotspider.health.doctor import check_database
+from hotspider.health.status import source_health
 from hotspider.storage.mongod_install import installed_mongod
 from hotspider.storage.store import open_store
 from tests.project import wait_until

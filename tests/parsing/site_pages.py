@@ -1,5 +1,5 @@
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.page import parse_page
 
 SITE = "https://example.org"
@@ -10,7 +10,7 @@ def site(**keys):
 
 
 def parse(body, headers=None, navigations=(), **keys):
-    reply = Content(
+    reply = Reply(
         url=f"{SITE}/docs/page.html",
         body=body if isinstance(body, bytes) else body.encode(),
         headers={"content-type": "text/html", **(headers or {})},

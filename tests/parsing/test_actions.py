@@ -3,7 +3,7 @@
 import pytest
 
 from hotspider.config.catalogue import parse_source
-from hotspider.content import Content
+from hotspider.messages import Reply
 from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.page import parse_page
 
@@ -77,5 +77,5 @@ def test_the_key_that_a_start_url_has_is_no_nonce():
     ],
 )
 def test_markup(link, acts):
-    parsed = parse_page(Content(url=f"{SITE}/", body=f"<meta charset=utf-8>{link}".encode()), site())
+    parsed = parse_page(Reply(url=f"{SITE}/", body=f"<meta charset=utf-8>{link}".encode()), site())
     assert parsed.acting_links == ({f"{SITE}/x"} if acts else set())

@@ -3,11 +3,11 @@ import resource
 
 import pytest
 
-from hotspider.content import Content
-from hotspider.crawling import page_parser
 from hotspider.errors import Cause, SourceError
+from hotspider.messages import Reply
 from hotspider.parsing import confinement, page
 from hotspider.parsing.markup import parse_html, parse_xml, strip_tags
+from hotspider.sites import page_parser
 from tests.parsing.site_pages import SITE, parse, paths, site
 
 
@@ -52,7 +52,7 @@ def test_a_slow_page_is_stopped_while_the_event_loop_runs_on(monkeypatch):
 
     async def read():
         parser = page_parser.PageParser(site(), page.AGENT)
-        reading = asyncio.create_task(parser.parse(Content(url=SITE, body=flood(70_000).encode())))
+        reading = asyncio.create_task(parser.parse(Reply(url=SITE, body=flood(70_000).encode())))
         await asyncio.sleep(0)
         assert not reading.done()
         await reading

@@ -8,13 +8,13 @@ import pytest
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.json_text import parse_json
-from hotspider.processes import JobFailed, Worker, WorkerPool
+from hotspider.processes import ChildProcess, JobFailed, WorkerPool
 
 MEMORY = 2**30
 
 
 def test_errors_arrive_whole_and_the_worker_goes_on():
-    with closing(Worker(MEMORY)) as worker:
+    with closing(ChildProcess(MEMORY)) as worker:
         with pytest.raises(SourceError, match="sent a page") as raised:
             worker.run(partial(parse_json, "<html>"), 30)
         assert raised.value.cause == Cause.UNREADABLE and "embedded" in raised.value.advice

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotspider.parsing.links import LinkResolver
+from hotspider.parsing.html_tree import LinkResolver
 from hotspider.parsing.urls import MAX_URL_LENGTH, host_of, origin_of, parent_urls, resolve, url_key
 
 BASE = "http://example.org/a/b.html?x=1"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hotspider.fetching import runtime
 from hotspider.items import Entry, Snapshot
 from hotspider.query.errors import LimitError, QueryError
-from hotspider.query.regex_hints import required_texts
+from hotspider.query.pushdown import required_texts
 from hotspider.storage.snapshots import Snapshots
 from tests.query.rows import passing, select
 

@@ -9,7 +9,7 @@ import pytest
 from hotspider.fetching import runtime
 from hotspider.query.errors import LimitError
 from hotspider.query.limits import HTTP_LIMITS
-from hotspider.query.workers import MAX_MEMORY, compute
+from hotspider.query.tables.base import MAX_MEMORY, compute
 
 ENDLESS_XPATH = "//p[count(//p[count(//p[count(//p) > 0]) > 0]) > 0]"
 

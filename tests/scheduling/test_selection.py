@@ -1,10 +1,9 @@
 import pytest
 
 from hotspider.parsing.page import ParsedPage
-from hotspider.scheduling import mime
-from hotspider.scheduling.focus import Focuser
-from hotspider.scheduling.mime import PAGES_TO_TRUST, MimePolicy
-from hotspider.scheduling.selection import SiteBounds
+from hotspider.sites import mime
+from hotspider.sites.links import Focuser, SiteBounds
+from hotspider.sites.mime import PAGES_TO_TRUST, MimePolicy
 from tests.parsing.site_pages import SITE, site
 
 

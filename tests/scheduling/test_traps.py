@@ -9,8 +9,8 @@ import pytest
 
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import resolve, url_key
-from hotspider.scheduling import traps as traps_module
-from hotspider.scheduling.traps import CALENDAR, PARAMETERS, REPEATING_PATH, Traps
+from hotspider.sites import traps as traps_module
+from hotspider.sites.traps import CALENDAR, PARAMETERS, REPEATING_PATH, Traps
 
 SITE = "https://example.org"
 TODAY = date(2026, 6, 15)

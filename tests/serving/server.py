@@ -7,8 +7,7 @@ from dataclasses import dataclass
 import requests
 
 from hotspider.query.engine import open_engine
-from hotspider.web.app import create_app
-from hotspider.web.server import listen, serve_forever, url_of
+from hotspider.web.server import create_app, listen, serve_forever, url_of
 from hotspider.web.yql import YQL_PATH
 from tests.query.engine import entered
 

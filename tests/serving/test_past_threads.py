@@ -1,6 +1,6 @@
 import json
 
-from hotspider.trends import threads
+from hotspider.stories import threads
 
 DAY = {"since": "2025-01-01", "until": "2025-01-02"}
 

@@ -6,8 +6,8 @@ from statistics import median
 import pytest
 
 from hotspider.items import utc_now
-from hotspider.scheduling.bursts import MAX_EVIDENCE, weigh
-from hotspider.storage.frontier_records import url_id
+from hotspider.sites.timetable import MAX_EVIDENCE, weigh
+from hotspider.storage.frontier import url_id
 from tests.sites.pages import configure, page, stored
 
 PATHS = [f"/{number}" for number in range(150)]

@@ -6,8 +6,8 @@ import pytest
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
 from hotspider.items import utc_now
-from hotspider.scheduling.page_visits import Timetable
-from hotspider.scheduling.site_run import SiteRun, Tally
+from hotspider.sites.run import SiteRun, Tally
+from hotspider.sites.timetable import Timetable
 from tests.fetching.calls import hang_up, in_turn, robots
 from tests.sites.pages import configure, page, sitemap, stored
 

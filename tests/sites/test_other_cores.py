@@ -6,12 +6,12 @@ import psutil
 import pytest
 
 from hotspider.config.sites import SiteSource
-from hotspider.content import Content
-from hotspider.crawling import page_parser
-from hotspider.crawling.page_parser import PageParser
 from hotspider.errors import SourceError
+from hotspider.messages import Reply
 from hotspider.parsing.page import parse_page
 from hotspider.processes import WorkerPool
+from hotspider.sites import page_parser
+from hotspider.sites.page_parser import PageParser
 from tests.sites.pages import configure, page, stored
 
 SOURCE = SiteSource(name="site", kind="site", start_urls=["http://127.0.0.1/"], fields={"lead": "p"})
@@ -34,7 +34,7 @@ def parse_all(bodies):
 
 
 def content(body):
-    return Content(url="http://127.0.0.1/", body=body.encode())
+    return Reply(url="http://127.0.0.1/", body=body.encode())
 
 
 def long_page(number):

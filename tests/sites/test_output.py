@@ -4,7 +4,7 @@ from warcio.archiveiterator import ArchiveIterator
 
 from hotspider.demo.server import Answer
 from hotspider.items import utc_now
-from hotspider.storage.frontier_records import QUEUED
+from hotspider.storage.frontier import QUEUED
 from tests.project import BIN
 from tests.sites.pages import configure, page, stored
 
@@ -72,7 +72,7 @@ def test_a_warc_folder_that_cannot_be_written_ends_the_crawl_with_one_message(se
 
 
 def test_pages_that_mongodb_keeps_refusing_end_the_crawl_and_stay_queued(serve, project, monkeypatch):
-    monkeypatch.setattr("hotspider.crawling.visit_writer.MAX_OUTAGE", 0.2)
+    monkeypatch.setattr("hotspider.sites.writing.MAX_OUTAGE", 0.2)
     project.db.create_collection("pages", validator={"never": True})
     configure(project, serve({"/": page()}))
     spider = project.crawl_here("site")

@@ -8,7 +8,7 @@ import pytest
 from hotspider.cli.main import main
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.trends.grouping import update_stories
+from hotspider.stories.grouping import update_stories
 
 
 @pytest.fixture

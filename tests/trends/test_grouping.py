@@ -4,14 +4,14 @@ from datetime import datetime, timedelta
 import pytest
 
 from benchmarks.story_measures import b_cubed, read_labels
-from hotspider.spelling import fold
 from hotspider.storage.leases import Leases
 from hotspider.storage.stories import Candidate, Stories
-from hotspider.trends import grouping
-from hotspider.trends.clustering import regroup
-from hotspider.trends.grouping import LEASE, update_stories
+from hotspider.stories import grouping
+from hotspider.stories.clustering import regroup
+from hotspider.stories.grouping import LEASE, update_stories
+from hotspider.stories.reading import whole_story
+from hotspider.text.spelling import fold
 from hotspider.trends.retention import forget_before
-from hotspider.trends.stories import whole_story
 from tests.trends.samples import ALONE, BRIDGE, OUTAGE, PANDA, at, news, snapshot
 
 STORIES = {frozenset(titles) for titles in (BRIDGE, PANDA, OUTAGE, *([title] for title in ALONE))}

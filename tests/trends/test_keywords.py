@@ -5,8 +5,8 @@ from hypothesis import strategies as st
 from hotspider.trends import keywords
 from hotspider.trends.history import search
 from hotspider.trends.keywords import bursts, hot_keywords
-from hotspider.trends.periods import Period
 from hotspider.trends.phrases import Title
+from hotspider.trends.scope import Period
 from tests.trends.samples import ALONE, BRIDGE, at, reworded, snapshot
 
 

@@ -7,11 +7,11 @@ import pytest
 
 from hotspider.config.options import DEFAULT_MODEL
 from hotspider.storage.stories import LaterStep, Stories
-from hotspider.trends import model
-from hotspider.trends.encoder import Encoder
-from hotspider.trends.linker import link_stories
-from hotspider.trends.periods import ALL_TIME
-from hotspider.trends.stories import top_stories, whole_story
+from hotspider.stories.languages import model
+from hotspider.stories.languages.encoder import Encoder
+from hotspider.stories.languages.linker import link_stories
+from hotspider.stories.reading import top_stories, whole_story
+from hotspider.trends.scope import ALL_TIME
 from tests.project import wait_until
 from tests.trends.samples import ALONE, line, snapshot
 

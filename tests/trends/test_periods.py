@@ -2,11 +2,11 @@
 
 import pytest
 
+from hotspider.stories.grouping import MAX_WORDINGS
+from hotspider.stories.reading import top_stories, whole_story
+from hotspider.stories.threads import top_threads
 from hotspider.trends.history import histories, search
-from hotspider.trends.periods import ALL_TIME, Period
-from hotspider.trends.stories import top_stories, whole_story
-from hotspider.trends.threads import top_threads
-from hotspider.trends.wordings import MAX_WORDINGS
+from hotspider.trends.scope import ALL_TIME, Period
 from tests.trends.samples import ALONE, BRIDGE, PANDA, at, news, reworded, snapshot
 
 

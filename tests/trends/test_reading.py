@@ -7,10 +7,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotspider.errors import UsageError
+from hotspider.stories.reading import top_stories, whole_story
 from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
 from hotspider.trends.lists import lists_at
-from hotspider.trends.periods import ALL_TIME, Period, parse_time
-from hotspider.trends.stories import top_stories, whole_story
+from hotspider.trends.scope import ALL_TIME, Period, parse_time
 from tests.trends.samples import BRIDGE, START, at, news, snapshot
 
 MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]

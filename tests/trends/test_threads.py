@@ -2,12 +2,12 @@ import random
 
 import pytest
 
-from hotspider.storage.threads import Threads
-from hotspider.trends.capitals import english_names
-from hotspider.trends.periods import ALL_TIME
+from hotspider.storage.stories import Threads
+from hotspider.stories.reading import top_stories
+from hotspider.stories.threads import top_threads
+from hotspider.text.words import english_names
 from hotspider.trends.retention import forget_before
-from hotspider.trends.stories import top_stories
-from hotspider.trends.threads import top_threads
+from hotspider.trends.scope import ALL_TIME
 from tests.trends.samples import ALONE, FESTIVAL, PANDA, at, snapshot
 
 

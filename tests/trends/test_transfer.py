@@ -7,7 +7,7 @@ import pytest
 
 from hotspider.cli.transfer import MAX_COMPLAINTS
 from hotspider.config.lists import MAX_ENTRIES
-from hotspider.parsing.spreadsheet import safe_cell
+from hotspider.text.spreadsheet import safe_cell
 from hotspider.trends.history_format import LineReader
 from hotspider.trends.importing import MAX_LINE
 from tests.trends.samples import START, at, line, news, snapshot

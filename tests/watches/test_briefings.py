@@ -5,8 +5,8 @@ from zoneinfo import ZoneInfo
 import pytest
 from parsel import Selector
 
-from hotspider.config.briefings import Briefing, Slot
 from hotspider.config.catalogue import parse_source
+from hotspider.config.watches import Briefing, Slot
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
 from hotspider.watches.briefings import slot_times

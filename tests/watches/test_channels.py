@@ -13,9 +13,9 @@ from aiosmtpd.smtp import AuthResult
 from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
 from hotspider.items import utc_now
-from hotspider.watches import pacing
-from hotspider.watches.carriers.base import ChannelError, Rate, Refused, TooFast
-from hotspider.watches.channels import Channel
+from hotspider.watches import sender
+from hotspider.watches.channels.base import ChannelError, MessageRefused, Rate, TooFast
+from hotspider.watches.channels.channel import Channel
 from hotspider.watches.delivery import queue_message
 from tests.network.conftest import make_certificate, server_context
 from tests.network.proxies import Proxy
@@ -29,7 +29,7 @@ each_service = pytest.mark.parametrize("kind", services.ALL)
 @pytest.fixture
 def start(monkeypatch):
     """`start(kind)` gives a stand-in. Its minute, and ours, pass a hundred times as fast."""
-    started, seconds_to_turn = [], pacing.seconds_to_turn
+    started, seconds_to_turn = [], sender.seconds_to_turn
 
     def hurried(turns, rates, now):
         return seconds_to_turn(turns, [Rate(rate.messages, rate.seconds / SPEED) for rate in rates], now)
@@ -43,7 +43,7 @@ def start(monkeypatch):
             )
         return service
 
-    monkeypatch.setattr(pacing, "seconds_to_turn", hurried)
+    monkeypatch.setattr(sender, "seconds_to_turn", hurried)
     yield start
     for service in started:
         service.close()
@@ -352,7 +352,7 @@ def test_serverchan_gets_a_long_title_whole_and_no_markup_from_a_site(start):
     [
         (DingTalk, 200, {"errcode": 660026, "errmsg": "sending too many messages per minute"}, TooFast, None),
         (Feishu, 400, {"code": 9499, "msg": "too many request"}, TooFast, None),
-        (Feishu, 400, {"code": 9499, "msg": "Bad Request"}, Refused, None),
+        (Feishu, 400, {"code": 9499, "msg": "Bad Request"}, MessageRefused, None),
         (
             services.Ntfy,
             429,
@@ -382,7 +382,7 @@ def test_the_allowance_of_ntfy_sh_lasts_all_day_for_all_topics():
     assert one.shared_allowance == other.shared_allowance == "ntfy.sh" and one.id != other.id
     turns = [utc_now()]
     while len(turns) < 400:
-        turns.append(turns[-1] + timedelta(seconds=pacing.seconds_to_turn(turns, one.rates, turns[-1])))
+        turns.append(turns[-1] + timedelta(seconds=sender.seconds_to_turn(turns, one.rates, turns[-1])))
     assert all(turns[at + 250] - turns[at] > timedelta(days=1) for at in range(150))
     assert all(turns[at + 1] - turns[at] < timedelta(minutes=11) for at in range(399))
 
@@ -403,7 +403,7 @@ def test_each_recipient_of_a_mail_gets_it_once_though_one_is_refused(bench, star
 
 
 def test_a_mail_server_may_take_longer_to_accept_than_to_greet(start, monkeypatch):
-    monkeypatch.setattr("hotspider.watches.carriers.mail._GREETING_SECONDS", 2)
+    monkeypatch.setattr("hotspider.watches.channels.mail._GREETING_SECONDS", 2)
     mail = start(Mail)
     mail.seconds = 3
     send(mail.url + "&cto=2")
@@ -422,7 +422,7 @@ def test_mail_signs_in_over_tls_to_a_server_that_it_trusts(tmp_path, monkeypatch
         with pytest.raises(ChannelError, match="certificate"):
             send(url)
         monkeypatch.setenv("SSL_CERT_FILE", str(certificate))
-        with pytest.raises(Refused, match="535"):
+        with pytest.raises(MessageRefused, match="535"):
             send(url.replace("p%40ss", "other"))
         send(url)
     assert mail.count("马刺") == 1

@@ -11,11 +11,11 @@ from hypothesis import strategies as st
 
 from hotspider.config.watches import Digest
 from hotspider.storage.alerts import Alert
-from hotspider.watches.carriers.base import ChannelError
-from hotspider.watches.channels import Channel
+from hotspider.watches.channels.base import ChannelError
+from hotspider.watches.channels.channel import Channel
+from hotspider.watches.delivery import next_digest
 from hotspider.watches.messages import MAX_TITLE, describe
-from hotspider.watches.packing import how_much_fits
-from hotspider.watches.timing import next_digest
+from hotspider.watches.sender import how_much_fits
 
 
 def alert(title, **keys):
@@ -76,7 +76,7 @@ def test_a_secret_is_percent_encoded_into_its_url(webhook, monkeypatch):
 
 
 def test_a_channel_that_hangs_is_given_up_on(webhook, monkeypatch):
-    monkeypatch.setattr("hotspider.watches.carriers.base.Carrier.deadline", 0.1)
+    monkeypatch.setattr("hotspider.watches.channels.base.Carrier.deadline", 0.1)
     webhook.accepts = lambda message: asyncio.run(asyncio.sleep(2))
     with pytest.raises(ChannelError, match="No answer"):
         asyncio.run(Channel(webhook.url).send("w", "text"))

@@ -9,10 +9,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from hotspider.content import Content
 from hotspider.demo.server import Answer
+from hotspider.messages import Reply
 from hotspider.watches.actions import MAX_ATTEMPTS
-from hotspider.watches.files import MAX_NAME_BYTES, file_name, safe_name
+from hotspider.watches.downloads import MAX_NAME_BYTES, file_name, safe_name
 
 RECORD = [sys.executable, "-Sc", "import sys, json; print(json.dumps(sys.argv[1:]), file=open('calls', 'a'))"]
 
@@ -40,9 +40,7 @@ def calls(bench):
 )
 def test_names(path, disposition, expected):
     headers = {"content-disposition": disposition, "content-type": "video/mp4"}
-    assert (
-        file_name(Content(url=f"http://x.example{path}", body=b"", headers=headers), "马刺/湖人") == expected
-    )
+    assert file_name(Reply(url=f"http://x.example{path}", body=b"", headers=headers), "马刺/湖人") == expected
 
 
 @given(st.text(max_size=300) | st.text("./\\- 马a", max_size=300))

@@ -4,7 +4,7 @@ import pytest
 
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.errors import UsageError
-from hotspider.scheduling.health import source_health
+from hotspider.health.status import source_health
 
 GAME, OLD = "马刺 vs 湖人 全场录像", "马刺 上周的比赛"
 

@@ -5,8 +5,8 @@ import regex
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from hotspider.keyword_patterns import Keyword, KeywordSet, has_all, like_regex, search_words, word_stem
-from hotspider.spelling import fold
+from hotspider.text.keywords import KeywordPattern, KeywordSet, has_all, like_regex, search_words, word_stem
+from hotspider.text.spelling import fold
 
 FOUND = [
     ("McDonald's", "McDonald’s closes"),
@@ -56,9 +56,11 @@ NOT_FOUND = [
 
 @pytest.mark.parametrize(("word", "text"), FOUND + NOT_FOUND)
 def test_the_rule(word, text):
-    keyword, expected = Keyword(word), (word, text) in FOUND
+    keyword, expected = KeywordPattern(word), (word, text) in FOUND
     assert keyword.is_in(text) is expected
-    assert (keyword in KeywordSet(Keyword(one) for one, _ in FOUND + NOT_FOUND).found_in(text)) is expected
+    assert (
+        keyword in KeywordSet(KeywordPattern(one) for one, _ in FOUND + NOT_FOUND).found_in(text)
+    ) is expected
     assert not expected or (regex.search(keyword.sieve, text) and regex.search(keyword.sieve, fold(text)))
 
 
@@ -78,7 +80,7 @@ PIECES = [*"aAsIé1２ -'’\u200b\u00ad™ßﬁя馬马著乾隆，", "  ", "�
 @settings(max_examples=500, derandomize=True)
 @given(*[st.lists(st.sampled_from(PIECES), max_size=4).map("".join)] * 3)
 def test_no_older_watch_loses_a_match(before, word, after):
-    keyword, text = Keyword(fold(word).strip()), before + word + after
+    keyword, text = KeywordPattern(fold(word).strip()), before + word + after
     if keyword.bare and is_whole_word(keyword.text, text):
         assert KeywordSet([keyword]).found_in(text) and regex.search(keyword.sieve, text)
 

@@ -8,10 +8,10 @@ import pytest
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.items import utc_now
 from hotspider.storage.watches import WatchState
-from hotspider.trends.periods import ALL_TIME
-from hotspider.watches.changes import tell_diff
-from hotspider.watches.dry_run import dry_run
-from hotspider.watches.timing import next_sending
+from hotspider.trends.scope import ALL_TIME
+from hotspider.watches.alerts import tell_diff
+from hotspider.watches.delivery import next_sending
+from hotspider.watches.trials import dry_run
 
 STORY = "马刺宣布波波维奇正式退休"
 

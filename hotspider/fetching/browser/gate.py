@@ -6,19 +6,18 @@ import logging
 import re
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
+from cachetools import TLRUCache
 from playwright.async_api import CDPSession, Error
 from scrapy import Request
 
 from hotspider import meta
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.login import leaves_for_login
-from hotspider.fetching.browser.memory import AssetCache
 from hotspider.fetching.login.session import SignedOut
 from hotspider.fetching.requests import (
     MAX_REDIRECTS,
@@ -28,6 +27,7 @@ from hotspider.fetching.requests import (
     request_for,
     secrets_of,
 )
+from hotspider.messages import Reply
 from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
@@ -50,9 +50,34 @@ _STARTS_AS_FEED = re.compile(
     rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b"
 )
 
-Fetch = Callable[[Request], Awaitable[Content]]
+Fetch = Callable[[Request], Awaitable[Reply]]
 Paused = dict[str, Any]
 """The parameters of the DevTools event Fetch.requestPaused."""
+
+CACHE_BYTES = 32 * 2**20
+CACHE_SECONDS = 600
+MOST_COOKIES = 300
+
+Cookie = Any  # Playwright gives one TypedDict and takes another, with the same keys
+
+
+# What a browser would remember from one page to the next: cookies, and scripts and styles.
+
+
+class AssetCache:
+    """Spares a site from sending the same scripts and styles with each of its pages."""
+
+    def __init__(self) -> None:
+        self._replies: TLRUCache[tuple[object, ...], Reply] = TLRUCache(
+            CACHE_BYTES, lambda _, reply, now: now + _lifetime(reply), getsizeof=_weight
+        )
+
+    def get(self, request: Request) -> Reply | None:
+        return self._replies.get(_key(request))
+
+    def put(self, request: Request, reply: Reply) -> None:
+        if _weight(reply) <= CACHE_BYTES:
+            self._replies[_key(request)] = reply
 
 
 class Gate:
@@ -73,11 +98,11 @@ class Gate:
         self._hosts: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(_REQUESTS_PER_HOST))
         self._requests = self._page_loads = 0
         self._last_answer = time.monotonic()
-        self.outcome: asyncio.Future[Content | Exception] = asyncio.get_running_loop().create_future()
+        self.outcome: asyncio.Future[Reply | Exception] = asyncio.get_running_loop().create_future()
         """Set when the page's DOM no longer matters: by data, a redirect, a capture or a failure."""
-        self.document: Content | None = None
+        self.document: Reply | None = None
         """The page's response, or None while one is on its way."""
-        self.ajax: list[Content] = []
+        self.ajax: list[Reply] = []
         self.refusal: SourceError | None = None
         """Why a request or a click was not made, which may explain what the page lacks."""
 
@@ -92,13 +117,13 @@ class Gate:
         for task in self._answering:
             task.cancel()
 
-    def end(self, outcome: Content | Exception) -> None:
+    def end(self, outcome: Reply | Exception) -> None:
         if not self.outcome.done():
             self.outcome.set_result(outcome)
 
     def end_signed_out(self) -> None:
         """The login middleware then signs in again."""
-        self.end(Content(url=self._first.url, body=b"", status=401))
+        self.end(Reply(url=self._first.url, body=b"", status=401))
 
     def quiet_seconds(self) -> float:
         return 0 if self._answering - self._endless else time.monotonic() - self._last_answer
@@ -122,7 +147,7 @@ class Gate:
         except Exception as error:
             self.end(error)
 
-    async def _send(self, paused: Paused, reply: Content | None) -> None:
+    async def _send(self, paused: Paused, reply: Reply | None) -> None:
         request = {"requestId": paused["requestId"]}
         with suppress(Error):  # the page has moved on
             if reply:
@@ -154,7 +179,7 @@ class Gate:
         except SourceError as error:
             if error.cause is not Cause.RATE_LIMITED:
                 raise
-            return self.end(Content(url=request.url, body=b"", status=429))  # the retry middleware takes over
+            return self.end(Reply(url=request.url, body=b"", status=429))  # the retry middleware takes over
         if self._page_loads == 1:  # it used the render's turn, which began before the browser was ready
             self._pace.last_active = time.monotonic()
         if reply.status in REDIRECT_STATUSES and "location" in reply.headers:
@@ -174,7 +199,7 @@ class Gate:
     async def _load_part(self, paused: Paused) -> None:
         await self._send(paused, await self._part(paused))
 
-    async def _part(self, paused: Paused) -> Content | None:
+    async def _part(self, paused: Paused) -> Reply | None:
         kind, url = paused["resourceType"], paused["request"]["url"]
         if not resolve(url, url):
             return None
@@ -253,12 +278,12 @@ def headers_for(paused: Paused, first: Request) -> dict[str, str]:
     return headers
 
 
-def _is_html(reply: Content) -> bool:
+def _is_html(reply: Reply) -> bool:
     is_data = _STARTS_AS_JSON.match(reply.body) or _STARTS_AS_FEED.match(reply.body)
     return bool(reply.body) and reply.media_type in ("text/html", "application/xhtml+xml", "") and not is_data
 
 
-def _fulfilment(reply: Content) -> dict[str, Any]:
+def _fulfilment(reply: Reply) -> dict[str, Any]:
     headers = {name: values for name, values in reply.headers.items() if name not in _WITHHELD}
     lines = (f"{name}: {value}" for name, values in headers.items() for value in values.split("\n"))
     return {
@@ -267,3 +292,45 @@ def _fulfilment(reply: Content) -> dict[str, Any]:
         "binaryResponseHeaders": base64.b64encode("\0".join(lines).encode(errors="replace")).decode(),
         "body": base64.b64encode(reply.body).decode(),
     }
+
+
+class CookieJar:
+    """One source's cookies. Renders overlap, so each gives back only what it changed."""
+
+    def __init__(self) -> None:
+        self._cookies: dict[tuple[str, ...], Cookie] = {}
+
+    def all(self) -> list[Cookie]:
+        return list(self._cookies.values())
+
+    def update(self, before: Iterable[Cookie], after: Iterable[Cookie]) -> None:
+        old, new = _by_identity(before), _by_identity(after)
+        for identity in old.keys() - new.keys():
+            self._cookies.pop(identity, None)
+        self._cookies.update({identity: each for identity, each in new.items() if each != old.get(identity)})
+        for identity in list(self._cookies)[:-MOST_COOKIES]:
+            del self._cookies[identity]
+
+
+def _by_identity(cookies: Iterable[Cookie]) -> dict[tuple[str, ...], Cookie]:
+    return {(cookie["domain"], cookie["path"], cookie["name"]): cookie for cookie in cookies}
+
+
+def _key(request: Request) -> tuple[object, ...]:
+    # What one source, or a trusted caller, was allowed to fetch is not for the others.
+    source = request.meta.get(meta.SOURCE)
+    return source and source.name, request.meta.get(meta.PUBLIC_ONLY), request.url
+
+
+def _weight(reply: Reply) -> int:
+    return len(reply.body) + 2000
+
+
+def _lifetime(reply: Reply) -> float:
+    control = reply.headers.get("cache-control", "").lower()
+    if reply.status != 200 or "set-cookie" in reply.headers or "no-store" in control or "no-cache" in control:
+        return 0
+    if max_age := re.search(r"\bmax-age=(\d{1,12})", control):
+        return min(int(max_age[1]), CACHE_SECONDS)
+    # RFC 9111, 4.2.2 allows a guess for a static file. JSONP is a script too, so it is a short one.
+    return 60 if "last-modified" in reply.headers else 0

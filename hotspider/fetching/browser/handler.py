@@ -12,15 +12,14 @@ from scrapy.responsetypes import responsetypes
 
 from hotspider import meta
 from hotspider.config.templates import mask
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.chromium import Chromium, run_on
-from hotspider.fetching.browser.gate import Gate
-from hotspider.fetching.browser.memory import AssetCache, CookieJar
-from hotspider.fetching.browser.stock import StockBrowser
-from hotspider.fetching.browser.visit import Visit
+from hotspider.fetching.browser.gate import AssetCache, CookieJar, Gate
+from hotspider.fetching.browser.playwright_meta import StockBrowser
+from hotspider.fetching.browser.render import PageRender
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.fetching.requests import secrets_of
+from hotspider.messages import Reply
 from hotspider.parsing.urls import host_of
 from hotspider.services import Services
 
@@ -88,7 +87,7 @@ class BrowserHandler:
             task.add_done_callback(self._stopping.discard)
             self._chromium = None
 
-    async def _render_or_relaunch(self, request: Request, is_retry: bool = False) -> Content:
+    async def _render_or_relaunch(self, request: Request, is_retry: bool = False) -> Reply:
         self._chromium = chromium = self._chromium or Chromium(self._crawler)
         try:
             return await chromium.lend_page(lambda page: self._visit(request, page, is_retry))
@@ -102,7 +101,7 @@ class BrowserHandler:
             reason = mask(str(error).partition("\n")[0] or "it does not answer", secrets_of(request))
             raise SourceError(Cause.BROWSER, f"The browser failed: {reason}") from error
 
-    async def _visit(self, request: Request, page: Page, is_retry: bool) -> Content:
+    async def _visit(self, request: Request, page: Page, is_retry: bool) -> Reply:
         source = request.meta.get(meta.SOURCE)
         jar = self._jars[source.name] if source else CookieJar()
         if session := request.meta.get(meta.SESSION):
@@ -111,10 +110,12 @@ class BrowserHandler:
             with suppress(Error):  # one that Chromium will not take back must not fail every later render
                 await page.context.add_cookies(cookies)
         pace = Services.of(self._crawler).hosts[host_of(request.url)].pace
-        reply = await Visit(request, page, Gate(request, self._fetch, self._assets, pace, is_retry)).run()
+        reply = await PageRender(
+            request, page, Gate(request, self._fetch, self._assets, pace, is_retry)
+        ).run()
         with suppress(TimeoutError):
             jar.update(cookies, await asyncio.wait_for(page.context.cookies(), 5))
         return reply
 
-    async def _fetch(self, request: Request) -> Content:
+    async def _fetch(self, request: Request) -> Reply:
         return await run_on(self._loop, Fetcher(self._crawler).fetch(request))

@@ -14,7 +14,7 @@ from filelock import FileLock, Timeout
 
 from hotspider.config.options import Options
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.failures import NotConnected, NotResolved, Refused
+from hotspider.fetching.failures import FetchRefused, NotConnected, NotResolved
 from hotspider.fetching.login.credentials import Credentials
 from hotspider.fetching.login.session import Session
 
@@ -32,7 +32,7 @@ class WrongPassword(SourceError):
 
 
 @dataclass
-class _Record:
+class _SavedAccount:
     fingerprint: str
     session: dict[str, Any] | None = None
     tries: int = 0
@@ -121,12 +121,12 @@ class Account:
         self._write(record)
         return session
 
-    def _wait(self, record: _Record, problem: str) -> None:
+    def _wait(self, record: _SavedAccount, problem: str) -> None:
         record.wait_until = _end_of_wait(record)
         record.problem = problem
         self._write(record)
 
-    def _waiting(self, record: _Record, advice: str = "") -> SourceError:
+    def _waiting(self, record: _SavedAccount, advice: str = "") -> SourceError:
         until = datetime.fromtimestamp(record.wait_until, self._options.zone)
         wait = (
             f"To keep the account from being locked, the next try is after {until:%Y-%m-%d %H:%M:%S}, "
@@ -134,19 +134,19 @@ class Account:
         )
         return SourceError(Cause.LOGIN, record.problem, f"{advice} {wait}".strip())
 
-    def _read(self) -> _Record:
+    def _read(self) -> _SavedAccount:
         """It also takes up a session that another process has made."""
         with suppress(OSError, ValueError, TypeError, LookupError, AttributeError):  # then we sign in afresh
-            record = _Record(**json.loads(self._path.read_bytes()))
+            record = _SavedAccount(**json.loads(self._path.read_bytes()))
             if record.fingerprint == self.credentials.fingerprint:
                 if not record.session:
                     self.session = None
                 elif not self.session or self.session.id != record.session["id"]:
                     self.session = Session(self.credentials, record.session)
                 return record
-        return _Record(self.credentials.fingerprint)
+        return _SavedAccount(self.credentials.fingerprint)
 
-    def _write(self, record: _Record) -> None:
+    def _write(self, record: _SavedAccount) -> None:
         part = self._path.with_suffix(f".{os.getpid()}.part")
         try:
             with open(part, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
@@ -180,12 +180,12 @@ class Account:
         )
 
 
-def _end_of_wait(record: _Record) -> float:
+def _end_of_wait(record: _SavedAccount) -> float:
     return time.time() + WAITS[min(max(record.tries, 1), len(WAITS)) - 1]
 
 
 def _kept_it_unsent(error: SourceError) -> bool:
-    return isinstance(error, Refused | NotConnected | NotResolved) or error.cause is Cause.ADDRESS
+    return isinstance(error, FetchRefused | NotConnected | NotResolved) or error.cause is Cause.ADDRESS
 
 
 def _copy(error: SourceError) -> SourceError:

@@ -2,21 +2,26 @@
 
 import re
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
+from http.cookiejar import Cookie, DefaultCookiePolicy
 from typing import Any
 
+from scrapy.http.cookies import CookieJar
+
 from hotspider.config.templates import TemplateContext, spellings
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.login.cookies import SessionJar
 from hotspider.fetching.login.credentials import Credentials
 from hotspider.fetching.requests import REDIRECT_STATUSES
+from hotspider.messages import Reply
 from hotspider.parsing.documents import parse_document
 from hotspider.parsing.urls import host_of, path_and_query, resolve
 
 _SHORTEST_TOKEN = 16
 _NAMED_LOGIN = re.compile(r"[^/]/(?:log|sign)[-_]?in(?:\.\w+|/)?$", re.IGNORECASE)
+
+BrowserCookie = Any
+"""A dict in Playwright's form, which is also the one that is saved."""
 
 
 class SignedOut(SourceError):
@@ -67,18 +72,18 @@ class Session:
         known = (self._credentials.url, self.login_page)
         return bool(_NAMED_LOGIN.search(url.partition("?")[0])) or any(_is_page(url, page) for page in known)
 
-    def has_ended(self, asked_url: str, reply: Content) -> bool:
+    def has_ended(self, asked_url: str, reply: Reply) -> bool:
         if reply.status in REDIRECT_STATUSES and not self.is_login_page(asked_url):
             return self.is_login_page(resolve(reply.headers.get("location", ""), asked_url) or "")
         return reply.status == 401 or self.looks_signed_out(reply)
 
-    def has_ended_for_script(self, asked_url: str, reply: Content) -> bool:
+    def has_ended_for_script(self, asked_url: str, reply: Reply) -> bool:
         """With `signed_out`, a 401 does not count here: the page may well do without that call."""
         if self.login.signed_out:
             return _is_json(reply) and self.looks_signed_out(reply)
         return self.has_ended(asked_url, reply)
 
-    def looks_signed_out(self, reply: Content) -> bool:
+    def looks_signed_out(self, reply: Reply) -> bool:
         """By the file's `signed_out`."""
         if not (self.login.signed_out and reply.body):
             return False
@@ -91,7 +96,7 @@ class Session:
         return False
 
 
-def _is_json(reply: Content) -> bool:
+def _is_json(reply: Reply) -> bool:
     return reply.body[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
 
 
@@ -105,3 +110,71 @@ def _is_page(url: str, page: str) -> bool:
     is_script = page_path == "/" or "." in page_path.rpartition("/")[2]
     has_query = not is_script or set(page_query.split("&")) - {""} <= set(query.split("&"))
     return path.rstrip("/") == page_path.rstrip("/") and has_query and page_route in ("", route)
+
+
+# One jar of cookies that both Scrapy's middleware and the browser can use.
+
+
+class SessionJar(CookieJar):
+    def __init__(self, cookies: Iterable[BrowserCookie] = ()) -> None:
+        # By default Python gives a host's cookies to its subdomains too, as no browser does.
+        super().__init__(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
+        self.update((), cookies)
+
+    def all(self) -> list[BrowserCookie]:
+        return [_for_browser(cookie) for cookie in self if not cookie.is_expired()]
+
+    def update(self, before: Iterable[BrowserCookie], after: Iterable[BrowserCookie]) -> None:
+        """Renders overlap, so each gives back only what it changed."""
+        old, new = ({_identity(one): one for one in cookies} for cookies in (before, after))
+        for identity in old.keys() - new.keys():
+            with suppress(KeyError):
+                self.clear(*identity)
+        for identity, cookie in new.items():
+            if identity not in old or any(
+                cookie[name] != old[identity][name] for name in ("value", "expires")
+            ):
+                self.set_cookie(_from_browser(cookie))
+
+
+def _identity(cookie: BrowserCookie) -> tuple[str, str, str]:
+    """Python files the cookies of a name without a dot, such as localhost, under NAME.local."""
+    domain = cookie["domain"]
+    return domain if "." in domain else f"{domain}.local", cookie["path"], cookie["name"]
+
+
+def _for_browser(cookie: Cookie) -> BrowserCookie:
+    flags = {name.lower(): str(value).title() for name, value in vars(cookie)["_rest"].items()}
+    is_bare_name = cookie.domain.endswith(".local") and cookie.domain.count(".") == 1
+    return {
+        "name": cookie.name,
+        "value": cookie.value or "",
+        "domain": cookie.domain.removesuffix(".local") if is_bare_name else cookie.domain,
+        "path": cookie.path,
+        "expires": cookie.expires or -1,
+        "secure": cookie.secure,
+        "httpOnly": "httponly" in flags,
+        "sameSite": "None" if cookie.secure and flags.get("samesite") == "None" else "Lax",
+    }
+
+
+def _from_browser(cookie: BrowserCookie) -> Cookie:
+    domain, path, name = _identity(cookie)
+    return Cookie(
+        version=0,
+        name=name,
+        value=cookie["value"],
+        port=None,
+        port_specified=False,
+        domain=domain,
+        domain_specified=domain.startswith("."),
+        domain_initial_dot=domain.startswith("."),
+        path=path,
+        path_specified=True,
+        secure=cookie["secure"],
+        expires=int(cookie["expires"]) if cookie["expires"] > 0 else None,
+        discard=False,
+        comment=None,
+        comment_url=None,
+        rest={"SameSite": cookie["sameSite"], **({"HttpOnly": ""} if cookie["httpOnly"] else {})},
+    )

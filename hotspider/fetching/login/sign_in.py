@@ -13,14 +13,14 @@ from hotspider import meta
 from hotspider.config.selectors import compile_json
 from hotspider.config.source import Render, Source
 from hotspider.config.templates import mask
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.failures import Refused
+from hotspider.fetching.failures import FetchRefused
 from hotspider.fetching.fetcher import Fetches
 from hotspider.fetching.login.account import Account, WrongPassword
 from hotspider.fetching.login.credentials import OwnHosts
 from hotspider.fetching.login.session import Session
 from hotspider.fetching.requests import REDIRECT_STATUSES, request_for
+from hotspider.messages import Reply
 from hotspider.parsing.documents import parse_document
 from hotspider.parsing.forms import FORM_TYPE, NoForm, asks_for_password, fill_form
 from hotspider.parsing.urls import origin_of, resolve
@@ -80,7 +80,7 @@ class SignIn:
     def check_host(self, url: str) -> None:
         if url not in self._hosts:
             message = f"Signing in would send the password to {origin_of(url)}, which the file does not name."
-            self._withheld = Refused(
+            self._withheld = FetchRefused(
                 Cause.LOGIN, message, "If you trust it, add it to `hosts` under `login`."
             )
             raise self._withheld
@@ -125,13 +125,13 @@ class SignIn:
         if reply.status >= 500:
             _check_status(reply)
 
-    def _check_form_is_gone(self, reply: Content, seems_shown: bool) -> None:
+    def _check_form_is_gone(self, reply: Reply, seems_shown: bool) -> None:
         if seems_shown or self.session.looks_signed_out(reply):
             if withheld := self._withheld:
                 raise SourceError(Cause.LOGIN, withheld.message, withheld.advice)
             raise self._refused("it shows the form again")
 
-    async def _post(self, url: str, body: bytes, content_type: str) -> Content:
+    async def _post(self, url: str, body: bytes, content_type: str) -> Reply:
         page = self.session.login_page
         # Frameworks check these against forged requests.
         headers = {"Content-Type": content_type, "Origin": origin_of(page), "Referer": page}
@@ -150,7 +150,7 @@ class SignIn:
 
     async def _fetch(
         self, url: str, keys: Mapping[str, Any] = {}, headers: Mapping[str, str] = {}, **options: Any
-    ) -> Content:
+    ) -> Reply:
         context = self.source.template_context()
         own = context.render_headers(self.source.headers) if url in self._hosts else {}
         request = request_for(
@@ -168,13 +168,13 @@ class SignIn:
             if error.cause is not Cause.ROBOTS:
                 raise
             advice = 'If the site lets you sign in by program, add `robots: {ignore: "why"}` under `login`.'
-            raise Refused(Cause.ROBOTS, error.message, advice) from None
+            raise FetchRefused(Cause.ROBOTS, error.message, advice) from None
 
     def _refused(self, how: str) -> WrongPassword:
         return WrongPassword(f"{origin_of(self._url)} refused the sign-in: {how}.")
 
 
-def _check_status(reply: Content) -> None:
+def _check_status(reply: Reply) -> None:
     if reply.status >= 400:
         message = f"Could not sign in: {reply.url} answers HTTP {reply.status}."
         raise SourceError(Cause.LOGIN, message, "" if reply.status >= 500 else "Check the `url` of `login`.")

@@ -10,15 +10,15 @@ from pydantic import ValidationError
 
 from hotspider.config.source import Render
 from hotspider.config.templates import mask
-from hotspider.content import Content
 from hotspider.errors import Cause, SourceError
+from hotspider.messages import Reply
 from hotspider.parsing.urls import MAX_URL_LENGTH, resolve
 from hotspider.query import readers
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
 from hotspider.query.plan import Kind, Schema
 from hotspider.query.secrets import secrets_in_url
-from hotspider.query.session import Session
+from hotspider.query.session import WebAccess
 from hotspider.query.syntax import Keys
 from hotspider.query.tables.remote import RemoteTable
 from hotspider.query.values import Row
@@ -29,19 +29,19 @@ _WITHOUT_SCHEME = re.compile(r"[\w-]+(\.[\w-]+)+(:\d+)?([/?]|$)")
 
 @dataclass(frozen=True, kw_only=True)
 class DocumentTable(RemoteTable):
-    read: Callable[[Content, Keys], Iterable[Row]]
+    read: Callable[[Reply, Keys], Iterable[Row]]
 
     def address(self, keys: Keys) -> str:
         url, _ = _url_and_render(keys)
         return mask(url, secrets_in_url(url))
 
-    async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
+    async def fetch(self, keys: Keys, reads: frozenset[str], session: WebAccess) -> Batch:
         from hotspider.fetching.requests import request_for  # a query of stored data needs no Scrapy
 
         url, render = _url_and_render(keys)
         secrets = secrets_in_url(url)
 
-        async def download() -> tuple[Content, int]:
+        async def download() -> tuple[Reply, int]:
             reply = await session.fetch(request_for(url, render=render, secrets=secrets))
             if not 200 <= reply.status < 300:
                 status = f"{reply.status} {responses.get(reply.status, '')}".strip()
@@ -81,7 +81,7 @@ def _render(keys: Keys) -> Render | None:
 def _table(
     name: str,
     description: str,
-    read: Callable[[Content, Keys], Iterable[Row]],
+    read: Callable[[Reply, Keys], Iterable[Row]],
     example: str,
     optional_keys: str = "",
     schema: Schema | None = None,

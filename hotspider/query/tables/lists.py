@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING, Any
 from hotspider import meta
 from hotspider.config.lists import ListSource
 from hotspider.config.templates import TemplateContext, mask, names_in
-from hotspider.content import Content
 from hotspider.errors import SourceError
 from hotspider.items import Entry
+from hotspider.messages import Reply
 from hotspider.parsing.urls import origin_of, resolve
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
 from hotspider.query.plan import Kind
 from hotspider.query.secrets import secrets_in_keys
-from hotspider.query.session import Session
+from hotspider.query.session import WebAccess
 from hotspider.query.syntax import Keys
 from hotspider.query.tables.remote import RemoteTable
 from hotspider.query.values import Row
@@ -42,7 +42,7 @@ class ListTable(RemoteTable):
             return self.name
         return mask(url, secrets_in_keys(params))
 
-    async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
+    async def fetch(self, keys: Keys, reads: frozenset[str], session: WebAccess) -> Batch:
         params = self._params(keys)
         key = (self.name, self.source.extraction_id, *sorted(params.items()))
         entries = await session.share(self.address(keys), key, partial(self._read, params, session))
@@ -54,8 +54,8 @@ class ListTable(RemoteTable):
         """Those that differ from the config's."""
         return {name: value.text for name, value in keys.items() if value.text != self.source.params[name]}
 
-    async def _read(self, params: dict[str, str], session: Session) -> tuple[list[Entry], int]:
-        from hotspider.crawling.list_reader import read_list
+    async def _read(self, params: dict[str, str], session: WebAccess) -> tuple[list[Entry], int]:
+        from hotspider.lists.reading import read_list
 
         # Few or no rows are a fault in a board, but an ordinary answer to a search.
         source = self.source.model_copy(update={"min_rows": 0}) if params else self.source
@@ -106,11 +106,11 @@ def _origin(url: str) -> str:
 class _ListFetcher:
     """Holds a list's further requests, for pages and rows, to the query's limits."""
 
-    session: Session
+    session: WebAccess
     secrets: tuple[str, ...]
     is_first: bool = True
 
-    async def fetch(self, request: "Request") -> Content:
+    async def fetch(self, request: "Request") -> Reply:
         self.session.spend_fetches(0 if self.is_first else 1)
         self.is_first = False
         request.meta[meta.SECRETS] += self.secrets

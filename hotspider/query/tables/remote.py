@@ -12,7 +12,7 @@ from hotspider.query.answers import Fetch
 from hotspider.query.batches import Batch, answer_from
 from hotspider.query.errors import QueryError, suggestion
 from hotspider.query.plan import Kind, make_plan
-from hotspider.query.session import Session
+from hotspider.query.session import WebAccess
 from hotspider.query.syntax import (
     Condition,
     Junction,
@@ -23,9 +23,8 @@ from hotspider.query.syntax import (
     conjuncts,
     predicates,
 )
-from hotspider.query.tables.table import Table
+from hotspider.query.tables.base import Table, compute
 from hotspider.query.values import Row
-from hotspider.query.workers import compute
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -35,10 +34,10 @@ class RemoteTable(Table):
         """What will be fetched, without its secrets. Raises `QueryError` if the keys are not acceptable."""
 
     @abstractmethod
-    async def fetch(self, keys: Keys, reads: frozenset[str], session: Session) -> Batch:
+    async def fetch(self, keys: Keys, reads: frozenset[str], session: WebAccess) -> Batch:
         """Raises `SourceError`. `reads` names the fields that the statement uses."""
 
-    async def select(self, select: Select, session: Session) -> list[Row]:
+    async def select(self, select: Select, session: WebAccess) -> list[Row]:
         choices, where = self._take_keys(select)
         schema = self.schema and {**dict.fromkeys(choices, Kind.ANY), **self.schema}
         plan = make_plan(replace(select, where=where), schema)
@@ -63,7 +62,7 @@ class RemoteTable(Table):
         return rows
 
     async def _attempt(
-        self, keys: Keys, fetch: Fetch, reads: frozenset[str], session: Session
+        self, keys: Keys, fetch: Fetch, reads: frozenset[str], session: WebAccess
     ) -> Batch | None:
         try:
             return await self.fetch(keys, reads, session)

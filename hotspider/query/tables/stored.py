@@ -7,14 +7,13 @@ from functools import partial
 from hotspider.query.evaluation import GROUP_ROW, evaluate, passing
 from hotspider.query.plan import Kind, Plan, make_plan
 from hotspider.query.pushdown import split
-from hotspider.query.session import Session
+from hotspider.query.session import WebAccess
 from hotspider.query.syntax import ALWAYS, Cut, Select, Step
-from hotspider.query.tables.table import Table
+from hotspider.query.tables.base import Table, compute
 from hotspider.query.values import Row
-from hotspider.query.workers import compute
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.tables import Nested, TableQuery, Tables
-from hotspider.trends.grouping import update_stories
+from hotspider.stories.grouping import update_stories
 
 TEXT, NUMBER, TIME, ANY = Kind.TEXT, Kind.NUMBER, Kind.TIME, Kind.ANY
 
@@ -26,7 +25,7 @@ class StoredTable(Table):
     """The column that shows MongoDB's `_id`."""
     nested: Nested | None = None
 
-    async def select(self, select: Select, session: Session) -> list[Row]:
+    async def select(self, select: Select, session: WebAccess) -> list[Row]:
         plan = make_plan(replace(select, steps=_with_window(select)), self.schema)
         reads_event = self.name == "entries" and ("event" in plan.reads or not plan.columns)
         if (reads_event or self.name == "events") and await Snapshots(session.store).last_ungrouped():
@@ -42,7 +41,7 @@ class StoredTable(Table):
         return await compute(partial(evaluate, rest, rows, session.limits.rows), session.limits)
 
     async def _read(
-        self, selection: TableQuery, columns: dict[str, str], rest: Plan, session: Session
+        self, selection: TableQuery, columns: dict[str, str], rest: Plan, session: WebAccess
     ) -> list[Row]:
         """The selection's rows, less those that `rest` would filter out or never reach."""
         name = GROUP_ROW if selection.is_grouped else self.row_name

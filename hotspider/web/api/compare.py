@@ -5,14 +5,13 @@ from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
 
+from hotspider.reports import MEDIA_TYPES, writer_of
+from hotspider.reports.contents import gather_report
+from hotspider.reports.wording import Language, Wording
 from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Step, SubjectEntry
-from hotspider.trends.reports import MEDIA_TYPES, writer_of
-from hotspider.trends.reports.contents import gather_report
-from hotspider.trends.reports.wording import Language, Wording
-from hotspider.watches.subjects import read_subjects
-from hotspider.web.api.choices import ChosenSources, RecentPeriod, time_of
-from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.trends.subjects import read_subjects
+from hotspider.web.api.parameters import ChosenSources, CurrentPaging, RecentPeriod, Slice, time_of
 from hotspider.web.context import FRESH_STORIES, CurrentContext
 
 router = APIRouter(tags=["trends"], dependencies=FRESH_STORIES)

@@ -7,11 +7,10 @@ from fastapi import APIRouter, Depends, Header, Query, Request, Response
 from hotspider.config.yaml_text import MAX_BYTES, decode_file
 from hotspider.editing.folder import ConfigFile
 from hotspider.editing.previews import Preview
-from hotspider.editing.refusals import Refused
-from hotspider.editing.vetting import as_problems
+from hotspider.editing.refusals import EditRefused
+from hotspider.editing.validation import as_problems
 from hotspider.errors import SourceError
-from hotspider.web.bodies import body_of
-from hotspider.web.editing import CurrentEditor
+from hotspider.web.context import CurrentEditor, body_of
 
 router = APIRouter(tags=["editing"])
 
@@ -76,7 +75,7 @@ async def preview_config(
     try:
         return await editor.preview(vetted.sources[0])
     except SourceError as error:
-        raise Refused("{reason}", reason=error) from None
+        raise EditRefused("{reason}", reason=error) from None
 
 
 def _as_response(file: ConfigFile, status: int = 200) -> Response:

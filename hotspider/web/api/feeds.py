@@ -11,11 +11,10 @@ from lxml.builder import ElementMaker
 from hotspider.items import utc_now
 from hotspider.parsing.urls import resolve
 from hotspider.storage.alerts import Alerts
+from hotspider.stories.reading import top_stories
 from hotspider.trends.lists import lists_at
-from hotspider.trends.periods import recent_period
-from hotspider.trends.stories import top_stories
-from hotspider.web.api.choices import ChosenSources, check_source
-from hotspider.web.api.paging import Limit
+from hotspider.trends.scope import recent_period
+from hotspider.web.api.parameters import ChosenSources, Limit, check_source
 from hotspider.web.api.trends import MinSources
 from hotspider.web.context import FRESH_STORIES, CurrentContext
 from hotspider.web.envelope import xml_text

@@ -6,14 +6,14 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
-from hotspider.errors import Phrase
-from hotspider.keyword_patterns import search_words
-from hotspider.spelling import plain
+from hotspider.errors import Translatable
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.pages import Pages
 from hotspider.storage.store import Document
+from hotspider.text.keywords import search_words
+from hotspider.text.spelling import plain
 from hotspider.trends.history import MAX_SEARCH
-from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.web.api.parameters import CurrentPaging, Slice
 from hotspider.web.context import CurrentContext
 
 router = APIRouter()
@@ -80,7 +80,7 @@ async def get_page(context: CurrentContext, id: str) -> WholePage:
     """A page's text and its latest changes, oldest first, each with its diff."""
     found = await Pages(context.store).get(id)
     if not found:
-        raise HTTPException(404, Phrase("There is no such page."))
+        raise HTTPException(404, Translatable("There is no such page."))
     return WholePage(**_fields(found | {"last_good": await Pages(context.store).last_good(id)}))
 
 

@@ -10,12 +10,12 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, CollectorRegistry, Gauge
 
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
-from hotspider.scheduling.health import Health, source_health
-from hotspider.scheduling.watch_health import channel_health
-from hotspider.storage.outbox import Outbox
+from hotspider.health.status import Health, source_health
+from hotspider.health.watches import channel_health
+from hotspider.storage.alerts import Outbox
+from hotspider.storage.server import Totals
 from hotspider.storage.snapshots import Snapshots
-from hotspider.storage.totals import Totals
-from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.web.api.parameters import CurrentPaging, Slice
 from hotspider.web.context import CurrentContext
 
 router = APIRouter(tags=["sources"])

@@ -5,18 +5,26 @@ from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
 
-from hotspider.errors import Phrase
+from hotspider.errors import Translatable
 from hotspider.storage.entries import EntrySummary
 from hotspider.storage.snapshots import Snapshots
-from hotspider.trends import history, lists, stories, threads
+from hotspider.stories import reading, threads
+from hotspider.stories.reading import Event, Story, find_stories
+from hotspider.stories.threads import Side, Thread
+from hotspider.trends import history, lists
 from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import Board
-from hotspider.trends.stories import Event, Story
-from hotspider.trends.story_search import find_stories
-from hotspider.trends.threads import Side, Thread
-from hotspider.web.api.choices import AnyPeriod, At, ChosenSources, RecentPeriod, check_source, time_of
-from hotspider.web.api.paging import CurrentPaging, Slice
+from hotspider.web.api.parameters import (
+    AnyPeriod,
+    At,
+    ChosenSources,
+    CurrentPaging,
+    RecentPeriod,
+    Slice,
+    check_source,
+    time_of,
+)
 from hotspider.web.context import FRESH_STORIES_OR_HEADER, CurrentContext
 
 router = APIRouter(tags=["trends"])
@@ -46,7 +54,9 @@ async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
     found = await lists.lists_at(context.store, [source], at=time_of(at, context))
     if not found:
         await check_source(source, context)
-        raise HTTPException(404, Phrase("No snapshot of `{name}` is stored for that time.", name=source))
+        raise HTTPException(
+            404, Translatable("No snapshot of `{name}` is stored for that time.", name=source)
+        )
     return found[0]
 
 
@@ -102,9 +112,9 @@ async def get_event(context: CurrentContext, id: str, period: RecentPeriod) -> S
 
     The period only chooses its headline, which is the one that it has among that period's stories.
     """
-    found = await stories.whole_story(context.store, id, period)
+    found = await reading.whole_story(context.store, id, period)
     if not found:
-        raise HTTPException(404, Phrase("There is no such story."))
+        raise HTTPException(404, Translatable("There is no such story."))
     return found
 
 
@@ -135,7 +145,7 @@ async def list_threads(
 async def get_thread(context: CurrentContext, id: str) -> Thread:
     """One running subject, with its stories of all time."""
     if not (found := await threads.whole_thread(context.store, id)):
-        raise HTTPException(404, Phrase("There is no such thread."))
+        raise HTTPException(404, Translatable("There is no such thread."))
     return found
 
 

@@ -7,7 +7,7 @@ from hotspider.web.dashboard import (
     compare,
     console,
     draft_actions,
-    keeping,
+    manage,
     records,
     reference,
     signing_in,
@@ -15,5 +15,5 @@ from hotspider.web.dashboard import (
 )
 
 router = APIRouter(include_in_schema=False)
-for module in (trends, compare, records, console, reference, keeping, draft_actions, signing_in, assets):
+for module in (trends, compare, records, console, reference, manage, draft_actions, signing_in, assets):
     router.include_router(module.router)

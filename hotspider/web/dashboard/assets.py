@@ -6,7 +6,7 @@ from importlib.resources import files
 
 from fastapi import APIRouter, HTTPException, Response
 
-from hotspider.trends.reports.pages import style_sheet
+from hotspider.reports.pages import style_sheet
 
 router = APIRouter()
 

@@ -10,16 +10,15 @@ from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
 from hotspider.errors import UsageError
+from hotspider.reports.pages import comparison_html
+from hotspider.reports.wording import Wording
 from hotspider.storage.snapshots import Snapshots
 from hotspider.trends.comparison import entries_behind, stored_period
 from hotspider.trends.figures import Comparison, Figures, FiguresInStep, FiguresOnSource, Step, SubjectFigures
-from hotspider.trends.periods import ALL_TIME, DAY, Period, day_of
-from hotspider.trends.reports.pages import comparison_html
-from hotspider.trends.reports.wording import Wording
-from hotspider.watches.subjects import MAX_SUBJECTS, read_subject
-from hotspider.web.api.choices import ChosenSources, RecentPeriod, time_of
+from hotspider.trends.scope import ALL_TIME, DAY, Period, day_of
+from hotspider.trends.subjects import MAX_SUBJECTS, read_subject
 from hotspider.web.api.compare import compare_subjects
-from hotspider.web.api.paging import CurrentPaging
+from hotspider.web.api.parameters import ChosenSources, CurrentPaging, RecentPeriod, time_of
 from hotspider.web.context import FRESH_STORIES_OR_NOTICE
 from hotspider.web.dashboard.view import CurrentView, View
 

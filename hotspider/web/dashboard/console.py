@@ -6,7 +6,7 @@ from urllib.parse import quote, urlencode
 
 from fastapi import APIRouter, Response
 
-from hotspider.query.answers import Answer
+from hotspider.query.answers import QueryResult
 from hotspider.query.errors import QueryError
 from hotspider.query.values import as_text, lookup
 from hotspider.web.dashboard.view import CurrentView, View
@@ -39,7 +39,7 @@ async def console(view: CurrentView, q: str = "") -> Response:
     return view.render("query", **values)
 
 
-def _table(view: View, answer: Answer) -> dict[str, Any]:
+def _table(view: View, answer: QueryResult) -> dict[str, Any]:
     columns = answer.columns[:MAX_COLUMNS]
     rows = [[_cell(view, lookup(row.fields, path)) for path in columns] for row in answer.rows[:MAX_ROWS]]
     is_cut = len(answer.rows) > MAX_ROWS or len(answer.columns) > MAX_COLUMNS

@@ -11,18 +11,18 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from hotspider.config.lists import ListSource
 from hotspider.config.problems import BadFile
 from hotspider.config.watches import Watch
-from hotspider.editing import inert, readings
+from hotspider.editing import inert, pointing
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.pointing import rows_of
-from hotspider.editing.refusals import Refused
+from hotspider.editing.refusals import EditRefused
 from hotspider.editing.text import changed, keys_of
-from hotspider.editing.vetting import as_problems
+from hotspider.editing.validation import as_problems
 from hotspider.errors import HotspiderError
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import StoreFailure
-from hotspider.watches.trial import try_channels
-from hotspider.web.dashboard.drafts import Draft, PostedDraft
-from hotspider.web.editing import CurrentEditor
+from hotspider.watches.trials import try_channels
+from hotspider.web.context import CurrentEditor
+from hotspider.web.dashboard.drafts import EditorState, PostedDraft
 
 router = APIRouter()
 
@@ -50,7 +50,7 @@ async def page_copy(editor: CurrentEditor, id: str) -> Response:
     return HTMLResponse(await editor.copies.as_html(id), headers=headers)
 
 
-async def _preview(draft: Draft) -> Shown:
+async def _preview(draft: EditorState) -> Shown:
     config = await draft.config()
     if isinstance(config, Watch) and not (config.match or config.sources or config.tags):
         return {}  # everything of every source, which nobody who is about to type a keyword means
@@ -68,7 +68,7 @@ async def _preview(draft: Draft) -> Shown:
         leaving.cancel()
 
 
-async def _switch(draft: Draft) -> Shown:
+async def _switch(draft: EditorState) -> Shown:
     """From the form to YAML, or back if the text has no mistake."""
     if draft.is_yaml:
         await draft.vetted()
@@ -76,27 +76,27 @@ async def _switch(draft: Draft) -> Shown:
     return {}
 
 
-async def _choose(draft: Draft) -> Shown:
-    draft.text = readings.with_reading(draft.text, keys_of(draft.given("choice")))
+async def _choose(draft: EditorState) -> Shown:
+    draft.text = pointing.with_reading(draft.text, keys_of(draft.given("choice")))
     return {}
 
 
-async def _drop_column(draft: Draft) -> Shown:
+async def _drop_column(draft: EditorState) -> Shown:
     draft.text = changed(draft.text, ("fields", draft.given("choice")), None)
     return {}
 
 
-async def _show_page(draft: Draft) -> Shown:
+async def _show_page(draft: EditorState) -> Shown:
     text = _at_pasted_address(draft)
     try:
         source = await draft.open_list(text)
     except BadFile:  # it has no rows yet
-        source = await draft.open_list(readings.with_reading(text, {"format": "feed"}))
+        source = await draft.open_list(pointing.with_reading(text, {"format": "feed"}))
     copy_id = await draft.editor.copies.take(source)
     return {"copy_id": copy_id, "copy": draft.editor.copies[copy_id]}
 
 
-async def _point(draft: Draft) -> Shown:
+async def _point(draft: EditorState) -> Shown:
     copy, column, element = (
         draft.editor.copies[draft.given("copy")],
         draft.given("column"),
@@ -104,28 +104,28 @@ async def _point(draft: Draft) -> Shown:
     )
     pointed = int(element[:9]) if element.isdecimal() else draft.given("example")
     if pointed == "":
-        raise Refused("Click a text on the page, or type it.")
+        raise EditRefused("Click a text on the page, or type it.")
     if column == "title":
-        draft.text = await asyncio.to_thread(readings.with_title, _at_pasted_address(draft), copy, pointed)
+        draft.text = await asyncio.to_thread(pointing.with_title, _at_pasted_address(draft), copy, pointed)
         return {}
     with suppress(BadFile):
         if _at_pasted_address(draft) == draft.text:
             source, name = await draft.open_list(), column or draft.given("column-name")
             draft.text = await asyncio.to_thread(
-                readings.with_column, draft.text, source, copy, name, pointed
+                pointing.with_column, draft.text, source, copy, name, pointed
             )
             return {}
-    raise Refused("That is outside the rows of the list. Choose a title first.")
+    raise EditRefused("That is outside the rows of the list. Choose a title first.")
 
 
-async def _test(draft: Draft) -> Shown:
+async def _test(draft: EditorState) -> Shown:
     watch = (await draft.vetted(draft.with_new_channels())).sources[0]
     if not (isinstance(watch, Watch) and watch.notify):
-        raise Refused("Choose a channel and paste its address first.")
+        raise EditRefused("Choose a channel and paste its address first.")
     return {"tested": await try_channels(watch, draft.view.say("This is a test message from hotspider."))}
 
 
-async def _save(draft: Draft) -> Shown:
+async def _save(draft: EditorState) -> Shown:
     view, name = draft.view, (await draft.file()).name
     config = (await draft.editor.save(name, draft.with_new_channels(), draft.version)).sources[0]
     if isinstance(config, Watch):
@@ -139,7 +139,7 @@ async def _save(draft: Draft) -> Shown:
     return {"next": view.url("/sources", saved=name)}
 
 
-def _at_pasted_address(draft: Draft) -> str:
+def _at_pasted_address(draft: EditorState) -> str:
     """Discovery may have moved on to the page's feed or API, but people point at the page."""
     pasted, moved = draft.given("pasted"), draft.given("moved")
     return (
@@ -155,7 +155,7 @@ def _row_numbers(source: ListSource, copy: PageCopy) -> list[int]:
     return [number for number, element in enumerate(inert.numbered(root)) if element in rows]
 
 
-_ACTIONS: dict[str, Callable[[Draft], Awaitable[Shown]]] = {
+_ACTIONS: dict[str, Callable[[EditorState], Awaitable[Shown]]] = {
     "preview": _preview,
     "switch": _switch,
     "choose": _choose,

@@ -5,12 +5,12 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 
-from hotspider.errors import Phrase
-from hotspider.scheduling.health import source_health
-from hotspider.scheduling.watch_health import channel_health, stranded
+from hotspider.errors import Translatable
+from hotspider.health.status import source_health
+from hotspider.health.watches import channel_health, stranded
 from hotspider.storage.alerts import Alerts
 from hotspider.web.api import records as api
-from hotspider.web.api.paging import CurrentPaging
+from hotspider.web.api.parameters import CurrentPaging
 from hotspider.web.dashboard.view import CurrentView
 
 router = APIRouter()
@@ -55,5 +55,5 @@ async def alert_file(view: CurrentView, id: str, number: int) -> Response:
     files = [file for alert in await Alerts(view.context.store).get([id]) for file in alert.files]
     path = Path(files[number]["path"]) if 0 <= number < len(files) else None
     if not path or not path.is_file():
-        raise HTTPException(404, Phrase("The file has been moved, or another machine saved it."))
+        raise HTTPException(404, Translatable("The file has been moved, or another machine saved it."))
     return FileResponse(path, filename=path.name, media_type="application/octet-stream")

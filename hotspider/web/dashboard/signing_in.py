@@ -4,7 +4,7 @@ from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
 
 from hotspider.web import tokens
-from hotspider.web.bodies import form_of
+from hotspider.web.context import form_of
 from hotspider.web.dashboard.view import CurrentView
 from hotspider.web.security import SIGN_IN_PATH
 

@@ -14,10 +14,10 @@ from starlette.exceptions import HTTPException
 from hotspider.config.files import is_shipped
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
-from hotspider.errors import Phrase, SourceError
+from hotspider.errors import SourceError, Translatable
 from hotspider.items import utc_now
+from hotspider.reports.pages import html_templates
 from hotspider.storage.page_changes import marked_lines
-from hotspider.trends.reports.pages import html_templates
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
@@ -41,9 +41,9 @@ def _templates() -> Environment:
     return templates
 
 
-def phrase_of(error: Exception) -> Phrase | None:
+def phrase_of(error: Exception) -> Translatable | None:
     message = error.detail if isinstance(error, HTTPException) else next(iter(error.args), None)
-    return message if isinstance(message, Phrase) else None
+    return message if isinstance(message, Translatable) else None
 
 
 class View:

@@ -1,1 +1,0 @@
-"""The steps of a visit to a list or to a site's page. The spiders run them."""

@@ -1,1 +1,0 @@
-"""`hotspider doctor`: what works from where the user is, and what to do about the rest."""

@@ -1,1 +1,0 @@
-"""Feed exporters that can write everything an item may hold."""

@@ -1,0 +1,241 @@
+"""Judges a list's answer by what the list usually gives, and by what its file asks for."""
+
+from dataclasses import dataclass, field, replace
+from datetime import datetime, timedelta
+from statistics import fmean, median
+
+from hotspider.config.lists import ListSource
+from hotspider.errors import Notice
+from hotspider.items import Entry
+from hotspider.lists.identity import keep_keys, restore, value_of
+from hotspider.parsing.decoding import looks_garbled
+from hotspider.parsing.walls import has_wall_words
+from hotspider.storage.sources import SourceState, Usual
+
+TRUSTED_AFTER = 3
+"""A doubtful answer is stored once this many visits in a row have given one."""
+SETTLES_AFTER = timedelta(days=3)
+"""A field that has been scarce for this long is taken to be so."""
+
+_REMEMBERED = 50
+_STEADY_VISITS = 10
+_FEWEST_TO_JUDGE = 5
+_NEARLY_ALL = 0.8
+_TOO_MANY_FOR_CHANCE = 8
+
+
+def usual_of(source: ListSource, state: SourceState, earlier: list[Entry]) -> Usual:
+    if state.extraction_id != source.extraction_id:
+        return Usual()
+    if state.usual or not (earlier and state.last_success):
+        return state.usual or Usual()
+    return judge(source, Usual(), earlier, [], state.last_success).usual
+
+
+# Compares a list's answer with what the list usually gives, and with what its file asks for.
+
+
+@dataclass(frozen=True, kw_only=True)
+class Verdict:
+    usual: Usual
+    """As it is after this visit."""
+    warnings: list[Notice] = field(default_factory=list)
+    doubt: Notice | None = None
+    """Why the answer is not to be stored."""
+    lost_fields: list[str] = field(default_factory=list)
+
+
+def review(
+    source: ListSource,
+    usual: Usual,
+    entries: list[Entry],
+    earlier: list[Entry],
+    now: datetime,
+    filtered: int = 0,
+) -> Verdict:
+    """Judge the entries, and mend them from `earlier`, so that a bad answer destroys nothing."""
+    _forget_shared_link(usual, entries, earlier)
+    verdict = judge(source, usual, entries, earlier, now, filtered)
+    if verdict.doubt:
+        return verdict
+    loose = keep_keys(entries, earlier, source.key, usual.loose_params)
+    # Yesterday's heat would pass for a measurement of today.
+    restore(
+        entries, earlier, (name for name in verdict.lost_fields if name != "heat" and name in usual.shares)
+    )
+    if verdict.warnings:
+        titles = {entry.key: entry.title for entry in earlier}
+        for entry in entries:
+            if looks_garbled(entry.title):
+                entry.title = titles.get(entry.key, entry.title)
+    return replace(verdict, usual=replace(verdict.usual, loose_params=loose))
+
+
+def _forget_shared_link(usual: Usual, entries: list[Entry], earlier: list[Entry]) -> None:
+    """Rows that each had a link of their own, and now all lead to one page such as /login, have lost them."""
+    links = [entry.url for entry in earlier if entry.url]
+    if "url" in usual.shares and len(set(links)) >= len(links) * 0.9 and is_uniform(entries, "url"):
+        for entry in entries:
+            entry.url = None
+
+
+def judge(
+    source: ListSource,
+    usual: Usual,
+    entries: list[Entry],
+    earlier: list[Entry],
+    now: datetime,
+    filtered: int = 0,
+) -> Verdict:
+    """`earlier` is the last stored list. `filtered` is how many rows `keep` and `drop` left out."""
+    size = min(len(entries) + filtered, source.limit or len(entries) + filtered)
+    garbled = _garbled(entries)
+    oddity = _shrunk(source, usual, size) or _walled(source, usual, entries, earlier)
+    oddity = oddity or _one_title(source, usual, entries, earlier)
+    if not oddity and garbled and usual.rows and not _garbled(earlier):
+        oddity = garbled
+    if oddity and usual.doubts + 1 < TRUSTED_AFTER:
+        stands = f"The last good list stands, unless {TRUSTED_AFTER} visits in a row say the same."
+        doubt = replace(oddity, message=f"{oddity.message} {stands}")
+        return Verdict(usual=replace(usual, doubts=usual.doubts + 1), doubt=doubt)
+    warnings = list(dict.fromkeys(filter(None, (oddity or _thinned(source, usual, size), garbled))))
+    is_first = usual.doubts + 1 == TRUSTED_AFTER
+    if oddity and (garbled or not _is_alive(entries, earlier, is_first=is_first)):
+        return Verdict(usual=replace(usual, doubts=usual.doubts + 1), warnings=warnings)
+    if oddity:
+        usual = replace(usual, rows=[], title_length=0)
+    shares = _shares(source, entries)
+    lost = [name for name, share in shares.items() if _is_lost(source, usual, name, share, len(entries))]
+    warnings += [_lost_field(source, name, shares[name], len(entries)) for name in lost]
+    return Verdict(usual=_learn(usual, entries, size, shares, lost, now), warnings=warnings, lost_fields=lost)
+
+
+def _shrunk(source: ListSource, usual: Usual, size: int) -> Notice | None:
+    """Some lists ebb and flow with the day, so it takes a sudden fall, or one far below their low tide."""
+    if not (source.min_rows and usual.rows):
+        return None
+    before, low = usual.rows[-1], _low_tide(usual)
+    is_sudden = before >= _FEWEST_TO_JUDGE and size < before * 0.6 and size < median(usual.rows) / 2
+    is_far_below = size < low / 2 and (low >= _FEWEST_TO_JUDGE or len(usual.rows) >= _FEWEST_TO_JUDGE)
+    return _fewer_rows(source, usual, size) if is_sudden or is_far_below or size < (before - 2) / 2 else None
+
+
+def _thinned(source: ListSource, usual: Usual, size: int) -> Notice | None:
+    """A smaller loss, of a list that is always about as long."""
+    is_steady = len(usual.rows) >= _STEADY_VISITS and _low_tide(usual) >= max(usual.rows) * 0.9
+    is_thin = is_steady and size < min(_low_tide(usual) * 0.75, _low_tide(usual) - 2)
+    return _fewer_rows(source, usual, size) if is_thin and source.min_rows else None
+
+
+def _low_tide(usual: Usual) -> int:
+    return sorted(usual.rows)[len(usual.rows) // 10]
+
+
+def _fewer_rows(source: ListSource, usual: Usual, size: int) -> Notice:
+    rows = "1 row" if size == 1 else f"{size} rows"
+    typical = max(median(usual.rows), usual.rows[-1])
+    return Notice(f"It gave {rows}, and usually gives {typical:.0f}.", _wall_advice(source))
+
+
+def _walled(source: ListSource, usual: Usual, entries: list[Entry], earlier: list[Entry]) -> Notice | None:
+    """A wall can have as many links as the list had rows, but they are a menu's words and not its entries."""
+    if not (earlier and entries):
+        return None
+    if usual.doubts < TRUSTED_AFTER and not _titles(entries).isdisjoint(_titles(earlier)):
+        return None
+    telling = [entry.title for entry in entries if has_wall_words(entry.title)]
+    is_terse = len(entries) > 1 and _title_length(entries) < usual.title_length / 4
+    if not (is_terse or len(telling) >= len(entries) / 10):
+        return None
+    example = [*telling, entries[0].title][0]
+    message = f"Its entries have given way to what looks like a menu, such as “{example[:40]}”."
+    return Notice(message, _wall_advice(source))
+
+
+def _one_title(source: ListSource, usual: Usual, entries: list[Entry], earlier: list[Entry]) -> Notice | None:
+    """The selector now finds a label, such as "Read more", or a template that no script has filled in."""
+    had_many = usual.rows and (len(_titles(earlier)) >= _FEWEST_TO_JUDGE or usual.doubts >= TRUSTED_AFTER)
+    if not (had_many and is_uniform(entries, "title")):
+        return None
+    return Notice(f"Every row has the same `title`, “{entries[0].title[:40]}”.", _wall_advice(source))
+
+
+def is_uniform(entries: list[Entry], name: str) -> bool:
+    """All the rows have one and the same value, and they are too many for that to be chance."""
+    values = {value_of(entry, name) for entry in entries}
+    return len(entries) >= _FEWEST_TO_JUDGE and len(values) == 1 and None not in values
+
+
+def _wall_advice(source: ListSource) -> str:
+    return f"The site may have changed or sent a login page: see `hotspider try {source.name}`."
+
+
+def _garbled(entries: list[Entry]) -> Notice | None:
+    count = sum(looks_garbled(entry.title) for entry in entries)
+    if count <= len(entries) / 5:
+        return None
+    advice = "Set `encoding` to the one that the site uses, such as gbk, big5 or utf-8."
+    return Notice(f"{count} of {len(entries)} titles are garbled, so the `encoding` is wrong.", advice)
+
+
+def _is_alive(entries: list[Entry], earlier: list[Entry], *, is_first: bool) -> bool:
+    """A list that has really shrunk keeps some entries, or goes on to get new ones. A wall does not."""
+    titles, before = _titles(entries), _titles(earlier)
+    return not titles.isdisjoint(before) if is_first else not titles <= before
+
+
+def _shares(source: ListSource, entries: list[Entry]) -> dict[str, float]:
+    return {
+        name: fmean(value_of(entry, name) is not None for entry in entries)
+        for name in source.field_names
+        if entries and name != "title"
+    }
+
+
+def _is_lost(source: ListSource, usual: Usual, name: str, share: float, count: int) -> bool:
+    if name not in usual.shares:
+        return not share and _is_asked_for(source, name)
+    least = usual.shares[name]
+    if not share:
+        return least >= _NEARLY_ALL or least * count >= _TOO_MANY_FOR_CHANCE
+    return least >= _NEARLY_ALL and share < least / 2 and count >= _FEWEST_TO_JUDGE
+
+
+def _is_asked_for(source: ListSource, name: str) -> bool:
+    """The file names it, and gives it no default."""
+    picks = (source.follow and source.follow.fields.get(name)) or source.fields.get(name)
+    return picks is not None and all(pick.default is None for pick in picks)
+
+
+def _lost_field(source: ListSource, name: str, share: float, count: int) -> Notice:
+    where = f"{count - round(share * count)} of {count} rows" if share else "every row"
+    advice = f"The site may have changed: see `hotspider try {source.name}`."
+    if _is_asked_for(source, name):
+        advice += " If the field is often absent, give it `default: ''`."
+    return Notice(f"`{name}` is missing from {where}.", advice)
+
+
+def _learn(
+    usual: Usual, entries: list[Entry], size: int, shares: dict[str, float], lost: list[str], now: datetime
+) -> Usual:
+    """Each field's usual share is its lowest, which creeps back up while the field does better."""
+    known, since = dict(usual.shares), (usual.scarce_since or now) if lost else None
+    if since and now - since > SETTLES_AFTER:
+        known, since = {name: share for name, share in known.items() if name not in lost}, None
+    for name, share in shares.items():
+        if name not in lost and (share or name in known):
+            least = known.get(name, share)
+            known[name] = min(share, least + (share - least) / _REMEMBERED)
+    length = _title_length(entries) if entries else usual.title_length
+    length = (length + 3 * (usual.title_length or length)) / 4
+    rows = [*usual.rows, size][-_REMEMBERED:]
+    return replace(usual, rows=rows, shares=known, title_length=length, scarce_since=since, doubts=0)
+
+
+def _titles(entries: list[Entry]) -> set[str]:
+    return {entry.title for entry in entries}
+
+
+def _title_length(entries: list[Entry]) -> float:
+    """In bytes, by which Chinese and English of the same meaning are about as long."""
+    return median(len(entry.title.encode(errors="replace")) for entry in entries)

@@ -1,0 +1,77 @@
+"""What keeps a watch's alerts from arriving."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from hotspider.config.catalogue import Catalogue
+from hotspider.config.watches import Watch
+from hotspider.errors import Notice
+from hotspider.storage.alerts import Alerts, Outbox
+from hotspider.storage.store import Store
+from hotspider.storage.watches import WatchStates
+
+
+@dataclass(frozen=True, slots=True)
+class ChannelHealth:
+    watch: str
+    channel: str
+    waiting: int
+    error: str | None
+    """Why it did not take the last message."""
+
+
+async def channel_health(store: Store, catalogue: Catalogue) -> list[ChannelHealth]:
+    """Of each channel of each watch that is on."""
+    outbox = Outbox(store)
+    states, unsent = await WatchStates(store).all(), await outbox.counts()
+    rows = []
+    for name, watch in catalogue.watches.items():
+        for channel in watch.channel_ids if watch.enabled else ():
+            waiting = await outbox.count(name, channel) if name in unsent else 0
+            error = (
+                states[name].channels.get(channel, {}).get("error") if waiting and name in states else None
+            )
+            rows.append(ChannelHealth(name, channel, waiting, error))
+    return rows
+
+
+async def watch_notices(store: Store, catalogue: Catalogue) -> dict[str, list[Notice]]:
+    """By name, also of watches that no longer exist."""
+    notices = defaultdict(list)
+    for row in await channel_health(store, catalogue):
+        if row.error:
+            message = f"The channel {row.channel} has not taken {_count(row.waiting, 'alert')}. {row.error}"
+            notices[row.watch].append(Notice(message, f"Try it with `hotspider watch {row.watch} --test`."))
+    for name, notice in (await stranded(store, catalogue)).items():
+        notices[name].append(notice)
+    for slip in catalogue.warnings:
+        notices[slip.name].append(Notice(slip.message, f"See line {slip.line} of its file."))
+    return dict(notices)
+
+
+async def stranded(store: Store, catalogue: Catalogue) -> dict[str, Notice]:
+    """What waits for a watch or a channel that is gone. It is kept, since another worker may have them."""
+    unsent, tasks = await Outbox(store).counts(), await Alerts(store).count_tasks()
+    found = {}
+    for name in sorted({*unsent, *tasks}):
+        watch = catalogue.watches.get(name)
+        if waiting := " and ".join(_unattended(watch, unsent.get(name, 0), tasks.get(name, 0))):
+            state = (
+                "was removed or cannot be read" if not watch else "has changed" if watch.enabled else "is off"
+            )
+            advice = f"Put it back as it was, or give them up with `hotspider watch {name} --drop`."
+            found[name] = Notice(f"The watch {state}, so nothing will take its {waiting}.", advice)
+    return found
+
+
+def _unattended(watch: Watch | None, unsent: int, tasks: int) -> Iterator[str]:
+    is_on = watch and watch.enabled
+    if unsent and not (watch and is_on and watch.notify):
+        yield _count(unsent, "unsent alert")
+    if tasks and not (watch and is_on and (watch.download or watch.run)):
+        yield _count(tasks, "waiting task")
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'s' * (number != 1)}"

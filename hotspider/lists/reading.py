@@ -1,0 +1,317 @@
+"""One visit to a list: its requests in order, the choice of the browser, and the verdict."""
+
+import asyncio
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import partial
+from http.client import responses
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from w3lib.html import get_meta_refresh
+
+from hotspider.config.lists import Follow, ListSource
+from hotspider.config.source import Render
+from hotspider.errors import Cause, Notice, SourceError
+from hotspider.items import Entry, utc_now
+from hotspider.lists.requests import ListRequests, RequestRole, details_url
+from hotspider.messages import SCRIPT_WALLS, Reply, Validators
+from hotspider.parsing.confinement import HARMLESS_BYTES
+from hotspider.parsing.decoding import decode
+from hotspider.parsing.rows import DocumentRow, Extraction, Extractor, extract
+from hotspider.parsing.urls import resolve
+from hotspider.parsing.walls import has_wall_title, was_sent_to_login
+
+if TYPE_CHECKING:
+    from hotspider.fetching.fetcher import Fetches
+    from hotspider.lists.details import KnownDetails
+
+T = TypeVar("T")
+
+MAX_FOLLOW_UPS = 500
+_MAX_REFRESHES = 3
+_WALL_ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
+_HTTP_ADVICE = {
+    401: "It wants a key or an account: see `headers` and `login`.",
+    403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
+    404: "The address may have moved: check `url`.",
+    410: "The address is gone: check `url`.",
+    412: "The site may set a cookie by script: try `render: auto`.",
+}
+
+_LARGEST_NOTICE = 20_000
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ListResult:
+    entries: list[Entry] = field(default_factory=list)
+    not_modified: bool = False
+    validators: Validators | None = None
+    needs_browser: bool = False
+    explanation: list[str] = field(default_factory=list)
+    warnings: list[Notice] = field(default_factory=list)
+    """The part of the explanation that tells of lost values."""
+    filtered: int = 0
+    """How many rows `keep` and `drop` left out."""
+
+
+class ReadingError(SourceError):
+    """A failure with the response that caused it, its secrets masked."""
+
+    def __init__(self, cause: Cause, message: str, advice: str, reply: Reply) -> None:
+        super().__init__(cause, message, advice)
+        self.reply = reply
+
+
+async def read_list(
+    source: ListSource,
+    fetcher: "Fetches",
+    *,
+    params: Mapping[str, Any] | None = None,
+    validators: Validators | None = None,
+    needs_browser: bool = False,
+    public_only: bool = False,
+    known: Sequence[Entry] = (),
+    known_details: "KnownDetails | None" = None,
+) -> ListResult:
+    """Fetch and extract a list. Raises SourceError, as ReadingError when a response is worth keeping.
+
+    `validators` and `needs_browser` are those of the last good ListResult, and `known` is its entries.
+    Without `known_details`, every row's follow-up is fetched.
+    """
+    given = {name: value for name, value in (params or {}).items() if value is not None}
+    requests = ListRequests(source, utc_now(), given, public_only)
+    visit = partial(_ListReading, source, fetcher, requests, known, known_details)
+    is_auto = bool(source.render and source.render.auto)
+    try:
+        rendered = needs_browser if is_auto else bool(source.render)
+        return await visit(rendered).read(validators)
+    except ReadingError as error:
+        is_shell = error.reply.status == 200 and error.cause in (Cause.TOO_FEW_ROWS, Cause.UNREADABLE)
+        if not is_auto or needs_browser or not (is_shell or error.reply.status in SCRIPT_WALLS):
+            raise
+    except SourceError as error:
+        if not (is_auto and needs_browser and error.cause == Cause.BROWSER):
+            raise
+        try:  # the site may no longer need the browser that is failing
+            return await visit(rendered=False).read(None)
+        except ReadingError:
+            raise error from None
+    return await visit(rendered=True).read(None)
+
+
+def check_status(reply: Reply) -> None:
+    if not 200 <= reply.status < 300:
+        status = f"{reply.status} {responses.get(reply.status, '')}".strip()
+        advice = _HTTP_ADVICE.get(reply.status, "Try again later." if reply.status >= 500 else "")
+        raise SourceError(Cause.HTTP, f"{reply.url} answered {status}.", advice)
+
+
+def check_row_count(source: ListSource, extraction: Extraction) -> None:
+    if (count := len(extraction.entries)) < source.min_rows:
+        message = f"Got {count} {'entry' if count == 1 else 'entries'}, and `min_rows` is {source.min_rows}."
+        advice = f"The site may have changed or sent a wall: see `hotspider repair {source.name}`."
+        raise SourceError(Cause.TOO_FEW_ROWS, " ".join([message, *extraction.explanation]), advice)
+
+
+class _ListReading:
+    def __init__(
+        self,
+        source: ListSource,
+        fetcher: "Fetches",
+        requests: ListRequests,
+        known: Sequence[Entry],
+        known_details: "KnownDetails | None",
+        rendered: bool,
+    ) -> None:
+        self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
+        self._render = source.render if rendered else None
+        self._known_details = known_details
+        self._known, self._warnings = known, list[Notice]()
+
+    async def read(self, validators: Validators | None) -> ListResult:
+        source = self._source
+        # The browser has its own cookies.
+        for request in self._requests.warm_ups(render=Render() if self._rendered else None):
+            await self._fetcher.fetch(request)
+        is_one_get = source.http_method == "GET" and not (source.paging or source.follow or self._rendered)
+        # A validator belongs to one URL, and that of a dated list moves on.
+        is_conditional = is_one_get and not self._requests.depends_on_time
+        request = self._requests.page(
+            0, validators=validators if is_conditional else None, render=self._render
+        )
+        first = await self._fetcher.fetch(request)
+        if first.status == 304 and is_conditional and validators and validators != Validators():
+            return ListResult(not_modified=True, validators=validators)
+        for _ in range(_MAX_REFRESHES):
+            if not (target := await asyncio.to_thread(refresh_target, source, first)):
+                break
+            first = await self._fetcher.fetch(
+                self._requests.link(target, RequestRole.FIRST_PAGE, render=self._render)
+            )
+            is_conditional = False
+        extractor = Extractor(source, utc_now(), self._requests.context)
+        await self._read_pages(extractor, first, request.url)
+        if source.follow:
+            await self._follow(extractor, source.follow)
+        extraction = await self._parse(first, extractor.finish)
+        extraction.warnings += self._warnings
+        mask = self._requests.context.mask
+        await self._parse(first, lambda: check_row_count(source, extraction))
+        return ListResult(
+            entries=extraction.entries,
+            validators=first.validators if is_conditional and first.validators != Validators() else None,
+            needs_browser=self._rendered,
+            explanation=mask(extraction.explanation),
+            warnings=[Notice(mask(one.message), one.advice) for one in extraction.warnings],
+            filtered=extraction.filtered,
+        )
+
+    async def _read_pages(self, extractor: Extractor, reply: Reply, asked: str) -> None:
+        paging, index, following = self._source.paging, 1, None
+        while await self._read_page(extractor, reply, asked, index) and paging and not extractor.is_full:
+            following = extractor.next_page
+            if paging.next and not following:
+                return
+            if index == paging.max_pages:
+                if "max_pages" not in paging.model_fields_set and (following or not extractor.is_tailing_off):
+                    message = f"Reading stopped after {index} pages, the default `max_pages`, before the end."
+                    advice = "Set `max_pages` under `paging`, to read more or to say that this is enough."
+                    self._warnings.append(Notice(message, advice))
+                return
+            if paging.next and not (paging.param or self._source.places_cursor):
+                if not (url := resolve(str(following), extractor.base_url)):
+                    return
+                if refusal := self._requests.refusal(url, extractor.acting_links):
+                    self._warnings.append(Notice(f"Paging stopped. {refusal.message}", refusal.advice))
+                    return
+                request = self._requests.link(url, render=self._render)
+            else:
+                request = self._requests.page(index, following, render=self._render)
+            reply, asked = await self._fetcher.fetch(request), request.url
+            if reply.status in (404, 410):  # past the last page
+                return
+            index += 1
+        if (
+            index == 2
+            and not extractor.is_full
+            and _seems_to_ignore_cursor(self._source, following, extractor)
+        ):
+            message = (
+                "The second page only repeats the first, so the site may not read the cursor in the URL."
+            )
+            advice = "Put `{{ cursor }}` where the request's body takes it."
+            self._warnings.append(Notice(message, advice))
+
+    async def _read_page(self, extractor: Extractor, reply: Reply, asked: str, number: int) -> bool:
+        """Whether it had new rows. A wall has none, and would pass for the end of the list."""
+        has_rows = await self._parse(reply, extractor.add_page, reply)
+        if self._is_wall(reply, asked, gave_values=has_rows or number == 1):
+            message = f"In place of page {number} of the list, the site sent a login or block page."
+            self._warnings.append(Notice(message, _WALL_ADVICE))
+        return has_rows
+
+    def _is_wall(self, reply: Reply, asked: str, *, gave_values: bool) -> bool:
+        """A real page may have a wall's title, as a review of the film "Access Denied" has."""
+        return was_sent_to_login(self._requests.context.mask(asked), reply.url) or (
+            not gave_values and has_wall_title(reply, self._source.encoding)
+        )
+
+    async def _follow(self, extractor: Extractor, follow: Follow) -> None:
+        """A row whose request fails keeps what was known of it, with a warning."""
+        rows, known = extractor.rows, self._known_details
+        if len(rows) > MAX_FOLLOW_UPS and not follow.refresh:
+            message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
+            raise SourceError(Cause.TOO_LARGE, message, "Set `limit`, or `refresh` under `follow`.")
+        failures: list[SourceError] = []
+        waiting = iter(rows)
+        if known:
+            await known.load(rows, self._requests.context)
+
+        async def work() -> None:
+            for row in waiting:
+                fetch = partial(self._follow_row, extractor, follow, row)
+                try:
+                    await (known.fill(row, fetch) if known else fetch())
+                except SourceError as error:
+                    if error.cause == Cause.RATE_LIMITED:
+                        raise
+                    failures.append(error)
+                    extractor.add_known_details(row, self._known)
+
+        try:
+            async with asyncio.TaskGroup() as workers:
+                for _ in range(min(len(rows), max(self._source.concurrency, 8))):
+                    workers.create_task(work())
+        except* SourceError as errors:
+            raise errors.exceptions[0] from None
+        finally:
+            if known:
+                await known.save()
+        if not failures:
+            return
+        first = failures[0]
+        summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
+        if len(failures) == len(rows):
+            raise SourceError(first.cause, self._requests.context.mask(summary), first.advice)
+        self._warnings.append(Notice(summary, "Those entries keep what earlier visits read of them."))
+
+    async def _follow_row(self, extractor: Extractor, follow: Follow, row: DocumentRow) -> None:
+        url = details_url(follow, row, self._requests.context)
+        if refusal := self._requests.refusal(url, extractor.acting_links):
+            raise refusal
+        reply = await self._fetcher.fetch(self._requests.link(url, RequestRole.DETAILS))
+        before = dict(row.values)
+        await self._parse(reply, extractor.add_details, row, reply)
+        if self._is_wall(reply, url, gave_values=row.values != before):
+            row.values = before
+            message = f"{self._requests.context.mask(url)} gave a login or block page."
+            raise SourceError(Cause.LOGIN, message, _WALL_ADVICE)
+
+    async def _parse(self, reply: Reply, function: Callable[..., T], *arguments: Any) -> T:
+        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
+        try:
+            check_status(reply)
+            if len(reply.body) <= HARMLESS_BYTES and _is_quick(self._source):
+                return function(*arguments)
+            return await asyncio.to_thread(function, *arguments)
+        except SourceError as error:
+            mask = self._requests.context.mask
+            headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
+            kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
+            raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None
+
+
+def _seems_to_ignore_cursor(source: ListSource, sent: object, extractor: Extractor) -> bool:
+    is_in_url = source.paging and source.paging.param and not source.places_cursor
+    return bool(is_in_url and source.http_method != "GET" and sent and extractor.next_page)
+
+
+def _is_quick(source: ListSource) -> bool:
+    if source.format == "pdf" or source.python.rows or source.follow or "published" in source.field_names:
+        return False
+    return not any(pick.regex or pick.type == "time" for pick in source.picks())
+
+
+def refresh_target(source: ListSource, reply: Reply) -> str | None:
+    """None if the page has rows of its own: many a list reloads itself by a refresh."""
+    if reply.status != 200 or len(reply.body) > _LARGEST_NOTICE:
+        return None
+    if header := reply.headers.get("refresh"):
+        markup = f'<meta http-equiv="refresh" content="{header}">'
+    elif b"refresh" in reply.body.lower():
+        markup = decode(reply, source.encoding)
+    else:
+        return None
+    with suppress(ValueError):
+        target = resolve(get_meta_refresh(markup, reply.url)[1] or "", reply.url)
+        return target if target != reply.url and not _has_rows(source, reply, target) else None
+    return None
+
+
+def _has_rows(source: ListSource, reply: Reply, target: str | None) -> bool:
+    """Apart from the link that says "click here if nothing happens"."""
+    try:
+        return any(entry.url != target for entry in extract(source, reply, utc_now()).entries)
+    except SourceError:
+        return False

@@ -1,0 +1,82 @@
+"""What a report says, in whatever format."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from hotspider.storage.entries import Entries
+from hotspider.storage.store import Store
+from hotspider.stories.reading import Event, stories_in, top_stories
+from hotspider.stories.threads import Thread, top_threads
+from hotspider.trends.comparison import compare, entries_behind, stored_period
+from hotspider.trends.coverage import SourceCoverage, coverage_of
+from hotspider.trends.figures import Comparison, Step, SubjectEntry
+from hotspider.trends.keywords import PAST, Keyword, hot_keywords
+from hotspider.trends.scope import DAY, Period
+from hotspider.trends.subjects import Subject
+
+TOP = 10
+_MOVERS = 5
+_KEYWORDS = 12
+_CANDIDATES = 100
+_CLEAR_RISE = 1.25
+
+
+@dataclass(slots=True)
+class Rise:
+    story: Event
+    score_before: float
+
+
+@dataclass(slots=True, kw_only=True)
+class Report:
+    period: Period
+    threads: list[Thread]
+    latest: Period
+    """The end of the period, in which stories are `new` or `rising`."""
+    new: list[Event]
+    rising: list[Rise]
+    keywords: list[Keyword]
+    has_past: bool
+    """Without titles from before the period, how usual a keyword is cannot be known."""
+    comparison: Comparison | None
+    entries: list[SubjectEntry]
+    """Those behind the comparison."""
+    sources: list[SourceCoverage]
+
+    @property
+    def incomplete(self) -> list[SourceCoverage]:
+        return sorted((one for one in self.sources if one.gaps), key=lambda one: one.coverage)
+
+
+async def gather_report(
+    store: Store,
+    subjects: Sequence[Subject],
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    step: Step | None = None,
+    top: int = TOP,
+) -> Report:
+    period = await stored_period(store, period)
+    stretch = min(DAY, (period.until - period.since) / 4)
+    latest = Period(period.until - stretch, period.until)
+    recent = await top_stories(store, latest, sources=sources, limit=_CANDIDATES)
+    older = [story for story in recent if story.first_seen < latest.since]
+    earlier = await stories_in(store, (one.id for one in older), Period(latest.since - stretch, latest.since))
+    before = {story.id: story.score for story in earlier}
+    rises = (
+        Rise(one, before.get(one.id, 0)) for one in older if one.score > _CLEAR_RISE * before.get(one.id, 0)
+    )
+    comparison = await compare(store, subjects, period, sources=sources, step=step) if subjects else None
+    return Report(
+        period=period,
+        threads=await top_threads(store, period, sources=sources, limit=top),
+        latest=latest,
+        new=[story for story in recent if story.first_seen >= latest.since][:_MOVERS],
+        rising=sorted(rises, key=lambda rise: rise.score_before - rise.story.score)[:_MOVERS],
+        keywords=await hot_keywords(store, period, sources=sources, limit=_KEYWORDS),
+        has_past=bool(await Entries(store).titles(period.since - PAST, period.since, sources, 1)),
+        comparison=comparison,
+        entries=await entries_behind(store, subjects, period, sources=sources) if subjects else [],
+        sources=comparison.sources if comparison else (await coverage_of(store, period, sources)).sources,
+    )

@@ -1,0 +1,125 @@
+"""Words, names, times and numbers, as one reader wants them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import datetime, time, tzinfo
+from enum import StrEnum
+from typing import Any, Self
+
+from hotspider.config.catalogue import Catalogue
+from hotspider.reports.chinese import CHINESE
+from hotspider.stories.reading import Event
+from hotspider.text.words import has_chinese
+from hotspider.trends.coverage import SourceCoverage
+from hotspider.trends.figures import Comparison, Figures, Step
+
+UNKNOWN = "–"
+METHOD = (
+    "An entry is one row of one platform's list, and counts while its title has one of a subject's keywords. "
+    "A story is the entries that tell the same news. Hours are added up over entries. Attention weighs each "
+    "hour by rank: an hour at rank 1 counts 1, and at rank 11 a half. Share is a subject's part of the "
+    "attention that these subjects got together. Time in which a list was not crawled is a gap, and is not "
+    "counted."
+)
+_GAPS_NAMED = 3
+_WHOLE = 0.95
+
+
+class Language(StrEnum):
+    EN = "en"
+    ZH = "zh"
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    language: str
+    zone: tzinfo
+    titles: Mapping[str, str] = field(default_factory=dict)
+    """Of sources. One that has none is called by its name."""
+
+    @classmethod
+    def of(cls, language: str, zone: tzinfo, catalogue: Catalogue) -> Self:
+        return cls(language, zone, {name: one.title for name, one in catalogue.lists.items() if one.title})
+
+    def say(self, english: str, **values: Any) -> str:
+        """`{n} list|{n} lists` gives the form that suits `n`."""
+        forms = (CHINESE[english] if self.language == Language.ZH else english).split("|")
+        return forms[0 if values.get("n") == 1 else -1].format(**values)
+
+    def source(self, name: str) -> str:
+        return self.titles.get(name, name)
+
+    def sources(self, names: Iterable[str]) -> str:
+        return self.say(", ").join(map(self.source, names))
+
+    def time(self, moment: datetime, pattern: str = "%m-%d %H:%M") -> str:
+        return moment.astimezone(self.zone).strftime(pattern)
+
+    def step(self, moment: datetime, by: Step) -> str:
+        return self.time(moment, "%m-%d" if by is Step.DAY else "%m-%d %H:00")
+
+    def period(self, since: datetime, until: datetime) -> str:
+        """A period that ends at midnight is told by its days."""
+        if all(moment.astimezone(self.zone).time() == time() for moment in (since, until)):
+            ends = [self.time(moment, "%Y-%m-%d") for moment in (since, until - until.resolution)]
+        else:
+            ends = [self.time(moment, "%Y-%m-%d %H:%M") for moment in (since, until)]
+        return ends[0] if ends[0] == ends[1] else self.say("{since} to {until}", since=ends[0], until=ends[1])
+
+    def placings(self, story: Event, most: int = 3) -> str:
+        """Its best ranks: `Weibo #1, Baidu #4 +2`."""
+        best = sorted(story.spread, key=lambda arrival: arrival.best_rank)
+        named = self.say(", ").join(f"{self.source(one.source)} #{one.best_rank}" for one in best[:most])
+        return named + (f" +{len(best) - most}" if len(best) > most else "")
+
+    def firsts(self, sources: list[str]) -> str:
+        """Sources that were fetched too close together to tell apart are all named."""
+        more = f" +{len(sources) - 3}" if len(sources) > 3 else ""
+        return " / ".join(map(self.source, sources[:3])) + more
+
+    def in_brief(self, figures: Figures) -> str:
+        if figures.entries is None:
+            return self.say("no data")
+        if not figures.entries:
+            return "0"
+        return f"{percent(figures.share)} · {figures.entries} · {figures.hours:.1f} h · #{figures.best_rank}"
+
+    def gaps(self, source: SourceCoverage) -> str:
+        if not source.snapshots:
+            return self.say("the whole period")
+        named = [f"{self.time(gap.since)} – {self.time(gap.until)}" for gap in source.gaps[:_GAPS_NAMED]]
+        more = len(source.gaps) - len(named)
+        return self.say(", ").join(named) + (f" +{more}" if more else "")
+
+    def caveats(self, comparison: Comparison) -> list[str]:
+        """What a reader must know before trusting the figures."""
+        first, notes = comparison.subjects[0], []
+        if first.coverage < _WHOLE:
+            notes.append(
+                self.say("The lists were crawled for {part} of this period.", part=percent(first.coverage))
+            )
+        if first.before.entries is None:
+            notes.append(self.say("Nothing is stored for the period before."))
+        elif first.before.coverage < _WHOLE:
+            message = "The lists were crawled for {part} of the period before, so its counts are too low."
+            notes.append(self.say(message, part=percent(first.before.coverage)))
+        return notes
+
+
+def percent(share: float | None) -> str:
+    return UNKNOWN if share is None else f"{share:.1%}".replace(".0%", "%")
+
+
+def is_web_url(url: object) -> bool:
+    return isinstance(url, str) and url.lower().startswith(("http://", "https://"))
+
+
+def link_of(story: Event, language: str = "") -> str | None:
+    """That of the entry that gives it its headline, or else of the best placed one in that language."""
+    shown = story.headline(language)
+    best = min(
+        (entry for entry in story.entries if is_web_url(entry.url)),
+        key=lambda one: (one.title != shown, has_chinese(one.title) != has_chinese(shown), one.best_rank),
+        default=None,
+    )
+    return best.url if best else None

@@ -1,0 +1,1 @@
+"""A site's queue, links, traps and visits."""

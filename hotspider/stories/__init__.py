@@ -1,0 +1,1 @@
+"""Groups entries into stories, and stories into threads."""

@@ -1,0 +1,167 @@
+"""Decides which story each new entry joins, and which thread each story that has grown."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from hotspider.storage.entries import entry_id
+from hotspider.storage.stories import Candidate, Threading
+from hotspider.stories.linkage import Groups, Indices, Postings, Values, summed
+from hotspider.stories.similarity import Similarity
+from hotspider.text.words import (
+    Word,
+    english_names,
+    has_chinese,
+    rarity,
+    speaker_end,
+    without_publisher,
+    words,
+)
+
+_STORY_THRESHOLD, _STORY_SIZE_POWER = 0.095, 0.75
+_THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.16, 0.75
+_OLDER_STORY = 0.5  # at 1, a subject that runs for a week falls apart
+_RELATED_THRESHOLD, _MOST_RELATED = 0.12, 5
+
+_NAME, _VERB, _SPEAKER, _CHARACTER, _PAIR = 1.5, 0.35, 0.3, 0.3, 0.7  # against 1 for a noun
+_ENGLISH, _ENGLISH_NAME = 0.45, 0.85
+_FEWEST_STORIES = 5  # a word that only two stories share is more often chance than their subject
+_MOST_STORIES = 20  # and one of many more, such as AI, is a whole field
+_COINAGE = 2.0
+_BOTH = 0.8  # or a story in two languages would count a shared name twice
+_SMALLEST_CORPUS = 1000
+_LENGTH_POWER, _SHORTEST = 0.7, 0.7
+_FADING_HOURS = 200
+_NEIGHBOURS = 100
+
+_TERM = np.dtype([("hash", np.int64), ("weight", np.float32)])
+
+
+def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]:
+    """The story of each entry. Stories are joined, and never split.
+
+    `sizes` counts all members of the known stories. Those that are too old to be among `entries` are
+    like nothing, so the longer a story has gone on, the harder it is to join.
+    A new story takes the id of its first entry; of two known stories, the larger keeps its id.
+    """
+    labels = [entry.event or entry.id for entry in entries]
+    names = sorted(dict.fromkeys(labels), key=lambda name: -sizes.get(name, 0))
+    numbers = {name: number for number, name in enumerate(names)}
+    of_entry = np.array([numbers[label] for label in labels])
+    groups = Groups(
+        Similarity(entries, of_entry), of_entry, [sizes.get(n, 1) for n in names], _STORY_SIZE_POWER
+    )
+    groups.grow({numbers[entry.id] for entry in entries if not entry.event}, _STORY_THRESHOLD)
+    return [names[group] for group in groups.of_item]
+
+
+def rethread(
+    entries: Sequence[Candidate], threads: Mapping[str, str], sizes: Mapping[str, int], grown: Collection[str]
+) -> Threading:
+    """Take the `grown` stories out of their `threads`, and place them anew: they now say more.
+
+    A thread keeps its id for as long as any of its stories stay together. `sizes` counts all the stories of
+    each. As in `regroup`, the old ones make it harder to join, or it would drift from subject to subject.
+    """
+    ids = list(dict.fromkeys(str(entry.event) for entry in entries))
+    places = {story: place for place, story in enumerate(ids)}
+    kinship = Kinship(entries, np.array([places[str(entry.event)] for entry in entries]))
+    settled = {story: threads[story] for story in ids if story in threads and story not in grown}
+    names, of_story, at_hand = np.unique(
+        [settled.get(one, one) for one in ids], return_inverse=True, return_counts=True
+    )
+    older = Counter(sizes) - Counter(threads.values())
+    weights = at_hand + _OLDER_STORY * np.array([older[name] for name in names.tolist()])
+    groups = Groups(kinship, of_story, weights.tolist(), _THREAD_SIZE_POWER)
+    groups.grow([of_story[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
+
+    members = defaultdict(list)
+    for story, group in zip(ids, groups.of_item, strict=True):
+        members[group].append(story)
+    result, taken = Threading(), set(settled.values())
+    for stories in sorted(members.values(), key=len, reverse=True):
+        if any(story in grown for story in stories):
+            held = [settled[story] for story in stories if story in settled]
+            left = [threads[story] for story in stories if story in threads and threads[story] not in taken]
+            thread = (
+                max(known, key=known.count) if (known := held or left) else entry_id("", " ".join(stories))
+            )
+            taken.add(thread)
+            result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
+            result.merges |= {other: thread for other in held if other != thread}
+    for story in places.keys() & grown:
+        others, likeness = kinship.neighbours(places[story])
+        is_apart = groups.of_item[others] != groups.of_item[places[story]]
+        related = others[is_apart & (likeness >= _RELATED_THRESHOLD)][:_MOST_RELATED]
+        result.related[story] = [ids[other] for other in related]
+    return result
+
+
+@lru_cache(maxsize=25_000)
+def _terms(folded: str) -> bytes:
+    """A title's words, and pairs of them, since a new name is cut in pieces. Packed, for the cache's sake."""
+    terms: dict[str, float] = {}
+    news = speaker_end(folded)
+    previous: tuple[Word, float] | None = None
+    for word in words(without_publisher(folded)):
+        if word.is_grammar or word.is_number:
+            continue
+        weight = rarity(word.text) ** 2 if word.is_chinese else 1
+        weight *= _NAME if word.is_name else _VERB if word.is_verb else 1
+        weight *= _SPEAKER if word.end <= news else 1
+        terms[word.text] = weight * (_CHARACTER if len(word.text) == 1 else 1)
+        if previous and word.start - previous[0].end <= (not word.is_chinese):
+            pair = previous[0].text + word.text
+            # A word with one more character on its end, such as 斩杀线, is how most new words are made.
+            is_coinage = word.is_chinese and (len(pair), len(word.text), word.tag[0]) == (3, 1, "n")
+            terms[pair] = _COINAGE if is_coinage and word.end > news else _PAIR * max(weight, previous[1])
+        previous = word, weight
+    return np.array([(hash(term), weight) for term, weight in terms.items()], _TERM).tobytes()
+
+
+class Kinship:
+    """A story is the mean of its titles' terms, weighed by how few stories have each."""
+
+    def __init__(self, entries: Sequence[Candidate], stories: Indices) -> None:
+        """`stories` has the number of each entry's story."""
+        packed = [_terms(entry.folded) for entry in entries]
+        found = np.frombuffer(b"".join(packed), _TERM)
+        owner = np.repeat(np.arange(len(entries)), [len(one) // _TERM.itemsize for one in packed])
+        is_chinese = np.array([has_chinese(entry.folded) for entry in entries])
+        sizes = np.bincount(stories)
+        self.chinese: Values = np.bincount(stories, is_chinese) / sizes
+        self._hours = np.bincount(stories, [entry.first_seen.timestamp() / 3600 for entry in entries]) / sizes
+
+        # Each language of a story is a side, and is weighed by itself.
+        sides = 2 * stories + is_chinese
+        titles = np.bincount(sides, minlength=2)
+        hashes, term = np.unique(found["hash"], return_inverse=True)
+        is_name = np.isin(found["hash"], [hash(name) for name in english_names(one.title for one in entries)])
+        share = found["weight"] / titles[sides[owner]]
+        cell = sides[owner] * len(hashes) + term
+        cells, weight = summed(cell, share)
+        _, telling = summed(
+            cell, share * np.where(is_chinese[owner], 1, np.where(is_name, _ENGLISH_NAME, _ENGLISH))
+        )
+        telling /= weight
+        side, term = np.divmod(cells, max(1, len(hashes)))
+        corpus = np.array([np.count_nonzero(titles[language::2]) for language in (0, 1)]).clip(
+            _SMALLEST_CORPUS
+        )
+        weight *= np.log(corpus[side % 2] / np.bincount(term).clip(_FEWEST_STORIES)[term]).clip(0.1)
+        norm = np.sqrt(np.bincount(side, weight**2))
+        usual = np.median(norm[norm > 0]) if len(side) else 1
+        weight /= np.maximum(norm[side], _SHORTEST * usual) ** _LENGTH_POWER * usual ** (1 - _LENGTH_POWER)
+        weight *= np.where((self.chinese > 0) & (self.chinese < 1), _BOTH, 1)[side // 2]
+        self._postings = Postings(
+            side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1)
+        )
+
+    def neighbours(self, item: int) -> tuple[Indices, Values]:
+        """The stories most like this one, the nearest first, and how much."""
+        others, likeness = summed(*self._postings.shared(item)[1:])
+        likeness *= np.exp(-abs(self._hours[others] - self._hours[item]) / _FADING_HOURS)
+        nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
+        return others[nearest], likeness[nearest]

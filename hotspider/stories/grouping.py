@@ -1,0 +1,186 @@
+"""Keeps stories up to date. Each snapshot is marked `ungrouped` until its entries are in their stories."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from datetime import datetime, timedelta
+
+from hotspider.storage.entries import Entries, StoredEntry, entry_id
+from hotspider.storage.leases import Leases
+from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
+from hotspider.storage.store import Store
+from hotspider.storage.stories import Candidate, LaterStep, Stories, Threading, Threads
+from hotspider.storage.story_upgrade import StoryUpgrade
+from hotspider.stories.summary import summarise
+from hotspider.text.spelling import fold
+
+LEASE = "events"
+WINDOW = timedelta(hours=48)
+"""A new entry is compared with those that first appeared within this time of it."""
+MAX_CANDIDATES = 20_000
+
+_STEP = timedelta(hours=6)
+_THREAD_STEP = timedelta(hours=24)
+_STEP_ROWS = 10_000
+_STORIES_PER_WRITE = 1000
+
+MAX_SEARCHED = 1000
+"""Characters of a title that are kept for search."""
+MAX_WORDINGS = 100
+"""Of more, such as those of a title with a counter in it, the first and the latest are kept."""
+
+_BATCH = 1000
+
+
+async def has_backlog(store: Store, up_to: datetime = LATEST) -> bool:
+    """Whether `update_stories` has anything to do."""
+    return bool(
+        await Snapshots(store).first_ungrouped(up_to)
+        or await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, 1)
+        or await StoryUpgrade(store).is_due()
+    )
+
+
+async def update_stories(
+    store: Store, *, wait: bool = False, progress: Callable[[int], None] | None = None
+) -> None:
+    """Group what is stored and not yet grouped, oldest first, and put the stories in their threads.
+
+    If another worker is at it, return at once, or with `wait` when the work is done. `progress` is
+    given the number of snapshots of each step. Any step can be interrupted, and is then repeated.
+    """
+    snapshots = Snapshots(store)
+    # Those that arrive meanwhile are left to the next call, or a busy crawl could keep this one for ever.
+    last = await snapshots.last_ungrouped() or EARLIEST
+    while await has_backlog(store, last):
+        async with Leases(store).hold(LEASE, store.options.lease) as held:
+            if held and await StoryUpgrade(store).is_due():
+                await upgrade(store)
+            while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
+                await _group(store, backlog)
+                await snapshots.mark_grouped(backlog)
+                if progress:
+                    progress(len(backlog.snapshot_ids))
+            while held and (
+                grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS)
+            ):
+                await _thread(store, grown)
+        if held or not wait:
+            return
+        await asyncio.sleep(0.2)
+
+
+async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
+    """Rewrite these stories, and the stale ones, from their entries. The caller holds the lease."""
+    entries, stories = Entries(store), Stories(store)
+    pending = sorted({*ids, *await stories.stale()})
+    for start in range(0, len(pending), _STORIES_PER_WRITE):
+        chunk = pending[start : start + _STORIES_PER_WRITE]
+        members = await entries.of_stories(chunk)
+        newest = {story: max(entry.first_seen for entry in own) for story, own in members.items()}
+        summaries = await asyncio.to_thread(list, map(summarise, members, members.values()))
+        await stories.replace(chunk, summaries, newest)
+
+
+async def entries_around(store: Store, stories: dict[str, datetime]) -> list[Candidate]:
+    """In order of arrival, those that stories which grew at these times are compared with."""
+    first, last = min(stories.values()), max(stories.values())
+    return sorted(await Stories(store).candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES))
+
+
+async def _group(store: Store, backlog: Backlog) -> None:
+    stories = Stories(store)
+    seen = await Entries(store).get(backlog.titles)
+    changed = await asyncio.to_thread(new_or_reworded, seen.values(), backlog.titles)
+    merges: dict[str, str] = {}
+    if new := [
+        entry._replace(folded=entry.folded.partition("\n")[0])
+        for entry in changed.values()
+        if not entry.event
+    ]:
+        founded, merges = await _decide(stories, new, backlog.first, backlog.last)
+        for entry in list(changed.values()):
+            story = entry.event or founded[entry.id]
+            changed[entry.id] = entry._replace(event=merges.get(story, story))
+    await stories.assign(changed.values(), merges)
+    await sum_up(store, filter(None, (changed.get(entry.id, entry).event for entry in seen.values())))
+
+
+async def _decide(
+    stories: Stories, new: list[Candidate], first: datetime, last: datetime
+) -> tuple[dict[str, str], dict[str, str]]:
+    """The story of each new entry, and for each story that is merged away, the one that it joins."""
+    known = await stories.candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES)
+    sizes = await stories.sizes({entry.event or entry.id for entry in (*known, *new)})
+    entries = sorted([*known, *new], key=lambda entry: (entry.first_seen, entry.id))
+    outcome = list(zip(entries, await asyncio.to_thread(_regroup, entries, sizes), strict=True))
+    founded = {entry.id: story for entry, story in outcome if not entry.event}
+    # An entry that was deleted as old and has come back can still be the namesake of a living story.
+    before = (
+        (entry.event or entry.id, story) for entry, story in outcome if entry.event or entry.id in sizes
+    )
+    return founded, {old: story for old, story in before if old != story}
+
+
+def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
+    from hotspider.stories.clustering import regroup  # in the thread, since NumPy takes a while to load
+
+    return regroup(entries, sizes)
+
+
+async def _thread(store: Store, grown: dict[str, datetime]) -> None:
+    stories, threads = Stories(store), Threads(store)
+    entries = await entries_around(store, grown)
+    before = await threads.of({str(entry.event) for entry in entries})
+    if entries:
+        sizes = await stories.thread_sizes(set(before.values()))
+        after = await asyncio.to_thread(_rethread, entries, before, sizes, grown)
+        await threads.apply(after, {before[story] for story in grown if story in before})
+    await stories.mark_done(LaterStep.THREAD, grown)
+
+
+def _rethread(
+    entries: list[Candidate], threads: dict[str, str], sizes: dict[str, int], grown: dict[str, datetime]
+) -> Threading:
+    from hotspider.stories.clustering import rethread
+
+    return rethread(entries, threads, sizes, grown)
+
+
+# Keeps every title that an entry has had searchable: its `folded` has a line for each.
+
+
+def new_or_reworded(
+    entries: Iterable[StoredEntry], titles: Mapping[str, Iterable[str]]
+) -> dict[str, Candidate]:
+    """By id, those for which one of their `titles` is news, with the `folded` that they should now have."""
+    return {
+        entry.id: Candidate(
+            entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event, entry.title
+        )
+        for entry in entries
+        if (folded := _with_titles(entry.folded, titles[entry.id])) != entry.folded
+    }
+
+
+async def upgrade(store: Store) -> None:
+    """Find the earlier titles of entries that the first release grouped. The caller holds the lease."""
+
+    async def save(titles: dict[str, list[str]]) -> None:
+        grouped = (entry for entry in (await Entries(store).get(titles)).values() if entry.event)
+        await Stories(store).assign(new_or_reworded(grouped, titles).values(), {})
+        titles.clear()
+
+    titles: dict[str, list[str]] = {}
+    for source in await Snapshots(store).sources():
+        async for key, own in StoryUpgrade(store).reworded(source):
+            titles[entry_id(source, key)] = own
+            if len(titles) == _BATCH:
+                await save(titles)
+    await save(titles)
+    await StoryUpgrade(store).finish()
+
+
+def _with_titles(folded: str | None, titles: Iterable[str]) -> str:
+    known = [] if folded is None else folded.split("\n")
+    first, *later = dict.fromkeys([*known, *(fold(one[:MAX_SEARCHED]).replace("\n", " ") for one in titles)])
+    return "\n".join([first, *later[1 - MAX_WORDINGS :]])

@@ -1,0 +1,1 @@
+"""Joins Chinese and English stories by their meaning."""

@@ -1,0 +1,221 @@
+"""Reading stories. `Event` (in brief) and `Story` (in full) are public names in the OpenAPI document."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import aclosing
+from dataclasses import dataclass, fields
+from datetime import timedelta
+from itertools import chain
+
+from hotspider.errors import Translatable, UsageError
+from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
+from hotspider.storage.snapshots import Snapshots
+from hotspider.storage.store import Store
+from hotspider.storage.stories import Stories, StorySummary, Threads
+from hotspider.stories.summary import (
+    Arrival,
+    by_language,
+    headline,
+    headlines,
+    in_order_of_arrival,
+    origins,
+    score,
+    spread,
+)
+from hotspider.trends.history import Point, as_seen_in, search, trace
+from hotspider.trends.scope import ALL_TIME, Period, recent_period
+
+_CHART_POINTS = 100
+_LARGEST_BATCH = 2000
+
+MAX_MATCHES = 10_000
+
+
+@dataclass(slots=True, kw_only=True)
+class Event(StorySummary):
+    """A story in a period. Its `entries` are those of the period, in order of arrival.
+
+    The fields that start with `first_`, and `lead_seconds`, tell how it began, which may have been earlier.
+    """
+
+    thread: str | None
+    """Shared by the stories of one running subject."""
+    first_sources: list[str]
+    """Every source that may have been first, given when each was fetched."""
+    headlines: dict[str, str]
+    """By language, `zh` or `en`, for each that it has a title in."""
+    first_language: str | None
+    """If it is in both languages, and the times of fetching show that one had it first."""
+    lead_seconds: float | None
+    """By at least how much."""
+    spread: list[Arrival]
+    entries: list[EntrySummary]
+
+    def headline(self, language: str) -> str:
+        return self.headlines.get(language, self.title)
+
+
+@dataclass(slots=True, kw_only=True)
+class Story(Event):
+    ranks: dict[str, list[Point]]
+    """By source, the story's best rank over time."""
+
+
+@dataclass(slots=True)
+class Members:
+    """The entries of a story."""
+
+    ever: list[StoredEntry]
+    in_period: list[StoredEntry]
+
+
+async def top_stories(
+    store: Store,
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    min_sources: int = 1,
+    offset: int = 0,
+    limit: int | None = None,
+    keep: Callable[[Members], bool] | None = None,
+) -> list[Event]:
+    """The hottest stories first, each made of its entries as they were in the period.
+
+    With `sources`, only stories that were on one of those; their entries on other sources stay.
+    `keep` is a further test for each.
+    """
+    wanted = None if limit is None else offset + limit
+    found = await hottest(store, period, sources, min_sources, wanted, keep=keep)
+    return await as_events(store, {name: one for group in found[offset:] for name, one in group.items()})
+
+
+async def stories_in(store: Store, ids: Iterable[str], period: Period) -> list[Event]:
+    """These stories as they were in the period, hottest first. Those that were on no list are left out."""
+    found = await as_events(store, await _members(store, ids, period))
+    return sorted(found, key=lambda story: (-story.score, story.id))
+
+
+async def whole_story(store: Store, story_id: str, period: Period | None = None) -> Story | None:
+    """The whole life of a story. If it was merged into another, that one, with its own `id`.
+
+    It has the headline that it has among the stories of `period`, by default the latest.
+    """
+    story = await Stories(store).get(story_id)
+    if not story or not (entries := (await Entries(store).of_stories([story.id])).get(story.id)):
+        return None
+    [whole] = await as_events(store, {story.id: Members(entries, entries)})
+    if listed := await as_seen_in(store, entries, period or await recent_period(store)):
+        whole.title, whole.headlines = headline(listed), whole.headlines | headlines(listed)
+    return Story(
+        **{field.name: getattr(whole, field.name) for field in fields(whole)},
+        ranks=await trace(store, in_order_of_arrival(entries), ALL_TIME, _CHART_POINTS),
+    )
+
+
+async def hottest(
+    store: Store,
+    period: Period,
+    sources: list[str] | None,
+    min_sources: int,
+    wanted: int | None,
+    *,
+    keep: Callable[[Members], bool] | None = None,
+    by_thread: bool = False,
+    only: str | None = None,
+) -> list[dict[str, Members]]:
+    """The first `wanted` groups of stories by their ids. A group is one story or, `by_thread`, a thread.
+
+    With `only`, those whose titles have all been in that language.
+    """
+    if not (last := await Snapshots(store).last_time()):
+        return []
+
+    def is_chosen(members: Members) -> bool:
+        on = {entry.source for entry in members.in_period}
+        is_on_one = sources is None or not on.isdisjoint(sources)
+        return len(on) >= min_sources and is_on_one and (not keep or keep(members))
+
+    batches = Stories(store).hottest(
+        period.since,
+        min(period.until, last + timedelta(seconds=1)),
+        sources=sources,
+        min_sources=min_sources,
+        batch=min(_LARGEST_BATCH, wanted + 20) if wanted else _LARGEST_BATCH,
+        by_thread=by_thread,
+    )
+    found: list[tuple[float, dict[str, Members]]] = []
+    async with aclosing(batches):
+        async for batch in batches:
+            members = await _members(store, chain.from_iterable(one.stories for one in batch), period)
+            for _, ids in batch:
+                listed = {one: members[one] for one in ids if one in members}
+                if only and any(by_language(one.ever).keys() != {only} for one in listed.values()):
+                    continue
+                if group := {story_id: one for story_id, one in listed.items() if is_chosen(one)}:
+                    found.append((score([entry for one in group.values() for entry in one.in_period]), group))
+            found.sort(key=lambda scored: -scored[0])
+            # A period's score is at most that of the whole life, so no later group can enter the page.
+            if wanted and len(found) >= wanted and found[wanted - 1][0] >= batch[-1].ceiling:
+                break
+    return [group for _, group in found[:wanted]]
+
+
+async def as_events(store: Store, stories: Mapping[str, Members]) -> list[Event]:
+    began = await origins(store, {story_id: members.ever for story_id, members in stories.items()})
+    threads = await Threads(store).of(stories)
+
+    def event(story_id: str, entries: Sequence[StoredEntry]) -> Event:
+        arrivals, origin = spread(entries), began[story_id]
+        return Event(
+            id=story_id,
+            title=headline(entries),
+            headlines=headlines(entries),
+            score=score(entries),
+            last_seen=max(entry.last_seen for entry in entries),
+            sources=[arrival.source for arrival in arrivals],
+            thread=threads.get(story_id),
+            spread=arrivals,
+            entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
+            **{field.name: getattr(origin, field.name) for field in fields(origin)},
+        )
+
+    return [event(story_id, members.in_period) for story_id, members in stories.items()]
+
+
+async def _members(store: Store, ids: Iterable[str], period: Period) -> dict[str, Members]:
+    ever = await Entries(store).of_stories(ids)
+    listed = defaultdict(list)
+    for entry in await as_seen_in(store, chain.from_iterable(ever.values()), period):
+        listed[str(entry.event)].append(entry)
+    return {story_id: Members(ever[story_id], entries) for story_id, entries in listed.items()}
+
+
+async def find_stories(
+    store: Store,
+    text: str,
+    period: Period,
+    *,
+    sources: list[str] | None = None,
+    min_sources: int = 1,
+    offset: int = 0,
+    limit: int | None = None,
+) -> list[Event]:
+    """As `top_stories`. With `text`, only those in which some title has every word of it."""
+    if not text.strip():
+        return await top_stories(
+            store, period, sources=sources, min_sources=min_sources, offset=offset, limit=limit
+        )
+    matches = {
+        entry.id: entry.event
+        for entry in await search(store, text, period, sources=sources, limit=MAX_MATCHES + 1)
+    }
+    if len(matches) > MAX_MATCHES:  # the hottest stories could be among those left out
+        raise UsageError(
+            Translatable("Over {n:,} entries match. Add a word, or choose a shorter period.", n=MAX_MATCHES)
+        )
+    found = [
+        story
+        for story in await stories_in(store, set(filter(None, matches.values())), period)
+        if len(story.sources) >= min_sources and any(entry.id in matches for entry in story.entries)
+    ]
+    return found[offset:][:limit]

@@ -1,0 +1,1 @@
+"""Spelling, the keyword rule, words, and the translations of our own phrases."""

@@ -1,0 +1,177 @@
+"""Where a keyword counts as found. docs/keywords.md states the rule for users.
+
+| For | Use |
+|---|---|
+| one keyword | `Keyword("GPT").is_in(title)` |
+| the text of a search box | `has_all(search_words(text), title)` |
+| many keywords, in one pass | `KeywordSet(keywords).found_in(title)` |
+| a query to MongoDB | `Keyword.sieve`, and then one of the above on what comes back |
+
+Focused crawls only guess at relevance, with `word_stem`, and SQL's LIKE has its own meaning, `like_regex`.
+"""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+from hotspider.text.spelling import INVISIBLE, SEAM, bare, plain, variants
+
+# Latin, Greek and Cyrillic, which put spaces between words. In Chinese, a keyword may stand anywhere.
+_LETTER = "[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0386-\u052f]"
+_SHORT = 3
+_SIEVED = 24  # characters of a keyword, since MongoDB refuses a long regex
+_ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
+
+
+@dataclass(frozen=True, slots=True)
+class KeywordPattern:
+    """A word or a phrase, as typed. In double quotes, it is `whole`."""
+
+    text: str
+    case: bool = False
+    """Capitals must agree."""
+    whole: bool = False
+    """It is never found as a part of a longer word."""
+
+    def is_in(self, text: str) -> bool:
+        return self.place_in(plain(text)) is not None
+
+    def place_in(self, plain_text: str) -> int | None:
+        found = _pattern(self).search(plain_text)
+        return found.start() if found else None
+
+    @property
+    def bare(self) -> str:
+        return bare(_unquoted(plain(self.text)))
+
+    @property
+    def sieve(self) -> str:
+        """A regex for text as written, or folded. It passes all that has the keyword, and a little more."""
+        wanted = self.bare[:_SIEVED]
+        tables = [variants(han=False), *(() if wanted.isascii() else [variants(han=True)])]
+
+        def written_for(piece: str) -> str:
+            return re.escape("".join(table.get(piece, "") for table in tables))
+
+        pattern, gap = "(?i)", f"[{INVISIBLE}\u0300-\u036f{written_for('')}]*+"
+        for at, character in enumerate(wanted):
+            one = (gap if at else "") + f"[{re.escape(character)}{written_for(character)}]"
+            ligatures = written_for(wanted[at - 1 : at + 1]) if at else ""
+            pattern += f"(?:{one}|(?<=[{ligatures}]))" if ligatures else one
+        return pattern
+
+
+class KeywordSet:
+    """Finds any number of keywords at about the cost of one."""
+
+    def __init__(self, keywords: Iterable[KeywordPattern]) -> None:
+        from ahocorasick import Automaton
+
+        alike: dict[str, list[KeywordPattern]] = {}
+        for keyword in set(keywords):
+            alike.setdefault(keyword.bare, []).append(keyword)
+        self._automaton = Automaton()
+        for text, group in alike.items():
+            self._automaton.add_word(text, tuple(group))
+        self._automaton.make_automaton()
+
+    def found_in(self, text: str) -> set[KeywordPattern]:
+        if not self._automaton:
+            return set()
+        text = plain(text)
+        groups = {id(group): group for _, group in self._automaton.iter(bare(text))}
+        return {keyword for group in groups.values() for keyword in group if _pattern(keyword).search(text)}
+
+
+def search_words(text: str) -> list[KeywordPattern]:
+    """Each word of a search, or phrase in double quotes."""
+    return [word for one in re.findall(r'"[^"]+"|\S+', plain(text)) if (word := KeywordPattern(one)).bare]
+
+
+def has_all(keywords: Iterable[KeywordPattern], text: str) -> bool:
+    text = plain(text)
+    return all(_pattern(keyword).search(text) for keyword in keywords)
+
+
+def _unquoted(text: str) -> str:
+    return re.sub(r'^"([^"]+)"$', r"\1", text)
+
+
+@lru_cache(maxsize=20_000)
+def _pattern(keyword: KeywordPattern) -> re.Pattern[str]:
+    """The rule itself, for `plain` text."""
+    typed = plain(keyword.text).replace(SEAM, "").strip()
+    whole, text = keyword.whole or _unquoted(typed) != typed, " ".join(_unquoted(typed).split())
+    if not text:
+        return re.compile("(?!)")
+    body = "".join(_gap(text, at) + re.escape(one) for at, one in enumerate(text) if one != " ")
+    body = body if keyword.case else f"(?i:{body})"
+    return re.compile(_start(text, whole=whole) + body + _end(text, whole=whole))
+
+
+def _gap(text: str, at: int) -> str:
+    """What may stand before this character. `iPhone 17` and `AI 芯片` are written without the space too."""
+    if not at:
+        return ""
+    before, after = text[:at].rstrip(), text[at]
+    last = before[-1]
+    changes_script = last.isalnum() and after.isalnum() and _is_han(last) != _is_han(after)
+    if changes_script or (after.isdecimal() and re.fullmatch(_LETTER * 2, before[-2:])):
+        return r"[\0 ]*+"
+    return r"\0*+ [\0 ]*+" if text[at - 1] == " " else r"\0*+"
+
+
+def _is_han(character: str) -> bool:
+    return "\u3400" <= character <= "\u9fff"
+
+
+def _start(text: str, *, whole: bool) -> str:
+    if text[0].isdecimal():
+        return r"(?<!\d)"
+    if not re.match(_LETTER, text):
+        return ""
+    return f"(?<!{_LETTER})" if whole else f"(?:(?<!{_LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
+
+
+def _end(text: str, *, whole: bool) -> str:
+    if text[-1].isdecimal():
+        return r"(?!\d)"
+    last_word = re.search(f"(?<!{_LETTER}){_LETTER}+$", text)
+    if not last_word or (len(last_word[0]) > _SHORT and not whole):
+        return ""
+    plural = "[sS]?" if len(last_word[0]) == _SHORT else "(?:(?<=[A-Z]{2})s)?"  # cars and EVs, but not its
+    return ("" if whole else plural) + f"(?!{_LETTER})"
+
+
+def word_stem(keyword: str) -> str:
+    """A Latin keyword matches where a word starts, with any ending; a short one, such as "ai", only whole."""
+    if not keyword.isascii():
+        return re.escape(keyword)
+    words = [re.escape(word) for word in _ENDING.sub("", keyword).split()]
+    # The check of what comes before follows the first word, so that the search can skip ahead to that word.
+    words[0] += f"(?<![a-z]{words[0]})"
+    return r"[\s_+-]?".join(words) + ("s?(?![a-z])" if len(keyword) <= 3 else "")
+
+
+def like_regex(pattern: str) -> str:
+    """A regex to search with, which means the same to Python and to MongoDB and does not backtrack.
+
+    Their ideas of ignoring case differ, so each letter's cases are spelled out.
+    """
+    first, *rest = (_any_case(piece.replace(r"\%", "%")) for piece in re.split(r"(?<!\\)%", pattern))
+    if len(rest) == 2 and not first and not rest[1]:
+        return rest[0]
+    middle = "".join(f"(?>.*?{piece})" for piece in rest[:-1] if piece)
+    if rest and not rest[-1]:
+        return rf"(?s)\A{first}{middle}"
+    return rf"(?s)\A{first}{middle}{f'.*?{rest[-1]}' if rest else ''}(?!.)"
+
+
+def _any_case(text: str) -> str:
+    pieces = []
+    for character in text:
+        cases = sorted(case for case in {character, character.lower(), character.upper()} if len(case) == 1)
+        escaped = f"\\x{ord(character):02x}" if character.isascii() else character
+        pieces.append(f"[{''.join(cases)}]" if len(cases) > 1 else escaped)
+    return "".join(pieces)

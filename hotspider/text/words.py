@@ -1,0 +1,147 @@
+"""Cuts titles into words, tells names from everyday words, and says how much each can tell about a story."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+MAX_TITLE = 200
+"""Characters of a title that are compared."""
+
+_STEM = 5
+HAN = "\u3400-\u9fff"
+_LETTERS = rf"[^\W_{HAN}]+"
+_RUN = re.compile(
+    rf"([{HAN}]+)"
+    r"|[a-z]{3,}(?=\d)|\d+(?=[a-z]{3})"  # iphone17pro is written with spaces too
+    rf"|{_LETTERS}(?:(?:\.(?=\d)|['’]){_LETTERS})*"
+)
+_CHINESE_GRAMMAR_TAGS = "cdefopruy"  # jieba's conjunctions, adverbs, prepositions, pronouns, particles...
+_NAME_TAGS = frozenset({"nr", "nrt", "nrfg", "ns", "nt", "nz", "j", "x", "eng"})
+_ENGLISH_GRAMMAR = frozenset(
+    re.split(
+        r"\s+",
+        """a about after again against all an and any are as at be been before being between but by can could
+        did do does don't during for from had has have he her here his how i if in into is it its just may me
+        more most my no not now of off on one only or our out over she should so some than that the their them
+        then there these they this those through to too under up very via vs was we were what when where which
+        while who why will with without would you your""",
+    )
+)
+# "Someone says", in the ways of Chinese headlines. Who speaks is seldom what happened.
+_SPEAKER = re.compile(
+    r"【?\w{0,8}?(?:回应|曝光|通报|解读|评价|看待|表示|表态|官宣|宣布|点评|发声|揭秘|称|谈|[:|丨】])"
+)
+_COLUMN = re.compile(r"\w+(?: \w+)?(?:: | \| )")
+_PUBLISHER = re.compile(r"(?<=.{20}) [-|–] (?:(?! [-|–] ).){2,45}$")
+
+_CAPITALS_PER_SMALL = 4
+
+
+class Word(NamedTuple):
+    text: str
+    start: int
+    end: int
+    is_chinese: bool
+    is_grammar: bool
+    """It joins other words, as `the` and `的` do."""
+    is_number: bool
+    """Or a unit."""
+    tag: str = "eng"
+    """Its part of speech, as jieba names them."""
+
+    @property
+    def is_name(self) -> bool:
+        """Or a word that jieba does not know."""
+        return self.tag in _NAME_TAGS
+
+    @property
+    def is_verb(self) -> bool:
+        """Or an adjective."""
+        return self.tag[0] in "va"
+
+
+def words(folded: str) -> Iterator[Word]:
+    """The words of a folded title. Plurals and possessives lose their `s`."""
+    for run in _RUN.finditer(folded, 0, MAX_TITLE):
+        if not run[1]:
+            text = run[0].replace("’", "'").removesuffix("'s")
+            yield Word(
+                _singular(text), *run.span(), False, text in _ENGLISH_GRAMMAR, text.replace(".", "").isdigit()
+            )
+            continue
+        import rjieba
+
+        start = run.start()
+        for text, tag in rjieba.tag(run[1]):
+            yield Word(
+                text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS, tag[0] in "mq", tag
+            )
+            start += len(text)
+
+
+def stem(word: str) -> str:
+    """`Russia` and `Russian` meet in their first letters, and so do most forms of a verb."""
+    return word[:_STEM] if word.isalpha() else word
+
+
+def without_publisher(title: str) -> str:
+    """Aggregators end each title with the name of its paper."""
+    return _PUBLISHER.sub("", title[:MAX_TITLE])
+
+
+def speaker_end(folded: str) -> int:
+    """Where the news starts, in a title that opens with who said it or with the name of a column."""
+    found = (_SPEAKER if has_chinese(folded) else _COLUMN).match(folded)
+    return found.end() if found else 0
+
+
+def has_chinese(text: str) -> bool:
+    return bool(re.search(f"[{HAN}]", text))
+
+
+def language_of(title: str) -> str | None:
+    """`zh`, or `en` for any sentence without Chinese. None for up to three words, which any list may have."""
+    return "zh" if has_chinese(title) else "en" if len(title.split(maxsplit=3)) > 3 else None
+
+
+@lru_cache(maxsize=50_000)
+def rarity(chinese_word: str) -> float:
+    """From 1 for a name or a new coinage, down to about 0.4 for the commonest words of the language."""
+    import rjieba
+
+    # For a word of its dictionary, jieba suggests the frequency that it has there.
+    return float((1 + rjieba.suggest_freq(chinese_word) / 1000) ** -0.15)
+
+
+def _singular(word: str) -> str:
+    return word[:-1] if len(word) > 3 and word.endswith("s") and not word.endswith("ss") else word
+
+
+def english_names(titles: Iterable[str]) -> set[str]:
+    """The words, in lower case, that have a capital nearly wherever a sentence would not need one."""
+    votes: Counter[str] = Counter()
+    for title in titles:
+        capital, small = _evidence(title)
+        votes.update(capital.split())
+        votes.subtract(small.split() * _CAPITALS_PER_SMALL)
+    return set(+votes)
+
+
+@lru_cache(maxsize=25_000)
+def _evidence(title: str) -> tuple[str, str]:
+    """The words that it writes as names, and those in small letters. Joined, for the cache's sake."""
+    if has_chinese(title) or len(folded := (title := without_publisher(title)).lower()) != len(title):
+        return "", ""
+    found = list(words(folded))
+    plain = [word for word in found if not word.is_grammar and word.text.isalpha()]
+    small = [word for word in plain if title[word.start : word.end].islower()]
+    capital = [word for word in plain if any(map(str.isupper, title[word.start + 1 : word.end]))]
+    if len(small) > 1:  # or else it is In Title Case, where a first capital says nothing
+        inner = {word for before, word in pairwise(found) if title[before.end : word.start].strip(",") == " "}
+        capital += [word for word in plain if word in inner and title[word.start].isupper()]
+    return " ".join(word.text for word in capital if not title.isupper()), " ".join(
+        word.text for word in small
+    )

@@ -1,0 +1,213 @@
+"""What one watch covers, the alert that it makes of a match or an outage, and which alerts are the same."""
+
+import re
+from collections.abc import Callable, Iterable, Mapping
+from datetime import timedelta
+from functools import cache
+from hashlib import blake2b
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+from hotspider.config.catalogue import Catalogue
+from hotspider.config.watches import Match, Watch
+from hotspider.parsing.fields import as_text
+from hotspider.storage.alerts import Alert, alert_id
+from hotspider.storage.entries import entry_id
+from hotspider.storage.sources import SourceState
+from hotspider.storage.store import Document
+from hotspider.text.spelling import SEAM, plain
+from hotspider.watches.matching import SENTENCE_END, Matcher, Record, field_of
+
+_LONGEST_FIELD = 1000
+
+_MOST_SENTENCES = 3  # removed, and as many added
+_LEAD = 60  # characters that are kept before the first difference
+
+WINDOW = timedelta(hours=48)
+_SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
+_BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
+_SAYS_NOTHING = re.compile(
+    r"^\W*(?:官方|官宣|快讯|突发|最新|breaking|official|just in)\s*[]:|丨】]"
+    r"|正式|已经|[已了的]|\bthe\b|\bofficially\b"
+    r"|[]['\"!;()|丨、。·《》【】]|(?<![a-z])#|-(?!\d)|(?<!\d)[\s,.:]|[\s,.:](?!\d)"
+)
+
+
+class Finder:
+    def __init__(self, watch: Watch, catalogue: Catalogue) -> None:
+        self.watch = watch
+        match = watch.match or (None if watch.failures and not (watch.changed or watch.escalate) else Match())
+        self.matcher = Matcher(match) if match else None
+        self.min_sources = match.min_sources if match else 1
+        sources = [*catalogue.lists.values(), *catalogue.sites.values()] if watch.tags else []
+        self._tagged = {source.name for source in sources if set(source.tags) & set(watch.tags)}
+        self.covers = cache(self._covers)
+
+    @property
+    def rule(self) -> str:
+        """Changes when the watch is edited to look for something else."""
+        text = self.watch.model_dump_json(include={"sources", "tags", "match"}, exclude_defaults=True)
+        return blake2b(text.encode(), digest_size=8).hexdigest()
+
+    @property
+    def does(self) -> list[str]:
+        """What it does about a match: the ids of its channels, `download` and `run`."""
+        return [*self.watch.channel_ids, *(name for name in ("download", "run") if getattr(self.watch, name))]
+
+    def of_row(self, snapshot: Document, row: Document, *, has_own_link: bool) -> Alert:
+        entry = entry_id(snapshot["source"], row["key"])
+        return Alert(
+            id=alert_id(self.watch.name, entry),
+            watch=self.watch.name,
+            kind="entry",
+            source=snapshot["source"],
+            title=row["title"],
+            url=row.get("url"),
+            rank=row["rank"],
+            entry=entry,
+            fields=_fields_of(row),
+            seen_at=snapshot["taken_at"],
+            alike=marks(row["title"], row.get("url") if has_own_link else None),
+        )
+
+    def of_page(self, page: Document) -> Alert:
+        assert self.matcher
+        diffs = [change["diff"] for change in page.get("changes", ()) if change["at"] == page["changed_at"]]
+        return Alert(
+            id=alert_id(self.watch.name, f"page {page['source']} {page['url']} {page['changed_at']}"),
+            watch=self.watch.name,
+            kind="page",
+            source=page["source"],
+            title=page.get("title") or page["url"],
+            url=page["url"],
+            excerpt=self.matcher.excerpt(page.get("text", "")),
+            news=tell_diff(diffs[0], self.matcher.has_wanted) or None if diffs else None,
+            fields=_fields_of(page),
+            seen_at=page["changed_at"],
+        )
+
+    def of_outages(self, states: Mapping[str, SourceState]) -> list[Alert]:
+        """One alert for each outage, which its last success identifies, and for each degraded stretch."""
+        alerts = []
+        for name, state in states.items():
+            if not (self.watch.failures and self.covers(name)):
+                continue
+            if state.failures >= self.watch.failures:
+                mark, title = f"failure {name} {state.last_success}", f"failing ({state.failures} in a row)"
+                excerpt = f"{state.message} {state.advice or ''}".strip()
+            elif state.degraded_visits >= self.watch.failures:
+                mark, title = f"degraded {name} {state.degraded_since}", "degraded"
+                excerpt = " ".join(map(str, state.warnings))
+            else:
+                continue
+            alerts.append(
+                Alert(
+                    id=alert_id(self.watch.name, mark),
+                    watch=self.watch.name,
+                    kind="failure",
+                    source=name,
+                    title=f"{name} is {title}",
+                    excerpt=excerpt,
+                )
+            )
+        return alerts
+
+    def _covers(self, source: str) -> bool:
+        named = self.watch.sources
+        is_named = any(source == name or source.startswith(f"{name}.") for name in named)
+        return is_named or source in self._tagged or not (named or self.watch.tags)
+
+
+def _fields_of(record: Document) -> dict[str, Any]:
+    """Alerts are kept for ever, so a long value is cut."""
+    fields = {name: record[name] for name in ("heat", "published", "id") if name in record} | record.get(
+        "extra", {}
+    )
+    return {
+        name: one if len(str(one)) <= _LONGEST_FIELD else str(one)[:_LONGEST_FIELD]
+        for name, one in fields.items()
+    }
+
+
+# Says what changed: in an entry's fields, or in a page's text.
+
+
+def changed_fields(names: Iterable[str], old: Record, new: Record) -> list[dict[str, Any]]:
+    pairs = ({"field": name, "old": field_of(old, name), "new": field_of(new, name)} for name in names)
+    return [pair for pair in pairs if pair["old"] != pair["new"]]
+
+
+def tell_fields(changes: list[dict[str, Any]]) -> str:
+    def shown(value: Any) -> str:
+        return "(none)" if value is None else " ".join(as_text(value).split())
+
+    def told(change: dict[str, Any]) -> str:
+        old, new = _from_difference(shown(change["old"]), shown(change["new"]))
+        return f"{change['field']}: {old[: 2 * _LEAD]}{'…' * (len(old) > 2 * _LEAD)} → {new}"
+
+    return "\n".join(map(told, changes))
+
+
+def tell_diff(diff: str, is_wanted: Callable[[str], bool]) -> str:
+    """The sentences that a page lost and gained. If it gained some that are wanted, only those are shown."""
+    old, new = (
+        [one for line in diff.split("\n") if line[:1] == sign for one in _sentences(line[1:])]
+        for sign in "-+"
+    )
+    removed, added = [one for one in old if one not in new], [one for one in new if one not in old]
+    lost, gained = removed[:_MOST_SENTENCES], (list(filter(is_wanted, added)) or added)[:_MOST_SENTENCES]
+    more = len(removed) + len(added) - len(lost) - len(gained)
+    for index, pair in enumerate(zip(lost, gained, strict=False)):
+        lost[index], gained[index] = _from_difference(*pair)
+    lines = [*(f"- {one}" for one in lost), *(f"+ {one}" for one in gained)]
+    return "\n".join([*lines, f"and {more} more changed"] if more else lines)
+
+
+def _sentences(line: str) -> list[str]:
+    return list(filter(None, map(str.strip, SENTENCE_END.split(line))))
+
+
+def _from_difference(old: str, new: str) -> tuple[str, str]:
+    """A message cuts a long line, so a long beginning that the two share is left out."""
+    start = sum(takewhile(bool, map(eq, old, new))) - _LEAD
+    return (f"…{old[start:]}", f"…{new[start:]}") if start > _LEAD // 2 else (old, new)
+
+
+# Folds an alert into an earlier one of another source, if the two are surely the same.
+# Being in one story is not enough: "Spurs vs Lakers replay" and "Spurs vs Suns replay" may be.
+
+
+def marks(title: str, own_link: str | None) -> list[str]:
+    """Two entries that share one of these are the same. No other row of its list has `own_link`."""
+    words = _SAYS_NOTHING.sub("", plain(title).replace(SEAM, "").casefold()).encode(errors="replace")
+    found = [words] if len(words) >= _SHORTEST else []
+    if own_link and _BEYOND_HOME_PAGE.match(own_link):
+        found.append(own_link.partition(":")[2].encode(errors="replace"))
+    return [blake2b(one, digest_size=8).hexdigest() for one in found]
+
+
+def fold(found: Iterable[Alert], earlier: Iterable[Alert]) -> None:
+    """Set `same_as` and `also_on`. An alert stands for at most one entry of each source."""
+    told: dict[tuple[str, str], list[Alert]] = {}
+
+    def remember(alert: Alert) -> None:
+        for mark in alert.alike or marks(alert.title, None):  # the first release stored none
+            told.setdefault((alert.watch, mark), []).append(alert)
+
+    for alert in earlier:
+        remember(alert)
+    for alert in (alert for alert in found if alert.kind == "entry"):
+        same = (
+            one
+            for mark in alert.alike
+            for one in reversed(told.get((alert.watch, mark), ()))
+            if alert.source not in (one.source, *one.also_on)
+            and abs(alert.seen_at - one.seen_at) <= WINDOW
+            and not alert.changes
+        )
+        if first := next(same, None):
+            alert.same_as = first.id
+            first.also_on.append(alert.source)
+        else:
+            remember(alert)

@@ -1,0 +1,1 @@
+"""Where alerts are sent: each service's limits, and what its answers mean."""
