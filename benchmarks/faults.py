@@ -26,7 +26,7 @@ from benchmarks.standalone import Standalone
 from hotspider.config.options import Options
 from hotspider.demo.server import Hit, LocalSite
 from hotspider.storage.frontier import QUEUED
-from tests.operations.scrapyd import copy_checkout, deploy, running_scrapyd
+from tests.e2e.operations.scrapyd import copy_checkout, deploy, running_scrapyd
 
 
 @dataclass

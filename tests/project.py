@@ -9,6 +9,8 @@ import textwrap
 import time
 from pathlib import Path
 
+from pymongo import MongoClient
+
 from hotspider.config.options import Options
 from hotspider.fetching import runtime
 from hotspider.fetching.fetcher import running
@@ -111,3 +113,8 @@ class Project:
         for process in self._processes:
             process.kill()
             process.wait()
+
+
+def pid_of(uri):
+    with MongoClient(uri) as client:
+        return client.admin.command("serverStatus")["pid"]

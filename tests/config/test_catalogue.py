@@ -5,7 +5,7 @@ import pytest
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import shipped_files
 from hotspider.errors import UsageError
-from tests.config.test_mistakes import GOOD, SITE
+from tests.config.samples import GOOD, SITE
 
 TITLED = "title: 热榜\n" + GOOD
 

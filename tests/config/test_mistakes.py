@@ -8,10 +8,9 @@ import pytest
 from hotspider.config.catalogue import parse_source
 from hotspider.config.files import MODELS
 from hotspider.config.problems import BadFile
+from tests.config.samples import GOOD, SITE
 
-GOOD = "url: http://example.test/\nrows: li\nfields:\n  title: a\n"
 JSON = "url: http://example.test/\nformat: json\nfields:\n  title: name\n"
-SITE = "kind: site\nstart_urls: http://example.test/\n"
 BOMB = "a0: &a0 [x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 9}]\n" for n in range(20))
 
 MISTAKES = {

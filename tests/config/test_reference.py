@@ -10,7 +10,7 @@ from hotspider.config.catalogue import parse_source
 from hotspider.config.files import bundled_files
 from hotspider.config.schema import json_schema
 from tests.config.generated import GENERATED
-from tests.config.test_mistakes import GOOD, SITE
+from tests.config.samples import GOOD, SITE
 from tests.manual.test_examples import EXAMPLES
 from tests.project import ROOT
 

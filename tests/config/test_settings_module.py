@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.lists_crawl.support import configure, hot_list
+from tests.lists.crawls import configure, hot_list
 
 OURS = "from hotspider.settings import *\n"
 

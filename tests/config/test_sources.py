@@ -3,7 +3,7 @@
 import pytest
 
 from hotspider.config.catalogue import parse_source
-from tests.config.test_mistakes import GOOD, SITE
+from tests.config.samples import GOOD, SITE
 
 
 @pytest.mark.parametrize("word", ["996", "no", "3.10", "007", "1e3", "12:30", "2026-01-01", "0x1F", "on"])

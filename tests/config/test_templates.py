@@ -5,7 +5,7 @@ import pytest
 from hotspider.config.catalogue import parse_source
 from hotspider.config.templates import TemplateContext
 from hotspider.errors import SourceError
-from tests.config.test_mistakes import GOOD
+from tests.config.samples import GOOD
 
 NOW = datetime(2026, 1, 1, 20, tzinfo=UTC)
 

@@ -7,8 +7,8 @@ import pytest
 from hotspider.config.catalogue import parse_source
 from hotspider.items import utc_now
 from hotspider.parsing.rows import Extractor
+from tests.discovery.drafting import drafts_of
 from tests.discovery.pieces import dump, each, records, site
-from tests.discovery.test_drafts import drafts_of
 
 ROW = "<li class=row><h3><a href=/story/{id}>{title}</a></h3>"
 

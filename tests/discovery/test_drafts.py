@@ -2,22 +2,11 @@ import pytest
 
 from hotspider.config.catalogue import parse_source
 from hotspider.discovery.confirming import Doubt
-from hotspider.discovery.drafts import draft_lists
-from hotspider.discovery.evidence import Examples
 from hotspider.items import utc_now
-from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
-from tests.discovery.pieces import CHINESE, PEOPLE, TITLES, each, site
-from tests.discovery.shapes import PLAIN, SHAPES
-
-RIVALS = site(
-    f"<div class=home><ul>{each(PLAIN)}</ul></div>"
-    + each("<div class=abroad><a href=/world/{id}>{title}</a></div>", [f"{title}引关注" for title in CHINESE])
-)
-
-
-def drafts_of(page, *titles, **columns):
-    return draft_lists(Reply(url="http://localhost/", body=page.encode()), Examples(titles, columns=columns))
+from tests.discovery.drafting import RIVALS, drafts_of
+from tests.discovery.pieces import PEOPLE, TITLES
+from tests.discovery.shapes import SHAPES
 
 
 def titles_of(draft):

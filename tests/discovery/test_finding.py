@@ -5,20 +5,10 @@ from hypothesis import strategies as st
 from benchmarks.discovery import PAGES_TARGET, TARGET, judge
 from benchmarks.discovery_pages import judge_pages
 from hotspider.discovery import search
-from hotspider.discovery.evidence import Examples
 from hotspider.errors import Cause, SourceError
-from hotspider.messages import Reply
+from tests.discovery.finding import find, titles_of
 from tests.discovery.pieces import ASIDES, CHINESE, HEAT, PEOPLE, TITLES, dump, each, site
 from tests.discovery.shapes import NO_LISTS, SHAPES
-
-
-def find(page, *examples, encoding=None):
-    body = page if isinstance(page, bytes) else page.encode()
-    return search.find_list(Reply(url="http://localhost/", body=body), Examples(examples), encoding)
-
-
-def titles_of(finding):
-    return [entry.title for entry in finding.entries]
 
 
 @pytest.mark.parametrize("shape", SHAPES)

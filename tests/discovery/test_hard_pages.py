@@ -2,9 +2,9 @@
 
 import pytest
 
+from tests.discovery.finding import find, titles_of
 from tests.discovery.pieces import ASIDES, HEAT, PEOPLE, TITLES, dump, each, links, old_site, records, site
 from tests.discovery.shapes import PLAIN
-from tests.discovery.test_finding import find, titles_of
 
 THREAD = "<li class=thread><h3><a class=title href=/story/{id}>{title}</a></h3><span>{person}</span></li>"
 TEASER = "<div class=teaser><h2 class=headline><a href=/story/{id}>{title}</a></h2><p>{summary}</p></div>"

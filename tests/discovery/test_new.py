@@ -5,10 +5,10 @@ import yaml
 
 from hotspider.demo.server import Answer
 from hotspider.errors import HotspiderError, UsageError
-from tests.browser.pages import page
+from tests.discovery.drafting import RIVALS
 from tests.discovery.pieces import CHINESE, PEOPLE, TITLES, each, records
 from tests.discovery.shapes import NO_LISTS, PLAIN, SHAPES
-from tests.discovery.test_drafts import RIVALS
+from tests.fetching.browser.pages import page
 
 CARDS = SHAPES["cards"][0]
 SHOW = "then(reply => reply.json()).then(data => add(data.items.map(item => item.title)))"

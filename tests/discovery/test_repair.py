@@ -8,9 +8,9 @@ from hotspider.fetching import runtime
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from tests.browser.pages import page
 from tests.discovery.pieces import ASIDES, CHINESE, TITLES
 from tests.discovery.shapes import NO_LISTS, SHAPES
+from tests.fetching.browser.pages import page
 
 CARDS = SHAPES["cards"][0]
 CONFIG = """\

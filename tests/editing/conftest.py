@@ -6,7 +6,8 @@ from dataclasses import dataclass
 import pytest
 import requests
 
-from tests.serving.server import Server, running_server
+from tests.editing.chromium import browser, visit  # noqa: F401 (fixtures)
+from tests.web.server import Server, running_server
 
 
 @dataclass

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 from hotspider.demo.server import Answer
 from hotspider.web.dashboard.chinese import CHINESE
 from tests.editing import town
-from tests.editing.test_in_browser import browser, point_at, visit  # noqa: F401
+from tests.editing.chromium import browser, point_at, visit  # noqa: F401
 from tests.project import ROOT, wait_until
 
 CHINESE_TOWN = {

@@ -1,4 +1,4 @@
-from tests.lists_crawl.support import configure, hot_list
+from tests.lists.crawls import configure, hot_list
 
 
 def test_a_preview_reuses_a_response_until_a_crawl_has_seen_a_newer_one(project, start, serve):

@@ -15,7 +15,7 @@ from hotspider.errors import UsageError
 from hotspider.web.server import check_edit_token
 from tests.editing import town
 from tests.project import wait_until
-from tests.serving.test_security import CROSS_SITE
+from tests.web.server import CROSS_SITE
 
 LIST = "url: https://example.org/hot\nrows: li\nfields: {title: a}\n"
 KEYED = LIST + "headers: {X-Key: '{{ env.SHOP_KEY }}'}\n"

@@ -2,50 +2,19 @@
 
 import json
 import re
-import shutil
 
 import pytest
 import yaml
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from hotspider.demo.server import Answer
 from tests.editing import town
+from tests.editing.chromium import point_at
 from tests.editing.town import EVENTS, NOTICES
 from tests.project import wait_until
-from tests.serving.server import Server
+from tests.web.server import Server
 
 expect.set_options(timeout=40_000)
-
-
-@pytest.fixture(scope="module")
-def browser(mongo_uri):
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"))
-
-
-@pytest.fixture
-def visit(browser):
-    """`visit(server)` gives a page. An error, a dialog or a request to another host fails the test."""
-    contexts, faults = [], []
-
-    def visit(server, path="/", **options):
-        contexts.append(context := browser.new_context(base_url=server.url, **{"locale": "en-GB", **options}))
-        context.set_default_timeout(40_000)
-        context.on(
-            "request", lambda request: request.url.startswith(server.url) or faults.append(request.url)
-        )
-        page = context.new_page()
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on(
-            "dialog", lambda dialog: (dialog.type == "beforeunload" or faults.append(dialog), dialog.accept())
-        )
-        page.goto(path)
-        return page
-
-    yield visit
-    for context in contexts:
-        context.close()
-    assert faults == []
 
 
 @pytest.fixture
@@ -70,16 +39,6 @@ def paste(page, url):
     page.goto("/add/source")
     page.get_by_label("Address").fill(url)
     press(page, "Show me")
-
-
-def point_at(page, text):
-    """As a finger does: the copy itself takes no events."""
-    target = page.frame_locator(".copy iframe").get_by_text(text, exact=True).first
-    expect(target).to_be_visible()
-    expect(page.locator("[aria-busy]")).to_have_count(0)
-    target.evaluate("element => element.scrollIntoView({block: 'center'})")
-    box = target.bounding_box()
-    page.mouse.click(box["x"] + 5, box["y"] + 8)
 
 
 def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit):

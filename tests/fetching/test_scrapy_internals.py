@@ -16,7 +16,7 @@ from hotspider.fetching.fetcher import open_fetcher, running
 from hotspider.fetching.runtime import run
 from hotspider.signals import downloader_closed
 from hotspider.spiders.loader import spider_named
-from tests.lists_crawl.support import configure, hot_list
+from tests.lists.crawls import configure, hot_list
 from tests.project import ROOT
 from tests.sites.pages import configure as configure_site
 from tests.sites.pages import page

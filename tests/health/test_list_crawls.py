@@ -1,31 +1,14 @@
 """Lists that rot, through real crawls."""
 
-import asyncio
 import re
 
 import pytest
 
-from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
-from hotspider.health.status import source_health
-from hotspider.storage.store import open_store
-from tests.lists_crawl.support import configure, hot_list, snapshots
+from tests.health.support import crawled
+from tests.lists.crawls import configure, hot_list, snapshots
 
 LINKS = {"format": "html", "rows": "li", "fields": "{title: ., url: 'a::attr(href)'}"}
-
-
-def health(project, name="hot"):
-    async def read():
-        async with open_store(project.options) as store:
-            return await source_health(store, load_catalogue(project.config_dir))
-
-    return next(row for row in asyncio.run(read()) if row.source == name)
-
-
-def crawled(project, name="hot"):
-    project.crawl_here(name)
-    row = health(project, name)
-    return row.status, " ".join(map(str, row.warnings))
 
 
 def page(count, tag="a", start=0):

@@ -4,7 +4,7 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.sites.queue import DEAD_LINKS
-from tests.health.test_list_crawls import crawled, health
+from tests.health.support import crawled, health
 from tests.sites.pages import configure, page, sitemap, stored
 
 PATHS = ["/a", "/b", "/c", "/d"]

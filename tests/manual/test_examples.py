@@ -6,8 +6,8 @@ import pytest
 
 from hotspider.config.catalogue import parse_source
 from hotspider.demo.server import Answer
-from tests.lists.test_pdf import make_pdf
 from tests.manual.test_pages import FENCED, PAGES
+from tests.parsing.pdfs import make_pdf
 
 EXAMPLES = {
     f"{page.stem}_{number}": code

@@ -6,8 +6,8 @@ import time
 import zlib
 
 from hotspider.demo.server import Answer
-from tests.lists.test_pdf import make_pdf
-from tests.parsing.test_hazards import LEFT_OPEN, REOPENING
+from tests.parsing.hazards import LEFT_OPEN, REOPENING
+from tests.parsing.pdfs import make_pdf
 
 MEMORY = 2 * 2**30
 MEGABYTE = b" " * 2**20

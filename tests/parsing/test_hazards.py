@@ -8,6 +8,7 @@ from hotspider.messages import Reply
 from hotspider.parsing import confinement, page
 from hotspider.parsing.markup import parse_html, parse_xml, strip_tags
 from hotspider.sites import page_parser
+from tests.parsing.hazards import LEFT_OPEN, REOPENING
 from tests.parsing.site_pages import SITE, parse, paths, site
 
 
@@ -15,9 +16,6 @@ def flood(count):
     return "<p " + " ".join(f"a{number}=1" for number in range(count)) + ">"
 
 
-REOPENING = "<p>" + "".join(f"<b/a={number}></x>" for number in range(3000)) + "<p>x</p>" * 7000
-# Shallow enough for libxml2, which leaves it to lexbor.
-LEFT_OPEN = "</html>" + REOPENING.partition("<b/a=1500>")[0] + "<p>x</p>" * 14_000
 HAZARDS = {
     "a site's page": lambda: parse(REOPENING),
     "in UTF-16": lambda: parse(REOPENING.encode("utf-16")),

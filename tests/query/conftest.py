@@ -7,12 +7,6 @@ from tests.query.engine import entered
 
 
 @pytest.fixture
-def no_delay(project, monkeypatch):
-    """For this process only: `project` has copied the environment already."""
-    monkeypatch.setenv("SCRAPY_SETTINGS_MODULE", "tests.query.settings")
-
-
-@pytest.fixture
 def engine(project, no_delay):
     with entered(open_engine(project.options)) as engine:
         yield engine

@@ -8,7 +8,7 @@ import pytest
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause
 from hotspider.query import QueryError
-from tests.lists.test_pdf import make_pdf
+from tests.parsing.pdfs import make_pdf
 
 PAGE = """<h2><a href="/one" class="top">First <b>bold</b> story</a></h2>
 <h2><a href="two">第二</a></h2><p>Plain"""

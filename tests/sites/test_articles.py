@@ -2,7 +2,7 @@ import time
 
 from hotspider.demo.server import Answer
 from tests.fetching.calls import in_turn
-from tests.lists.test_pdf import make_pdf
+from tests.parsing.pdfs import make_pdf
 from tests.sites.pages import configure, page, stored
 
 PDF = Answer(make_pdf(["On hamsters"]), type="application/pdf")

@@ -4,7 +4,7 @@ import re
 
 import requests
 
-from tests.serving.server import running_server
+from tests.web.server import running_server
 
 GAME = "马刺 vs 湖人 全场录像"
 

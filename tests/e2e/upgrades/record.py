@@ -1,0 +1,108 @@
+"""Makes format_1/ by running release 1.0.0 (commit f4c27e4) on made-up sites on loopback.
+
+    mkdir /tmp/release && git archive f4c27e4 | tar -x -C /tmp/release
+    python -m tests.e2e.upgrades.record /tmp/release
+
+The result is a record of what that release wrote, so it is never edited by hand.
+"""
+
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from bson import json_util
+from pymongo import MongoClient
+
+from hotspider.config.options import Options
+from hotspider.demo.server import Answer
+from hotspider.storage.mongod import PrivateMongod
+from tests.e2e.upgrades.release import BRIDGE, COMET, RECORDED, TEA, WAITING, Web, hot_list, page
+
+LIST = "format: json\nrows: '@'\nfields: {title: title, url: url, heat: heat}\ndelay: 0\n"
+
+
+def write_sources(folder, web):
+    for bundled in folder.glob("*.yaml"):  # they name real hosts. One stays, turned off
+        if bundled.stem == "github":
+            bundled.write_text(
+                bundled.read_text().replace("extends: github", "extends: github\nenabled: false")
+            )
+        else:
+            bundled.unlink()
+    (folder / "schema.json").unlink()
+    (folder / "本地").mkdir()
+    hook = web.hooks.url.replace("http", "json")
+    sources = {
+        "news": f"url: {web.lists.url}/news\n{LIST}",
+        "本地/论坛": f"url: {web.lists.url}/forum\n{LIST}",
+        "broken": f"url: {web.lists.url}/missing\n{LIST}",
+        "handbook": f"kind: site\nstart_urls: {web.site.url}/\ndelay: 0\n",
+        "bridge": f"kind: watch\nmatch: 大桥\nnotify: {hook}/bridge\n",
+        "comet": f"kind: watch\nmatch: comet\nnotify: {hook}/comet\n",
+    }
+    for name, text in sources.items():
+        (folder / f"{name}.yaml").write_text(text, "utf-8")
+
+
+def use_release(release, folder, uri, web):
+    def hotspider(*arguments, uri=uri):
+        environment = {
+            "PATH": os.environ["PATH"],
+            "PYTHONPATH": str(release),
+            "HOTSPIDER_DATA_DIR": str(folder / "data"),
+            "MONGO_URI": uri,
+        }
+        subprocess.run(
+            [sys.executable, "-m", "hotspider", *arguments], cwd=folder, env=environment, check=True
+        )
+
+    hotspider("init")
+    write_sources(folder / "spiders_config", web)
+    today = web.lists.routes | web.site.routes
+    web.hooks.routes["/comet"] = Answer(status=500)
+    web.lists.routes["/news"] = hot_list(TEA, BRIDGE)
+    web.site.routes |= {"/prices": page("Prices", "Tea costs 3 yuan."), "/old": page("Old", "Soon gone.")}
+    hotspider("crawl", "trending")
+    hotspider("crawl", "handbook")
+
+    web.lists.routes["/news"] = hot_list(BRIDGE, COMET, TEA)
+    web.site.routes["/prices"] = today["/prices"]
+    del web.site.routes["/old"]
+    hotspider("crawl", "trending")
+    hotspider("crawl", "handbook")
+
+    web.lists.routes["/news"] = hot_list(BRIDGE, WAITING)
+    hotspider("crawl", "news", uri=f"mongodb://{str(folder / 'absent.sock').replace('/', '%2F')}")
+
+
+def save(folder, db):
+    shutil.rmtree(RECORDED, ignore_errors=True)
+    shutil.copytree(folder / "spiders_config", RECORDED / "project/spiders_config")
+    shutil.copy(folder / "scrapy.cfg", RECORDED / "project")
+    shutil.copytree(folder / "data/waiting/hotspider", RECORDED / "waiting")
+    (RECORDED / "database").mkdir()
+    for collection in db.list_collections():
+        stored = db[collection["name"]]
+        dump = {
+            "options": collection["options"],
+            "indexes": list(stored.list_indexes()),
+            "documents": list(stored.find()),
+        }
+        text = json_util.dumps(
+            dump, json_options=json_util.CANONICAL_JSON_OPTIONS, ensure_ascii=False, indent=1
+        )
+        (RECORDED / f"database/{stored.name}.json").write_text(f"{text}\n", "utf-8")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as temporary, Web() as web:
+        mongod, folder = PrivateMongod(Options(data_dir=Path(temporary))), Path(temporary, "project")
+        folder.mkdir()
+        try:
+            use_release(Path(sys.argv[1]).absolute(), folder, uri := mongod.join(), web)
+            save(folder, MongoClient(uri).hotspider)
+        finally:
+            mongod.stop()

@@ -1,0 +1,48 @@
+"""Keywords, and texts in which they are found or not."""
+
+import unicodedata
+
+FOUND = [
+    ("McDonald's", "McDonald’s closes"),
+    ("McDonald’s", "MCDONALD`S closes"),
+    ("Pokemon", "Pokémon Go"),
+    ("Pokémon", unicodedata.normalize("NFD", "POKÉMON™")),
+    ("Lodz", "Łódź"),
+    ("Istanbul", "İSTANBUL"),
+    ("strasse", "Straße"),
+    ("office", "the oﬃce"),
+    ("GPT-5", "GPT‑5"),
+    ("kindergarten", "Two kinder\u00adgartens to merge"),
+    ("马刺", "馬\u200b刺"),
+    ("马\ufeff刺", "马刺"),
+    ("AI", "said\u200bAI"),
+    ("AI", "AI™"),
+    ("AI", "𝐀𝐈 芯片"),
+    ("GPT", "ChatGPT降价"),
+    ("EV", "Cheap EVs"),
+    ("car", "Cars"),
+    ("看着", "看著"),
+    ("著名", "着名"),
+    ("了解", "瞭解"),
+    ("乾", "乾隆"),
+    ("马丁·路德", "馬丁‧路德"),
+    ("iPhone 17", "iPhone17"),
+    ("AI芯片", "AI 芯片"),
+    ("San Antonio", "San\u00a0\nAntonio"),
+    ('"Intel"', "Intel’s"),
+    ("“马刺”", "马刺大胜"),
+    ("❤️", "I ❤ it"),
+]
+NOT_FOUND = [
+    ("AI", "He SAID air"),
+    ("it", "its"),
+    ("Donald", "McDonald"),
+    ('"Intel"', "intelligence"),
+    ("996", "19960"),
+    ("iPhone 17", "iPhone 170"),
+    ("华为", "中华 为什么"),
+    ("them", "the man"),
+    ("か", "が"),
+    ("하", "한"),
+    ("\u200b", "a\u200bb"),
+]

@@ -1,0 +1,1 @@
+from tests.web.stocked import empty_server, server  # noqa: F401 (fixtures)
