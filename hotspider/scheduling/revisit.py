@@ -1,4 +1,4 @@
-"""When to come back: a pure policy, with times in seconds. docs/revisit-policy.md gives the method.
+"""When to come back: a pure policy, with times in seconds. docs/internals/methods.md explains it.
 
 A page is taken to change at random, at a rate of its own. That rate is estimated from the page's visits and
 from the rest of its site, and visits are spread in proportion to the square root of importance times rate.

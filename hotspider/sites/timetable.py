@@ -182,7 +182,7 @@ def _schedule(target: Target, outcome: str, now: datetime, interval: float) -> N
     target.outcome, target.interval, target.due = outcome, interval, now + timedelta(seconds=interval)
 
 
-# Pages often change together, as when a manual gets a new edition. docs/revisit-policy.md gives the method.
+# Pages often change together, as when a manual gets a new edition. See docs/internals/methods.md.
 # While revisits find far more changes than the pages' own rates explain, the other pages are visited early.
 
 

@@ -23,7 +23,7 @@ _FIELDS: dict[str, Document] = {
 
 @dataclass(slots=True)
 class WatchState:
-    """docs/watches.md describes the fields."""
+    """docs/reference/data.md describes the fields."""
 
     started_at: datetime
     read_to: datetime

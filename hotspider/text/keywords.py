@@ -1,4 +1,4 @@
-"""Where a keyword counts as found. docs/keywords.md states the rule for users.
+"""Where a keyword counts as found. docs/watches.md states the rule for users.
 
 | For | Use |
 |---|---|

@@ -9,9 +9,9 @@ from jsonschema import Draft202012Validator
 from hotspider.config.catalogue import parse_source
 from hotspider.config.files import bundled_files
 from hotspider.config.schema import json_schema
-from tests.config.generated import GENERATED
+from scripts.generated import GENERATED
 from tests.config.samples import GOOD, SITE
-from tests.manual.test_examples import EXAMPLES
+from tests.docs.manual import EXAMPLES
 from tests.project import ROOT
 
 
@@ -25,7 +25,7 @@ def editor():
 
 @pytest.mark.parametrize("path", GENERATED)
 def test_a_generated_file_is_current(path):
-    assert (ROOT / path).read_text("utf-8") == GENERATED[path](), "run: python -m tests.config.generated"
+    assert (ROOT / path).read_text("utf-8") == GENERATED[path](), "run: python -m scripts.generated"
 
 
 def test_bundled_files_point_to_the_schema_and_satisfy_it(editor):

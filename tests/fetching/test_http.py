@@ -7,6 +7,7 @@ import time
 
 import pytest
 
+from hotspider import __version__
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching import guard
@@ -28,7 +29,9 @@ def test_the_user_agent_names_hotspider_and_the_contact(serve, fetch, project):
     project.env["HOTSPIDER_CONTACT"] = "mailto:me@example.org"
     site = serve({"*": "ok"})
     fetch(call(site.url))
-    assert {hit.headers["user-agent"] for hit in site.hits} == {"hotspider/1.0.0 (+mailto:me@example.org)"}
+    assert {hit.headers["user-agent"] for hit in site.hits} == {
+        f"hotspider/{__version__} (+mailto:me@example.org)"
+    }
 
 
 def test_a_page_that_sets_a_cookie_and_redirects_to_itself_arrives(serve, fetch):

@@ -1,4 +1,4 @@
-"""What each bundled source rests on. docs/sources.md shows it."""
+"""What each bundled source rests on. docs/reference/bundled.md shows it."""
 
 from pathlib import PurePath
 

@@ -102,7 +102,7 @@ def test_prometheus_reads_the_metrics(server):
 
 
 def test_every_route_parameter_and_metric_is_in_the_manual(server):
-    manual = "".join((ROOT / f"docs/{page}.md").read_text() for page in ("api", "server", "editing"))
+    manual = (ROOT / "docs/server.md").read_text()
     paths = server.get("/openapi.json").json()["paths"]
     operations = [operation for route in paths.values() for operation in route.values()]
     names = {one["name"] for operation in operations for one in operation.get("parameters", [])}

@@ -1,4 +1,4 @@
-"""Takes the guide's pictures by following the guide: `pytest tests/editing/pictures.py`."""
+"""Takes the guide's pictures by following the guide: `python -m pytest scripts/pictures.py`."""
 
 from io import BytesIO
 
@@ -11,6 +11,8 @@ from hotspider.web.dashboard.chinese import CHINESE
 from tests.editing import town
 from tests.editing.chromium import browser, point_at, visit  # noqa: F401
 from tests.project import ROOT, wait_until
+
+pytest_plugins = ["tests.conftest", "tests.editing.conftest"]
 
 CHINESE_TOWN = {
     "Millbrook notices": "青溪镇通知公告",

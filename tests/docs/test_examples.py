@@ -6,15 +6,9 @@ import pytest
 
 from hotspider.config.catalogue import parse_source
 from hotspider.demo.server import Answer
-from tests.manual.test_pages import FENCED, PAGES
+from tests.docs.manual import EXAMPLES
 from tests.parsing.pdfs import make_pdf
 
-EXAMPLES = {
-    f"{page.stem}_{number}": code
-    for page, text in PAGES.items()
-    for number, (kind, code) in enumerate(FENCED.findall(text))
-    if kind == "yaml"
-}
 MY_CODE = """
 def sign(call):
     return call

@@ -1,4 +1,4 @@
-"""Files made from the code and the catalogue. Rewrite them with: python -m tests.config.generated"""
+"""Files made from the code and the catalogue. Rewrite them with: python -m scripts.generated"""
 
 import json
 import pkgutil
@@ -9,15 +9,15 @@ from urllib.parse import urlsplit
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import MODELS, PER_LIST_KEYS, RESERVED_NAMES, default_name
 from hotspider.config.schema import json_schema, schema_text
+from scripts.reference import command_reference, table
 from tests.lists.evidence import basis
-from tests.manual.reference import command_reference, table
 from tests.project import ROOT
 
-NOTICE = "<!-- Generated: python -m tests.config.generated -->\n"
+NOTICE = "<!-- Generated: python -m scripts.generated -->\n"
 CONFIG_INTRODUCTION = f"""\
 # Config reference
 
-Every key of a source or watch file. [Adding a source](adding-a-source.md) shows them in use, and
+Every key of a source or watch file. [Adding a source](../sources.md) shows them in use, and
 `hotspider check` validates a folder.
 
 - Files end in `.yaml` or `.yml` and are UTF-8, or UTF-16 with a BOM. Subfolders are only for tidiness.
@@ -32,7 +32,7 @@ Every key of a source or watch file. [Adding a source](adding-a-source.md) shows
 - For completion in an editor, start a file with `# yaml-language-server: $schema=schema.json`.
   `hotspider schema` prints that file, and `hotspider init` writes it.
 """
-SOURCES_INTRODUCTION = (ROOT / "tests/config/sources_introduction.md").read_text("utf-8")
+SOURCES_INTRODUCTION = (ROOT / "scripts/sources_introduction.md").read_text("utf-8")
 TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
 
 
@@ -116,9 +116,9 @@ def source_table():
 
 
 GENERATED = {
-    "docs/config.md": config_reference,
-    "docs/reference.md": lambda: NOTICE + command_reference(),
-    "docs/sources.md": source_table,
+    "docs/reference/config.md": config_reference,
+    "docs/reference/commands.md": lambda: NOTICE + command_reference(),
+    "docs/reference/bundled.md": source_table,
     "spiders_config/schema.json": schema_text,
 }
 

@@ -1,4 +1,4 @@
-"""docs/reference.md, from the commands and the settings themselves."""
+"""docs/reference/commands.md, from the commands and the settings themselves."""
 
 import re
 
@@ -11,13 +11,13 @@ INTRODUCTION = """\
 # Commands and settings
 
 `hotspider COMMAND --help` prints what is here, and `hotspider --version` the version. `scrapy crawl` and its
-arguments are in [Crawling](crawling.md). The exit status is 0 when done, 1 when nothing worked, and 2 for bad
-usage or, from `check`, a bad config.
+arguments are in [Crawling](../crawling.md). The exit status is 0 when done, 1 when nothing worked, and 2 for
+bad usage or, from `check`, a bad config.
 
 ## Settings
 
 Each is an environment variable and a Scrapy setting.
-[Crawling](crawling.md#scrapy-settings) lists Scrapy's own.
+[Crawling](../extending.md#scrapy-settings) lists Scrapy's own.
 
 """
 

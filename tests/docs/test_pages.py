@@ -9,47 +9,43 @@ import pytest
 
 from hotspider.config.options import Options
 from hotspider.config.schema import json_schema
-from tests.manual.reference import commands
+from scripts.reference import commands
+from tests.docs.manual import FENCED, PAGES
 from tests.project import ROOT
 
-PAGES = {
-    path: path.read_text("utf-8") for path in sorted([*ROOT.glob("README*.md"), *ROOT.glob("docs/*.md")])
-}
-FENCED = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-
-# A row of docs/limits.md, and the constants that it states.
+# A row of docs/reference/limits.md, and the constants that it states.
 LIMITS = {
     "A file": "config.yaml_text MAX_BYTES MAX_DEPTH MAX_VALUES",
     "Redirects": "fetching.requests MAX_REDIRECTS",
     "A URL": "parsing.urls MAX_URL_LENGTH",
     "robots.txt": "parsing.robots MAX_ROBOTS_SIZE",
-    "Crawl-delay": "scheduling.permission MAX_CRAWL_DELAY",
+    "Crawl-delay": "fetching.robots MAX_CRAWL_DELAY",
     "Retry-After": "scheduling.pace MAX_REST",
     "Entries": "config.lists MAX_ENTRIES",
-    "Follow-up requests": "crawling.list_reader MAX_FOLLOW_UPS",
+    "Follow-up requests": "lists.reading MAX_FOLLOW_UPS",
     "Matches of `rows` in a response, before filters": "parsing.rows MAX_MATCHES",
     "HTML that selectors read": "parsing.markup MAX_TAGS",
     "Parsing HTML or XML": "parsing.confinement MAX_SECONDS",
     "A PDF": "parsing.pdf MAX_PAGES MAX_SECONDS",
     "Links on a page": "parsing.page MAX_LINKS",
     "A sitemap": "parsing.sitemaps MAX_SITEMAP_SIZE MAX_SITEMAP_DEPTH",
-    "Sitemap indexes within indexes": "crawling.sitemap_reader MAX_NESTING",
-    "A URL's shape": "scheduling.traps MAX_SEGMENTS MAX_REPEATS MAX_PARAMETERS",
+    "Sitemap indexes within indexes": "sites.reading MAX_NESTING",
+    "A URL's shape": "sites.traps MAX_SEGMENTS MAX_REPEATS MAX_PARAMETERS",
     "Pages open at once": "fetching.browser.handler MOST_PAGES",
     "A text": "storage.values MAX_TEXT",
     "A snapshot": "storage.snapshots MAX_BYTES",
     "An imported line": "trends.importing MAX_LINE",
-    "An imported CSV file": "trends.history_csv MAX_CSV_BYTES",
-    "Subjects in a comparison": "watches.subjects MAX_SUBJECTS MAX_SUBJECT_LENGTH",
+    "An imported CSV file": "trends.importing MAX_CSV_BYTES",
+    "Subjects in a comparison": "trends.subjects MAX_SUBJECTS MAX_SUBJECT_LENGTH",
     "Days or hours in a comparison": "trends.comparison MAX_STEPS",
     "Rows of snapshots that the subjects match": "trends.subjects MAX_APPEARANCES",
-    "An MCP answer": "mcp.lines MAX_BYTES",
+    "An MCP answer": "mcp.tools MAX_BYTES",
     "Tries of a download": "watches.actions MAX_ATTEMPTS",
     "Time for a query": "query.limits HTTP_LIMITS.seconds LOCAL_LIMITS.seconds",
     "Rows in an answer or a sub-select": "query.limits HTTP_LIMITS.rows LOCAL_LIMITS.rows",
     "A statement or a variable": "query.limits MAX_LENGTH",
     "A posted form": "web.yql MAX_FORM_BYTES",
-    "A slice of the API": "web.api.paging MAX_LIMIT MAX_OFFSET",
+    "A slice of the API": "web.api.parameters MAX_LIMIT MAX_OFFSET",
 }
 
 
@@ -110,7 +106,7 @@ def test_the_commands_in_examples_exist_with_their_flags():
 
 @pytest.mark.parametrize("row", LIMITS)
 def test_a_stated_limit_is_the_codes(row):
-    stated = re.search(rf"\| {re.escape(row)} \| (.+?) \|", PAGES[ROOT / "docs/limits.md"])[1]
+    stated = re.search(rf"\| {re.escape(row)} \| (.+?) \|", PAGES[ROOT / "docs/reference/limits.md"])[1]
     numbers = [int(number) for number in re.findall(r"\d+", stated.replace(",", ""))]
     module, *names = LIMITS[row].split()
     for name in names:

@@ -13,7 +13,7 @@ from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
 from hotspider.config.files import bundled_files
-from tests.manual.installation import Installation
+from tests.docs.installation import Installation
 from tests.project import ROOT
 
 WORK = "工作 目录"
