@@ -7,7 +7,7 @@ from PIL import Image
 from playwright.sync_api import expect
 
 from hotspider.demo.server import Answer
-from hotspider.web.dashboard.chinese import CHINESE
+from hotspider.text.translation import translations
 from tests.editing import town
 from tests.editing.chromium import browser, point_at, visit  # noqa: F401
 from tests.project import ROOT, wait_until
@@ -57,7 +57,8 @@ CHINESE_TOWN = {
 
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_take_the_pictures(project, serve, start, visit, lang):  # noqa: F811
-    words = {**CHINESE, **CHINESE_TOWN, "school": "学校", "office": "部门"} if lang == "zh" else {}
+    said = {english: text for (context, english), text in translations(lang).items() if not context}
+    words = {**said, **CHINESE_TOWN, "school": "学校", "office": "部门"} if lang == "zh" else {}
     board = town.notice_board()
     for english in CHINESE_TOWN if words else ():
         board = board.replace(f">{english}<", f">{words[english]}<")

@@ -14,8 +14,9 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.reports import tables, writer_of
 from hotspider.reports.contents import TOP, gather_report
-from hotspider.reports.wording import Language, Wording
+from hotspider.reports.wording import Wording
 from hotspider.storage.store import open_store
+from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Step
 from hotspider.trends.subjects import read_subjects

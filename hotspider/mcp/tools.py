@@ -16,9 +16,10 @@ from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
 from hotspider.query.values import as_text, lookup
 from hotspider.reports.tables import is_eventful
-from hotspider.reports.wording import Language, Wording, is_web_url, link_of, percent
+from hotspider.reports.wording import Wording, is_web_url, link_of, percent
 from hotspider.storage.snapshots import Snapshots
 from hotspider.stories.reading import Event, find_stories, whole_story
+from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
 from hotspider.trends.keywords import Keyword, hot_keywords

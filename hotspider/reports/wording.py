@@ -3,12 +3,11 @@
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, time, tzinfo
-from enum import StrEnum
 from typing import Any, Self
 
 from hotspider.config.catalogue import Catalogue
-from hotspider.reports.chinese import CHINESE
 from hotspider.stories.reading import Event
+from hotspider.text.translation import translate
 from hotspider.text.words import has_chinese
 from hotspider.trends.coverage import SourceCoverage
 from hotspider.trends.figures import Comparison, Figures, Step
@@ -25,11 +24,6 @@ _GAPS_NAMED = 3
 _WHOLE = 0.95
 
 
-class Language(StrEnum):
-    EN = "en"
-    ZH = "zh"
-
-
 @dataclass(frozen=True, slots=True)
 class Wording:
     language: str
@@ -42,9 +36,7 @@ class Wording:
         return cls(language, zone, {name: one.title for name, one in catalogue.lists.items() if one.title})
 
     def say(self, english: str, **values: Any) -> str:
-        """`{n} list|{n} lists` gives the form that suits `n`."""
-        forms = (CHINESE[english] if self.language == Language.ZH else english).split("|")
-        return forms[0 if values.get("n") == 1 else -1].format(**values)
+        return translate(self.language, english, values, "report")
 
     def source(self, name: str) -> str:
         return self.titles.get(name, name)

@@ -11,13 +11,14 @@ from hotspider.config.watches import Match, Slot, Watch
 from hotspider.errors import UsageError
 from hotspider.reports.contents import TOP
 from hotspider.reports.pages import render
-from hotspider.reports.wording import Language, Wording, link_of, percent
+from hotspider.reports.wording import Wording, link_of, percent
 from hotspider.storage.alerts import Alerts
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 from hotspider.stories.grouping import update_stories
 from hotspider.stories.reading import Event, stories_in, top_stories
+from hotspider.text.translation import Language
 from hotspider.text.words import has_chinese
 from hotspider.trends.comparison import compare
 from hotspider.trends.coverage import coverage_of

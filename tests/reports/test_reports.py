@@ -1,4 +1,3 @@
-import ast
 import io
 import re
 import zipfile
@@ -9,8 +8,8 @@ import openpyxl
 import pytest
 from parsel import Selector
 
-from hotspider import reports
-from hotspider.reports.chinese import CHINESE
+from hotspider.reports.wording import Wording
+from hotspider.text.translation import translations
 from tests.trends import samples
 from tests.trends.three_days import CHIP, HOSTILE, MILK, PHONE, SINCE, snapshot
 
@@ -91,16 +90,14 @@ def test_the_dashboard_offers_the_same_reports(server, report):
     assert openpyxl.load_workbook(io.BytesIO(as_workbook.content)).sheetnames[0] == "主题对比"
 
 
-def test_every_phrase_has_its_chinese():
-    folder = Path(reports.__file__).parent
-    templates = "".join(file.read_text() for file in folder.glob("templates/*.html"))
-    said = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
-    for node in (node for file in folder.glob("*.py") for node in ast.walk(ast.parse(file.read_text()))):
-        if isinstance(node, ast.Call) and ast.unparse(node.func).endswith(".say"):
-            said |= {word.value for word in node.args if isinstance(word, ast.Constant)}
-    assert said <= CHINESE.keys()
-    for english, chinese in CHINESE.items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
+@pytest.mark.parametrize("extension", ["html", "xlsx", "md"])
+def test_the_phrases_that_are_said_through_variables_have_their_chinese(report, monkeypatch, extension):
+    said, say = set(), Wording.say
+    monkeypatch.setattr(
+        Wording, "say", lambda words, text, **values: said.add(text) or say(words, text, **values)
+    )
+    report(f"week.{extension}", "--lang", "zh")
+    assert said and said <= {english for _, english in translations("zh")}
 
 
 @pytest.mark.parametrize("name", ["day.md", "day.html"])

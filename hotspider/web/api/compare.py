@@ -7,7 +7,8 @@ from fastapi import APIRouter, Query, Response
 
 from hotspider.reports import MEDIA_TYPES, writer_of
 from hotspider.reports.contents import gather_report
-from hotspider.reports.wording import Language, Wording
+from hotspider.reports.wording import Wording
+from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Step, SubjectEntry
 from hotspider.trends.subjects import read_subjects

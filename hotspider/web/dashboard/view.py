@@ -18,11 +18,10 @@ from hotspider.errors import SourceError, Translatable
 from hotspider.items import utc_now
 from hotspider.reports.pages import html_templates
 from hotspider.storage.page_changes import marked_lines
+from hotspider.text.translation import translate, translations
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
 from hotspider.web.dashboard.assets import asset_url
-from hotspider.web.dashboard.chinese import CHINESE
-from hotspider.web.dashboard.chinese_failures import GISTS
 
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
 _COOKIE_SECONDS = 365 * 86400
@@ -65,13 +64,13 @@ class View:
         return response
 
     def say(self, english: str, **values: Any) -> str:
-        """`english` in the visitor's language. `{n} site|{n} sites` gives the form that suits `n`."""
-        forms = (CHINESE.get(english, english) if self.lang == "zh" else english).split("|")
-        return forms[0 if values.get("n") == 1 else -1].format(**values)
+        return translate(self.lang, english, values)
 
     def gist(self, cause: str | None) -> str:
         """What goes before an English message, for a visitor who may not read it."""
-        return f"{GISTS.get(cause or '', GISTS['other'])} " if self.lang == "zh" else ""
+        known = translations(self.lang)
+        gist = known.get(("cause", cause or "")) or known.get(("cause", "other"))
+        return f"{gist} " if gist else ""
 
     def explain(self, error: Exception) -> str:
         """In the visitor's language, or else with its gist in that language."""

@@ -1,21 +1,11 @@
 """The dashboard without a browser: empty states, mistakes, translations and the chart."""
 
-import ast
-import re
 from datetime import UTC, datetime, timedelta
-from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import pytest
 
-from hotspider import editing, trends, web
-from hotspider.discovery.confirming import Doubt
-from hotspider.editing.refusals import EditRefused
-from hotspider.errors import Cause
 from hotspider.trends.history import Point
-from hotspider.web import dashboard
-from hotspider.web.dashboard.chinese import CHINESE
-from hotspider.web.dashboard.chinese_failures import GISTS
 from hotspider.web.dashboard.console import EXAMPLES
 from hotspider.web.dashboard.trends import rank_chart
 from tests.web.stocked import OLD_STORY
@@ -64,42 +54,12 @@ def test_the_console_points_at_a_mistake(server):
     assert "select * form entries\n         ^" in server.get("/query", q="select * form entries").text
 
 
-def phrases():
-    templates = "".join(file.read_text() for file in Path(dashboard.__file__).parent.glob("templates/*"))
-    said = {found[1] for found in re.findall(r"""\b_\((["'])(.+?)\1""", templates)}
-    said |= {*EXAMPLES, *Doubt, "{n}d", "{n}h", "{n}m", "{n}s", "{span} ago", "in {span}"}
-    speakers = {"say", "Phrase", *(kind.__name__ for kind in (EditRefused, *EditRefused.__subclasses__()))}
-    for file in [
-        *Path(editing.__file__).parent.glob("*.py"),
-        *(
-            file
-            for one in (web, trends)
-            for file in Path(one.__file__).parent.rglob("*.py")
-            if "reports" not in file.parts
-        ),
-    ]:
-        for call in ast.walk(ast.parse(file.read_text())):
-            if isinstance(call, ast.Call) and ast.unparse(call.func).split(".")[-1] in speakers:
-                said |= {word.value for word in call.args[:1] if isinstance(word, ast.Constant)}
-    return said
-
-
-def test_every_phrase_has_its_chinese_and_no_more():
-    assert phrases() == CHINESE.keys()
-    for english, chinese in CHINESE.items():
-        assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", chinese))
-
-
 def test_a_line_breaks_while_off_the_list_and_ticks_are_local():
     start = datetime(2024, 3, 1, 15, tzinfo=UTC)
     points = [Point(start + timedelta(hours=hour), rank, None) for hour, rank in enumerate([10, 1, None, 1])]
     chart = rank_chart({"a": points}, ZoneInfo("Asia/Shanghai"))
     assert chart.lines["a"] == "M1.92 100.0L33.97 0.0M98.08 0.0"
     assert [label for _, label in chart.times] == ["23:00", "03-02", "01:00", "02:00"]
-
-
-def test_every_cause_of_a_failure_has_its_chinese():
-    assert set(Cause) <= GISTS.keys()
 
 
 @pytest.mark.parametrize(
