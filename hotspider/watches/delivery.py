@@ -87,11 +87,11 @@ async def _take_to_each(
     store: Store, channel: Channel, watches: dict[str, Watch], crawl_began: datetime
 ) -> list[SendResult]:
     try:
-        carriers = await asyncio.to_thread(lambda: channel.carriers)
+        recipients = await asyncio.to_thread(lambda: channel.recipients)
     except ChannelError as error:
         return [SendResult(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
-    marks = [f"{channel.id}-{one.id}" for one in carriers] if len(carriers) > 1 else [channel.id]
-    senders = (Sender(store, channel, *pair) for pair in zip(carriers, marks, strict=True))
+    marks = [f"{channel.id}-{one.id}" for one in recipients] if len(recipients) > 1 else [channel.id]
+    senders = (Sender(store, channel, *pair) for pair in zip(recipients, marks, strict=True))
     outcomes = [await sender.run(watches, crawl_began) for sender in senders]
     if len(marks) > 1:
         await Outbox(store).join_marks(marks, channel.id)

@@ -49,7 +49,7 @@ class Place(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Standing:
+class CurrentRanks:
     places: list[Place]
     """Of the entry and of those that were folded into it, best first."""
     story_at: Place | None = None
@@ -57,13 +57,13 @@ class Standing:
     order: tuple[int, int, str] = (_UNRANKED, 0, "")
 
 
-def describe(alert: Alert, standing: Standing | None = None, template: str | None = None) -> str:
+def describe(alert: Alert, ranks: CurrentRanks | None = None, template: str | None = None) -> str:
     """`template` is the watch's `message`. Outages and prepared messages have their own words."""
     if alert.kind == "message":
         text = alert.excerpt or ""
     else:
         is_templated = template and alert.kind != "failure"
-        text = (is_templated and _filled(str(template), alert, standing)) or _usual(alert, standing)
+        text = (is_templated and _filled(str(template), alert, ranks)) or _usual(alert, ranks)
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
@@ -73,26 +73,24 @@ def record(alert: Alert) -> dict[str, Any]:
     return dict(_for_json(values))
 
 
-def _usual(alert: Alert, standing: Standing | None) -> str:
+def _usual(alert: Alert, ranks: CurrentRanks | None) -> str:
     is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
     lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
-    lines.append(None if alert.kind == "failure" else _places(alert, standing))
+    lines.append(None if alert.kind == "failure" else _places(alert, ranks))
     return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
 
 
-def _places(alert: Alert, standing: Standing | None) -> str:
-    if not (standing and standing.places):
+def _places(alert: Alert, ranks: CurrentRanks | None) -> str:
+    if not (ranks and ranks.places):
         return ", ".join([f"{alert.source} #{alert.rank}" if alert.rank else alert.source, *alert.also_on])
-    return ", ".join(map(str, standing.places)) + (
-        f"; story at {standing.story_at}" if standing.story_at else ""
-    )
+    return ", ".join(map(str, ranks.places)) + (f"; story at {ranks.story_at}" if ranks.story_at else "")
 
 
-def _filled(template: str, alert: Alert, standing: Standing | None) -> str:
+def _filled(template: str, alert: Alert, ranks: CurrentRanks | None) -> str:
     """A value that an alert lacks is empty. If the template fails, the alert goes in the usual form."""
     fields = {name: _as_value(value) for name, value in alert.fields.items()}
     old = defaultdict(str, fields | {change["field"]: _as_value(change["old"]) for change in alert.changes})
-    place = standing.places[0] if standing and standing.places else alert
+    place = ranks.places[0] if ranks and ranks.places else alert
     news = "\n".join(map(one_line, (alert.news or "").split("\n")))
     values = {
         **dict.fromkeys(names_in(template) - {"now"}, ""),
@@ -100,7 +98,7 @@ def _filled(template: str, alert: Alert, standing: Standing | None) -> str:
         **{name: _as_value(getattr(alert, name)) for name in ("watch", "kind", "title", "excerpt")},
         "source": place.source,
         "rank": place.rank or "",
-        "places": _places(alert, standing),
+        "places": _places(alert, ranks),
         "url": usable_link(alert.url),
         "news": news,
         "old": old,
@@ -145,7 +143,7 @@ async def stories_of(store: Store, alerts: list[Alert]) -> dict[str, list[Stored
     return await CrawlResults(store).stories(entries)
 
 
-async def standings(store: Store, alerts: list[Alert], *, with_stories: bool) -> dict[str, Standing]:
+async def current_ranks(store: Store, alerts: list[Alert], *, with_stories: bool) -> dict[str, CurrentRanks]:
     """By each alert's id. In their `order`, outages lead, then the best placed, a story's together."""
     folded = await Alerts(store).folded_into(alerts)
     own = {alert.id: [one.entry or "" for one in (alert, *folded.get(alert.id, ()))] for alert in alerts}
@@ -155,13 +153,13 @@ async def standings(store: Store, alerts: list[Alert], *, with_stories: bool) ->
     for alert in alerts:
         places = sorted(_place(entries[entry]) for entry in own[alert.id] if entry in entries)
         if not places:
-            found[alert.id] = Standing([], order=(0 if alert.kind == "failure" else _UNRANKED, 0, ""))
+            found[alert.id] = CurrentRanks([], order=(0 if alert.kind == "failure" else _UNRANKED, 0, ""))
             continue
         story = stories.get(alert.entry or "", [])
         best = min([places[0], *(_place(entry) for entry in story if entry.last_seen >= alert.seen_at)])
         spread = max(len(places), len({entry.source for entry in story}))
         order = (best.best, -spread, str(story[0].event) if story else "")
-        found[alert.id] = Standing(places, best if best.best < places[0].best else None, order)
+        found[alert.id] = CurrentRanks(places, best if best.best < places[0].best else None, order)
     return found
 
 

@@ -16,17 +16,17 @@ from hotspider.storage.recipients import Recipients, RecipientState
 from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 from hotspider.watches.channels.base import (
-    Carrier,
     ChannelError,
     MessageRefused,
     MessageTooLarge,
     Note,
     Rate,
+    Recipient,
     ServerError,
     TooFast,
 )
 from hotspider.watches.channels.channel import Channel
-from hotspider.watches.messages import describe, one_line, record, standings
+from hotspider.watches.messages import current_ranks, describe, one_line, record
 from hotspider.watches.recurring_task import pause_after
 
 _SUSPECT_AFTER = 3
@@ -60,10 +60,10 @@ class SendResult:
 class Sender:
     """Makes one round. `mark` is what an alert gets in `sent_to` once this recipient has it."""
 
-    def __init__(self, store: Store, channel: Channel, carrier: Carrier, mark: str) -> None:
-        self._store, self._channel, self._carrier, self._mark = store, channel, carrier, mark
-        self._outbox, self._pace = Outbox(store), RecipientPace(store, carrier)
-        self._limit = carrier.limit
+    def __init__(self, store: Store, channel: Channel, recipient: Recipient, mark: str) -> None:
+        self._store, self._channel, self._recipient, self._mark = store, channel, recipient, mark
+        self._outbox, self._pace = Outbox(store), RecipientPace(store, recipient)
+        self._limit = recipient.limit
         self._texts: dict[str, str] = {}
         self._set_aside: dict[str, Alert] = {}
         self._refusal: MessageRefused | None = None
@@ -92,7 +92,7 @@ class Sender:
         except NotYet as wait:
             outcome.pause = wait.seconds
         except TooFast as error:
-            outcome.error, outcome.pause = str(error), error.seconds or self._carrier.rest
+            outcome.error, outcome.pause = str(error), error.seconds or self._recipient.rest
             await self._pace.rest(outcome.pause, outcome.error)
         except ChannelError as error:
             await self._fail(error, 1 if outcome.sent else state.failures + 1)
@@ -134,7 +134,9 @@ class Sender:
 
     async def _batches(self, watch: Watch, alerts: list[Alert]) -> deque[list[Alert]]:
         """Alerts of different batches never share a message."""
-        placed = await standings(self._store, alerts, with_stories=bool(watch.digest or watch.quiet_hours))
+        placed = await current_ranks(
+            self._store, alerts, with_stories=bool(watch.digest or watch.quiet_hours)
+        )
         self._texts |= {alert.id: describe(alert, placed[alert.id], watch.message) for alert in alerts}
         single = sorted(
             (one for one in alerts if one.kind != "message"), key=lambda one: placed[one.id].order
@@ -150,7 +152,7 @@ class Sender:
         batch = batches.popleft()
         texts = (self._texts[alert.id] for alert in batch)
         room = self._room(title := _subject(watch, batch))
-        count = max(1, how_many_fit(texts, room, self._carrier.size))
+        count = max(1, how_many_fit(texts, room, self._recipient.size))
         alerts, rest = batch[:count], batch[count:]
         try:
             await (self._send_together(watch, alerts) if count > 1 else self._send_alone(watch, alerts[0]))
@@ -194,14 +196,14 @@ class Sender:
         """In several parts, if it must be. Only a prepared text cannot change, and so can be resumed."""
         title, text = _subject(watch, [alert]), self._texts[alert.id]
         done = alert.sent_up_to.get(self._mark, 0)
-        html = alert.html if self._carrier.takes_html and not done else None
+        html = alert.html if self._recipient.takes_html and not done else None
         while text[done:].strip():
             room = self._room(title)
-            end = len(text) if html else done + how_much_fits(text[done:], room, self._carrier.size)
+            end = len(text) if html else done + how_much_fits(text[done:], room, self._recipient.size)
             try:
                 await self._send(Note(title, text[done:end].strip(), html, [] if done else [record(alert)]))
             except MessageTooLarge:
-                if not html and self._room(title) >= min(room, self._carrier.size(text[done:end])):
+                if not html and self._room(title) >= min(room, self._recipient.size(text[done:end])):
                     raise
                 html = None
                 continue
@@ -212,11 +214,11 @@ class Sender:
     async def _send(self, note: Note, rests: int = _SHORT_RESTS) -> None:
         try:
             async with self._pace.turn():
-                await self._channel.carry(self._carrier, note)
+                await self._channel.send_to(self._recipient, note)
         except MessageTooLarge:
             if not note.html:
                 self._limit = min(
-                    self._limit, self._overhead(note.title) + self._carrier.size(note.text) // 2
+                    self._limit, self._overhead(note.title) + self._recipient.size(note.text) // 2
                 )
             raise
         except TooFast as error:
@@ -227,10 +229,10 @@ class Sender:
             await self._send(note, rests - 1)
 
     def _room(self, title: str) -> int:
-        return max(min(_LEAST_ROOM, self._carrier.limit // 2), self._limit - self._overhead(title))
+        return max(min(_LEAST_ROOM, self._recipient.limit // 2), self._limit - self._overhead(title))
 
     def _overhead(self, title: str) -> int:
-        return self._carrier.size(title) + _TITLE_MARKUP
+        return self._recipient.size(title) + _TITLE_MARKUP
 
     def _refusals(self, alert: Alert) -> int:
         return alert.refusals.get(self._mark, 0)
@@ -287,9 +289,9 @@ def seconds_to_turn(turns: Sequence[datetime], rates: Sequence[Rate], now: datet
 
 
 class RecipientPace:
-    def __init__(self, store: Store, carrier: Carrier) -> None:
-        self._id, self._rates = carrier.id, carrier.rates
-        self._allowance = carrier.shared_allowance or carrier.id
+    def __init__(self, store: Store, recipient: Recipient) -> None:
+        self._id, self._rates = recipient.id, recipient.rates
+        self._allowance = recipient.shared_allowance or recipient.id
         self._recipients, self.clock = Recipients(store), WatchStates(store).clock
 
     async def state(self) -> RecipientState:

@@ -47,16 +47,16 @@ class Service:
     def judge(self, text, size):
         count, seconds = self.rate or (10**9, 0)
         is_over_rate = sum(at > time.time() - seconds / self.speed for at in self.times) >= count
-        verdict = (
+        outcome = (
             "too_fast" if self.busy or is_over_rate else "too_large" if size > self.limit else "accepted"
         )
-        verdict = "refused" if verdict == "accepted" and self.refuses(text) else verdict
+        outcome = "refused" if outcome == "accepted" and self.refuses(text) else outcome
         self.busy = max(0, self.busy - 1)
-        self.answers.append(verdict)
-        if verdict == "accepted":
+        self.answers.append(outcome)
+        if outcome == "accepted":
             self.texts.append(text)
             self.times.append(time.time())
-        return verdict
+        return outcome
 
     def count(self, text):
         return sum(one.count(text) for one in self.texts)
@@ -262,16 +262,16 @@ class Mail(Service):
 
     async def handle_DATA(self, server, session, envelope):
         message = message_from_bytes(envelope.content, policy=policy.default)
-        verdict = self.judge(message.get_body(("html", "plain")).get_content(), len(envelope.content))
-        self.messages += [message] * (verdict == "accepted")
-        self.delivered += envelope.rcpt_tos * (verdict == "accepted")
+        outcome = self.judge(message.get_body(("html", "plain")).get_content(), len(envelope.content))
+        self.messages += [message] * (outcome == "accepted")
+        self.delivered += envelope.rcpt_tos * (outcome == "accepted")
         await asyncio.sleep(self.seconds)
         return {
             "accepted": "250 OK",
             "refused": "554 5.7.1 It looks like spam",
             "too_large": "552 5.3.4 Message size exceeds fixed limit",
             "too_fast": "451 4.7.0 Rate limited, try again later",
-        }[verdict]
+        }[outcome]
 
 
 ALL = [

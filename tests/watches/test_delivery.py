@@ -76,7 +76,7 @@ def test_a_secret_is_percent_encoded_into_its_url(webhook, monkeypatch):
 
 
 def test_a_channel_that_hangs_is_given_up_on(webhook, monkeypatch):
-    monkeypatch.setattr("hotspider.watches.channels.base.Carrier.deadline", 0.1)
+    monkeypatch.setattr("hotspider.watches.channels.base.Recipient.deadline", 0.1)
     webhook.accepts = lambda message: asyncio.run(asyncio.sleep(2))
     with pytest.raises(ChannelError, match="No answer"):
         asyncio.run(Channel(webhook.url).send("w", "text"))

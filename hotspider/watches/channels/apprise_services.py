@@ -15,7 +15,7 @@ from apprise.conversion import convert_between
 from requests import PreparedRequest, Response
 
 from hotspider.config.proxies import proxy_for_library
-from hotspider.watches.channels.base import READ_SECONDS, Carrier, ChannelError, Note
+from hotspider.watches.channels.base import READ_SECONDS, ChannelError, Note, Recipient
 from hotspider.watches.channels.responses import Codes, check
 
 # Apprise returns only true or false, and often a wrong one. This hears what the service told it.
@@ -28,10 +28,10 @@ class Heard:
     complaints: list[str] = field(default_factory=list)
 
 
-class Apprised(Carrier):
+class Apprised(Recipient):
     codes: Codes | None = None
     recipients_in: str | None = None
-    """The plugin's list of recipients. Each gets a carrier, so that none gets another's repeats."""
+    """The plugin's list of recipients. Each is sent to by itself, so that none gets another's repeats."""
 
     def __init__(self, plugin: Any) -> None:
         recipients = getattr(plugin, self.recipients_in) if self.recipients_in else None

@@ -1,4 +1,4 @@
-"""What every carrier is given, and the ways in which it can fail."""
+"""A recipient of notes, and the ways in which sending to it can fail."""
 
 import json
 import re
@@ -52,8 +52,8 @@ class Rate(NamedTuple):
     seconds: float
 
 
-class Carrier:
-    """Takes notes to one recipient. Its methods block, so they are called in a thread."""
+class Recipient:
+    """One address of a service. Its methods block, so they are called in a thread."""
 
     limit = 32_768
     """The greatest `size` of a title and a text together."""

@@ -19,7 +19,7 @@ from hotspider.config.watches import Watch, channel_id
 from hotspider.errors import SourceError
 from hotspider.fetching.guard import public_connections
 from hotspider.watches.channels.apprise_services import Apprised, keep_urls_out_of_logs
-from hotspider.watches.channels.base import Carrier, ChannelError, Note
+from hotspider.watches.channels.base import ChannelError, Note, Recipient
 from hotspider.watches.channels.mail import Email
 from hotspider.watches.channels.services import BY_PLUGIN, Feishu, ServerChan, Webhook
 
@@ -62,43 +62,43 @@ class Channel:
         return channel_id(self.template)
 
     @cached_property
-    def carriers(self) -> list[Carrier]:
+    def recipients(self) -> list[Recipient]:
         """One for each recipient. Raises ChannelError. Loading Apprise takes long enough to stall a crawl."""
 
         try:
-            return carriers_for(self._url)
+            return recipients_for(self._url)
         except ValueError:  # its text may have the URL
             raise ChannelError("This URL cannot be read. Check its host and its port.") from None
 
     def fault(self) -> str | None:
         """What is wrong with the URL, as far as that shows without sending."""
         try:
-            return None if self.carriers else "It has no recipient."
+            return None if self.recipients else "It has no recipient."
         except ChannelError as error:
             return str(error)
 
     async def send(self, title: str, text: str) -> None:
         """A short text, at once and to all its recipients. Alerts go through the outbox instead."""
-        for carrier in await asyncio.to_thread(lambda: self.carriers):
-            await self.carry(carrier, Note(title, text))
+        for recipient in await asyncio.to_thread(lambda: self.recipients):
+            await self.send_to(recipient, Note(title, text))
 
-    async def carry(self, carrier: Carrier, note: Note) -> None:
+    async def send_to(self, recipient: Recipient, note: Note) -> None:
         outcome = Future[ChannelError | None]()
         outcome.set_running_or_notify_cancel()
         # Not the loop's executor, whose threads would keep a stopped crawl alive while a channel hangs.
-        threading.Thread(target=lambda: outcome.set_result(self._try(carrier, note)), daemon=True).start()
+        threading.Thread(target=lambda: outcome.set_result(self._try(recipient, note)), daemon=True).start()
         try:
-            error = await asyncio.wait_for(asyncio.wrap_future(outcome), carrier.deadline)
+            error = await asyncio.wait_for(asyncio.wrap_future(outcome), recipient.deadline)
         except TimeoutError:
-            error = ChannelError(f"No answer in {carrier.deadline} s.")
+            error = ChannelError(f"No answer in {recipient.deadline} s.")
         if error:
             raise error from None
 
-    def _try(self, carrier: Carrier, note: Note) -> ChannelError | None:
+    def _try(self, recipient: Recipient, note: Note) -> ChannelError | None:
         is_guarded = self.public_only and not _PUBLIC_SERVICE.match(self.template)
         try:
             with public_connections() if is_guarded else nullcontext():
-                carrier.send(note)
+                recipient.send(note)
         except ChannelError as error:
             error.args = (self._without_secrets(str(error)),)
             return error
@@ -128,7 +128,7 @@ def channels_of(watch: Watch) -> list[Channel]:
     return [Channel(template, watch.public_only) for template in dict.fromkeys(watch.notify)]
 
 
-def carriers_for(url: str) -> list[Carrier]:
+def recipients_for(url: str) -> list[Recipient]:
     """One for each recipient. Raises ChannelError."""
     keep_urls_out_of_logs()
     if not parse_origin(url):
@@ -147,7 +147,7 @@ def carriers_for(url: str) -> list[Carrier]:
     return [Webhook(url, may_be_bark=has_bark_key)] if plugin is None else _through(plugin)
 
 
-def _pasted(service: str, url: SplitResult, token: str, path: str) -> list[Carrier]:
+def _pasted(service: str, url: SplitResult, token: str, path: str) -> list[Recipient]:
     base, query = f"{url.scheme}://{url.netloc}{path}", dict(parse_qsl(url.query))
     if service == "feishu":
         return [Feishu(f"{base}/{token}", query.get("secret"))]
@@ -195,7 +195,7 @@ def _plugin(url: str) -> Any:
     return plugin
 
 
-def _through(plugin: Any) -> list[Carrier]:
+def _through(plugin: Any) -> list[Recipient]:
     name = type(plugin).__name__
     if name in ("NotifyFeishu", "NotifyLark"):
         url = plugin.webhook_url if name == "NotifyLark" else plugin.notify_url.format(token=plugin.token)
@@ -205,9 +205,9 @@ def _through(plugin: Any) -> list[Carrier]:
     if name == "NotifyEmail":
         return Email.for_each_recipient(plugin)
     kind = BY_PLUGIN.get(name, Apprised)
-    if not kind.recipients_in or len(recipients := getattr(plugin, kind.recipients_in)) < 2:
+    if not kind.recipients_in or len(addresses := getattr(plugin, kind.recipients_in)) < 2:
         return [kind(plugin)]
-    copies = [copy(plugin) for _ in recipients]
-    for one, recipient in zip(copies, recipients, strict=True):
-        setattr(one, kind.recipients_in, [recipient])
+    copies = [copy(plugin) for _ in addresses]
+    for one, address in zip(copies, addresses, strict=True):
+        setattr(one, kind.recipients_in, [address])
     return list(map(kind, copies))

@@ -8,12 +8,12 @@ from typing import Any
 from apprise import NotifyFormat
 
 from hotspider.watches.channels.base import (
-    Carrier,
     ChannelError,
     MessageRefused,
     MessageTooLarge,
     Note,
     Rate,
+    Recipient,
     TooFast,
 )
 
@@ -21,20 +21,20 @@ _GREETING_SECONDS = 20
 _ACCEPTING_SECONDS = 600  # RFC 5321, 4.5.3.2.6: a sender who gives up sooner causes duplicates
 
 
-class Email(Carrier):
+class Email(Recipient):
     """The envelope names one recipient, so that one who is refused brings no repeats to the others."""
 
     limit = 500_000
     rates = (Rate(1, 1),)
     takes_html = True
-    deadline = Carrier.deadline + _ACCEPTING_SECONDS
+    deadline = Recipient.deadline + _ACCEPTING_SECONDS
 
     def __init__(self, plugin: Any, name: Any, address: str) -> None:
         super().__init__(repr((plugin.url_identifier, [(name, address)])))
         self._plugin, self._address = plugin, address
 
     @classmethod
-    def for_each_recipient(cls, plugin: Any) -> list[Carrier]:
+    def for_each_recipient(cls, plugin: Any) -> list[Recipient]:
         copied = [(False, address) for address in sorted({*plugin.cc, *plugin.bcc})]
         once_each = {address.lower(): (name, address) for name, address in [*copied, *plugin.targets]}
         return [cls(plugin, *recipient) for recipient in once_each.values()] if plugin.targets else []

@@ -17,11 +17,11 @@ from hotspider.watches.channels.apprise_services import Apprised, ChannelSession
 from hotspider.watches.channels.base import (
     CONNECT_SECONDS,
     READ_SECONDS,
-    Carrier,
     ChannelError,
     MessageRefused,
     Note,
     Rate,
+    Recipient,
     escape_markdown,
     json_size,
     push_size,
@@ -189,10 +189,7 @@ BY_PLUGIN: dict[str, type[Apprised]] = {
 }
 
 
-# The carriers that make their own request: plain webhooks, and what Apprise cannot send in full.
-
-
-class Webhook(Carrier):
+class Webhook(Recipient):
     """Its JSON is that of a `json://` URL."""
 
     def __init__(self, url: str, *, may_be_bark: bool = False) -> None:
@@ -211,7 +208,7 @@ class Webhook(Carrier):
         check(_post(self._url, {**prose, "alerts": note.records}))
 
 
-class Feishu(Carrier):
+class Feishu(Recipient):
     """And Lark. The request's body may have 20 KB."""
 
     limit = 19_700
@@ -234,7 +231,7 @@ class Feishu(Carrier):
         check(_post(self._url, payload), self._codes)
 
 
-class ServerChan(Carrier):
+class ServerChan(Recipient):
     """Server酱. A title holds 32 characters, a card 64, and the text 32 KB of Markdown."""
 
     limit = 30_000

@@ -326,10 +326,10 @@ def test_a_pasted_address_gets_the_text_where_its_service_reads_it(start, socks,
 
 
 def test_the_address_from_barks_app_keeps_its_options():
-    (carrier,) = Channel(
+    (recipient,) = Channel(
         f"https://api.day.app/{BARK_KEY}/推送内容?group=my news&url=https://a.test/"
-    ).carriers
-    plugin = carrier.plugin
+    ).recipients
+    plugin = recipient.plugin
     assert (plugin.notify_url, plugin.targets) == ("https://api.day.app/push", [BARK_KEY])
     assert (plugin.group, plugin.click) == ("my news", "https://a.test/")
 
@@ -378,7 +378,7 @@ def test_a_rate_limit_is_told_from_a_refusal(start, kind, status, body, error, s
 
 
 def test_the_allowance_of_ntfy_sh_lasts_all_day_for_all_topics():
-    one, other = Channel("https://ntfy.sh/one").carriers + Channel("ntfys://ntfy.sh/other").carriers
+    one, other = Channel("https://ntfy.sh/one").recipients + Channel("ntfys://ntfy.sh/other").recipients
     assert one.shared_allowance == other.shared_allowance == "ntfy.sh" and one.id != other.id
     turns = [utc_now()]
     while len(turns) < 400:
