@@ -18,7 +18,7 @@ from hotspider.editing.pages import Copies, PreviewFetcher
 from hotspider.editing.previews import Preview, preview
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.text import changed, keys_of
-from hotspider.editing.validation import Vetted, vet
+from hotspider.editing.validation import ValidFile, validate
 from hotspider.errors import HotspiderError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
@@ -55,8 +55,8 @@ class Editor:
         await self.crawls.close()
         await self.fetcher.close()
 
-    async def vet(self, file: ConfigFile, text: str) -> Vetted:
-        return await asyncio.to_thread(vet, file, text, self.downloads, allow_private=self.allow_private)
+    async def validate(self, file: ConfigFile, text: str) -> ValidFile:
+        return await asyncio.to_thread(validate, file, text, self.downloads, allow_private=self.allow_private)
 
     async def preview(self, config: Described) -> Preview:
         """Raises SourceError too."""
@@ -68,28 +68,28 @@ class Editor:
                 "The preview took over {n} seconds. You can still save.", n=PREVIEW_SECONDS
             ) from None
 
-    async def save(self, name: str, text: str, version: str | None) -> Vetted:
+    async def save(self, name: str, text: str, version: str | None) -> ValidFile:
         """Write the file, and start to crawl what it has turned on or changed."""
         async with self._writing:
             before = await self.catalogue()
             folder = ConfigFolder(self._path, before)
             file = folder.open(name)
             file.check_version(version)
-            vetted = await self.vet(file, text)
-            folder.check_names_are_free(file, [source.name for source in vetted.sources])
-            is_private = isinstance(vetted.sources[0], Watch)
-            await asyncio.to_thread(folder.write, file, vetted.text, is_private=is_private)
-            edited = [one for one in vetted.sources if one != (before.lists | before.sites).get(one.name)]
+            validated = await self.validate(file, text)
+            folder.check_names_are_free(file, [source.name for source in validated.sources])
+            is_private = isinstance(validated.sources[0], Watch)
+            await asyncio.to_thread(folder.write, file, validated.text, is_private=is_private)
+            edited = [one for one in validated.sources if one != (before.lists | before.sites).get(one.name)]
             await self.crawls.stop(*(source.name for source in edited))
             for source in filter(_is_crawled, edited):
                 self.crawls.start(source.name, "due")
-        return replace(vetted, file=replace(file, data=vetted.text.encode()))
+        return replace(validated, file=replace(file, data=validated.text.encode()))
 
     async def turn(self, name: str, *, on: bool) -> None:
         """`name` may also be that of one list under a file's `boards`, which is turned alone."""
         folder = await self.folder()
         file = folder.existing(folder.whole_of(name))
-        await self.vet(file, file.shown)
+        await self.validate(file, file.shown)
         text, keys = file.shown, keys_of(file.shown)
         if name == file.name:
             text = changed(text, ("enabled",), on)
@@ -174,15 +174,15 @@ class Crawls:
             )
 
 
-async def propose_repair(vetted: Vetted, name: str, fetcher: "Fetches", store: Store) -> str:
+async def propose_repair(validated: ValidFile, name: str, fetcher: "Fetches", store: Store) -> str:
     """The mended text. `name` may be that of a list under the file's `boards`. Raises SourceError too."""
-    source = next((one for one in vetted.sources if one.name == name), vetted.sources[0])
-    text = vetted.file.shown
+    source = next((one for one in validated.sources if one.name == name), validated.sources[0])
+    text = validated.file.shown
     if can_be_repaired(source):
         last = await Snapshots(store).latest(name)
         examples = Examples([entry.title for entry in last.entries] if last else [], certain=False)
         if found := await Survey(source, fetcher, examples, may_move=False).run():
-            trial = trial_on(found[1], vetted.file.path, source.name)
+            trial = trial_on(found[1], validated.file.path, source.name)
             proposed = await asyncio.to_thread(repaired, text, source, found[0], trial)
             entries = await asyncio.to_thread(trial, proposed)
             if entries and proposed != text:

@@ -19,7 +19,7 @@ from hotspider.editing.text import Keys, changed, keys_of, plain_lines
 
 
 @dataclass(frozen=True)
-class Vetted:
+class ValidFile:
     file: ConfigFile
     text: str
     """With its secrets, and with the address guard if it needs that."""
@@ -27,7 +27,7 @@ class Vetted:
     """The file's source or watch, then the lists under its `boards`."""
 
 
-def vet(file: ConfigFile, text: str, downloads: Path, *, allow_private: bool) -> Vetted:
+def validate(file: ConfigFile, text: str, downloads: Path, *, allow_private: bool) -> ValidFile:
     """Raises Refused or BadFile."""
     if len(text.encode(errors="replace")) > MAX_BYTES:
         raise TooLong("The file is larger than 1 MB.")
@@ -49,7 +49,7 @@ def vet(file: ConfigFile, text: str, downloads: Path, *, allow_private: bool) ->
     if needs_guard and not (allow_private or sources[0].public_only):
         text = changed(text, ("public_only",), True)
         sources = _parse(file, text)
-    return Vetted(file, text, sources)
+    return ValidFile(file, text, sources)
 
 
 def old_keys(file: ConfigFile) -> Keys:
@@ -80,7 +80,7 @@ def _parse(file: ConfigFile, text: str) -> list[Described]:
 
 
 def _check_parent(own: Keys, file: ConfigFile, lines: dict[KeyPath, int]) -> None:
-    """In a checkout `extends` can also name a file of the owner's, whose later edits nobody would vet."""
+    """In a checkout `extends` can also name a file of the owner's, whose later edits nobody would check."""
     if "extends" not in own or (parent := str(own["extends"])) in shipped_files():
         return
     with suppress(YamlError):

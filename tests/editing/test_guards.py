@@ -10,7 +10,7 @@ from hotspider.config.options import Options
 from hotspider.demo.server import Answer, LocalSite
 from hotspider.editing.folder import ConfigFolder
 from hotspider.editing.refusals import EditRefused
-from hotspider.editing.validation import vet
+from hotspider.editing.validation import validate
 from hotspider.errors import UsageError
 from hotspider.web.server import check_edit_token
 from tests.editing import town
@@ -33,7 +33,7 @@ def change(tmp_path):
             (tmp_path / "one.yaml").write_text(old)
         file = ConfigFolder(tmp_path, load_catalogue(tmp_path)).open("one")
         text = new(file.shown) if callable(new) else new
-        return vet(file, text, tmp_path / "downloads", allow_private=allow_private)
+        return validate(file, text, tmp_path / "downloads", allow_private=allow_private)
 
     return change
 

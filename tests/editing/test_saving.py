@@ -12,7 +12,7 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.config.files import bundled_folder, shipped_files
 from hotspider.config.options import Options
 from hotspider.editing.folder import ConfigFolder, with_config_folder
-from hotspider.editing.validation import vet
+from hotspider.editing.validation import validate
 from tests.editing import town
 from tests.project import wait_until
 
@@ -114,7 +114,7 @@ def test_every_bundled_source_can_be_turned_without_gaining_the_guard(tmp_path):
     for name in shipped_files():
         file = folder.open(name)
         text = file.shown + "enabled: true\n"
-        assert vet(file, text, tmp_path, allow_private=False).text == text
+        assert validate(file, text, tmp_path, allow_private=False).text == text
 
 
 def test_a_file_with_an_unusable_name_can_be_deleted_and_brought_back(project, start, files):

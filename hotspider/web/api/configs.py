@@ -71,9 +71,9 @@ async def preview_config(
 ) -> Preview:
     """What a config would give, or a watch would have matched in the last seven days. Nothing is stored."""
     folder = await editor.folder()
-    vetted = await editor.vet(folder.open(name or folder.name_for(text)), text)
+    validated = await editor.validate(folder.open(name or folder.name_for(text)), text)
     try:
-        return await editor.preview(vetted.sources[0])
+        return await editor.preview(validated.sources[0])
     except SourceError as error:
         raise EditRefused("{reason}", reason=error) from None
 

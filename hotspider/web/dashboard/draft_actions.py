@@ -71,7 +71,7 @@ async def _preview(draft: EditorState) -> Shown:
 async def _switch(draft: EditorState) -> Shown:
     """From the form to YAML, or back if the text has no mistake."""
     if draft.is_yaml:
-        await draft.vetted()
+        await draft.validated()
     draft.is_yaml = not draft.is_yaml
     return {}
 
@@ -119,7 +119,7 @@ async def _point(draft: EditorState) -> Shown:
 
 
 async def _test(draft: EditorState) -> Shown:
-    watch = (await draft.vetted(draft.with_new_channels())).sources[0]
+    watch = (await draft.validated(draft.with_new_channels())).sources[0]
     if not (isinstance(watch, Watch) and watch.notify):
         raise EditRefused("Choose a channel and paste its address first.")
     return {"tested": await try_channels(watch, draft.view.say("This is a test message from hotspider."))}

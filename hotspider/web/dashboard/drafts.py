@@ -20,7 +20,7 @@ from hotspider.editing.folder import ConfigFile
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.rules import as_list, is_locked
 from hotspider.editing.text import Keys, Place, changed, keys_of, plain_lines, value_at
-from hotspider.editing.validation import Vetted, as_problems
+from hotspider.editing.validation import ValidFile, as_problems
 from hotspider.errors import Cause, HotspiderError, SourceError
 from hotspider.web.context import CurrentEditor, form_of
 from hotspider.web.dashboard.view import CurrentView, View
@@ -69,16 +69,16 @@ class EditorState:
         with as_problems(self.name):
             return changed(self.text, ("notify",), [*as_list(keys_of(self.text).get("notify")), *added])
 
-    async def vetted(self, text: str | None = None) -> Vetted:
-        return await self.editor.vet(await self.file(), self.text if text is None else text)
+    async def validated(self, text: str | None = None) -> ValidFile:
+        return await self.editor.validate(await self.file(), self.text if text is None else text)
 
     async def config(self) -> Described:
-        return (await self.vetted()).sources[0]
+        return (await self.validated()).sources[0]
 
     async def open_list(self, text: str | None = None) -> ListSource:
         """The list, if its whole page may be shown."""
-        vetted = await self.vetted(text)
-        if not isinstance(source := vetted.sources[0], ListSource) or is_locked(keys_of(vetted.text)):
+        validated = await self.validated(text)
+        if not isinstance(source := validated.sources[0], ListSource) or is_locked(keys_of(validated.text)):
             raise EditRefused("This source can only be mended on the server, with `hotspider repair`.")
         return source
 

@@ -69,7 +69,7 @@ async def repair(view: CurrentView, editor: CurrentEditor, name: str) -> Respons
     editor.fetcher.forget()
     try:
         await draft.open_list()
-        draft.text = await propose_repair(await draft.vetted(), name, editor.fetcher, view.context.store)
+        draft.text = await propose_repair(await draft.validated(), name, editor.fetcher, view.context.store)
     except HotspiderError as error:
         draft.note(error)
         return draft.render(diff=[])
