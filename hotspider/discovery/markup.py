@@ -119,9 +119,9 @@ class _Search:
 
     def widen(self, judged: _Judged) -> list[_Judged]:
         """The same list with the rows that stand apart from it, which is better than any part of it."""
-        rows, standing = judged.rows, self._places.standing
-        least = 0.8 * standing(rows[0].getparent())
-        strays = {row for row in strays_of(rows, judged.cells.title.column) if standing(row) >= least}
+        rows, prominence = judged.rows, self._places.prominence
+        least = 0.8 * prominence(rows[0].getparent())
+        strays = {row for row in strays_of(rows, judged.cells.title.column) if prominence(row) >= least}
         if not strays:
             return []
         wanted = strays.union(rows)
@@ -233,12 +233,12 @@ class Places:
             "(.//nav | .//header | .//footer)[not(ancestor::nav | ancestor::header | ancestor::footer)]"
         )
         self._content = self._whole - sum(self._bulk[element] for element in around)
-        self._standings: dict[Element | None, float] = {None: 1}
+        self._prominences: dict[Element | None, float] = {None: 1}
         self._landmarks = {above for mark in root.iter("h1", "main") for above in mark.iterancestors()}
 
     def score(self, rows: Rows) -> float:
         parents = {row.getparent() for row in rows}
-        standing = sorted(self.standing(row.getparent()) for row in rows)[len(rows) // 4]
+        prominence = sorted(self.prominence(row.getparent()) for row in rows)[len(rows) // 4]
         # Many small groups are the tags or authors of a list's rows, rather than its blocks.
         is_scattered = len(parents) > 8 and rows[0].tag in ("a", "span")
         # Rows that long, or with that many links, are the sections of a page.
@@ -248,7 +248,7 @@ class Places:
         ) and middling.tag != "article"
         share = sum(min(_MOST_ROW_BULK, self._bulk[row]) for row in rows) / self._whole
         return float(
-            standing
+            prominence
             * (0.4 if is_long else 1)
             * (1.15 if middling.tag == "article" else 1)
             * (0.5 if is_scattered else 1)
@@ -270,20 +270,20 @@ class Places:
             if region in (lineage := set(link.iterancestors())) and inside.isdisjoint(lineage)
         ]
 
-    def standing(self, element: Element) -> float:
+    def prominence(self, element: Element) -> float:
         unknown = []
-        while element not in self._standings:
+        while element not in self._prominences:
             unknown.append(element)
             element = element.getparent()
-        standing = self._standings[element]
+        prominence = self._prominences[element]
         for each in reversed(unknown):
             factor = self._factor(each)
-            if factor == _ASIDE and standing < 0.7:  # a slider in a sidebar is no further aside
+            if factor == _ASIDE and prominence < 0.7:  # a slider in a sidebar is no further aside
                 factor = 1
-            standing = self._standings[each] = (
-                min(1.25, standing * factor) if factor > 1 else standing * factor
+            prominence = self._prominences[each] = (
+                min(1.25, prominence * factor) if factor > 1 else prominence * factor
             )
-        return standing
+        return prominence
 
     def _factor(self, element: Element) -> float:
         name, bulk = name_of(element), self._bulk[element]

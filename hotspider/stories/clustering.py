@@ -67,14 +67,14 @@ def rethread(
     """
     ids = list(dict.fromkeys(str(entry.event) for entry in entries))
     places = {story: place for place, story in enumerate(ids)}
-    kinship = Kinship(entries, np.array([places[str(entry.event)] for entry in entries]))
+    similarity = StorySimilarity(entries, np.array([places[str(entry.event)] for entry in entries]))
     settled = {story: threads[story] for story in ids if story in threads and story not in grown}
     names, of_story, at_hand = np.unique(
         [settled.get(one, one) for one in ids], return_inverse=True, return_counts=True
     )
     older = Counter(sizes) - Counter(threads.values())
     weights = at_hand + _OLDER_STORY * np.array([older[name] for name in names.tolist()])
-    groups = Groups(kinship, of_story, weights.tolist(), _THREAD_SIZE_POWER)
+    groups = Groups(similarity, of_story, weights.tolist(), _THREAD_SIZE_POWER)
     groups.grow([of_story[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
 
     members = defaultdict(list)
@@ -92,7 +92,7 @@ def rethread(
             result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
             result.merges |= {other: thread for other in held if other != thread}
     for story in places.keys() & grown:
-        others, likeness = kinship.neighbours(places[story])
+        others, likeness = similarity.neighbours(places[story])
         is_apart = groups.of_item[others] != groups.of_item[places[story]]
         related = others[is_apart & (likeness >= _RELATED_THRESHOLD)][:_MOST_RELATED]
         result.related[story] = [ids[other] for other in related]
@@ -121,7 +121,7 @@ def _terms(folded: str) -> bytes:
     return np.array([(hash(term), weight) for term, weight in terms.items()], _TERM).tobytes()
 
 
-class Kinship:
+class StorySimilarity:
     """A story is the mean of its titles' terms, weighed by how few stories have each."""
 
     def __init__(self, entries: Sequence[Candidate], stories: Indices) -> None:

@@ -37,7 +37,7 @@ TOP_STORIES = 5
 
 
 @dataclass(slots=True)
-class Stay:
+class Interval:
     """An appearance, with the time that it stands for."""
 
     seen: Appearance
@@ -49,13 +49,13 @@ class Stay:
 class _PeriodData:
     period: Period
     coverage: Coverage
-    stays: list[list[Stay]]
+    intervals: list[list[Interval]]
     """Of each subject."""
 
     def totals(self) -> list[dict[str, Any]]:
         [covered] = self.coverage.shares([self.period.since], self.period.until)
         times = {"since": self.period.since, "until": self.period.until}
-        return [one | times for one in side_by_side(self.stays, covered)]
+        return [one | times for one in side_by_side(self.intervals, covered)]
 
 
 async def stored_period(store: Store, asked: Period) -> Period:
@@ -106,7 +106,7 @@ async def compare(
             before=FiguresInStep(**earlier[index]),
             series=[row[index] for row in series],
             sources=[row[index] for row in on_sources],
-            top_stories=await _top_stories(store, now.stays[index]),
+            top_stories=await _top_stories(store, now.intervals[index]),
         )
         for index, subject in enumerate(subjects)
     ]
@@ -129,15 +129,15 @@ async def entries_behind(
     give the whole period, and the `hour` at which that step starts.
     """
     period = await stored_period(store, period)
-    stays = (await _read(store, subjects, period, sources)).stays
+    intervals = (await _read(store, subjects, period, sources)).intervals
     if hour:
         starts = _starts(period, Step.HOUR, store.options.zone)
         index = max(0, bisect_right(starts, hour) - 1)
-        stays = [stays_by_step(own, starts)[index] for own in stays]
+        intervals = [intervals_by_step(own, starts)[index] for own in intervals]
     return [
         _entry(subject, own)
-        for subject, all_own in zip(subjects, stays, strict=True)
-        for own in _most_attended(all_own, lambda stay: stay.seen.entry)
+        for subject, all_own in zip(subjects, intervals, strict=True)
+        for own in _most_attended(all_own, lambda interval: interval.seen.entry)
     ]
 
 
@@ -147,8 +147,8 @@ async def _read(
     # In this order, a snapshot that is stored in between cannot have appearances and no span.
     found = await appearances(store, subjects, period, sources)
     coverage = await coverage_of(store, period, sources)
-    stays = [[Stay(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
-    return _PeriodData(period, coverage, stays)
+    intervals = [[Interval(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
+    return _PeriodData(period, coverage, intervals)
 
 
 def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
@@ -171,10 +171,10 @@ def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
 
 def _series(reading: _PeriodData, starts: list[datetime]) -> list[list[FiguresInStep]]:
     until = reading.period.until
-    steps = zip(*(stays_by_step(own, starts) for own in reading.stays), strict=True)
+    steps = zip(*(intervals_by_step(own, starts) for own in reading.intervals), strict=True)
     return [
-        [FiguresInStep(since=start, until=end, **one) for one in side_by_side(stays, covered)]
-        for (start, end), stays, covered in zip(
+        [FiguresInStep(since=start, until=end, **one) for one in side_by_side(intervals, covered)]
+        for (start, end), intervals, covered in zip(
             pairwise([*starts, until]), steps, reading.coverage.shares(starts, until), strict=True
         )
     ]
@@ -182,7 +182,7 @@ def _series(reading: _PeriodData, starts: list[datetime]) -> list[list[FiguresIn
 
 def _on_sources(reading: _PeriodData) -> list[list[FiguresOnSource]]:
     """The source on which the subjects got most attention comes first."""
-    groups = [by(own, lambda stay: stay.seen.source) for own in reading.stays]
+    groups = [by(own, lambda interval: interval.seen.source) for own in reading.intervals]
     rows = [
         [
             FiguresOnSource(source=one.source, **figures)
@@ -195,16 +195,16 @@ def _on_sources(reading: _PeriodData) -> list[list[FiguresOnSource]]:
     return sorted(rows, key=lambda row: -sum(one.attention or 0 for one in row))
 
 
-def _most_attended(stays: Iterable[Stay], key: Callable[[Stay], str]) -> list[list[Stay]]:
-    return sorted(by(stays, key).values(), key=lambda own: (-attention(own), best_rank(own), key(own[0])))
+def _most_attended(intervals: Iterable[Interval], key: Callable[[Interval], str]) -> list[list[Interval]]:
+    return sorted(by(intervals, key).values(), key=lambda own: (-attention(own), best_rank(own), key(own[0])))
 
 
-async def _top_stories(store: Store, stays: list[Stay]) -> list[SubjectStory]:
-    top = _most_attended(stays, lambda stay: stay.seen.story)[:TOP_STORIES]
+async def _top_stories(store: Store, intervals: list[Interval]) -> list[SubjectStory]:
+    top = _most_attended(intervals, lambda interval: interval.seen.story)[:TOP_STORIES]
     began = await origins(store, await Entries(store).of_stories(own[0].seen.story for own in top))
 
-    def story(own: list[Stay]) -> SubjectStory:
-        entries, first = _most_attended(own, lambda stay: stay.seen.entry), own[0].seen
+    def story(own: list[Interval]) -> SubjectStory:
+        entries, first = _most_attended(own, lambda interval: interval.seen.entry), own[0].seen
         origin = began.get(first.story)  # None until it has been grouped
         return SubjectStory(
             id=first.story,
@@ -213,7 +213,7 @@ async def _top_stories(store: Store, stays: list[Stay]) -> list[SubjectStory]:
             entries=len(entries),
             hours=hours(own),
             best_rank=best_rank(own),
-            sources=list(by(own, lambda stay: stay.seen.source)),
+            sources=list(by(own, lambda interval: interval.seen.source)),
             first_seen=origin.first_seen if origin else first.taken_at,
             first_sources=origin.first_sources if origin else [first.source],
         )
@@ -221,8 +221,8 @@ async def _top_stories(store: Store, stays: list[Stay]) -> list[SubjectStory]:
     return list(map(story, top))
 
 
-def _entry(subject: Subject, stays: list[Stay]) -> SubjectEntry:
-    first, last = stays[0].seen, stays[-1].seen
+def _entry(subject: Subject, intervals: list[Interval]) -> SubjectEntry:
+    first, last = intervals[0].seen, intervals[-1].seen
     return SubjectEntry(
         subject=subject.name,
         id=last.entry,
@@ -230,54 +230,56 @@ def _entry(subject: Subject, stays: list[Stay]) -> SubjectEntry:
         title=last.title,
         url=last.url,
         event=last.story,
-        hours=hours(stays),
-        attention=round(attention(stays), 2),
-        best_rank=best_rank(stays),
+        hours=hours(intervals),
+        attention=round(attention(intervals), 2),
+        best_rank=best_rank(intervals),
         first_seen=first.taken_at,
         last_seen=last.taken_at,
     )
 
 
-def hours(stays: Iterable[Stay]) -> float:
-    return round(sum((stay.until - stay.since) / HOUR for stay in stays), 2)
+def hours(intervals: Iterable[Interval]) -> float:
+    return round(sum((interval.until - interval.since) / HOUR for interval in intervals), 2)
 
 
-def attention(stays: Iterable[Stay]) -> float:
-    return sum((stay.until - stay.since) / HOUR * rank_weight(stay.seen.rank) for stay in stays)
+def attention(intervals: Iterable[Interval]) -> float:
+    return sum(
+        (interval.until - interval.since) / HOUR * rank_weight(interval.seen.rank) for interval in intervals
+    )
 
 
-def best_rank(stays: Iterable[Stay]) -> int:
-    return min(stay.seen.rank for stay in stays)
+def best_rank(intervals: Iterable[Interval]) -> int:
+    return min(interval.seen.rank for interval in intervals)
 
 
-def by(stays: Iterable[Stay], key: Callable[[Stay], str]) -> defaultdict[str, list[Stay]]:
+def by(intervals: Iterable[Interval], key: Callable[[Interval], str]) -> defaultdict[str, list[Interval]]:
     groups = defaultdict(list)
-    for stay in stays:
-        groups[key(stay)].append(stay)
+    for interval in intervals:
+        groups[key(interval)].append(interval)
     return groups
 
 
-def stays_by_step(stays: Iterable[Stay], starts: Sequence[datetime]) -> list[list[Stay]]:
+def intervals_by_step(intervals: Iterable[Interval], starts: Sequence[datetime]) -> list[list[Interval]]:
     """Each is cut where a step ends, so the steps add up to the whole."""
-    steps: list[list[Stay]] = [[] for _ in starts]
-    for stay in stays:
-        for index, length in overlaps(starts, (stay.since, stay.until), stay.seen.taken_at):
-            since = max(stay.since, starts[index])
-            steps[index].append(Stay(stay.seen, since, since + length))
+    steps: list[list[Interval]] = [[] for _ in starts]
+    for interval in intervals:
+        for index, length in overlaps(starts, (interval.since, interval.until), interval.seen.taken_at):
+            since = max(interval.since, starts[index])
+            steps[index].append(Interval(interval.seen, since, since + length))
     return steps
 
 
-def side_by_side(subjects: Sequence[Sequence[Stay]], coverage: float | None) -> list[dict[str, Any]]:
+def side_by_side(subjects: Sequence[Sequence[Interval]], coverage: float | None) -> list[dict[str, Any]]:
     """The fields of each subject's `Figures`. Without coverage there are none: unknown is not zero."""
     if coverage is None:
         return [{} for _ in subjects]
     attentions = weights = [attention(own) for own in subjects]
     if not any(weights):  # lone snapshots span no time, but still have ranks
-        weights = [sum(rank_weight(stay.seen.rank) for stay in own) for own in subjects]
+        weights = [sum(rank_weight(interval.seen.rank) for interval in own) for own in subjects]
     return [
         {
-            "entries": len({stay.seen.entry for stay in own}),
-            "stories": len({stay.seen.story for stay in own}),
+            "entries": len({interval.seen.entry for interval in own}),
+            "stories": len({interval.seen.story for interval in own}),
             "hours": hours(own),
             "best_rank": best_rank(own) if own else None,
             "attention": round(own_attention, 2),
