@@ -17,7 +17,7 @@ NOTICE = "<!-- Generated: python -m scripts.generated -->\n"
 CONFIG_INTRODUCTION = f"""\
 # Config reference
 
-Every key of a source or watch file. [Adding a source](../sources.md) shows them in use, and
+Every key of a source or watch file. [Sources](../sources.md) shows them in use, and
 `hotspider check` validates a folder.
 
 - Files end in `.yaml` or `.yml` and are UTF-8, or UTF-16 with a BOM. Subfolders are only for tidiness.
@@ -35,10 +35,8 @@ Every key of a source or watch file. [Adding a source](../sources.md) shows them
 SOURCES_INTRODUCTION = (ROOT / "scripts/sources_introduction.md").read_text("utf-8")
 TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
 
-
 def heading(model_name):
     return re.sub("(?<=[a-z])(?=[A-Z])", " ", model_name.removesuffix("Source")).capitalize()
-
 
 def type_in_words(schema, linked):
     if "$ref" in schema:
@@ -61,7 +59,6 @@ def type_in_words(schema, linked):
         return "a list"
     return "regex" if schema.get("format") == "regex" else schema.get("title", TYPE_WORDS.get(kind, kind))
 
-
 def default_in_words(key, schema, required):
     value = schema.get("default")
     if isinstance(value, dict):
@@ -70,7 +67,6 @@ def default_in_words(key, schema, required):
         return "required"
     written = re.sub(r'\.0\b|"', "", json.dumps(value, ensure_ascii=False))
     return "" if value in (None, []) else f"`{written}`"
-
 
 def config_reference():
     definitions, text = json_schema()["$defs"], NOTICE + CONFIG_INTRODUCTION
@@ -93,7 +89,6 @@ def config_reference():
             text += table(["Key", "Value", "Default", "Meaning"], rows)
     return text
 
-
 def source_table():
     catalogue = load_catalogue(None)
     lists, rows, counts = catalogue.lists.values(), [], Counter()
@@ -113,7 +108,6 @@ def source_table():
         **counts,
     )
     return f"{NOTICE}{introduction}\n{table(['Name', 'Title', 'Host', 'Tags', 'Rests on', 'Note'], rows)}"
-
 
 GENERATED = {
     "docs/reference/config.md": config_reference,
