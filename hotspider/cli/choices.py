@@ -6,9 +6,6 @@ from typing import Annotated
 import typer
 
 from hotspider.config.options import Options
-from hotspider.storage.store import Store
-from hotspider.trends.scope import ALL_TIME, Period, parse_time, recent_period
-from hotspider.trends.scope import chosen_sources as chosen_sources
 
 _TIME = "A date, `yesterday`, or a duration ago such as 6h."
 Since = Annotated[str | None, typer.Option(metavar="TIME", help=f"From this time. {_TIME}")]
@@ -24,18 +21,5 @@ Tags = Annotated[
 NOTHING_STORED = "Nothing is stored yet. Run `hotspider crawl trending`, or `hotspider import FILE`."
 
 
-def typed_time(text: str | None, options: Options) -> datetime | None:
-    return None if text is None else parse_time(text, options.zone)
-
-
-def typed_period(since: str | None, until: str | None, options: Options) -> Period:
-    """Open at an end that is not given."""
-    return Period(typed_time(since, options) or ALL_TIME.since, typed_time(until, options) or ALL_TIME.until)
-
-
 def shown_time(moment: datetime, options: Options) -> str:
     return f"{moment.astimezone(options.zone):%Y-%m-%d %H:%M}"
-
-
-async def recent_typed_period(store: Store, since: str | None, until: str | None) -> Period:
-    return await recent_period(store, *(typed_time(text, store.options) for text in (since, until)))

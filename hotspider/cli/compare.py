@@ -19,6 +19,7 @@ from hotspider.storage.store import open_store
 from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Step
+from hotspider.trends.scope import chosen_sources, recent_typed_period
 from hotspider.trends.subjects import read_subjects
 
 _SUBJECT = "A watch's name, or keywords with commas between. A minus leaves a word out: 苹果,Apple,-烤奶."
@@ -43,8 +44,8 @@ async def compare(
         Wording.of(Language.EN, options.zone, catalogue),
     )
     async with open_store(options) as store:
-        period = await choices.recent_typed_period(store, since, until)
-        chosen = await choices.chosen_sources(store, source, tag)
+        period = await recent_typed_period(store, since, until)
+        chosen = await chosen_sources(store, source, tag)
         await catch_up(store)
         if entries:
             behind = await comparison.entries_behind(store, read, period, sources=chosen)
@@ -79,8 +80,8 @@ async def report(
     language = lang or (Language.ZH if os.environ.get("LANG", "").startswith("zh") else Language.EN)
     words = Wording.of(language, options.zone, catalogue)
     async with open_store(options) as store:
-        period = await choices.recent_typed_period(store, since, until)
-        chosen = await choices.chosen_sources(store, source, tag)
+        period = await recent_typed_period(store, since, until)
+        chosen = await chosen_sources(store, source, tag)
         await catch_up(store)
         found = await gather_report(store, read, period, sources=chosen, step=by, top=top)
     with output_file(file) as stream:

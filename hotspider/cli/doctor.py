@@ -11,6 +11,7 @@ from hotspider.cli.output import JsonFlag, console, plain, print_json
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described
 from hotspider.config.options import Options
+from hotspider.config.values import split_at_commas
 from hotspider.errors import UsageError
 
 if TYPE_CHECKING:
@@ -39,7 +40,7 @@ def doctor(
 
     options = Options.from_environment()
     catalogue = load_catalogue(options.config_dir)
-    chosen = _choose(catalogue, names or [], {word for words in tag or [] for word in words.split(",")})
+    chosen = _choose(catalogue, names or [], set(split_at_commas(*tag or ())))
     with console(stderr=True).status(f"Checking. The sources have {timeout:g} s to answer."):
         findings = run(examine(options, catalogue, chosen, seconds=timeout, send=send))
     if as_json:

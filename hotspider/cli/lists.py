@@ -18,6 +18,7 @@ from hotspider.items import utc_now
 from hotspider.storage.store import open_store
 from hotspider.trends.history import EntryHistory, histories, search
 from hotspider.trends.lists import BoardEntry, Movement, lists_at
+from hotspider.trends.scope import chosen_sources, typed_period, typed_time
 
 _ROWS_OF_MANY_LISTS = 10
 _CHART_WIDTH = 48
@@ -51,13 +52,13 @@ async def top(
 ) -> None:
     """Show the lists, and what is new, rising, falling or back. Example: hotspider top weibo --at 6h"""
     options = Options.from_environment()
-    moment = choices.typed_time(at, options)
+    moment = typed_time(at, options.zone)
     try:
         earlier = timedelta(seconds=min(parse_duration(compare or 0), 10**9))
     except ValueError as error:
         raise UsageError(f"--compare: {error}.") from None
     async with open_store(options) as store:
-        chosen = await choices.chosen_sources(store, [*(names or []), *(source or [])], tag)
+        chosen = await chosen_sources(store, [*(names or []), *(source or [])], tag)
         if as_json:  # only it shows each entry's story
             await group(store)
         found = await lists_at(store, chosen, at=moment, limit=limit, compare=earlier)
@@ -87,9 +88,9 @@ async def history(
 ) -> None:
     """Show the rank and heat of a topic over time. Example: hotspider history 金价 --since 7d"""
     options = Options.from_environment()
-    period = choices.typed_period(since, until, options)
+    period = typed_period(since, until, options.zone)
     async with open_store(options) as store:
-        chosen = await choices.chosen_sources(store, source, tag)
+        chosen = await chosen_sources(store, source, tag)
         await group(store)
         matches = await search(store, " ".join(text), period, sources=chosen, limit=limit + 1)
         found = await histories(store, [entry.id for entry in reversed(matches[:limit])], period)

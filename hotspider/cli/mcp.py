@@ -51,14 +51,8 @@ async def _serve(options: Options, *, allow_private: bool) -> None:
     from hotspider.mcp.server import build_server
     from hotspider.mcp.tools import Tools
     from hotspider.query.engine import open_engine
-    from hotspider.stories.grouping import update_stories
     from hotspider.stories.languages.linking import Linking
 
     async with open_engine(options) as engine:
-        linking = Linking(engine.store)
-
-        async def refresh() -> None:
-            await update_stories(engine.store, wait=True)
-            await linking.keep_up()
-
+        refresh = Linking(engine.store).keep_up
         await build_server(Tools(engine, refresh, allow_private=allow_private)).run_stdio_async()

@@ -17,7 +17,7 @@ from hotspider.config.sites import SiteSource
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
-from hotspider.trends.scope import Period
+from hotspider.trends.scope import Period, typed_period
 
 if TYPE_CHECKING:
     from hotspider.archive.reparse import Outcome, Reparse
@@ -49,7 +49,7 @@ def reparse(
     folder = options.output_path(source.warc)
     if not (files := files_of(folder, name)):
         raise HotspiderError(f"There is no archive of {name} in {folder}. A crawl starts one.")
-    period = choices.typed_period(since, until, options)
+    period = typed_period(since, until, options.zone)
     job: Reparse
     if isinstance(source, ListSource):
         job = ListReparse(source, files, _within_retention(period, options), dry_run=dry_run)

@@ -17,7 +17,12 @@ from hotspider.storage.store import open_store
 from hotspider.stories.reading import Event, Story, find_stories, whole_story
 from hotspider.stories.threads import Side, Thread, top_threads
 from hotspider.trends.keywords import hot_keywords
-from hotspider.trends.scope import ALL_TIME, Period
+from hotspider.trends.scope import (
+    ALL_TIME,
+    Period,
+    chosen_sources,
+    recent_typed_period,
+)
 
 _STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20
@@ -55,8 +60,8 @@ async def stories(
         one = await _read_story(options, text, since, until)
         return print_json([one]) if as_json else _print_story(one, options)
     async with open_store(options) as store:
-        period = await choices.recent_typed_period(store, since, until)
-        chosen = await choices.chosen_sources(store, source, tag)
+        period = await recent_typed_period(store, since, until)
+        chosen = await chosen_sources(store, source, tag)
         await catch_up(store, period.since)
         most = limit or (None if as_json else _STORIES_SHOWN)
         if threads or only:
@@ -86,8 +91,8 @@ async def keywords(
     """Show the words that burst against the week before. Example: hotspider keywords --since 6h"""
     options = Options.from_environment()
     async with open_store(options) as store:
-        period = await choices.recent_typed_period(store, since, until)
-        chosen = await choices.chosen_sources(store, source, tag)
+        period = await recent_typed_period(store, since, until)
+        chosen = await chosen_sources(store, source, tag)
         await group(store)
         found = await hot_keywords(store, period, sources=chosen, limit=limit)
     if as_json:
@@ -108,7 +113,7 @@ async def keywords(
 
 async def _read_story(options: Options, story_id: str, since: str | None, until: str | None) -> Story:
     async with open_store(options) as store:
-        period = await choices.recent_typed_period(store, since, until)
+        period = await recent_typed_period(store, since, until)
         await catch_up(store)
         if found := await whole_story(store, story_id, period):
             return found

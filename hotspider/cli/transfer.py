@@ -17,6 +17,7 @@ from hotspider.storage.store import Store, open_store
 from hotspider.trends.exporting import Format, snapshots_about, write_snapshots
 from hotspider.trends.history_format import LineReader
 from hotspider.trends.importing import Imported, import_file
+from hotspider.trends.scope import chosen_sources, typed_period
 from hotspider.trends.subjects import read_subjects
 
 MAX_COMPLAINTS = 100
@@ -91,14 +92,14 @@ async def export_snapshots(
 ) -> None:
     """Write stored snapshots, oldest first. Example: hotspider export week.csv --since 7d"""
     options = Options.from_environment()
-    period = choices.typed_period(since, until, options)
+    period = typed_period(since, until, options.zone)
     file = None if file == Path("-") else file
     chosen_form = Format.JSON if as_json else form or _format_of(file)
     if chosen_form is Format.XLSX and not file and sys.stdout.isatty():
         raise UsageError("A workbook cannot be shown here. Name a file, such as week.xlsx.")
     read = read_subjects(subjects, load_catalogue(options.config_dir), least=1) if subjects else []
     async with open_store(options) as store:
-        chosen = await choices.chosen_sources(store, source, tag)
+        chosen = await chosen_sources(store, source, tag)
         if any(subject.min_sources > 1 for subject in read):
             await group(store)
         with output_file(file) as stream:

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 from rich.table import Column
 
-from hotspider.cli.choices import recent_typed_period, shown_time, typed_period
+from hotspider.cli.choices import shown_time
 from hotspider.cli.output import JsonFlag, console, plain, print_json, table
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
@@ -13,6 +13,7 @@ from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
 from hotspider.storage.alerts import Alert, Alerts, Outbox
 from hotspider.storage.store import open_store
+from hotspider.trends.scope import recent_typed_period, typed_period
 from hotspider.watches.messages import one_line
 from hotspider.watches.trials import try_channels
 
@@ -57,7 +58,7 @@ async def watch(
         return
     from hotspider.watches.trials import dry_run
 
-    period = typed_period(since or None, until or None, options)
+    period = typed_period(since or None, until or None, options.zone)
     async with open_store(options) as store:
         alerts = await dry_run(store, found, catalogue, period)
     if as_json:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from hotspider.config.values import KeyPath
+from hotspider.config.values import KeyPath, split_at_commas
 
 _PLAIN = {
     **{code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)},
@@ -83,7 +83,7 @@ def _items(text: str, names: list[str]) -> list[str]:
     if "fields" in names:
         return [text]
     if names[-1] in _NAMES:
-        return [item for item in re.split(r"\s*[,，、]\s*", text) if item] or [text]
+        return split_at_commas(text) or [text]
     if names in (["allow"], ["deny"]):
         return re.split(r", +(?![^{]*})|，", text)
     return re.split(r"(?:[,，]\s+|，|\s+)(?=https?://)", text) if names[-1] in _URLS - {"url"} else [text]

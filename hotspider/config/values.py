@@ -82,6 +82,12 @@ def did_you_mean(word: str, choices: Iterable[str]) -> str:
     return f" Did you mean `{nearest[0]}`?" if nearest else ""
 
 
+def split_at_commas(*texts: str) -> list[str]:
+    """The names in texts such as `a, b` or `甲，乙、丙`, each once and in order."""
+    names = (name.strip() for text in texts for name in re.split("[,，、]", text))
+    return list(dict.fromkeys(filter(None, names)))
+
+
 class Mistake(ValueError):
     """Lets a check of a whole model point at the key that is wrong."""
 

@@ -73,11 +73,11 @@ class TrendsExtension(Component):
                 age = timedelta(seconds=min(store.options.retention, (now - EARLIEST).total_seconds()))
                 if await forget_before(store, now - age):
                     self._next_retention = monotonic() + _RETENTION_SECONDS
-            if self._mode != "once":
-                await update_stories(store)
             if self._mode == "forever":
                 self._linking = self._linking or Linking(store)
-                await self._linking.keep_up()
+                await self._linking.keep_up(wait=False)
+            elif self._mode != "once":
+                await update_stories(store)
         except StoreFailure as error:
             logger.warning("Events will be updated later. %s", store.explain(error))
         except Exception:  # one fault must not end the grouping of a crawl that runs for months

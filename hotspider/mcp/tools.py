@@ -24,7 +24,13 @@ from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
 from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.lists import BoardEntry, lists_at
-from hotspider.trends.scope import Period, chosen_sources, day_of, parse_time, recent_period
+from hotspider.trends.scope import (
+    Period,
+    chosen_sources,
+    day_of,
+    parse_time,
+    recent_typed_period,
+)
 from hotspider.trends.subjects import read_subjects
 
 _TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
@@ -49,7 +55,7 @@ class Scope:
     sources: Annotated[
         str, Field(description="Only these lists, with commas between. `status` names them.")
     ] = ""
-    tag: Annotated[str, Field(description="Only lists with this tag.")] = ""
+    tag: Annotated[str, Field(description="Only lists with one of these tags, with commas between.")] = ""
 
 
 class Tools:
@@ -185,10 +191,10 @@ class Tools:
     async def _enter(self, scope: Scope) -> tuple[Period, list[str] | None]:
         """Its period and its lists, with the stories up to date."""
         zone = self._words.zone
-        since, until, day = (
-            parse_time(one, zone) if one else None for one in (scope.since, scope.until, scope.day)
-        )
-        period = day_of(day, zone) if day else await recent_period(self.store, since, until)
+        if scope.day:
+            period = day_of(parse_time(scope.day, zone), zone)
+        else:
+            period = await recent_typed_period(self.store, scope.since or None, scope.until or None)
         chosen = await chosen_sources(self.store, [scope.sources], [scope.tag])
         await self._refresh()
         return period, chosen

@@ -2,13 +2,13 @@
 
 import asyncio
 import logging
-import re
 from typing import Any
 
 from scrapy.http import Response
 
 from hotspider import signals
 from hotspider.config.lists import ListSource
+from hotspider.config.values import split_at_commas
 from hotspider.errors import UsageError
 from hotspider.fetching.requests import content_of
 from hotspider.items import Entry, utc_now
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 class ListSpider(ConfiguredSpider):
     def __init__(self, name: str | None = None, sources: str = "", tags: str = "", **arguments: Any) -> None:
         super().__init__(name, **arguments)
-        self._names, self._tags = _split(sources), set(_split(tags))
+        self._names, self._tags = split_at_commas(sources), set(split_at_commas(tags))
         self.visits: dict[str, ListVisit] = {}
         """The latest of each source."""
         self._running: dict[str, tuple[ListSource, asyncio.Task[None]]] = {}
@@ -130,7 +130,3 @@ class ListSpider(ConfiguredSpider):
             raise UsageError(
                 f"No enabled list has the tag {asked}. Tags in use: {', '.join(known) or 'none'}."
             )
-
-
-def _split(text: str) -> list[str]:
-    return [word.strip() for word in re.split("[,，]", text) if word.strip()]

@@ -1,11 +1,14 @@
-"""Periods and sources, as people choose them."""
+"""Periods and sources, as people choose them in a command, the API, the dashboard or an assistant."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, time, timedelta, tzinfo
+from difflib import get_close_matches
 
-from hotspider.config.values import did_you_mean
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.config.values import split_at_commas
 from hotspider.errors import Translatable, UsageError
 from hotspider.items import utc_now
 from hotspider.parsing.times import read_typed_time
@@ -15,6 +18,10 @@ from hotspider.storage.store import Store
 DAY = timedelta(days=1)
 _NUMBER_WITH_NO_UNIT = re.compile(r"(?!0$|(?:19|20)\d\d[01]\d[0-3]\d$)\d+(?:\.\d+)?")
 """7 may be days, 2026 a year and 1767225600 epoch time. Only 0 and a date such as 20260131 are clear."""
+
+
+class UnknownChoice(UsageError):
+    """No list has that name or tag."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +57,15 @@ def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime
     )
 
 
+def typed_time(text: str | None, zone: tzinfo) -> datetime | None:
+    return None if text is None else parse_time(text, zone)
+
+
+def typed_period(since: str | None, until: str | None, zone: tzinfo) -> Period:
+    """Open at an end that is not given."""
+    return Period(typed_time(since, zone) or EARLIEST, typed_time(until, zone) or LATEST)
+
+
 def day_of(moment: datetime, zone: tzinfo) -> Period:
     """The local day that the moment is in."""
     day = moment.astimezone(zone).date()
@@ -62,30 +78,46 @@ async def recent_period(store: Store, since: datetime | None = None, until: date
     return Period(since or end - DAY, until or LATEST)
 
 
-async def chosen_sources(store: Store, names: list[str] | None, tags: list[str] | None) -> list[str] | None:
-    """Those that are named or tagged so, or None for all. A stored source needs no config file."""
-    names, tags = _split(names), _split(tags)
+async def recent_typed_period(store: Store, since: str | None, until: str | None) -> Period:
+    return await recent_period(store, *(typed_time(text, store.options.zone) for text in (since, until)))
+
+
+async def chosen_sources(
+    store: Store, names: list[str] | None, tags: list[str] | None, catalogue: Catalogue | None = None
+) -> list[str] | None:
+    """Those that are named or tagged so, or None for all."""
+    names, tags = split_at_commas(*names or ()), split_at_commas(*tags or ())
     if not names and not tags:
         return None
-    known = await Snapshots(store).sources()
-    if not tags and set(names) <= set(known):
-        return names
-
-    from hotspider.config.catalogue import load_catalogue
-
-    lists = load_catalogue(store.options.config_dir).lists
-    _check("source", names, {*known, *lists})
-    _check("tag", tags, {tag for source in lists.values() for tag in source.tags})
-    tagged = sorted(name for name, source in lists.items() if not set(tags).isdisjoint(source.tags))
+    if not (tags or catalogue) and set(names) <= set(await Snapshots(store).sources()):
+        return names  # a command is spared the reading of every config file
+    catalogue = catalogue or load_catalogue(store.options.config_dir)
+    for name in names:
+        await check_source(store, name, catalogue)
+    for tag in tags:
+        _check_tag(tag, {one for source in catalogue.lists.values() for one in source.tags})
+    tagged = (name for name, source in catalogue.lists.items() if not set(tags).isdisjoint(source.tags))
     return list(dict.fromkeys([*names, *tagged]))
 
 
-def _split(values: list[str] | None) -> list[str]:
-    parts = (part.strip() for value in values or [] for part in re.split("[,，]", value))
-    return list(dict.fromkeys(filter(None, parts)))
+async def check_source(store: Store, name: str, catalogue: Catalogue) -> None:
+    """A list has a config file, or snapshots that were imported without one."""
+    if name in catalogue.lists or name in (stored := await Snapshots(store).sources()):
+        return
+    near = get_close_matches(name.lower(), [*catalogue.lists, *stored], n=1)
+    raise UnknownChoice(
+        Translatable("There is no list `{name}`. Did you mean `{near}`?", name=name, near=near[0])
+        if near
+        else Translatable("There is no list `{name}`.", name=name)
+    )
 
 
-def _check(kind: str, asked: list[str], known: set[str]) -> None:
-    for name in asked:
-        if name not in known:
-            raise UsageError(f"There is no {kind} `{name}`.{did_you_mean(name, known)}")
+def _check_tag(tag: str, known: Collection[str]) -> None:
+    if tag in known:
+        return
+    near = get_close_matches(tag.lower(), known, n=1)
+    raise UnknownChoice(
+        Translatable("There is no tag `{name}`. Did you mean `{near}`?", name=tag, near=near[0])
+        if near
+        else Translatable("There is no tag `{name}`.", name=tag)
+    )

@@ -21,6 +21,7 @@ from hotspider.editing.refusals import EditRefused
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.query.engine import Engine
 from hotspider.storage.store import StoreFailure
+from hotspider.trends.scope import UnknownChoice
 from hotspider.web import api, dashboard, yql
 from hotspider.web.context import current_context
 from hotspider.web.crowds import SharedAnswers
@@ -152,6 +153,8 @@ async def _explain(request: Request, error: Exception) -> Response:
     view: View | None = getattr(request.state, "view", None)
     if not view and isinstance(error, HTTPException) and _is_wrong_address(request, error):
         view, error = View(request, await current_context(request)), HTTPException(404, "")
+    if isinstance(error, UnknownChoice):
+        error = HTTPException(404, error.args[0])
     if isinstance(error, HTTPException):
         if not view:
             return await http_exception_handler(request, error)

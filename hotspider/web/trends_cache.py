@@ -19,7 +19,7 @@ from hotspider.processes import WorkerDied, WorkerPool
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
-from hotspider.stories.grouping import has_backlog, update_stories
+from hotspider.stories.grouping import has_backlog
 from hotspider.stories.languages.linking import Linking
 from hotspider.stories.threads import Thread
 from hotspider.trends.keywords import Keyword, hot_keywords
@@ -147,7 +147,6 @@ class TrendsCache:
         """What went wrong, if anything."""
         began = monotonic()
         try:
-            await update_stories(self._store, wait=True)
             await self.linking.keep_up()
         except StoreFailure as error:
             logger.warning("Stories will be updated later. %s", trouble := self._store.explain(error))

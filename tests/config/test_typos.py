@@ -2,11 +2,11 @@
 
 import pytest
 
-from hotspider.cli.choices import typed_time
 from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.config.files import bundled_folder
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
+from hotspider.trends.scope import typed_time
 
 LIST = {"url": "http://h/hot", "rows": "li", "fields": "{title: a}"}
 SITE = {"kind": "site", "start_urls": "http://h/"}
@@ -80,4 +80,4 @@ def test_a_slip_shows_in_check_and_in_status(project):
 @pytest.mark.parametrize("typed", ["7", "2025", "１２", "1.5", "202512", "1767225600"])
 def test_a_bare_number_for_a_time_is_refused(typed):
     with pytest.raises(UsageError, match="is not a time"):
-        typed_time(typed, Options())
+        typed_time(typed, Options().zone)

@@ -16,6 +16,7 @@ from hotspider.storage.meanings import Meanings
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import LaterStep, Stories
+from hotspider.stories.grouping import update_stories
 from hotspider.stories.languages import model
 from hotspider.text.words import HAN
 
@@ -76,8 +77,12 @@ class Linking:
             return False
         return True
 
-    async def keep_up(self) -> None:
-        """For a server or a crawl, which call it often and never wait."""
+    async def keep_up(self, *, wait: bool = True) -> None:
+        """Group what is new, as `update_stories` does, and leave the linking to the background.
+
+        This is how a server or an endless crawl brings stories up to date, as often as it likes.
+        """
+        await update_stories(self._store, wait=wait)
         if monotonic() >= self._rest_until:
             self._rest_until = monotonic() + _REST_SECONDS / 6
             if await self.is_due():

@@ -13,8 +13,8 @@ from hotspider.parsing.urls import resolve
 from hotspider.storage.alerts import Alerts
 from hotspider.stories.reading import top_stories
 from hotspider.trends.lists import lists_at
-from hotspider.trends.scope import recent_period
-from hotspider.web.api.parameters import ChosenSources, Limit, check_source
+from hotspider.trends.scope import check_source, recent_period
+from hotspider.web.api.parameters import ChosenSources, Limit
 from hotspider.web.api.trends import MinSources
 from hotspider.web.context import FRESH_STORIES, CurrentContext
 from hotspider.web.envelope import xml_text
@@ -69,7 +69,7 @@ async def events_feed(
 @router.get("/boards/{source:path}.atom")
 async def board_feed(request: Request, context: CurrentContext, source: str, limit: Limit = 50) -> Response:
     """The entries at the top of one list."""
-    await check_source(source, context)
+    await check_source(context.store, source, context.catalogue)
     items = [
         _Item(f"entry:{entry.id}", entry.first_seen, entry.title, entry.url, f"{source} #{entry.rank}")
         for hot_list in await lists_at(context.store, [source], limit=limit)

@@ -2,14 +2,11 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from difflib import get_close_matches
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, HTTPException, Query, Request
+from fastapi import Depends, Query, Request
 
-from hotspider.errors import Translatable
-from hotspider.storage.snapshots import Snapshots
-from hotspider.trends.scope import ALL_TIME, Period, parse_time, recent_period
+from hotspider.trends.scope import Period, chosen_sources, recent_typed_period, typed_period, typed_time
 from hotspider.web.context import Context, CurrentContext
 
 _TIME = "A date, `yesterday`, or a duration ago such as `6h`."
@@ -27,45 +24,33 @@ Offset = Annotated[int, Query(ge=0, le=MAX_OFFSET, description="How many items t
 Limit = Annotated[int, Query(ge=1, le=MAX_LIMIT, description="The most items to give.")]
 
 
-def time_of(text: str, context: Context) -> datetime | None:
-    # The + of an offset arrives as a space unless it was percent-encoded, as few people do.
+def _as_typed(text: str) -> str | None:
+    """The + of an offset arrives as a space unless it was percent-encoded, as few people do."""
     head, space, tail = text.strip().rpartition(" ")
-    typed = f"{head}+{tail}" if space and head[-1].isdigit() and ":" in head and tail[:1].isdigit() else text
-    return parse_time(typed, context.options.zone) if text.strip() else None
+    has_offset = space and head[-1].isdigit() and ":" in head and tail[:1].isdigit()
+    return f"{head}+{tail}" if has_offset else text.strip() or None
 
 
-async def check_source(name: str, context: Context) -> None:
-    """A source has a config file, or snapshots that were imported without one."""
-    if name not in context.catalogue.lists:
-        names = [*context.catalogue.lists, *await Snapshots(context.store).sources()]
-        if name not in names:
-            near = get_close_matches(name.lower(), names, n=1)
-            raise HTTPException(
-                404,
-                Translatable("There is no list `{name}`. Did you mean `{near}`?", name=name, near=near[0])
-                if near
-                else Translatable("There is no list `{name}`.", name=name),
-            )
+def time_of(text: str, context: Context) -> datetime | None:
+    return typed_time(_as_typed(text), context.options.zone)
 
 
 async def _sources(
     context: CurrentContext,
     sources: Annotated[str, Query(description="Names of lists, with commas between. Default: all.")] = "",
-    tag: Annotated[str, Query(description="Also the lists that have this tag.")] = "",
+    tag: Annotated[
+        str, Query(description="Also the lists with one of these tags, with commas between.")
+    ] = "",
 ) -> list[str] | None:
-    named = [name for part in sources.split(",") if (name := part.strip())]
-    for name in dict.fromkeys(named):
-        await check_source(name, context)
-    tagged = [name for name, source in context.catalogue.lists.items() if tag in source.tags]
-    return list(dict.fromkeys(named + tagged)) if named or tag else None
+    return await chosen_sources(context.store, [sources], [tag], context.catalogue)
 
 
 async def _recent_period(context: CurrentContext, since: Since = "", until: Until = "") -> Period:
-    return await recent_period(context.store, time_of(since, context), time_of(until, context))
+    return await recent_typed_period(context.store, _as_typed(since), _as_typed(until))
 
 
 async def _any_period(context: CurrentContext, since: Since = "", until: Until = "") -> Period:
-    return Period(time_of(since, context) or ALL_TIME.since, time_of(until, context) or ALL_TIME.until)
+    return typed_period(_as_typed(since), _as_typed(until), context.options.zone)
 
 
 ChosenSources = Annotated[list[str] | None, Depends(_sources)]

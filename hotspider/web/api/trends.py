@@ -15,6 +15,7 @@ from hotspider.trends import history, lists
 from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import Board
+from hotspider.trends.scope import check_source
 from hotspider.web.api.parameters import (
     AnyPeriod,
     At,
@@ -22,7 +23,6 @@ from hotspider.web.api.parameters import (
     CurrentPaging,
     RecentPeriod,
     Slice,
-    check_source,
     time_of,
 )
 from hotspider.web.context import FRESH_STORIES_OR_HEADER, CurrentContext
@@ -53,7 +53,7 @@ async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
     """One source's whole list."""
     found = await lists.lists_at(context.store, [source], at=time_of(at, context))
     if not found:
-        await check_source(source, context)
+        await check_source(context.store, source, context.catalogue)
         raise HTTPException(
             404, Translatable("No snapshot of `{name}` is stored for that time.", name=source)
         )

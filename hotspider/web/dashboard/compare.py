@@ -1,7 +1,6 @@
 """The page that compares subjects, and that of the entries behind its figures."""
 
 import asyncio
-import re
 from functools import partial
 from typing import Annotated, Any
 from urllib.parse import parse_qsl, urlencode
@@ -9,6 +8,7 @@ from urllib.parse import parse_qsl, urlencode
 from fastapi import APIRouter, Query, Response
 from fastapi.responses import RedirectResponse
 
+from hotspider.config.values import split_at_commas
 from hotspider.errors import UsageError
 from hotspider.reports.pages import comparison_html
 from hotspider.reports.wording import Wording
@@ -89,7 +89,7 @@ async def entries(
 ) -> Response:
     """`back` is the query of the comparison. Words to go `without` lead there, and are left out."""
     asked = parse_qsl(back) or [("subject", subject)]
-    if words := [word.strip() for word in re.split("[,，、]", without) if word.strip()]:
+    if words := split_at_commas(without):
         narrowed = ",-".join([subject, *words])
         asked = [
             (name, narrowed if (name, value) == ("subject", subject) else value) for name, value in asked

@@ -29,6 +29,14 @@ def test_lists_have_movement_and_a_past(server):
     assert past["entries"][0]["title"] == OLD_STORY
 
 
+@pytest.mark.parametrize("comma", [",", ", ", "，", "、"])
+def test_names_and_tags_have_commas_between(server, comma):
+    def chosen(**parameters):
+        return {one["source"] for one in items(server, "boards", **parameters)}
+
+    assert chosen(tag=f"news{comma}town") == chosen(sources=f"a{comma}b") == {"a", "b"}
+
+
 def test_a_story_leads_to_its_ranks_and_an_entry_to_its_history(server):
     (story,) = items(server, "events", min_sources=2)
     assert (story["title"], sorted(story["sources"])) == (STORY, ["a", "b"])
@@ -68,6 +76,8 @@ def test_a_sources_url_is_not_shown(server, path):
         ("events?since=soon", 400, "not a time"),
         ("events?since=1h&until=2h", 400, "empty"),
         ("events?sources=wal", 404, "Did you mean `wall`"),
+        ("events?tag=nwes", 404, "There is no tag `nwes`. Did you mean `news`"),
+        ("boards?tag=news,tehc", 404, "There is no tag `tehc`"),
         ("events/none", 404, "no such story"),
         ("boards/wall", 404, "No snapshot"),
         ("boards/%00", 404, "no list"),
