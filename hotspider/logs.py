@@ -34,9 +34,8 @@ class QuietLogFormatter(LogFormatter):
         return super().scraped(item, response, spider)
 
 
-# The crawl's stats, which every request counts in about ten times.
-
-
 class QuickStats(MemoryStatsCollector):
+    """The crawl's stats, which every request counts in about ten times."""
+
     # Scrapy's own wraps each look-up, only to warn of a deprecated argument. That takes 3% of a fast crawl.
     __getattribute__ = object.__getattribute__

@@ -35,8 +35,10 @@ Every key of a source or watch file. [Sources](../sources.md) shows them in use,
 SOURCES_INTRODUCTION = (ROOT / "scripts/sources_introduction.md").read_text("utf-8")
 TYPE_WORDS = {"integer": "whole number", "boolean": "true or false", "object": "mapping", "string": "text"}
 
+
 def heading(model_name):
     return re.sub("(?<=[a-z])(?=[A-Z])", " ", model_name.removesuffix("Source")).capitalize()
+
 
 def type_in_words(schema, linked):
     if "$ref" in schema:
@@ -59,6 +61,7 @@ def type_in_words(schema, linked):
         return "a list"
     return "regex" if schema.get("format") == "regex" else schema.get("title", TYPE_WORDS.get(kind, kind))
 
+
 def default_in_words(key, schema, required):
     value = schema.get("default")
     if isinstance(value, dict):
@@ -67,6 +70,7 @@ def default_in_words(key, schema, required):
         return "required"
     written = re.sub(r'\.0\b|"', "", json.dumps(value, ensure_ascii=False))
     return "" if value in (None, []) else f"`{written}`"
+
 
 def config_reference():
     definitions, text = json_schema()["$defs"], NOTICE + CONFIG_INTRODUCTION
@@ -89,6 +93,7 @@ def config_reference():
             text += table(["Key", "Value", "Default", "Meaning"], rows)
     return text
 
+
 def source_table():
     catalogue = load_catalogue(None)
     lists, rows, counts = catalogue.lists.values(), [], Counter()
@@ -108,6 +113,7 @@ def source_table():
         **counts,
     )
     return f"{NOTICE}{introduction}\n{table(['Name', 'Title', 'Host', 'Tags', 'Rests on', 'Note'], rows)}"
+
 
 GENERATED = {
     "docs/reference/config.md": config_reference,

@@ -21,9 +21,11 @@ Each is an environment variable and a Scrapy setting.
 
 """
 
+
 def table(header, rows):
     lines = [header, ["---"] * len(header), *rows]
     return "".join("| " + " | ".join(cell.replace("|", r"\|") for cell in line) + " |\n" for line in lines)
+
 
 def commands(group=None, prefix="hotspider"):
     """Each command by its full name, subcommands included."""
@@ -35,8 +37,10 @@ def commands(group=None, prefix="hotspider"):
             found |= commands(command, f"{prefix} {name}")
     return found
 
+
 def is_option(parameter):
     return parameter.opts[0].startswith("-")
+
 
 def spelling(parameter):
     if is_option(parameter):
@@ -45,8 +49,10 @@ def spelling(parameter):
     word = (parameter.metavar or parameter.name.upper()).strip("[].") + ("…" if parameter.nargs == -1 else "")
     return word if parameter.required else f"[{word}]"
 
+
 def default(value):
     return f"`{value}`" if value else ""
+
 
 def section(name, command):
     summary, *example = re.split(r"\s+Example: |, as in: ", command.help)
@@ -54,6 +60,7 @@ def section(name, command):
     parts = [f"### `{usage}`\n", f"{summary.rstrip('.')}.\n", *(f"```sh\n{line}\n```\n" for line in example)]
     rows = [[f"`{spelling(one)}`", default(one.default), one.help or ""] for one in command.params]
     return "\n".join([*parts, table(["Argument", "Default", "Meaning"], rows)] if rows else parts)
+
 
 def command_reference():
     settings = [

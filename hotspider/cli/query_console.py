@@ -28,7 +28,7 @@ _HELP = f"""Type a statement and press Enter. An unfinished one goes on to the n
   desc html
   {BUILT_IN_TABLES["entries"].example}"""
 
-_MOST_ROWS = 1000
+_MOST_TABLE_ROWS = 1000
 _LONGEST_CELL = 300
 _NARROWEST_COLUMN = 14
 
@@ -115,9 +115,6 @@ def _open_history(options: Options) -> Callable[[str], None]:
     return remember
 
 
-# Prints a query's answer as a table, JSON or CSV.
-
-
 def show_json(answer: QueryResult) -> None:
     print_json(answer.records())
     sys.stdout.flush()
@@ -135,7 +132,7 @@ def show_table(answer: QueryResult) -> None:
     """Rows side by side where they fit, else one field a line."""
     out, zone = console(), Options.from_environment().zone
     names = [plain(".".join(path)) for path in answer.columns]
-    rows, total = answer.rows[:_MOST_ROWS], len(answer.rows)
+    rows, total = answer.rows[:_MOST_TABLE_ROWS], len(answer.rows)
     is_nested = total == 1 and any(isinstance(value, dict) for value in rows[0].fields.values())
     if is_nested or len(names) * _NARROWEST_COLUMN > out.width:
         for row in rows:
@@ -150,8 +147,8 @@ def show_table(answer: QueryResult) -> None:
             grid.add_row(*(_cell(lookup(row.fields, path), zone) for path in answer.columns))
         out.print(grid)
     count = f"{total:,} row{'s' * (total != 1)} in {answer.seconds:.2f} s"
-    if total > _MOST_ROWS:
-        count += f". These are the first {_MOST_ROWS:,}: --csv or --json prints them all."
+    if total > _MOST_TABLE_ROWS:
+        count += f". These are the first {_MOST_TABLE_ROWS:,}: --csv or --json prints them all."
     console(stderr=True).print(count, style="dim")
 
 

@@ -1,4 +1,7 @@
-"""Every source and watch in a config folder. A bad file is a problem to report, and never stops the rest."""
+"""Every source and watch in a config folder, read again when it is edited.
+
+A bad file is a problem to report, and never stops the rest.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Chooses the fields of repeated HTML rows."""
+"""Chooses the fields of repeated HTML rows: first the text that is their title, then the rest."""
 
 import re
 from collections import Counter
@@ -23,7 +23,7 @@ from hotspider.discovery.details import Values, details_among
 from hotspider.discovery.evidence import Examples, heat_score, title_score
 from hotspider.parsing.markup import Element, text_of
 
-_STRUCK_OUT = {"del", "s", "strike"}
+_STRUCK_OUT_TAGS = {"del", "s", "strike"}
 
 OTHER_NAMES = re.compile(
     r"\b(?:desc\w*|summary|excerpt|abstract|intro|snippet|sub ?title|authors?|by|byline|user\w*|nick\w*|meta"
@@ -35,11 +35,8 @@ _TITLE_NAMES = (
     r"|标题|名称|关键词|话题"
 )
 _ROLE_NAMES = re.compile(f"{OTHER_NAMES.pattern}|(?P<title>{_TITLE_NAMES})")
-_INLINE = {"b", "i", "em", "strong", "mark", "code", "font", "sub", "sup"}
+_INLINE_TAGS = {"b", "i", "em", "strong", "mark", "code", "font", "sub", "sup"}
 _COUNTER = re.compile(r"\D{0,8}\d[\d,.\s]*\D{0,10}")
-
-
-# Judges the texts of repeated HTML rows as titles.
 
 
 @dataclass(frozen=True)
@@ -150,7 +147,7 @@ def _lead_apart(links: Sequence[Element | None]) -> bool:
 
 def _values_in(column: FoundColumn) -> list[Values]:
     """A column's texts, after the attributes in which pages give the same for machines."""
-    if _STRUCK_OUT.intersection(element.tag for element in column.lineage):
+    if _STRUCK_OUT_TAGS.intersection(element.tag for element in column.lineage):
         return []
     name = column.name + " time" * (column.lineage[0].tag == "time")
     attributes = [
@@ -224,7 +221,7 @@ def _parts(element: Element) -> list[Element]:
     """The elements with text of their own. A title has one or two; a whole card has more."""
 
     def block_of(holder: Element) -> Element:
-        is_inline = holder is not element and (holder.tag in _INLINE or _is_word(holder))
+        is_inline = holder is not element and (holder.tag in _INLINE_TAGS or _is_word(holder))
         return block_of(holder.getparent()) if is_inline else holder
 
     holders = islice((each for each in element.iter("*") if _own_texts(each)), 8)

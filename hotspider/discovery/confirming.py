@@ -1,4 +1,4 @@
-"""Runs proposed keys through the real extraction, and amends them by what it gives."""
+"""Runs proposed keys through the real extraction, amends them by what it gives, and names the doubts left."""
 
 import re
 from collections.abc import Container, Iterator, Sequence
@@ -24,8 +24,8 @@ if TYPE_CHECKING:
 
 _AFTER_RANK = r"^\s*(?:\d+[.、)\s])?\s*(.+)"
 
-_FAINT = 0.6
-_CLOSE = 0.65
+_FAINT_SCORE = 0.6
+_CLOSE_RIVAL = 0.65
 
 
 def confirm(
@@ -104,9 +104,6 @@ def _extract(keys: dict[str, Any], reply: Reply, encoding: str | None) -> Extrac
         return Extraction()
 
 
-# The reasons for which a list that was found may not be the one that was meant.
-
-
 class Doubt(StrEnum):
     """Each value is a sentence for the user."""
 
@@ -127,12 +124,13 @@ class _Found(Protocol):
 
 
 def doubts_about(best: _Found, others: Sequence[_Found], examples: Examples) -> tuple[Doubt, ...]:
+    """The reasons for which a list that was found may not be the one that was meant."""
     found = set(_doubts(best, others, examples))
     return tuple(doubt for doubt in Doubt if doubt in found)
 
 
 def _doubts(best: _Found, others: Sequence[_Found], examples: Examples) -> Iterator[Doubt]:
-    if best.score < _FAINT and not examples.are_binding:
+    if best.score < _FAINT_SCORE and not examples.are_binding:
         yield Doubt.FAINT
     if examples.columns.keys() - best.keys.get("fields", {}).keys():
         yield Doubt.COLUMN
@@ -142,7 +140,7 @@ def _doubts(best: _Found, others: Sequence[_Found], examples: Examples) -> Itera
         shared = len(ours & theirs)
         # A part of the list is no rival, unless it took several selectors to join it to much else.
         is_patched = ", " in str(best.keys.get("rows")) and len(theirs) < 0.85 * len(ours)
-        if other.score < _CLOSE * best.score or (shared > 0.8 * len(theirs) and not is_patched):
+        if other.score < _CLOSE_RIVAL * best.score or (shared > 0.8 * len(theirs) and not is_patched):
             continue
         if other.keys.get("rows") == best.keys.get("rows"):
             yield Doubt.TITLE

@@ -1,4 +1,4 @@
-"""Finds the list in JSON, XML and CSV."""
+"""Finds the list in JSON, XML and CSV, and chooses the fields of its records."""
 
 import json
 import re
@@ -26,7 +26,7 @@ _MOST_NODES = 50_000
 _MOST_ARRAYS = 100
 _MOST_VALUES = 300
 _DEEPEST_FIELD = 4
-_MARKUP = re.compile(r"</\w+>|&(?:#\d+|#x\w+|amp|quot|lt|gt|nbsp);")
+_MARKUP_OR_ENTITY = re.compile(r"</\w+>|&(?:#\d+|#x\w+|amp|quot|lt|gt|nbsp);")
 _ADVERTISEMENT = re.compile(r"(?:is )?(?:ad|promoted|sponsored)")
 
 Path = tuple[str | int, ...]
@@ -44,7 +44,7 @@ _OF_SOMETHING_ELSE = re.compile(
     r"\b(?:authors?|users?|username|nick\w*|owner|members?|submitter|creator|by|categor(?:y|ies)|channels?"
     r"|account|organization|company\w*|employer|brand|seller|images?|img|pics?|icons?|avatar|thumb\w*|cover|logo|photo|media|banner|flair)\b"
 )
-_FURNITURE = re.compile(
+_FURNITURE_NAMES = re.compile(
     r"\b(?:nav\w*|menus?|footer|header|tabs?|sidebar|breadcrumbs?|config\w*|settings?|options|filters?|ads?"
     r"|locales?|languages?|i n|translations|messages|countries|cities|routes|experiments?|ab|emo\w+|links)\b"
 )
@@ -52,7 +52,7 @@ _LIST_NAMES = re.compile(r"hot|trend|rank|popular|\b(?:top|most)|realtime")
 _LINK_NAMES = re.compile(r"url|link|href|\buri\b|链接|网址")
 _LINK = re.compile(r"(?:https?:/)?/\S+")
 _FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|svg|avif|ico|mp[34]|m3u8|css|js)\b", re.IGNORECASE)
-_MARKUP_IN_VALUE = re.compile(r"</\w+>")
+_CLOSING_TAG = re.compile(r"</\w+>")
 
 
 def propose_json(root: Any, examples: Examples) -> Iterator[Proposal]:
@@ -109,7 +109,7 @@ def _propose(
     drop = [spell(path) for path, rows in flags.items() if rows < len(records) / 3]
     for choice in choose_fields(records, count, where, examples) if count >= FEWEST_ROWS else ():
         fields: dict[str, Any] = {name: spell(path) for name, path in choice.fields.items()}
-        if any(_MARKUP.search(record.get(choice.fields["title"], "")) for record in records):
+        if any(_MARKUP_OR_ENTITY.search(record.get(choice.fields["title"], "")) for record in records):
             fields["title"] = {"select": fields["title"], "type": "html"}
         if "url" in fields and _are_escaped(choice.others[choice.fields["url"]]):
             fields["url"] = {"select": fields["url"], "type": "html"}
@@ -215,9 +215,6 @@ def _xpath(path: Path) -> str:
     return "/".join((".", *map(str, path)))
 
 
-# Chooses the fields of records with named values: JSON objects, XML elements and CSV rows.
-
-
 @dataclass(frozen=True)
 class Choice:
     fields: dict[str, Path]
@@ -280,7 +277,7 @@ def _title(path: Path, texts: list[str], links: list[str], *, is_alone: bool) ->
     if _FOR_DISPLAY.search(own) and weight > 0.7:
         weight = max(weight, 0.9) * 1.05
     weight *= 0.7 if _SECONDARY.search(named(path)) else 1
-    weight *= 0.7 if _MARKUP_IN_VALUE.search(texts[0]) else 1
+    weight *= 0.7 if _CLOSING_TAG.search(texts[0]) else 1
     return float(weight * _nearness(path) * title_score(texts, links, is_marked=is_marked))
 
 
@@ -296,6 +293,6 @@ def _heat(path: Path, texts: list[str]) -> float:
 
 
 def _place(where: Path) -> float:
-    if _FURNITURE.search(named(where)) or _OF_SOMETHING_ELSE.search(named(where[-1:])):
+    if _FURNITURE_NAMES.search(named(where)) or _OF_SOMETHING_ELSE.search(named(where[-1:])):
         return 0.25
     return 1.15 if _LIST_NAMES.search(named(where)) else 1

@@ -1,4 +1,4 @@
-"""Finds the repeated rows of an HTML page."""
+"""Finds the repeated rows of an HTML page: the sets of look-alike elements, and the likeliest of them."""
 
 import re
 from collections import Counter, defaultdict
@@ -59,8 +59,8 @@ _LIST_NAMES = re.compile(r"\b(?:hot|rank|trend|popular|board)")
 _LAYOUT_NAMES = re.compile(
     r"\b(?:has|with|no|open|fixed|layout|page|content|main|wrap\w*|body|container|bg)\b"
 )
-_HIDDEN = re.compile(r"display:\s*none")
-_ASIDE = 0.55
+_HIDDEN_STYLE = re.compile(r"display:\s*none")
+_ASIDE_FACTOR = 0.55
 _PICTURE_BULK = 30
 _MOST_ROW_BULK = 500
 
@@ -135,9 +135,6 @@ class _Search:
     def paging(self, rows: Rows) -> dict[str, Any]:
         selector = next_selector(self._root, self._places.pagers_of(rows) or self._places.next_links)
         return paging_by(selector)
-
-
-# The sets of an HTML page's elements that could be the rows of a list.
 
 
 def groups_in(root: Element) -> list[Rows]:
@@ -278,7 +275,7 @@ class Places:
         prominence = self._prominences[element]
         for each in reversed(unknown):
             factor = self._factor(each)
-            if factor == _ASIDE and prominence < 0.7:  # a slider in a sidebar is no further aside
+            if factor == _ASIDE_FACTOR and prominence < 0.7:  # a slider in a sidebar is no further aside
                 factor = 1
             prominence = self._prominences[each] = (
                 min(1.25, prominence * factor) if factor > 1 else prominence * factor
@@ -289,9 +286,9 @@ class Places:
         name, bulk = name_of(element), self._bulk[element]
         if element.tag in _FURNITURE_TAGS:
             return _FURNITURE_TAGS[element.tag]
-        if element.get("hidden") is not None or _HIDDEN.search(element.get("style", "")):
+        if element.get("hidden") is not None or _HIDDEN_STYLE.search(element.get("style", "")):
             return 0.5
-        factor = 0.25 if _FURNITURE_NAMES.search(name) else _ASIDE if _SIDE_NAMES.search(name) else 1
+        factor = 0.25 if _FURNITURE_NAMES.search(name) else _ASIDE_FACTOR if _SIDE_NAMES.search(name) else 1
         # <div class="with-sidebar"> around most of a page, or around its heading, is no sidebar.
         may_be_layout = element.tag in ("html", "body") or _LAYOUT_NAMES.search(name)
         least = 0.2 if element in self._landmarks else 0.6

@@ -1,4 +1,4 @@
-"""What the API and the dashboard can do to the config folder."""
+"""What the API and the dashboard can do to the config folder, and the crawls and repairs that go with it."""
 
 import asyncio
 import logging

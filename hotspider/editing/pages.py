@@ -51,10 +51,9 @@ class PageCopy:
         return parse_html(decode(self.reply, self.encoding))
 
 
-# Fetching for previews: under the address guard, and once for all the attempts at one page.
-
-
 class PreviewFetcher:
+    """Fetches under the address guard, and once for all the attempts at one page."""
+
     def __init__(
         self, store: Store, catalogue: Callable[[], Awaitable[Catalogue]], *, allow_private: bool
     ) -> None:

@@ -26,8 +26,8 @@ from hotspider.storage.clock import is_ahead
 from hotspider.storage.robots import RobotsFiles
 
 KEEP_RULES = 3600.0
-_MAX_STORED = 2**20
-_MAX_REMEMBERED = 2000
+_MAX_STORED_BYTES = 2**20
+_MAX_ORIGINS_REMEMBERED = 2000
 
 _Route = tuple[str, bool, object]
 """An origin, whether the address guard was on, and the source's proxy. A failure holds for that alone."""
@@ -99,7 +99,7 @@ class Robots(Shared):
         self._parser = (
             load_object(settings["ROBOTSTXT_PARSER"]) if is_chosen(settings, "ROBOTSTXT_PARSER") else None
         )
-        self._known: FIFOCache[_Route, Permission] = FIFOCache(_MAX_REMEMBERED)
+        self._known: FIFOCache[_Route, Permission] = FIFOCache(_MAX_ORIGINS_REMEMBERED)
         self._loading: dict[_Route, asyncio.Task[Permission]] = {}
 
     def known(self, url: str, public_only: bool = False, proxy: object = None) -> Permission | None:
@@ -163,7 +163,7 @@ class Robots(Shared):
         stats.inc_value(f"robotstxt/response_status_count/{reply.status}")
         if reply.status >= 500:
             raise SourceError(Cause.HTTP, f"{asking.url} answers HTTP {reply.status}.")
-        return reply.body[:_MAX_STORED] if reply.status < 300 else b""
+        return reply.body[:_MAX_STORED_BYTES] if reply.status < 300 else b""
 
     def _apply(self, origin: str, body: bytes) -> Permission:
         rules = RobotsRules(body, f"{origin}/robots.txt", self.agent)

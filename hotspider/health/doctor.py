@@ -49,8 +49,8 @@ _LITTLE_SPACE = 10**9
 _CONNECT_SECONDS = 5
 
 UNREACHED = (Cause.NETWORK, Cause.TIMEOUT, Cause.ROBOTS_UNAVAILABLE)
-_MOST_PAGES = 2
-_MOST_FOLLOW_UPS = 3
+_MOST_PAGES_TRIED = 2
+_MOST_FOLLOW_UPS_TRIED = 3
 
 
 @dataclass(frozen=True, slots=True)
@@ -108,10 +108,8 @@ def _only_origin(url: re.Match[str]) -> str:
     return f"{url[1]}://{url[2]}{url[3] if url[3] in ('', '/', '/robots.txt') else '/…'}"
 
 
-# Checks of what is on the user's own side: the folders, the database and the browser.
-
-
 def check_machine(options: Options) -> list[Finding]:
+    """What is on the user's own side: the folders, the database and the browser."""
     versions = (
         f"hotspider {__version__}, Scrapy {scrapy.__version__}, Python {platform.python_version()}, "
         f"{platform.system()} {platform.release()} on {platform.machine()}."
@@ -262,10 +260,10 @@ async def _check_list(source: ListSource, fetcher: Fetches) -> Finding:
 def _sample_of(source: ListSource) -> ListSource:
     """A list of many requests would take minutes, and its first few show whether it works."""
     cuts: dict[str, object] = {}
-    if source.paging and source.paging.max_pages > _MOST_PAGES:
-        cuts["paging"] = source.paging.model_copy(update={"max_pages": _MOST_PAGES})
+    if source.paging and source.paging.max_pages > _MOST_PAGES_TRIED:
+        cuts["paging"] = source.paging.model_copy(update={"max_pages": _MOST_PAGES_TRIED})
     if source.follow:
-        cuts["limit"] = min(source.limit or _MOST_FOLLOW_UPS, _MOST_FOLLOW_UPS)
+        cuts["limit"] = min(source.limit or _MOST_FOLLOW_UPS_TRIED, _MOST_FOLLOW_UPS_TRIED)
     return source.model_copy(update=cuts | {"min_rows": min(source.min_rows, 1)}) if cuts else source
 
 

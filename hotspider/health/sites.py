@@ -19,24 +19,23 @@ from hotspider.sites.timetable import CHANGED, FAILED, GONE, NEW, NOINDEX, NOT_C
 from hotspider.storage.frontier import Frontier, Target
 from hotspider.storage.sources import Notices, SourceStates
 
-_EVERY = 5.0
-_SAMPLE = 500
+_REPORT_EVERY = 5.0
+_PAGES_SAMPLED = 500
 _FAILURES_IN_A_ROW = 5
 _REST_PER_SURVEY = 200
 """A crawl spends one part in this many of its time on sampling."""
 
 ENCODING = "(encoding)"
 _FOUND, _ABSENT, _LOST = "found", "absent", "lost"
-_NO_START = (FAILED, GONE, "not found")
+_NO_START_OUTCOMES = (FAILED, GONE, "not found")
 _FEWEST_UNREAD = 5
-_AWAY = (GONE, REDIRECT, NOINDEX, NOT_CANONICAL)
-
-
-# What a sample of a site's stored pages says of the site.
+_AWAY_OUTCOMES = (GONE, REDIRECT, NOINDEX, NOT_CANONICAL)
 
 
 @dataclass(frozen=True)
 class PageSample:
+    """What a sample of a site's stored pages says of the site."""
+
     source: SiteSource
     pages: list[Target]
     starts: list[Target]
@@ -65,7 +64,7 @@ class PageSample:
     def _just_gone(self) -> list[Target]:
         """A page that stays away has its interval doubled at each visit."""
         first = self.source.revisit.initial
-        away = (page for page in self.pages if (page.outcome or "").startswith(_AWAY))
+        away = (page for page in self.pages if (page.outcome or "").startswith(_AWAY_OUTCOMES))
         return [page for page in away if (page.interval or 0) <= first]
 
     def _unread(self) -> Iterator[Notice]:
@@ -80,7 +79,7 @@ class PageSample:
             message = f"Many of its links have never been read, such as {self.unread[0].url}."
             yield Notice(message, "The crawl's log has each cause. If you do not want them, `deny` them.")
         for start in self.starts:
-            if start.outcome in _NO_START and start.id not in {page.id for page in failing}:
+            if start.outcome in _NO_START_OUTCOMES and start.id not in {page.id for page in failing}:
                 kind, key = ("sitemap", "sitemaps") if start.is_sitemap else ("start URL", "start_urls")
                 yield Notice(f"The {kind} {start.url} cannot be read.", f"Check `{key}`.")
 
@@ -116,7 +115,7 @@ class SiteStatus:
         self.warnings: list[Notice] = []
 
     async def report_now_and_then(self) -> None:
-        if monotonic() - self._reported_at > _EVERY:
+        if monotonic() - self._reported_at > _REPORT_EVERY:
             await self.report(is_last=False)
 
     async def report(self, *, is_last: bool = True) -> None:
@@ -156,9 +155,11 @@ class SiteStatus:
     async def _take_survey(self, run: SiteRun) -> PageSample:
         await self._written()
         frontier, began = Frontier(self._store), monotonic()
-        pages = await frontier.sample(run.source.name, _SAMPLE)
-        last_id = pages[-1].id if len(pages) == _SAMPLE else None
-        unread = await frontier.never_stored(run.source.name, losing_outcomes(run.source), last_id, _SAMPLE)
+        pages = await frontier.sample(run.source.name, _PAGES_SAMPLED)
+        last_id = pages[-1].id if len(pages) == _PAGES_SAMPLED else None
+        unread = await frontier.never_stored(
+            run.source.name, losing_outcomes(run.source), last_id, _PAGES_SAMPLED
+        )
         ids = [run.links.id_of(url) for url in list(run.links.start_urls)[:20]]
         ids += [sitemap.id for sitemap in run.links.named_sitemaps()[:20]]
         starts = [await frontier.get(one) for one in ids]

@@ -23,18 +23,18 @@ from hotspider.sites.run import SiteRun
 from hotspider.storage.frontier import Frontier, Target
 from hotspider.storage.pages import Pages
 
-_PERMANENT = (301, 308)
+_PERMANENT_REDIRECTS = (301, 308)
 _TOO_MANY_ALIKE = 3
 _BELIEVED_AFTER = 3
 _LONGEST_WALL = 2000
 _LONGEST_NOTICE = 600
-_PASSAGE = 200
+_PASSAGE_LENGTH = 200
 _LONGEST_COMPARED = 20_000
 _WORD = re.compile(r"[^\W\d]+")
 _ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
 
-_NEIGHBOURS = 2
-_SAMPLE = 200
+_NEIGHBOURS_PROBED = 2
+_PROBE_SAMPLE = 200
 
 
 class PageWords:
@@ -59,7 +59,7 @@ class PageWords:
         """Much has gone, and the little that has come says that it is for members. Menus may stay."""
         added = self.added_to(before)
         lost = before.length - self.length + len(added)
-        is_much = lost > before.length / 2 or lost > max(_PASSAGE, 3 * len(added))
+        is_much = lost > before.length / 2 or lost > max(_PASSAGE_LENGTH, 3 * len(added))
         if not is_much or len(added) > _LONGEST_NOTICE:
             return False
         if lost < _LONGEST_NOTICE and has_notice_words(before.added_to(self)):  # one notice for another
@@ -92,7 +92,7 @@ class SiteWalls:
             return
         if leads_to_login(target, url, status):
             raise SourceError(Cause.LOGIN, f"{target.url} redirects to a login page.", _ADVICE)
-        place, is_temporary = place_of(url), status not in _PERMANENT
+        place, is_temporary = place_of(url), status not in _PERMANENT_REDIRECTS
         if not target.is_stored or target.url.startswith(f"{place}?"):
             return
         if not (is_temporary or is_login_url(url)):  # pages are often merged, or sent home when removed
@@ -118,7 +118,7 @@ class SiteWalls:
         is_common = is_whole and self._is_common(page.fingerprint, target)
         if not (is_common or any(map(now.is_like, self._wordings))):
             if not await self._probe.others_have_become(now, before, target):
-                if is_whole and now.length < min(before.length / 2, before.length - _PASSAGE):
+                if is_whole and now.length < min(before.length / 2, before.length - _PASSAGE_LENGTH):
                     await self._check_loss(target, now.added_to(before))
                 return
             self._wordings.append(now)
@@ -150,7 +150,7 @@ class SiteWalls:
 
 def leads_to_login(target: Target, url: str, status: int) -> bool:
     """A page that has moved for good to /guide/auth has only moved."""
-    return status not in _PERMANENT and is_login_url(url) and not is_login_url(target.url)
+    return status not in _PERMANENT_REDIRECTS and is_login_url(url) and not is_login_url(target.url)
 
 
 def place_of(url: str) -> str:
@@ -216,7 +216,7 @@ class WallProbe:
         run = self._run
         others = [
             one
-            for one in await Frontier(self._fetcher.store).sample(run.source.name, _SAMPLE)
+            for one in await Frontier(self._fetcher.store).sample(run.source.name, _PROBE_SAMPLE)
             if one.share and one.host == target.host and one.id != target.id
             if place_of(one.url) != apart_from and not run.refusal(one)
         ]
@@ -224,7 +224,7 @@ class WallProbe:
         others.sort(
             key=lambda one: (sum(takewhile(bool, map(eq, one.url, target.url))), one.depth), reverse=True
         )
-        for other in others[:_NEIGHBOURS]:
+        for other in others[:_NEIGHBOURS_PROBED]:
             request = site_request(run, other, other.url, render=run.rendering.needs_browser(other))
             try:
                 if not await agrees(other, await self._fetcher.fetch(request)):

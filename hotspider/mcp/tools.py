@@ -1,4 +1,7 @@
-"""The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
+"""The tools. Their names, arguments and docstrings are what an assistant sees, and are public.
+
+They answer in short lines. A site's text is quoted as in JSON, so it cannot pass for a line of ours.
+"""
 
 import json
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
@@ -210,9 +213,6 @@ class Tools:
         found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
         listed = (story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
         return fitted(heading, listed, offset=offset, limit=limit)
-
-
-# Answers as short lines. A site's text is quoted as in JSON, so it cannot pass for a line of ours.
 
 
 def fitted(heading: str, lines: Iterable[str], *, offset: int | None = None, limit: int | None = None) -> str:

@@ -90,11 +90,8 @@ def is_child_of(node: LexborNode, tag: str) -> bool:
     return node.parent is not None and node.parent.tag == tag
 
 
-# The links of a page, resolved quickly: most were already met on the site's other pages.
-
-
 class LinkResolver:
-    """Resolves the links of one page, dropping their fragments."""
+    """Resolves the links of one page without their fragments, and quickly: most were met on other pages."""
 
     def __init__(self, base: str, encoding: str, keep_routes: bool) -> None:
         self._base, self._encoding, self._keep_routes = base.partition("#")[0], encoding, keep_routes

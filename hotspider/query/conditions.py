@@ -126,9 +126,6 @@ def _matches(given: Literal) -> Check:
     return check
 
 
-# Works out `date()`, `hour()` and CASE for a row.
-
-
 def has_aggregate(field: Field) -> bool:
     return bool(field.function or (field.formula and any(map(has_aggregate, fields_in(field.formula)))))
 

@@ -1,4 +1,7 @@
-"""Text to a `Statement`. A syntax error says where it is, and what could have stood there."""
+"""Text to a `Statement`, with YQL's pipes as steps.
+
+A syntax error says where it is, and what could have stood there.
+"""
 
 import re
 from collections.abc import Mapping
@@ -57,7 +60,7 @@ _TIME_PARTS = ("date", "hour")
 
 Argument = tuple[str | None, Literal]
 # The first parameter of each is required.
-_PARAMETERS = {
+_PIPE_PARAMETERS = {
     "sort": ("field", "descending"),
     "unique": ("field", "hiderepeatcount"),
     "tail": ("count",),
@@ -334,9 +337,11 @@ class Builder(Transformer[Token, Any]):
 def pipe_step(name: str, arguments: list[Argument], at: int | None) -> Step:
     """Turns YQL's `| function(arguments)` into steps."""
     name = name.lower()
-    if name not in _PARAMETERS:
-        known = ", ".join(_PARAMETERS)
-        raise QueryError(f"Cannot find function {name}.{suggestion(name, _PARAMETERS)} Expected {known}.", at)
+    if name not in _PIPE_PARAMETERS:
+        known = ", ".join(_PIPE_PARAMETERS)
+        raise QueryError(
+            f"Cannot find function {name}.{suggestion(name, _PIPE_PARAMETERS)} Expected {known}.", at
+        )
     named = _named(name, arguments, at)
     match name:
         case "sort":
@@ -352,7 +357,7 @@ def pipe_step(name: str, arguments: list[Argument], at: int | None) -> Step:
 
 def _named(name: str, arguments: list[Argument], at: int | None) -> list[tuple[str, Literal]]:
     """Every argument with its name, the required one first."""
-    parameters = _PARAMETERS[name]
+    parameters = _PIPE_PARAMETERS[name]
     positions = dict(enumerate(parameters))
     named = [((key or positions.get(n, "")).lower(), value) for n, (key, value) in enumerate(arguments)]
     keys = [key for key, _ in named]

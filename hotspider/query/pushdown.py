@@ -29,9 +29,9 @@ from hotspider.text.keywords import like_regex, search_words
 
 _LONGEST_LIKE = 300  # MongoDB refuses a long regex
 _MOST_IN_TEXT = 1_000_000  # and a command over 16 MB
-_MOST_WORDS = 5
+_MOST_SEARCH_WORDS = 5
 
-_TOKEN = re.compile(
+_REGEX_TOKEN = re.compile(
     r"""(?P<text>[^\\.^$|?*+(){}\[\]]|\\[!-/:-@\[-`{-~])
     |(?P<other>[.^$]|\\[dDwWsSbB]|\[(?!\^?\])(?:[^\\\[\]]|\\[^N])+\])
     |(?P<repeat>(?:[?*+]|\{\d+(?:,\d*)?\})[?+]?)
@@ -41,8 +41,8 @@ _TOKEN = re.compile(
     |(?P<unknown>.)""",
     re.VERBOSE | re.DOTALL,
 )
-_MOST_GROUPS = 50
-_LONGEST_TEXT = 100
+_MOST_REGEX_GROUPS = 50
+_LONGEST_REQUIRED_TEXT = 100
 
 
 def split(plan: Plan, collection: str, stored_names: Mapping[str, str]) -> tuple[TableQuery, Plan]:
@@ -102,7 +102,7 @@ def _wider_filter(condition: Condition, plan: Plan, stored_names: Mapping[str, s
         return None
     column = stored_names.get(str(condition.field))
     if column and condition.operator == "contains":
-        keywords = search_words(condition.values[0].text)[:_MOST_WORDS]
+        keywords = search_words(condition.values[0].text)[:_MOST_SEARCH_WORDS]
         return tables.all_of([may_have(keyword, column) for keyword in keywords])
     if column and condition.operator == "matches":
         texts = sorted(required_texts(condition.values[0].text))
@@ -191,15 +191,15 @@ def _values(predicate: Predicate, kind: Kind) -> list[Value] | None:
     return [each.text for each in given] if is_plain else None
 
 
-# Finds text that every match of a regex must contain, so that MongoDB can leave out most other rows.
-# The regex itself is not sent, since dialects differ. Only plain syntax is understood here.
-
-
 def required_texts(pattern: str) -> set[str]:
-    """Every match contains one of these. There are none if nothing is sure."""
-    tokens = deque((str(token.lastgroup), token[0]) for token in _TOKEN.finditer(pattern))
+    """Every match of the regex contains one of these, so MongoDB can leave out most other rows.
+
+    The regex itself is not sent, since dialects differ. Only plain syntax is understood here, and there
+    are no texts if nothing is sure.
+    """
+    tokens = deque((str(token.lastgroup), token[0]) for token in _REGEX_TOKEN.finditer(pattern))
     kinds = [kind for kind, _ in tokens]
-    if "unknown" in kinds or not kinds.count("open") == kinds.count("close") <= _MOST_GROUPS:
+    if "unknown" in kinds or not kinds.count("open") == kinds.count("close") <= _MOST_REGEX_GROUPS:
         return set()
     return _of_alternatives(tokens)
 
@@ -221,7 +221,7 @@ def _of_sequence(tokens: deque[tuple[str, str]]) -> set[str]:
         inner = _of_alternatives(tokens) if kind == "open" else set()
         is_once = not (tokens and tokens[0][0] == "repeat")
         if kind == "text" and is_once:
-            run = (run + text[-1])[-_LONGEST_TEXT:]
+            run = (run + text[-1])[-_LONGEST_REQUIRED_TEXT:]
         else:
             parts += [{run}, inner if is_once else set()]
             run = ""

@@ -1,4 +1,7 @@
-"""A fetched document's rows, for each kind of document. These run in a worker."""
+"""A fetched document's rows, for each kind of document. These run in a worker.
+
+XML and HTML elements become rows the way YQL turned them into JSON.
+"""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -127,9 +130,6 @@ def _check_depth(value: Any) -> None:
         if not level:
             return
     raise too_deep()
-
-
-# XML and HTML elements as rows, the way YQL turned them into JSON.
 
 
 def match_row(match: Any, *, keep_markup: bool = False) -> Row:

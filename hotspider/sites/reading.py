@@ -1,4 +1,4 @@
-"""Works out what a site's answer means for the URL that was asked for."""
+"""Works out what a site's answer means for the URL that was asked for: a page, a redirect or a sitemap."""
 
 import asyncio
 import logging
@@ -20,6 +20,7 @@ from hotspider.items import Page, utc_now
 from hotspider.messages import SCRIPT_WALLS, Reply, Validators
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.page import ParsedPage
+from hotspider.parsing.pdf import pdf_pages
 from hotspider.parsing.sitemaps import SitemapEntry, read_sitemap
 from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
@@ -43,16 +44,16 @@ from hotspider.storage.pages import whole_text
 logger = logging.getLogger(__name__)
 
 _MAX_REFRESH_TEXT = 500
-_NO_PAGE = (204, 205, 404, 410)
+_NO_PAGE_STATUSES = (204, 205, 404, 410)
 
-_PASSING = (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.ROBOTS_UNAVAILABLE)
+_PASSING_CAUSES = (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.ROBOTS_UNAVAILABLE)
 
-_MAX_REMEMBERED = 20_000
-_MAX_CIRCLE = 20
+_MAX_ALIASES = 20_000
+_LONGEST_ALIAS_CIRCLE = 20
 
 MAX_NESTING = 5
 """Indexes of indexes, and redirects between them."""
-_BATCH = 2000
+_SITEMAP_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,7 @@ class PageReader:
         target, status = attempt.target, reply.status
         if status in REDIRECT_STATUSES and "location" in reply.headers:
             return await self._redirect(attempt, resolve(reply.headers["location"], attempt.url), status)
-        if status in _NO_PAGE:
+        if status in _NO_PAGE_STATUSES:
             result = self._absent(target, GONE if target.is_stored else "not found", status)
             result.visit.error = _http_error(reply)
             return result
@@ -279,8 +280,6 @@ def _http_error(reply: Reply) -> SourceError:
 
 async def read_linked_pdf(run: SiteRun, fetcher: Fetches, url: str) -> tuple[dict[str, str], bool]:
     """The fields that it adds to the article, and False if a later try may do better."""
-    from hotspider.parsing.pdf import pdf_pages
-
     if run.links.bounds.refusal(url) == "denied":
         return {"pdf_url": url}, True
     try:
@@ -292,7 +291,7 @@ async def read_linked_pdf(run: SiteRun, fetcher: Fetches, url: str) -> tuple[dic
             }, reply.status < 500
         text = "\n".join(await asyncio.to_thread(pdf_pages, reply.body))
     except SourceError as error:
-        return {"pdf_url": url, "pdf_error": error.message}, error.cause not in _PASSING
+        return {"pdf_url": url, "pdf_error": error.message}, error.cause not in _PASSING_CAUSES
     return {"pdf_url": url, "pdf_text": text}, True
 
 
@@ -300,8 +299,8 @@ class Aliases:
     """URLs are given by their ids."""
 
     def __init__(self) -> None:
-        self._points_to = LRUCache[str, str](_MAX_REMEMBERED)
-        self._retried = LRUCache[str, bool](_MAX_REMEMBERED)
+        self._points_to = LRUCache[str, str](_MAX_ALIASES)
+        self._retried = LRUCache[str, bool](_MAX_ALIASES)
 
     def add(self, alias: str, target: str) -> None:
         self._points_to[alias] = target
@@ -311,7 +310,7 @@ class Aliases:
         self._retried.pop(page, None)
 
     def leads(self, start: str, end: str) -> bool:
-        for _ in range(_MAX_CIRCLE):
+        for _ in range(_LONGEST_ALIAS_CIRCLE):
             start = self._points_to.get(start, "")
             if start in (end, ""):
                 break
@@ -324,14 +323,11 @@ class Aliases:
         return is_first
 
 
-# Streams a sitemap's entries into the frontier.
-
-
 async def queue_sitemap(run: SiteRun, frontier: Frontier, sitemap: Target, reply: Reply) -> None:
-    """Raises SourceError at a fault, after queuing what came before it."""
+    """Queues a sitemap's entries as they come. A fault raises SourceError, and those before it stay."""
     faults: list[SourceError] = []
     links = _links(run, sitemap, reply, faults)
-    while batch := list(islice(links, _BATCH)):
+    while batch := list(islice(links, _SITEMAP_BATCH)):
         await frontier.add(run.source.name, batch, trust_lastmod=run.timetable.trusts_lastmod)
     if faults:
         raise faults[0]

@@ -1,4 +1,8 @@
-"""What one visit to a site's URL amounts to, and when the next is due."""
+"""What one visit to a site's URL amounts to, and when the next is due.
+
+Pages often change together, as when a manual gets a new edition. While revisits find far more changes than
+the pages' own rates explain, the other pages are visited early. See docs/internals/methods.md.
+"""
 
 import math
 from collections import defaultdict
@@ -142,7 +146,7 @@ class Timetable:
 
     @property
     def _is_in_burst(self) -> bool:
-        return self._sums["burst"] > BURST_EVIDENCE and can_afford(*self._spending)
+        return self._sums["burst"] > BURST_EVIDENCE and can_afford_early_visits(*self._spending)
 
     def _learn_of_site(
         self, target: Target, now: datetime, elapsed: float, rate: float, changed: bool
@@ -182,10 +186,6 @@ def _schedule(target: Target, outcome: str, now: datetime, interval: float) -> N
     target.outcome, target.interval, target.due = outcome, interval, now + timedelta(seconds=interval)
 
 
-# Pages often change together, as when a manual gets a new edition. See docs/internals/methods.md.
-# While revisits find far more changes than the pages' own rates explain, the other pages are visited early.
-
-
 def weigh(evidence: float, chance: float, changed: bool) -> float:
     """The evidence for a burst after a revisit that had this `chance` of finding a change without one.
 
@@ -195,7 +195,7 @@ def weigh(evidence: float, chance: float, changed: bool) -> float:
     return min(max(evidence + math.log(odds), 0.0), MAX_EVIDENCE)
 
 
-def can_afford(extra_visits: float, revisits: float, pages: float) -> bool:
+def can_afford_early_visits(extra_visits: float, revisits: float, pages: float) -> bool:
     return extra_visits <= MAX_EXTRA_SHARE * revisits + pages
 
 

@@ -33,7 +33,7 @@ _OLDEST_ARCHIVE = (1990, 1)
 _NESTED_ESCAPES = "%252525"
 _DIGITS = re.compile(r"\d+")
 _WORD = re.compile(r"[^\W_]+")
-_NAME = re.compile(r"/(?!\d+(?:/|$))([^/]{2,})")  # numbers and single letters repeat in honest paths
+_SEGMENT_NAME = re.compile(r"/(?!\d+(?:/|$))([^/]{2,})")  # numbers and single letters repeat in honest paths
 _PAGE_NUMBER = re.compile(r"/page[/_-]?\d")
 _NO_RESULTS = re.compile(
     r"\b(?:no|0) (?:more )?(?:results|posts|items|entries|products)|nothing (?:found|here)"
@@ -92,7 +92,7 @@ class Traps:
     def refusal(self, url: str) -> str | None:
         """The kind of trap that a URL, not fetched before, belongs to."""
         path, query = path_and_query(url)
-        if path.count("/") > MAX_SEGMENTS or _repeats(_NAME.findall(path)) > MAX_REPEATS:
+        if path.count("/") > MAX_SEGMENTS or _repeats(_SEGMENT_NAME.findall(path)) > MAX_REPEATS:
             return REPEATING_PATH
         if query and _is_runaway(query):
             return PARAMETERS
@@ -217,9 +217,6 @@ def _links_elsewhere(url: str, page: ParsedPage) -> list[str]:
 
 def _says_no_results(text: str) -> bool:
     return len(text) < 5000 and bool(_NO_RESULTS.search(text))
-
-
-# Dates in URLs and in text, as far as telling an empty calendar page from a full one needs them.
 
 
 def calendar_place(url: str) -> tuple[str, tuple[int, int] | None] | None:

@@ -27,9 +27,6 @@ NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 """As a `due` time: left alone until the source's config is edited."""
 
 
-# What the frontier holds about one URL.
-
-
 @dataclass(slots=True, kw_only=True)
 class Link:
     """A URL as it was found."""
@@ -94,6 +91,10 @@ class Target(Link):
             "$set": {name: value for name, value in values.items() if value},
             "$unset": {"admitted": "", **{name: "" for name, value in values.items() if not value}},
         }
+
+
+_FIELDS = frozenset(one.name for one in fields(Target))
+_VISIT_FIELDS = sorted(_FIELDS - {one.name for one in fields(Link)})
 
 
 class Frontier(Repository):
@@ -350,7 +351,3 @@ def id_prefix(source: str) -> str:
 def url_id(source: str, key: str) -> str:
     """The `_id` in `frontier` and `pages`. A source's ids lie together, in random order."""
     return id_prefix(source) + hashlib.sha256(f"{source} {key}".encode()).hexdigest()[:20]
-
-
-_FIELDS = frozenset(one.name for one in fields(Target))
-_VISIT_FIELDS = sorted(_FIELDS - {one.name for one in fields(Link)})

@@ -26,7 +26,7 @@ logger = logging.getLogger(__name__)
 # A data folder opens only under its own release series or the next, so raising this needs an upgrade step.
 SERIES = "8.0"
 
-_STEPS = 10
+_PROGRESS_STEPS = 10
 
 
 def installed_mongod(mirror: str | None = None, series: str = SERIES) -> Path:
@@ -59,10 +59,8 @@ def _install(prefix: Path, mirror: str | None, series: str) -> None:
     logger.warning("MongoDB is installed.")
 
 
-# Installs a conda package. Progress is logged, not drawn, so it shows in a job's log and beside a crawl.
-
-
 async def install_package(spec: str, channel: str, prefix: Path) -> None:
+    """Installs a conda package. Progress is logged, not drawn, to show in a job's log and beside a crawl."""
     async with _client_for(Channel(channel).base_url) as client:
         system, gateway = VirtualPackage.detect(), Gateway(client=client)
         records = await solve([channel], [spec], gateway=gateway, virtual_packages=system)
@@ -126,6 +124,6 @@ class _Progress(InstallerReporter):
     def on_download_progress(self, download_idx: int, progress: int, total: int | None) -> None:
         self._received[download_idx] = progress
         received = sum(self._received.values())
-        if (step := received * _STEPS // self._size) > self._step:
+        if (step := received * _PROGRESS_STEPS // self._size) > self._step:
             self._step = step
             logger.warning("Downloaded %.0f of %.0f MB.", received / 1e6, self._size / 1e6)

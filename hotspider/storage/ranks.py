@@ -11,9 +11,9 @@ from hotspider.storage.entries import of_sources
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
 from hotspider.storage.store import Document, Repository, in_memory
 
-_MANY = 100_000
+_SLIM_BATCH = 100_000
 
-_BATCH = 200
+_WHOLE_SNAPSHOT_BATCH = 200
 
 
 class Span(NamedTuple):
@@ -63,7 +63,7 @@ class Ranks(Repository):
             {"$or": [{"source": source, "taken_at": {"$in": list(own)}} for source, own in times.items()]},
             {"_id": False, "source": True, "taken_at": True, "rows": brief},
             hint=BY_SOURCE,
-            batch_size=_MANY,
+            batch_size=_SLIM_BATCH,
         )
         return {(one["source"], one["taken_at"]): one["rows"] for one in await cursor.to_list()}
 
@@ -72,7 +72,9 @@ class Ranks(Repository):
         found = defaultdict(list)
         if conditions := _within(spans):
             fields = {"_id": False, "source": True, "taken_at": True}
-            cursor = self.db.snapshots.find({"$or": conditions}, fields, hint=BY_SOURCE, batch_size=_MANY)
+            cursor = self.db.snapshots.find(
+                {"$or": conditions}, fields, hint=BY_SOURCE, batch_size=_SLIM_BATCH
+            )
             for snapshot in await cursor.to_list():
                 found[snapshot["source"]].append(snapshot["taken_at"])
         return {source: sorted(times) for source, times in found.items()}
@@ -95,7 +97,9 @@ class Ranks(Repository):
             {"$group": summary},
             {"$sort": {"last.last_seen": 1}},
         ]
-        cursor = await in_memory(self.db.snapshots.aggregate, steps, hint=dict(BY_SOURCE), batchSize=_MANY)
+        cursor = await in_memory(
+            self.db.snapshots.aggregate, steps, hint=dict(BY_SOURCE), batchSize=_SLIM_BATCH
+        )
         found = defaultdict(list)
         for one in await cursor.to_list():
             names, last = one.pop("_id"), dict.fromkeys(row) | one.pop("last")
@@ -123,10 +127,9 @@ def _rows_with(keys: list[str]) -> Document:
     return {"$filter": {"input": "$entries", "cond": is_wanted}}
 
 
-# Reads a whole period out of the `snapshots` collection: when lists were fetched, and what was on them.
-
-
 class Positions(Repository):
+    """Reads a whole period: when lists were fetched, and what was on them."""
+
     indexes = Snapshots.indexes
 
     async def first_time(self) -> datetime | None:
@@ -152,6 +155,8 @@ class Positions(Repository):
     ) -> AsyncGenerator[list[Document]]:
         """Whole, in batches, oldest first. MongoDB would take twice as long as we do to sift their rows."""
         query = {"taken_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
-        async with self.db.snapshots.find(query, sort=[("taken_at", 1)], batch_size=_BATCH) as cursor:
-            while batch := await cursor.to_list(_BATCH):
+        async with self.db.snapshots.find(
+            query, sort=[("taken_at", 1)], batch_size=_WHOLE_SNAPSHOT_BATCH
+        ) as cursor:
+            while batch := await cursor.to_list(_WHOLE_SNAPSHOT_BATCH):
                 yield batch

@@ -227,9 +227,6 @@ def _document(story: StoredStory) -> Document:
     return {"_id" if one.name == "id" else one.name: getattr(story, one.name) for one in fields(story)}
 
 
-# What ties stories together in the `events` collection: each one's `thread`, and its `related` ones.
-
-
 @dataclass(slots=True)
 class Threading:
     """Where some stories that have grown now belong."""
@@ -243,6 +240,8 @@ class Threading:
 
 
 class Threads(Repository):
+    """What ties stories together: each one's `thread`, and its `related` ones."""
+
     indexes = Stories.indexes
 
     async def of(self, ids: Iterable[str]) -> dict[str, str]:

@@ -13,7 +13,7 @@ _MAX_WAITS = 5
 Indices = NDArray[np.intp]
 Values = NDArray[np.float64]
 
-_COMMON = 300  # a term of more rows than this says too little to be worth following
+_MOST_ROWS_OF_A_TERM = 300  # a term of more rows than this says too little to be worth following
 
 
 class Likeness(Protocol):
@@ -91,10 +91,9 @@ def _added(parts: list[tuple[Indices, Values]]) -> tuple[Indices, Values]:
     return summed(np.concatenate([keys for keys, _ in parts]), np.concatenate([one for _, one in parts]))
 
 
-# An inverted index in NumPy arrays, so that a row is compared only with those that share a term with it.
-
-
 class Postings:
+    """An inverted index in NumPy arrays, so that a row is compared only with those that share a term."""
+
     def __init__(self, rows: Indices, terms: Indices, weights: Values) -> None:
         """A sparse matrix, as its cells in the order of their rows."""
         self._rows, self._terms, self._weights = rows, terms, weights
@@ -105,7 +104,7 @@ class Postings:
     def shared(self, row: int) -> tuple[Indices, Indices, Values]:
         """For each time that a row has a term of this one: our cell, that row, and the weights' product."""
         own = np.arange(*np.searchsorted(self._rows, [row, row + 1]))
-        own = own[self._counts[self._terms[own]] <= _COMMON]
+        own = own[self._counts[self._terms[own]] <= _MOST_ROWS_OF_A_TERM]
         counts = self._counts[self._terms[own]]
         offsets = self._starts[self._terms[own]] - np.cumsum(counts) + counts
         ours = np.repeat(own, counts)

@@ -113,13 +113,14 @@ def _most_typical_title(titles: tuple[str, ...]) -> str:
     )
 
 
-# Who had a story first, as far as the times of fetching can tell.
-# A story reached a list at some moment after the last fetch that lacked it. A source that was fetched at
-# 10:00 and 11:00, and had the story at 11:00, may therefore have been before one that had it at 10:30.
-
-
 @dataclass(slots=True, kw_only=True)
 class Origin:
+    """Who had a story first, as far as the times of fetching can tell.
+
+    A story reached a list at some moment after the last fetch that lacked it. A source that was fetched at
+    10:00 and 11:00, and had the story at 11:00, may therefore have been before one that had it at 10:30.
+    """
+
     first_seen: datetime
     first_source: str
     first_sources: list[str]

@@ -33,9 +33,6 @@ MAX_STEPS = 2500
 TOP_STORIES = 5
 
 
-# Time on the lists, and what it adds up to.
-
-
 @dataclass(slots=True)
 class Interval:
     """An appearance, with the time that it stands for."""

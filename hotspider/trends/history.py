@@ -1,4 +1,7 @@
-"""Finding entries by their titles, and following them over time."""
+"""Finding entries by their titles, following them over time, and seeing them as they were in a period.
+
+The stored entries tell of their whole life, and have their last title.
+"""
 
 import asyncio
 from collections import defaultdict
@@ -128,9 +131,6 @@ def _sample(times: list[datetime], most: int) -> set[datetime]:
 
 def _seconds_on_list(points: list[Point]) -> float:
     return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
-
-
-# Entries as they were in a period. The stored ones tell of their whole life, and have their last title.
 
 
 async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Period) -> list[StoredEntry]:

@@ -1,4 +1,7 @@
-"""Reads a history file into the store, a batch at a time."""
+"""Reads a history file into the store, a batch at a time.
+
+It is JSON Lines, or CSV with a row for each entry of each snapshot: ours, also once Excel has saved it.
+"""
 
 import codecs
 import gzip
@@ -40,8 +43,8 @@ MAX_CSV_BYTES = 200_000_000
 """A spreadsheet may have sorted the rows, so the whole file is read before any snapshot is whole."""
 
 _FEED_TIME = "fetched_at"  # what the CSV of a crawl calls `taken_at`
-_HEADER = re.compile(rb"^[^{\n]*\b(taken_at|fetched_at)\b", re.IGNORECASE | re.MULTILINE)
-_ROUNDED = re.compile(r"\d(?:[.,](\d+))?E\+\d\d")
+_CSV_HEADER = re.compile(rb"^[^{\n]*\b(taken_at|fetched_at)\b", re.IGNORECASE | re.MULTILINE)
+_ROUNDED_BY_EXCEL = re.compile(r"\d(?:[.,](\d+))?E\+\d\d")
 _HAS_DECIMAL_COMMA = re.compile(r"-?[\d.]+,(\d\d?|\d{4,}|\d+E[-+]\d+)|-?\d+(\.\d{3}){2,}")
 _MAY_BE_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d\d0")  # we never write a fraction's last zero
 
@@ -126,12 +129,9 @@ def _lines(file: BufferedReader, name: str, reader: LineReader, encoding: str | 
         raise _Unreadable(number, f"the file is damaged or cut short here ({error})") from None
 
 
-# Reads history as CSV, with a row for each entry of each snapshot: ours, also once Excel has saved it.
-
-
 def is_csv(name: str, start: bytes) -> bool:
     has_suffix = name.lower().removesuffix(".gz").endswith((".csv", ".tsv"))
-    return bool(_HEADER.search(start)) or (has_suffix and not start.startswith(b"{"))
+    return bool(_CSV_HEADER.search(start)) or (has_suffix and not start.startswith(b"{"))
 
 
 def csv_snapshots(data: bytes, name: str, encoding: str) -> Iterator[list[tuple[int, Record]]]:
@@ -191,7 +191,7 @@ def _entry(record: Record, reader: LineReader) -> dict[str, Any]:
         if name and cell.strip() and name not in ("source", "taken_at", _FEED_TIME)
     }
     for name in ("id", "key"):
-        if rounded := _ROUNDED.fullmatch(entry.get(name, "")):
+        if rounded := _ROUNDED_BY_EXCEL.fullmatch(entry.get(name, "")):
             entry[name] = _unrounded(rounded, entry.get("url", ""))
             reader.rounded_ids += not entry[name]
     with suppress(KeyError, ValueError, RecursionError):  # the reader complains of one that is no object

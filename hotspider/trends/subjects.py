@@ -31,9 +31,6 @@ _SPACED_MINUS = re.compile(r"\s+(?=[-－][^\W\d])")  # `苹果 -烤奶`, as in a
 MAX_APPEARANCES = 1_000_000
 
 
-# Subjects, and their appearances on the lists. `watches.subjects` makes a subject of what people type.
-
-
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Subject:
     name: str

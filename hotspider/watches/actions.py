@@ -30,7 +30,7 @@ _HOPELESS = {Cause.ROBOTS, Cause.CRAWL_DELAY, Cause.TOO_LARGE, Cause.ADDRESS, Ca
 
 # Programs read these as options (`-x`, vim's `+x`) or as a file of more arguments (`@x`).
 _OPTION_MARKS = ("-", "+", "@")
-_LAST_WORDS = 200
+_LAST_OUTPUT_KEPT = 200
 
 
 class Actions:
@@ -124,9 +124,6 @@ def _may_pass(error: Exception) -> bool:
     return not (isinstance(error, SourceError) and error.cause in _HOPELESS)
 
 
-# Runs a watch's `run` command. There is no shell.
-
-
 class HookError(HotspiderError):
     """The command did not end well."""
 
@@ -150,6 +147,7 @@ def command(watch: Watch, alert: Alert, file: str = "") -> list[str]:
 
 
 async def run_hook(arguments: list[str], folder: Path, timeout: float) -> None:
+    """Runs a watch's `run` command. There is no shell."""
     with tempfile.TemporaryFile() as output:
         try:
             # Twisted's SIGCHLD handling and asyncio's subprocesses do not mix, so a thread waits.
@@ -171,6 +169,6 @@ async def run_hook(arguments: list[str], folder: Path, timeout: float) -> None:
             kill(process, with_children=True)
             process.wait()
         if status:
-            output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_WORDS))
+            output.seek(max(0, output.seek(0, os.SEEK_END) - _LAST_OUTPUT_KEPT))
             last_words = one_line(output.read().decode(errors="replace"))
             raise HookError(f"{arguments[0]} ended with status {status}. {last_words}".strip())

@@ -1,4 +1,4 @@
-"""What a watch's briefing says, and putting it in the outbox when it falls due."""
+"""What a watch's briefing says, as text and as HTML for e-mail, and putting it in the outbox when due."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -99,9 +99,6 @@ async def _queue(
         store, watch, keys[0], title=written.title, text=written.text, html=written.html, at=now
     )
     logger.info("Watch %s: made its %s briefing.", watch.name, kind)
-
-
-# What a briefing says, as plain text and as HTML for e-mail.
 
 
 @dataclass(slots=True)

@@ -1,4 +1,4 @@
-"""The outbox: putting a prepared message in, and emptying it into one channel."""
+"""The outbox: putting a prepared message in, and emptying it into one channel when the watch may send."""
 
 import asyncio
 import logging
@@ -109,11 +109,8 @@ def _facts(watch: Watch, outcomes: list[SendResult], now: datetime) -> dict[str,
     return facts
 
 
-# When a watch may send: its digest's times and its quiet hours.
-
-
 def next_sending(watch: Watch, state: WatchState, channel: str, now: datetime, zone: tzinfo) -> datetime:
-    """`now`, if nothing holds it back."""
+    """When the watch's digest times and quiet hours let it send: `now`, if nothing holds it back."""
     due = now
     if watch.digest:
         last = state.channels.get(channel, {}).get("digest_at")

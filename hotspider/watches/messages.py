@@ -36,9 +36,6 @@ def usable_link(url: str | None) -> str:
     return url if url and re.fullmatch(rf"https?://[^\s\x00-\x1f]{{1,{MAX_URL}}}", url) else ""
 
 
-# Where an alert's entry stands as it is sent, which may be hours after it was found.
-
-
 class Place(NamedTuple):
     best: int
     rank: int
@@ -50,6 +47,8 @@ class Place(NamedTuple):
 
 @dataclass(frozen=True, slots=True)
 class CurrentRanks:
+    """Where an alert's entry stands as it is sent, which may be hours after it was found."""
+
     places: list[Place]
     """Of the entry and of those that were folded into it, best first."""
     story_at: Place | None = None

@@ -40,9 +40,9 @@ BETWEEN = "\n\n"
 
 Size = Callable[[str], int]
 
-LONGEST_WAIT = 65
+_LONGEST_WAIT_FOR_TURN = 65
 """Seconds that a crawl which is ending still waits for a turn."""
-_MARGIN = 1.02
+_RATE_MARGIN = 1.02
 
 
 @dataclass(slots=True)
@@ -245,9 +245,6 @@ def _subject(watch: Watch, alerts: list[Alert]) -> str:
     return one_line(watch.title or watch.name) + (f" ({len(alerts)})" if len(alerts) > 1 else "")
 
 
-# How much of what waits fits in one message.
-
-
 def how_many_fit(texts: Iterable[str], room: int, size: Size) -> int:
     """Of the first texts, whole, with `BETWEEN` them."""
     count = 0
@@ -270,9 +267,6 @@ def how_much_fits(text: str, room: int, size: Size) -> int:
     return next(ends, most)
 
 
-# When a recipient may be sent to. The record is in MongoDB, so it holds across watches and crawls.
-
-
 class NotYet(Exception):
     def __init__(self, seconds: float) -> None:
         self.seconds = seconds
@@ -281,7 +275,7 @@ class NotYet(Exception):
 def seconds_to_turn(turns: Sequence[datetime], rates: Sequence[Rate], now: datetime) -> float:
     latest = sorted(turns, reverse=True)
     waits = (
-        rate.seconds * _MARGIN - (now - latest[rate.messages - 1]).total_seconds()
+        rate.seconds * _RATE_MARGIN - (now - latest[rate.messages - 1]).total_seconds()
         for rate in rates
         if len(latest) >= rate.messages
     )
@@ -289,6 +283,8 @@ def seconds_to_turn(turns: Sequence[datetime], rates: Sequence[Rate], now: datet
 
 
 class RecipientPace:
+    """When a recipient may be sent to. The record is in MongoDB, so it holds across watches and crawls."""
+
     def __init__(self, store: Store, recipient: Recipient) -> None:
         self._id, self._rates = recipient.id, recipient.rates
         self._allowance = recipient.shared_allowance or recipient.id
@@ -322,7 +318,7 @@ class RecipientPace:
     async def _take_turn(self) -> datetime:
         while True:
             state, now = await self._recipients.get(self._allowance), await self.clock()
-            if (wait := seconds_to_turn(state.turns, self._rates, now)) > LONGEST_WAIT:
+            if (wait := seconds_to_turn(state.turns, self._rates, now)) > _LONGEST_WAIT_FOR_TURN:
                 raise NotYet(wait)
             if wait:
                 await asyncio.sleep(wait)

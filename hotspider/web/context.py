@@ -1,4 +1,4 @@
-"""What a route works with. Ask for it with a parameter `context: CurrentContext`."""
+"""What a route works with: the `CurrentContext`, fresh stories, a request's body and the `CurrentEditor`."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ from hotspider.storage.store import Store
 from hotspider.web.tokens import is_cross_site
 from hotspider.web.trends_cache import TrendsCache
 
-_MOST_FIELDS = 2000
+_MOST_FORM_FIELDS = 2000
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,10 +67,8 @@ FRESH_STORIES_OR_HEADER = [Depends(_refresh_stories_for_api)]
 """For a route that programs poll, which must go on answering while a crawl outpaces the grouping."""
 
 
-# Reads a request's body, up to a limit.
-
-
 async def body_of(request: Request, limit: int) -> bytes:
+    """Reads a request's body, up to a limit."""
     body = bytearray()
     async for chunk in request.stream():
         body += chunk
@@ -82,15 +80,13 @@ async def body_of(request: Request, limit: int) -> bytes:
 async def form_of(request: Request, limit: int) -> dict[str, list[str]]:
     text = (await body_of(request, limit)).decode(errors="replace")
     try:
-        return parse_qs(text, keep_blank_values=True, max_num_fields=_MOST_FIELDS)
+        return parse_qs(text, keep_blank_values=True, max_num_fields=_MOST_FORM_FIELDS)
     except ValueError:
-        raise HTTPException(413, f"The form has more than {_MOST_FIELDS:,} fields.") from None
-
-
-# Who may change the config folder. A route that does asks for a parameter `editor: CurrentEditor`.
+        raise HTTPException(413, f"The form has more than {_MOST_FORM_FIELDS:,} fields.") from None
 
 
 async def _current_editor(request: Request) -> Editor:
+    """Only for those who may change the config folder."""
     editor: Editor | None = request.app.state.editor
     options = request.app.state.engine.store.options
     if not editor:

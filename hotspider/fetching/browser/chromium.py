@@ -57,7 +57,7 @@ _FLAGS = [
 
 BLANK = "about:blank"
 _PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome")
-_STOPPING_SECONDS = 20
+_HANDLER_STOPPING_SECONDS = 20
 
 logger = logging.getLogger(__name__)
 library_logger = logging.getLogger("scrapy-playwright")
@@ -137,9 +137,6 @@ async def _close_context(opening: Awaitable[Page]) -> None:
         await (await opening).context.close()
 
 
-# Finds Chromium, and starts scrapy-playwright's download handler when it is first needed.
-
-
 library_logger.setLevel(logging.WARNING)  # below that it logs every request of every page
 # It warns that a blank page comes without a response.
 library_logger.addFilter(lambda record: getattr(record, "scrapy_request_url", None) != BLANK)
@@ -161,7 +158,7 @@ async def start_handler(crawler: Crawler, settings: Mapping[Any, Any]) -> Scrapy
 
 async def stop_handler(starting: Awaitable[ScrapyPlaywrightDownloadHandler]) -> None:
     with suppress(Exception):  # Playwright raises a bare Exception when its driver has died
-        async with asyncio.timeout(_STOPPING_SECONDS):
+        async with asyncio.timeout(_HANDLER_STOPPING_SECONDS):
             await (await starting).close()
 
 

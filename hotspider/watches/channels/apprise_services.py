@@ -18,11 +18,11 @@ from hotspider.config.proxies import proxy_for_library
 from hotspider.watches.channels.base import READ_SECONDS, ChannelError, Note, Recipient
 from hotspider.watches.channels.responses import Codes, check
 
-# Apprise returns only true or false, and often a wrong one. This hears what the service told it.
-
 
 @dataclass
 class Heard:
+    """What the service told Apprise, which itself returns only true or false, and often a wrong one."""
+
     response: Response | None = None
     """The last, since a plugin may first log in or look something up."""
     complaints: list[str] = field(default_factory=list)

@@ -1,4 +1,7 @@
-"""The services of the manual, each with the limits and the answers that its documentation states."""
+"""The services of the manual, each with the limits and the answers that its documentation states.
+
+Most go through Apprise. Plain webhooks, and what Apprise cannot send in full, make their own request.
+"""
 
 import hmac
 import html

@@ -1,4 +1,4 @@
-"""The state of the editor's page: a file's text with the changes that are not saved yet."""
+"""The state of the editor's page: a file's text with the changes that are not saved yet, and its controls."""
 
 import re
 from collections.abc import Mapping
@@ -30,9 +30,9 @@ _CHANNEL_FIELDS = ("service", "address", "secret", "server", "to")
 
 Posted = Mapping[str, list[str]]
 
-_WORD = re.compile(r'\s*(?:"([^"]*)"|([^,，、\n]+))')
-_TESTS = ("equals", "min", "max", "regex")
-_OFF = ("false", "no", "off", "0", "n", "f")
+_TYPED_WORD = re.compile(r'\s*(?:"([^"]*)"|([^,，、\n]+))')
+_FILTER_TESTS = ("equals", "min", "max", "regex")
+_OFF_WORDS = ("false", "no", "off", "0", "n", "f")
 
 
 @dataclass
@@ -124,11 +124,12 @@ async def _posted_draft(request: Request, view: CurrentView, editor: CurrentEdit
 PostedDraft = Annotated[EditorState, Depends(_posted_draft)]
 
 
-# A form's controls as a view of a file's keys. Only a control that was changed touches the text.
-# An input is named for its kind and its key, as in `words:match.any`, so a template is all that a key needs.
-
-
 class Controls:
+    """A form's controls as a view of a file's keys. Only a control that was changed touches the text.
+
+    An input is named for its kind and its key, as in `words:match.any`, so a key needs only a template.
+    """
+
     def __init__(self, text: str, downloads: Path) -> None:
         """Raises YamlError or Mistake."""
         self._text, self._downloads = text, downloads
@@ -142,7 +143,7 @@ class Controls:
         if kind == "conditions":
             return _as_rows(items)
         if kind == "flag":
-            return name in ("enabled", "sitemaps") if value is None else str(value).lower() not in _OFF
+            return name in ("enabled", "sitemaps") if value is None else str(value).lower() not in _OFF_WORDS
         if not all(isinstance(item, str) for item in items):
             return None
         if kind == "many":
@@ -180,7 +181,7 @@ class Controls:
         if kind == "many":
             return sorted(filter(None, typed)) or None
         if kind == "words":
-            words = (quoted or plain.strip() for quoted, plain in _WORD.findall(last))
+            words = (quoted or plain.strip() for quoted, plain in _TYPED_WORD.findall(last))
             return [_scalar(word) for word in words if word] or None
         if kind == "lines":
             return list(filter(None, map(str.strip, last.split("\n")))) or None
@@ -216,7 +217,11 @@ def _as_rows(conditions: list[Any]) -> list[tuple[str, str, str]] | None:
             return None
         for test in (key for key in one if key != "field"):
             # `regex` picks the text that the other tests see, so it cannot be split from them.
-            if test not in _TESTS or not isinstance(one[test], str) or (test == "regex" and len(one) > 2):
+            if (
+                test not in _FILTER_TESTS
+                or not isinstance(one[test], str)
+                or (test == "regex" and len(one) > 2)
+            ):
                 return None
             rows.append((one["field"], test, one[test]))
     return rows

@@ -26,15 +26,15 @@ from hotspider.web.dashboard.view import CurrentView
 
 router = APIRouter()
 
-_OF_A_SIDE = 15
-_KEPT = ("date", "lang", "theme")
+_THREADS_OF_A_LANGUAGE = 15
+_KEPT_PARAMETERS = ("date", "lang", "theme")
 
 _YEARS = range(1971, 3000)
 
 _RANK_TICKS = (1, 3, 5, 10, 20, 30, 50, 100, 200, 500, 1000)
 _STEP_MINUTES = (1, 2, 5, 10, 15, 30, 60, 120, 180, 360, 720, 1440)
 _MOST_TIME_TICKS = 6
-_MOST_ROWS = 48
+_MOST_CHART_ROWS = 48
 _DAY = timedelta(days=1)
 
 
@@ -100,7 +100,7 @@ async def story(view: CurrentView, id: str, day: ChosenDay) -> Response:
     found, store = await api.get_event(view.context, id, day.period), view.context.store
     if found.id != id:
         return RedirectResponse(
-            view.url(f"/stories/{found.id}", **{name: view.param(name) for name in _KEPT})
+            view.url(f"/stories/{found.id}", **{name: view.param(name) for name in _KEPT_PARAMETERS})
         )
     return view.render(
         "story",
@@ -122,13 +122,13 @@ async def languages(view: CurrentView, day: ChosenDay) -> Response:
     return view.render(
         "languages",
         day=day,
-        chinese=await top_threads(store, day.period, limit=_OF_A_SIDE, only="zh"),
-        english=await top_threads(store, day.period, limit=_OF_A_SIDE, only="en"),
+        chinese=await top_threads(store, day.period, limit=_THREADS_OF_A_LANGUAGE, only="zh"),
+        english=await top_threads(store, day.period, limit=_THREADS_OF_A_LANGUAGE, only="en"),
         both=await top_stories(
             store,
             day.period,
             min_sources=2,
-            limit=_OF_A_SIDE,
+            limit=_THREADS_OF_A_LANGUAGE,
             keep=lambda one: len(by_language(one.in_period)) > 1,
         ),
         is_linking=await linking.is_running(),
@@ -179,11 +179,10 @@ async def search_titles(
     )
 
 
-# The geometry of a chart of rank over time. Every position is a percentage, so that it fits any width.
-
-
 @dataclass(slots=True)
 class Chart:
+    """The geometry of a chart of rank over time. Every position is a percentage, to fit any width."""
+
     lines: dict[str, str]
     """Each source's SVG path."""
     dots: dict[str, str]
@@ -219,7 +218,7 @@ def rank_chart(ranks: Mapping[str, list[Point]], zone: tzinfo) -> Chart | None:
     for at, source, rank in sorted(
         (one.at, name, one.rank) for name, own in ranks.items() for one in own if one.rank
     ):
-        *_, best = rows.setdefault(int(x(at) * _MOST_ROWS / 100), (x(at), at, {}))
+        *_, best = rows.setdefault(int(x(at) * _MOST_CHART_ROWS / 100), (x(at), at, {}))
         best[source] = min(rank, best.get(source, rank))
 
     runs = {source: stretches(points) for source, points in ranks.items()}
