@@ -1,10 +1,7 @@
 """A request and a response as plain data: what parsers take in any process, and a source's Python sees."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
-
-from hotspider.config.source import Render, Source
 
 SCRIPT_WALLS = (403, 412)
 """Statuses of a page whose script may let a browser in."""
@@ -27,19 +24,6 @@ class Call:
     body: bytes = b""
     headers: Mapping[str, str] = field(default_factory=dict)
     """Sent to the URL's own host only: a redirect to another host drops them."""
-    source: Source | None = None
-    secrets: tuple[str, ...] = ()
-    """Values that logs, errors and `Reply.url` must not show, in each of their spellings."""
-    validators: Validators | None = None
-    render: Render | None = None
-    follow_redirects: bool = True
-    public_only: bool = False
-    subresource: bool = False
-    page_load: bool = False
-    accepts: Callable[[str], bool] | None = None
-    save_to: Path | None = None
-    max_size: int | None = None
-    timeout: float | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)

@@ -16,7 +16,7 @@ RENDER = "hotspider_render"
 """How to load the page in the browser."""
 
 RENDERED = "hotspider_rendered"
-"""Set by the browser: what it learnt beside the page itself, as a `Content`."""
+"""Set by the browser: what it learnt beside the page itself, as a `Reply`."""
 
 PUBLIC_ONLY = "hotspider_public_only"
 """Refuse to connect to a loopback, private or link-local address."""

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import Enum, auto
-from pathlib import Path
 from typing import Any
 
 from scrapy import Request
@@ -76,11 +75,10 @@ def request_for(
     is_link: bool = False,
     public_only: bool = False,
     subresource: bool = False,
-    page_load: bool = False,
     accepts: Callable[[str], bool] | None = None,
     max_size: int | None = None,
     timeout: float | None = None,
-    save_to: Path | PartFile | None = None,
+    save_to: PartFile | None = None,
 ) -> Request:
     """`hotspider.meta` says what the arguments mean. Raises SourceError if the URL is not http(s)."""
     if not (resolved := resolve(url, url)):
@@ -95,9 +93,8 @@ def request_for(
         meta.VALIDATORS: validators,
         meta.RENDER: render,
         meta.PUBLIC_ONLY: public_only or (source and source.public_only),
-        meta.PAGE_LOAD: page_load,
         meta.ACCEPTS: accepts,
-        meta.SAVE_TO: PartFile(save_to) if isinstance(save_to, Path) else save_to,
+        meta.SAVE_TO: save_to,
         "cookiejar": source and source.name,
         "dont_redirect": not follow_redirects,
         "handle_httpstatus_all": not follow_redirects,

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Container, Mapping
-from dataclasses import fields
 from datetime import datetime
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
@@ -154,19 +153,19 @@ class ListRequests:
         headers = dict(self._headers) if is_own else {}
         if content_type and "content-type" not in map(str.lower, headers):
             headers["Content-Type"] = content_type
-        arguments: dict[str, Any] = {
-            "url": url,
-            "method": method,
-            "body": body.encode(),
-            "headers": headers,
-            "source": source if is_own else source.model_copy(update={"robots": None, "headers": {}}),
-            "secrets": self.context.secrets,
-            "public_only": self._public_only,
-        }
+        call = Call(url=url, method=method, body=body.encode(), headers=headers)
         if is_own and source.python.request:
-            arguments = _through_hook(source.python.request, Call(**arguments), self.context)
-        arguments |= {**options, "public_only": self._public_only}
-        return request_for(**arguments)
+            call = _through_hook(source.python.request, call, self.context)
+        return request_for(
+            call.url,
+            method=call.method,
+            body=call.body,
+            headers=call.headers,
+            source=source if is_own else source.model_copy(update={"robots": None, "headers": {}}),
+            secrets=self.context.secrets,
+            public_only=self._public_only,
+            **options,
+        )
 
 
 def details_url(follow: Follow, row: "DocumentRow", context: TemplateContext) -> str:
@@ -197,10 +196,12 @@ def _with_query(url: str, query: Mapping[str, str]) -> str:
     return f"{address}?{'&'.join([*pairs, urlencode(query, quote_via=quote)])}"
 
 
-def _through_hook(function: str, call: Call, context: TemplateContext) -> dict[str, Any]:
+def _through_hook(function: str, call: Call, context: TemplateContext) -> Call:
     try:
-        changed: Call = load_function(function)(call)
-        return {field.name: getattr(changed, field.name) for field in fields(Call)}
+        changed = load_function(function)(call)
+        if not isinstance(changed, Call):
+            raise TypeError(f"it must return a Call, not {type(changed).__name__}")
+        return changed
     except Exception as error:  # the user's code
         message = context.mask(f"{function} failed: {type(error).__name__}: {error}.")
         raise SourceError(Cause.CONFIG, message) from None

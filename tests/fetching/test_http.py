@@ -12,6 +12,7 @@ from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching import guard
 from hotspider.fetching.guard import is_public
+from hotspider.fetching.part_file import PartFile
 from hotspider.messages import Validators
 from tests.fetching.calls import call, hang_up, in_turn, robots
 
@@ -131,7 +132,7 @@ def test_a_wrong_type_is_dropped_at_its_headers(serve, fetch):
 
 def test_a_body_can_be_streamed_to_a_file(serve, fetch, tmp_path):
     site = serve({"/a": Answer([b"one", b"two"])})
-    assert fetch(call(f"{site.url}/a", save_to=tmp_path / "file")).body == b""
+    assert fetch(call(f"{site.url}/a", save_to=PartFile(tmp_path / "file"))).body == b""
     assert (tmp_path / "file").read_bytes() == b"onetwo"
 
 

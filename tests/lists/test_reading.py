@@ -255,25 +255,11 @@ def test_python_functions_change_the_request_and_give_the_rows(serve, read):
         read(site.url + "/", config)
 
 
-def lift_the_guard(call):
-    return replace(call, public_only=False)
-
-
-def want_a_pdf(call):
-    return replace(call, accepts="application/pdf".__eq__)
-
-
-@pytest.mark.parametrize(
-    ("function", "public_only", "cause", "asked"),
-    [("lift_the_guard", True, Cause.ADDRESS, []), ("want_a_pdf", False, Cause.WRONG_TYPE, ["/"])],
-)
-def test_a_python_function_may_change_all_but_the_address_guard(
-    serve, read, function, public_only, cause, asked
-):
+def test_a_changed_request_is_still_under_the_address_guard(serve, read):
     site = serve({"/": "a page"})
     with pytest.raises(SourceError) as refusal:
-        read(site.url, f"format: feed\npython: {{request: '{__name__}:{function}'}}", public_only=public_only)
-    assert (refusal.value.cause, site.targets()) == (cause, asked)
+        read(site.url, f"format: feed\npython: {{request: '{__name__}:sign'}}", public_only=True)
+    assert (refusal.value.cause, site.targets()) == (Cause.ADDRESS, [])
 
 
 parsing_began, other_source_read = threading.Event(), threading.Event()
