@@ -19,7 +19,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry
 from hotspider.messages import Reply
 from hotspider.parsing.csv_text import parse_csv
-from hotspider.parsing.decoding import collapse, decode
+from hotspider.parsing.decoding import collapse, decode, sniff
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import Element, local_name, parse_html, parse_xml
@@ -31,13 +31,11 @@ _LEAST_IN_PAGE = 0.34
 _LEAST_IN_DATA = 0.1
 _FEED_SCORE = 2.0
 _MOST_CHECKED = 8
-_XML = re.compile(r"(?:<!--.*?-->\s*)?<(?:\?xml|rss|feed|rdf:RDF)\b", re.DOTALL)
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
 
 _MOST_PIECES = 60
 _SHORTEST = 60
 _NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
-_STARTS_AS_JSON = re.compile(r'\s*(?:\{\s*"|\[\s*\{)')
 _LITERAL = r"""(?=JSON\.parse\(|\{\s*["']?[\w$@-]+["']?\s*:|\[\s*[{"'])"""
 _HANDED_OVER = re.compile(rf"""(?<![\w$.])([\w$][\w$.\[\]"']{{0,60}}+)\s*([=(])\s*{_LITERAL}""")
 _RETURNED = re.compile(rf"\s*(window\.\w+)\s*=\s*\(function\b.*?\breturn\s*{_LITERAL}", re.DOTALL)
@@ -91,7 +89,7 @@ def _share_titles(some: list[Entry], others: list[Entry]) -> bool:
 
 
 def _propose(text: str, examples: Examples) -> tuple[str, list[Proposal]]:
-    if _XML.match(text) or (text.startswith("<") and not _HTML.search(text)):
+    if sniff(text) in ("feed", "xml") or (text.startswith("<") and not _HTML.search(text)):
         with suppress(SourceError):
             root = parse_xml(text)
             if local_name(root).lower() in ("rss", "feed", "rdf"):
@@ -169,12 +167,12 @@ def _pieces(root: Element, page: str) -> Iterator[tuple[Any, str]]:
             if label := _IN_COMMENT.match(text):
                 yield {"regex": rf"<!--\s*{label[1]}"}, text[label.end() :]
         elif isinstance(element.tag, str):
-            if len(text) > _SHORTEST and _STARTS_AS_JSON.match(text):
+            if len(text) > _SHORTEST and sniff(text) == "json":
                 yield _holder(element), text
             elif len(text) > _SHORTEST and element.tag == "script":
                 scripts.append(text)
             for name, value in element.items():
-                if len(value) > 3 * _SHORTEST and _STARTS_AS_JSON.match(value) and _NAME.fullmatch(name):
+                if len(value) > 3 * _SHORTEST and sniff(value) == "json" and _NAME.fullmatch(name):
                     yield f"{_by_id(element) or f'{element.tag}[{name}]'}::attr({name})", value
     for script in sorted(scripts, key=len, reverse=True):
         yield from islice(_literals(script, page), _MOST_PIECES // 6)

@@ -180,7 +180,7 @@ class _ListReading:
                     self._warnings.append(Notice(message, advice))
                 return
             if paging.next and not (paging.param or self._source.places_cursor):
-                if not (url := resolve(str(following), extractor.base_url)):
+                if not (url := resolve(str(following), extractor.base_url, extractor.link_encoding)):
                     return
                 if refusal := self._requests.refusal(url, extractor.acting_links):
                     self._warnings.append(Notice(f"Paging stopped. {refusal.message}", refusal.advice))

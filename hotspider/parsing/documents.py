@@ -10,7 +10,7 @@ from hotspider.config.selectors import Language, compile_regex
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Reply
 from hotspider.parsing.csv_text import parse_csv
-from hotspider.parsing.decoding import decode
+from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.fields import as_text, regex_matches, select
 from hotspider.parsing.json_text import parse_json
@@ -23,6 +23,7 @@ class Document:
     root: Any
     language: Language
     base_url: str
+    link_encoding: str = "utf-8"
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,14 +39,15 @@ def parse_document(
     reply: Reply, format: str, encoding: str | None = None, embedded: Sequence[Pick] = ()
 ) -> Document:
     """An HTML, XML or JSON response."""
-    text = decode(reply, encoding)
+    text, link_encoding = decode_page(reply, encoding)
     if format == "json":
         return Document(_embedded_json(text, embedded) if embedded else parse_json(text), "json", reply.url)
     if format == "xml":
         return Document(parse_xml(text), "xml", reply.url)
     root = parse_html(text)
     base = root.find("head/base[@href]")
-    return Document(root, "html", (base is not None and resolve(base.get("href"), reply.url)) or reply.url)
+    base_url = (base is not None and resolve(base.get("href"), reply.url)) or reply.url
+    return Document(root, "html", base_url, link_encoding)
 
 
 def find_rows(source: ListSource, reply: Reply) -> Rows:

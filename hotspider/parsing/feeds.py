@@ -10,7 +10,7 @@ from urllib.parse import urljoin
 from lxml import etree
 
 from hotspider.errors import Cause, SourceError
-from hotspider.parsing.decoding import collapse
+from hotspider.parsing.decoding import collapse, sniff
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import Element, local_name, parse_xml, strip_tags, text_of
 
@@ -37,8 +37,9 @@ class FeedItem:
 
 def parse_feed(text: str, namespaces: Mapping[str, str] | None = None) -> list[FeedItem]:
     """The items in order. One with no title is named by the start of its summary. Raises SourceError."""
-    if text.lstrip().startswith("{"):
-        items = parse_json(text).get("items")
+    if sniff(text) == "json":
+        feed = parse_json(text)
+        items = feed.get("items") if isinstance(feed, dict) else None
         if isinstance(items, list):
             return [_item(item, _json_fields(item)) for item in items if isinstance(item, dict)]
     else:

@@ -6,11 +6,10 @@ from typing import Any
 from urllib.parse import parse_qsl, urlencode
 
 from parsel import Selector
-from w3lib.encoding import html_to_unicode
 
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Reply
-from hotspider.parsing.decoding import decode
+from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.markup import parse_html
 
 FORM_TYPE = "application/x-www-form-urlencoded"
@@ -30,7 +29,8 @@ def fill_form(page: Reply, values: Mapping[str, str], encoding: str | None = Non
     """Of the forms with the most of these inputs, the one with the fewest others: not that to sign up."""
     from form2request import form2request
 
-    forms = _forms(page, encoding)
+    text, charset = decode_page(page, encoding)
+    forms: list[Any] = list(_selector(text, page.url).css("form"))
     form = max(forms, key=lambda one: (len(_names(one) & values.keys()), -len(_names(one))), default=None)
     if form is None or not _names(form) & values.keys():
         found = sorted({name for one in forms for name in _names(one)})
@@ -42,24 +42,19 @@ def fill_form(page: Reply, values: Mapping[str, str], encoding: str | None = Non
         advice = "Set `render: true` under `login`, or give the request that the script makes as `json`."
         raise NoForm(Cause.LOGIN, f"The form on {page.url} is not sent by POST, but by a script.", advice)
     filled = form2request(form, dict(values), method="POST", enctype=FORM_TYPE)
-    charset = encoding or html_to_unicode(page.headers.get("content-type"), page.body)[0]
     pairs = parse_qsl(filled.body.decode(), keep_blank_values=True)
     return Submission(filled.url, urlencode(pairs, encoding=charset, errors="xmlcharrefreplace").encode())
 
 
 def asks_for_password(page: Reply, names: Collection[str]) -> bool:
     """Whether the page shows the form again."""
-    asked = _selector(page, None).css("input[type=password]::attr(name)").getall()
+    asked = _selector(decode(page), page.url).css("input[type=password]::attr(name)").getall()
     return not set(asked).isdisjoint(names)
 
 
-def _forms(page: Reply, encoding: str | None) -> list[Any]:
-    return list(_selector(page, encoding).css("form"))
-
-
-def _selector(page: Reply, encoding: str | None) -> Selector:
-    parse_html(text := decode(page, encoding))  # refuses what is too costly, as parsel would not
-    return Selector(text, type="html", base_url=page.url)
+def _selector(text: str, url: str) -> Selector:
+    parse_html(text)  # refuses what is too costly, as parsel would not
+    return Selector(text, type="html", base_url=url)
 
 
 def _names(form: Any) -> set[str]:

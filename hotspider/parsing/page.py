@@ -7,12 +7,10 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from w3lib.encoding import html_body_declared_encoding, http_content_type_encoding, resolve_encoding
-
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.confinement import within_limits
-from hotspider.parsing.decoding import decode
+from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.urls import resolve
@@ -98,9 +96,9 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
 
 
 def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_directives: set[str]) -> ParsedPage:
-    html = decode(reply, source.encoding)
+    html, encoding = decode_page(reply, source.encoding)
     document = HtmlTree(html)
-    resolver = LinkResolver(_base(document, reply.url), _query_encoding(reply, source), bool(source.render))
+    resolver = LinkResolver(_base(document, reply.url), encoding, bool(source.render))
     directives = header_directives | _meta_directives(document, names)
     page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
     if source.has_credentials:
@@ -134,19 +132,6 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
 def _base(document: HtmlTree, url: str) -> str:
     href = next(filter(None, (node.attributes.get("href") for node in document.all("base"))), None)
     return (href and resolve(href, url)) or url
-
-
-def _query_encoding(reply: Reply, source: SiteSource) -> str:
-    if reply.rendered:
-        # The browser hands over UTF-8, but wrote its queries as the page's <meta> says.
-        declared = html_body_declared_encoding(reply.body)
-    else:
-        declared = (
-            (source.encoding and resolve_encoding(source.encoding))
-            or http_content_type_encoding(reply.headers.get("content-type"))
-            or html_body_declared_encoding(reply.body)
-        )
-    return declared if declared and not declared.startswith("utf") else "utf-8"
 
 
 def _header_directives(reply: Reply, names: set[str]) -> set[str]:

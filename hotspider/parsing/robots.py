@@ -4,6 +4,7 @@ import codecs
 import re
 
 from protego import Protego
+from w3lib.encoding import read_bom
 
 from hotspider.parsing.urls import resolve
 
@@ -50,8 +51,8 @@ class RobotsRules:
 
 def _lines(body: bytes) -> list[str]:
     """The lines without their comments, and with each non-ASCII byte percent-encoded."""
-    if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        body = body[: 2 * MAX_ROBOTS_SIZE + 4].decode("utf-16", "replace").encode()
+    if (encoding := read_bom(body)[0]) and encoding != "utf-8":
+        body = body[: 2 * MAX_ROBOTS_SIZE + 4].decode(encoding, "replace").encode()
     lines = body[:MAX_ROBOTS_SIZE].splitlines()
     if len(body) > MAX_ROBOTS_SIZE:
         lines.pop()  # half a rule would say something else

@@ -16,6 +16,7 @@ from hotspider.errors import Cause, Notice, SourceError
 from hotspider.items import Entry, utc_now
 from hotspider.messages import Reply
 from hotspider.parsing.actions import element_acts
+from hotspider.parsing.decoding import sniff
 from hotspider.parsing.documents import Rows, find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
 from hotspider.parsing.markup import Element, is_element, text_of
@@ -70,7 +71,7 @@ class Extractor:
 
     def __init__(self, source: ListSource, now: datetime, context: TemplateContext | None = None) -> None:
         self.rows: list[DocumentRow] = []
-        self.base_url = ""
+        self.base_url, self.link_encoding = "", "utf-8"
         self.next_page: str | int | None = None
         """What `paging.next` found in the last page."""
         self.is_tailing_off = False
@@ -105,12 +106,13 @@ class Extractor:
         if len(found.nodes) > MAX_MATCHES:
             message = f"`rows` matches more than {MAX_MATCHES:,} times."
             raise SourceError(Cause.TOO_LARGE, message, "Make it narrower.")
-        self.base_url = found.document.base_url
+        self.base_url, self.link_encoding = found.document.base_url, found.document.link_encoding
         if found.document.language == "html" and found.document.root is not None and source.has_credentials:
             self.acting_links.update(
-                resolve(link.get("href"), self.base_url)
+                resolve(link.get("href"), self.base_url, encoding)
                 for link in found.document.root.iterfind(".//a[@href]")
                 if element_acts(link.attrib, "".join(link.itertext()))
+                for encoding in {self.link_encoding, "utf-8"}  # a row's `url` is in UTF-8, as its key is
             )
         reader = self._reader(found.language, self.base_url)
         order, known, repeats = reading_order(source.fields), len(self._keys), 0
@@ -297,7 +299,7 @@ def hints_for(source: ListSource, rows: Rows) -> list[str]:
 
 def _page_hints(source: ListSource, root: Element) -> Iterator[str]:
     text = text_of(root)
-    if text.startswith(("{", "[")):
+    if sniff(text) == "json":
         yield "The response looks like JSON: set `format: json`."
     elif next(root.iter("rss", "feed"), None) is not None:
         yield "The response looks like a feed: set `format: feed`."

@@ -15,6 +15,7 @@ from itertools import chain
 from typing import Any
 
 from lxml import etree
+from w3lib.encoding import read_bom
 
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.urls import resolve
@@ -83,10 +84,11 @@ def _decompressed(body: bytes, url: str) -> Iterator[bytes]:
         for _ in range(_GZIP_LAYERS):
             if stream.peek(2).startswith(b"\x1f\x8b"):
                 stream = io.BufferedReader(gzip.GzipFile(fileobj=stream, mode="rb"))
-        is_utf16 = stream.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        encoding, mark = read_bom(stream.peek(4))
         chunks = iter(partial(stream.read, _CHUNK), b"")
-        if is_utf16:
-            texts = codecs.iterdecode(chunks, "utf-16", "replace")
+        if encoding and mark and encoding != "utf-8":
+            stream.read(len(mark))
+            texts = codecs.iterdecode(chunks, encoding, "replace")
             chunks = (re.sub(r"^<\?xml[^>]*>", "", text).encode() for text in texts)
         yield from chunks
     except (OSError, EOFError, zlib.error) as error:

@@ -21,7 +21,7 @@ from hotspider.fetching.fetcher import Fetcher
 from hotspider.fetching.part_file import PartFile
 from hotspider.fetching.requests import request_for
 from hotspider.messages import Reply
-from hotspider.parsing.decoding import decode
+from hotspider.parsing.decoding import decode_page
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.urls import is_own_host, resolve, split_login
 from hotspider.parsing.walls import was_sent_to_login
@@ -115,11 +115,12 @@ class Downloads:
         }
 
     def _links_in(self, reply: Reply, selector: str) -> list[str]:
-        page = parse_html(decode(reply, self._source.encoding if self._source else None))
+        text, encoding = decode_page(reply, self._source.encoding if self._source else None)
+        page = parse_html(text)
         base = resolve(page.xpath("string(//base/@href)"), reply.url) or reply.url
         found = compile_selector(selector)(page)
         hrefs = (one.get("href") or one.get("src") if hasattr(one, "tag") else str(one) for one in found)
-        return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base))))
+        return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base, encoding))))
 
 
 # Gives a downloaded file a safe name in its folder.

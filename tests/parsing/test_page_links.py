@@ -36,6 +36,7 @@ def test_a_rendered_site_has_routes_and_navigations():
         ("<meta charset=gb2312>", {}, {}),
         ("", {"content-type": "text/html; charset=GBK"}, {}),
         ("", {}, {"encoding": "gbk"}),
+        ("<meta name=keywords content=今天的热点新闻，都在这个页面上>", {}, {}),
     ],
 )
 def test_a_gbk_page_has_gbk_queries(head, headers, keys):

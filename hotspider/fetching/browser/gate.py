@@ -29,6 +29,7 @@ from hotspider.fetching.requests import (
 )
 from hotspider.messages import Reply
 from hotspider.parsing.actions import ActionGuard
+from hotspider.parsing.decoding import sniff
 from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
 from hotspider.scheduling.pace import Pace
 
@@ -45,10 +46,6 @@ _ASSETS = {"Script", "Stylesheet"}
 _MEDIA_TYPES = ("image/", "audio/", "video/", "font/", "text/event-stream")
 # These describe the transfer, which is over, or would make Chromium save the page as a file.
 _WITHHELD = {"content-encoding", "content-length", "transfer-encoding", "content-disposition"}
-_STARTS_AS_JSON = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\{\s*["}]|\[\s*[]["{\d])')
-_STARTS_AS_FEED = re.compile(
-    rb"(?:\xef\xbb\xbf)?\s*(?:<\?[^>]*>\s*)*<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b"
-)
 
 Fetch = Callable[[Request], Awaitable[Reply]]
 Paused = dict[str, Any]
@@ -234,7 +231,7 @@ class Gate:
             self.end(reply)
         elif kind in _ASSETS:
             self._assets.put(request, reply)
-        elif request.method == "GET" and reply.status == 200 and _STARTS_AS_JSON.match(reply.body):
+        elif request.method == "GET" and reply.status == 200 and sniff(reply.body) == "json":
             size = sum(len(kept.body) for kept in (*self.ajax, reply))
             if len(self.ajax) < MOST_AJAX_KEPT and size <= AJAX_BYTES_KEPT:
                 self.ajax.append(reply)
@@ -279,7 +276,7 @@ def headers_for(paused: Paused, first: Request) -> dict[str, str]:
 
 
 def _is_html(reply: Reply) -> bool:
-    is_data = _STARTS_AS_JSON.match(reply.body) or _STARTS_AS_FEED.match(reply.body)
+    is_data = sniff(reply.body) in ("json", "feed")
     return bool(reply.body) and reply.media_type in ("text/html", "application/xhtml+xml", "") and not is_data
 
 

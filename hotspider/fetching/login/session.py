@@ -14,6 +14,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.fetching.login.credentials import Credentials
 from hotspider.fetching.requests import REDIRECT_STATUSES
 from hotspider.messages import Reply
+from hotspider.parsing.decoding import sniff
 from hotspider.parsing.documents import parse_document
 from hotspider.parsing.urls import host_of, path_and_query, resolve
 
@@ -80,24 +81,20 @@ class Session:
     def has_ended_for_script(self, asked_url: str, reply: Reply) -> bool:
         """With `signed_out`, a 401 does not count here: the page may well do without that call."""
         if self.login.signed_out:
-            return _is_json(reply) and self.looks_signed_out(reply)
+            return sniff(reply.body) == "json" and self.looks_signed_out(reply)
         return self.has_ended(asked_url, reply)
 
     def looks_signed_out(self, reply: Reply) -> bool:
         """By the file's `signed_out`."""
         if not (self.login.signed_out and reply.body):
             return False
-        is_json = _is_json(reply)
+        is_json = sniff(reply.body) == "json"
         select = self.login.signed_out_selector(for_json=is_json)
         if select and (is_json or reply.media_type.endswith(("html", "xml")) or not reply.media_type):
             with suppress(SourceError, ValueError):  # whoever asked reports what cannot be read
                 found = select(parse_document(reply, "json" if is_json else "html").root)
                 return any(hasattr(one, "tag") or one for one in found)
         return False
-
-
-def _is_json(reply: Reply) -> bool:
-    return reply.body[:100].lstrip(b"\xef\xbb\xbf \t\r\n").startswith((b"{", b"["))
 
 
 def _is_page(url: str, page: str) -> bool:
