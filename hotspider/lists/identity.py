@@ -3,11 +3,12 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.items import Entry
-from hotspider.parsing.fields import as_text
+from hotspider.parsing.fields import key_of
 
 WHOLE_LINK = "*"
 """In place of a parameter's name: nothing in the list's links stays the same."""
@@ -30,8 +31,7 @@ def keep_keys(entries: list[Entry], earlier: list[Entry], key: str | None, loose
     """
 
     def identity(entry: Entry) -> tuple[str, str]:
-        names = (key or "id", "id", "url", "title")
-        return next((name, as_text(value)) for name in names if (value := value_of(entry, name)) is not None)
+        return key_of(partial(value_of, entry), key)
 
     if not loose and {entry.key for entry in entries} <= {entry.key for entry in earlier}:
         return []

@@ -1,4 +1,4 @@
-"""From a response's bytes to text, what kind of text it is, and which HTML elements part the words around them."""
+"""From a response's bytes to text, what kind of text it is, and which HTML elements part words."""
 
 import re
 from typing import Literal

@@ -1,7 +1,7 @@
 """From one row to its fields' values."""
 
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
 from typing import Any
@@ -55,6 +55,19 @@ def as_text(value: Any) -> str:
     if isinstance(value, float) and value.is_integer():
         return str(int(value))
     return value.isoformat() if isinstance(value, datetime) else json.dumps(value, ensure_ascii=False)
+
+
+def key_of(
+    value_of: Callable[[str], Any], key: str | None = None, shared: Container[str] = ()
+) -> tuple[str, str]:
+    """The field that tells an entry from the others, and its text, which is the entry's key.
+
+    `key` is the config's. Texts that are `shared` by different entries are passed over.
+    """
+    for name in (key or "id", "id", "url"):
+        if (value := value_of(name)) is not None and (text := as_text(value)) not in shared:
+            return name, text
+    return "title", str(value_of("title"))
 
 
 @dataclass(frozen=True, slots=True)

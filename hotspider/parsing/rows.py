@@ -18,7 +18,7 @@ from hotspider.messages import Reply
 from hotspider.parsing.actions import element_acts
 from hotspider.parsing.decoding import sniff
 from hotspider.parsing.documents import Rows, find_rows, parse_document
-from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text
+from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text, key_of
 from hotspider.parsing.markup import Element, is_element, text_of
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.urls import resolve
@@ -146,10 +146,10 @@ class Extractor:
 
     def add_known_details(self, row: DocumentRow, known: Iterable[Entry]) -> None:
         """In place of a follow-up that failed, take what an earlier visit read."""
-        name = next((name for name in (self._source.key, "id", "url", "title") if name in row.values), "")
+        name, _ = key_of(row.values.get, self._source.key)
         for entry in known:
             values = {**entry.extra, **{one: getattr(entry, one) for one in BUILT_IN_TYPES}}
-            if name and values.get(name) == row.values[name]:
+            if name in row.values and values.get(name) == row.values[name]:
                 row.values.update((one, values[one]) for one in self._followed if values.get(one) is not None)
                 return
 
@@ -216,10 +216,7 @@ class Extractor:
         return is_new
 
     def _key(self, values: Mapping[str, Any]) -> str:
-        for name in (self._source.key or "id", "id", "url"):
-            if name in values and (key := as_text(values[name])) not in self._shared_keys:
-                return key
-        return str(values["title"])
+        return key_of(values.get, self._source.key, self._shared_keys)[1]
 
     def _note_shared_key(self, values: Mapping[str, Any]) -> None:
         """A default key that different things share, such as one guid for a whole feed, is passed over."""

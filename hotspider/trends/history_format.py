@@ -11,7 +11,7 @@ from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.parsing.decoding import collapse
-from hotspider.parsing.fields import FieldReader, as_text
+from hotspider.parsing.fields import FieldReader, key_of
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.times import parse_time
 
@@ -116,26 +116,28 @@ class _KeyRule:
     """Gives a row the key that a crawl of its source would, so that imported and crawled history join."""
 
     def __init__(self, source: ListSource) -> None:
-        self._names = list(dict.fromkeys([source.key or "id", "id", "url"]))
+        self._key = source.key
         base = "http://localhost/"  # any will do, since links in a history file are absolute
         self._fields = FieldReader(
             "json", base, TemplateContext(source.params), utc_now(), UTC, source.ignore_params
         )
         known = {"title", "params", *source.params}
         self._from_title = {
-            name: [p for p in source.fields.get(name, []) if p.template and names_in(p.template) <= known]
-            for name in self._names
+            name: [pick for pick in picks if pick.template and names_in(pick.template) <= known]
+            for name, picks in source.fields.items()
         }
 
     def key(self, row: _FileEntry, extra: dict[str, Any]) -> str:
         values = {**extra, "title": row.title, "id": row.id, "url": row.url}
-        for name in self._names:
-            value = self._fields.typed(values.get(name), name)
-            if value is None:
-                value = self._fields.first(self._from_title[name], None, values, name)
-            if value is not None:
-                return as_text(value)
-        return collapse(row.title)
+
+        def value_of(name: str) -> Any:
+            if name == "title":
+                return collapse(row.title)
+            if (value := self._fields.typed(values.get(name), name)) is not None:
+                return value
+            return self._fields.first(self._from_title.get(name, []), None, values, name)
+
+        return key_of(value_of, self._key)[1]
 
 
 def _explained(error: ValidationError) -> str:

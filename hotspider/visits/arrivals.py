@@ -13,6 +13,7 @@ from scrapy.http import Response
 from hotspider import meta
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Page
+from hotspider.parsing.fields import key_of
 from hotspider.storage.values import storable
 
 R = TypeVar("R", Entry, Page)
@@ -73,7 +74,7 @@ class Arrivals(Generic[R]):
         if not values.keys() & _CONTENT[self.kind]:
             return None
         if self.kind is Entry:
-            key = values.get("id") or values.get("url") or values["title"]
+            _, key = key_of(lambda name: values.get(name) or None)
             values = {"rank": len(self.records) + 1, "key": key, **values}
         return as_record(self.kind, {**self.defaults, **values})
 
