@@ -27,13 +27,12 @@ MESSAGE_NAMES = frozenset(
 )
 _RUN_NAMES = ("watch", "source", "title", "url", "file")
 _TEXTS = {"type": ["string", "number", "array"]}
-_CLOCK_TIME = re.compile(r"([01]?\d|2[0-3])[:：]([0-5]\d)")
+_CLOCK_TIME = re.compile(r"(?P<hour>[01]?\d|2[0-3])[:：](?P<minute>[0-5]\d)")
 
 _DAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _CHINESE_DAYS = {**{day: number for number, day in enumerate("一二三四五六日")}, "天": 6}
 _SLOT = re.compile(
-    r"(?:(?P<day>[a-z]{3,9})\.?|每?(?:周|週|星期)(?P<chinese>[一二三四五六日天]))?\s*"
-    r"(?P<hour>[01]?\d|2[0-3])[:：](?P<minute>[0-5]\d)"
+    r"(?:(?P<day>[a-z]{3,9})\.?|每?(?:周|週|星期)(?P<chinese>[一二三四五六日天]))?\s*" + _CLOCK_TIME.pattern
 )
 
 
