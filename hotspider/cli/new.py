@@ -28,7 +28,7 @@ from hotspider.lists.reading import read_list
 from hotspider.lists.requests import ListRequests
 from hotspider.messages import Reply
 from hotspider.parsing.rows import extract
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import web_url
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
 
@@ -155,7 +155,7 @@ def _free_path(name: str, options: Options) -> Path:
 
 def _address(url: str) -> str:
     whole = url.strip() if "://" in url else f"https://{url.strip()}"
-    if not (address := resolve(whole, whole)):
+    if not (address := web_url(whole)):
         raise UsageError(f"Expected an http or https URL, not `{url}`.")
     return address
 

@@ -16,7 +16,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.fetching.part_file import PartFile
 from hotspider.messages import Reply, Validators
 from hotspider.parsing.actions import ACTS, ADVICE, ActionGuard, without_nonces
-from hotspider.parsing.urls import host_of, resolve, split_login
+from hotspider.parsing.urls import host_of, split_login, web_url
 
 MAX_REDIRECTS = 10
 REDIRECT_STATUSES = frozenset({301, 302, 303, 307, 308})
@@ -81,7 +81,7 @@ def request_for(
     save_to: PartFile | None = None,
 ) -> Request:
     """`hotspider.meta` says what the arguments mean. Raises SourceError if the URL is not http(s)."""
-    if not (resolved := resolve(url, url)):
+    if not (resolved := web_url(url)):
         raise SourceError(Cause.ADDRESS, f"{mask(url, secrets)[:200]} is not a usable http(s) URL.")
     resolved, login = split_login(resolved)
     if is_link and source and ActionGuard(source).names_action(resolved):

@@ -46,6 +46,11 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> str | None:
     return url if url.startswith(("http://", "https://")) and len(url) <= MAX_URL_LENGTH else None
 
 
+def web_url(text: str) -> str | None:
+    """`resolve` for an address that must be whole by itself."""
+    return resolve(text, text)
+
+
 def host_of(url: str) -> str:
     """The host name, with the port unless it is the scheme's default."""
     return url.split("/", 3)[2].rpartition("@")[2]

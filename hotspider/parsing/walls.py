@@ -21,7 +21,9 @@ _NOTICE_WORDS = re.compile(
     r"|[仅僅]限.{0,6}(会员|會員|vip|用[户戶])",
     re.IGNORECASE,
 )
-_LOGIN_NAME = r"(wp-|user_?)?(log[-_]?[io]n|sign[-_]?in|o?auth2?|authorize|sso|passport|captcha)"
+_SIGN_IN = r"log[-_]?[io]n|sign[-_]?in"
+_LOGIN_NAME = rf"(wp-|user_?)?({_SIGN_IN}|o?auth2?|authorize|sso|passport|captcha)"
+_SIGN_IN_PAGE = re.compile(rf"[^/]/({_SIGN_IN})(\.\w+|/)?$", re.IGNORECASE)
 _LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
 _LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
 _TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
@@ -40,6 +42,11 @@ def has_notice_words(text: str) -> bool:
 def is_login_url(url: str) -> bool:
     address = "?".join(path_and_query(url))
     return bool(_LOGIN_PATH.search(address) or _LOGIN_HOST.match(host_of(url)))
+
+
+def is_named_sign_in(url: str) -> bool:
+    """Surer than `is_login_url`, since a wrong guess here sends the password again."""
+    return bool(_SIGN_IN_PAGE.search(url.partition("?")[0]))
 
 
 def was_sent_to_login(asked: str, reached: str) -> bool:

@@ -17,9 +17,9 @@ from hotspider.parsing.urls import (
     origin_of,
     parent_urls,
     path_and_query,
-    resolve,
     split_login,
     url_key,
+    web_url,
 )
 from hotspider.sites.mime import MimePolicy
 from hotspider.storage.frontier import Link, url_id
@@ -163,14 +163,14 @@ class LinkFinder:
 
 
 def _resolved(urls: list[str]) -> list[str]:
-    return [split_login(url)[0] for one in urls if (url := resolve(one, one))]
+    return [split_login(url)[0] for one in urls if (url := web_url(one))]
 
 
 class SiteBounds:
     """Which URLs belong to a site."""
 
     def __init__(self, source: SiteSource) -> None:
-        starts = filter(None, (resolve(url, url) for url in source.start_urls))
+        starts = filter(None, map(web_url, source.start_urls))
         bare = {host_of(url).removeprefix("www.") for url in starts}
         self.hosts = frozenset(bare | {f"www.{host}" for host in bare})
         self._allow, self._deny = source.allow, source.deny

@@ -12,7 +12,7 @@ from hotspider.errors import Notice, SourceError
 from hotspider.messages import Validators
 from hotspider.parsing.actions import ACTS
 from hotspider.parsing.page import ParsedPage
-from hotspider.parsing.urls import host_of, is_own_host, path_and_query, resolve, split_login
+from hotspider.parsing.urls import host_of, is_own_host, path_and_query, split_login, web_url
 from hotspider.sites.links import LinkFinder
 from hotspider.sites.mime import MimePolicy
 from hotspider.sites.timetable import CHANGED, FAILED, NEW, OUTCOMES, UNCHANGED, Timetable
@@ -90,7 +90,7 @@ class SiteRun:
         context = source.template_context()
         self._headers, self.secrets = context.render_headers(source.headers), context.secrets
         typed = [*source.start_urls, *(source.sitemaps if isinstance(source.sitemaps, list) else ())]
-        self._logins = dict(split_login(url) for one in typed if "@" in one and (url := resolve(one, one)))
+        self._logins = dict(split_login(url) for one in typed if "@" in one and (url := web_url(one)))
         if source.warc:  # so that the archive holds the very bytes that were sent
             self._headers = {"Accept-Encoding": "identity", **self._headers}
 

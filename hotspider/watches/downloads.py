@@ -23,7 +23,7 @@ from hotspider.fetching.requests import request_for
 from hotspider.messages import Reply
 from hotspider.parsing.decoding import decode_page
 from hotspider.parsing.markup import parse_html
-from hotspider.parsing.urls import is_own_host, resolve, split_login
+from hotspider.parsing.urls import is_own_host, resolve, split_login, web_url
 from hotspider.parsing.walls import was_sent_to_login
 from hotspider.storage.alerts import Alert, alert_id
 
@@ -49,7 +49,7 @@ class Downloads:
 
     async def links(self, alert: Alert) -> list[str]:
         """The URLs of the alert's files."""
-        url = alert.url and resolve(alert.url, alert.url)
+        url = alert.url and web_url(alert.url)
         if not url:
             raise SourceError(
                 Cause.ADDRESS, "The entry has no http(s) link.", "Give its source a `url` field."
@@ -104,7 +104,7 @@ class Downloads:
             return {}
         context = source.template_context()
         own_urls = source.start_urls if source.kind == "site" else [context.render_url(source.url)]
-        own = next((own for one in own_urls if (own := resolve(one, one)) and is_own_host(url, own)), None)
+        own = next((own for one in own_urls if (own := web_url(one)) and is_own_host(url, own)), None)
         if not own:
             return {"source": source.model_copy(update={"robots": None})}
         return {

@@ -30,7 +30,7 @@ from hotspider.fetching.requests import (
 from hotspider.messages import Reply
 from hotspider.parsing.actions import ActionGuard
 from hotspider.parsing.decoding import sniff
-from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve
+from hotspider.parsing.urls import host_of, is_own_host, origin_of, path_and_query, resolve, web_url
 from hotspider.scheduling.pace import Pace
 
 logger = logging.getLogger(__name__)
@@ -198,7 +198,7 @@ class Gate:
 
     async def _part(self, paused: Paused) -> Reply | None:
         kind, url = paused["resourceType"], paused["request"]["url"]
-        if not resolve(url, url):
+        if not web_url(url):
             return None
         request = self._request_for(paused)
         if kind == "Other" and path_and_query(request.url)[0].endswith((".js", ".mjs")):

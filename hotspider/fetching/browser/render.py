@@ -21,7 +21,7 @@ from hotspider.fetching.browser.gate import Gate
 from hotspider.fetching.browser.login import SignedInPage
 from hotspider.messages import Reply
 from hotspider.parsing.actions import ACTS, ADVICE, element_acts, is_sent_as_form
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import web_url
 
 logger = logging.getLogger(__name__)
 
@@ -225,7 +225,7 @@ class PageRender:
             body=html.encode(errors="replace"),
             headers={**document.headers, "content-type": "text/html; charset=utf-8"},
             rendered=True,
-            navigations=tuple(filter(None, (resolve(url, url) for url in tried or ()))),
+            navigations=tuple(filter(None, map(web_url, tried or ()))),
             ajax=tuple(self._gate.ajax),
         )
 

@@ -11,7 +11,7 @@ from hotspider.config.requests import literal_origin
 from hotspider.config.source import Source
 from hotspider.config.templates import TemplateContext, spellings
 from hotspider.errors import Cause, SourceError
-from hotspider.parsing.urls import host_of, is_own_host, resolve
+from hotspider.parsing.urls import host_of, is_own_host, web_url
 
 _SOME_TIME = datetime(2000, 1, 1, tzinfo=UTC)
 
@@ -23,7 +23,7 @@ class Credentials:
         self.login = login
         context = TemplateContext(now=_SOME_TIME)  # a time in the body must not make it seem a new password
         address = context.render_url(login.url).strip()
-        if not (url := resolve(address, address)):
+        if not (url := web_url(address)):
             raise SourceError(Cause.CONFIG, "The `url` of `login` does not give an http or https URL.")
         self.url = url
         shown, hidden = login.split_fields(context)
@@ -42,7 +42,7 @@ class OwnHosts:
 
     def __init__(self, source: Source, credentials: Credentials) -> None:
         named = [credentials.url, *credentials.login.hosts, *_urls_of(source)]
-        self._urls = [url for one in named if (url := resolve(one, one))]
+        self._urls = [url for one in named if (url := web_url(one))]
 
     def __contains__(self, url: str) -> bool:
         return any(is_own_host(url, own) for own in self._urls)

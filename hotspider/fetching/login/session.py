@@ -1,6 +1,5 @@
 """What one sign-in gave, and how to tell from a response that it has ended."""
 
-import re
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -17,9 +16,9 @@ from hotspider.messages import Reply
 from hotspider.parsing.decoding import sniff
 from hotspider.parsing.documents import parse_document
 from hotspider.parsing.urls import host_of, path_and_query, resolve
+from hotspider.parsing.walls import is_named_sign_in
 
 _SHORTEST_TOKEN = 16
-_NAMED_LOGIN = re.compile(r"[^/]/(?:log|sign)[-_]?in(?:\.\w+|/)?$", re.IGNORECASE)
 
 BrowserCookie = Any
 """A dict in Playwright's form, which is also the one that is saved."""
@@ -71,7 +70,7 @@ class Session:
     def is_login_page(self, url: str) -> bool:
         """By its name too: an API's `login.url` is not the page that people are sent to."""
         known = (self._credentials.url, self.login_page)
-        return bool(_NAMED_LOGIN.search(url.partition("?")[0])) or any(_is_page(url, page) for page in known)
+        return is_named_sign_in(url) or any(_is_page(url, page) for page in known)
 
     def has_ended(self, asked_url: str, reply: Reply) -> bool:
         if reply.status in REDIRECT_STATUSES and not self.is_login_page(asked_url):

@@ -12,7 +12,7 @@ from hotspider.config.source import Render
 from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Reply
-from hotspider.parsing.urls import MAX_URL_LENGTH, resolve
+from hotspider.parsing.urls import MAX_URL_LENGTH, web_url
 from hotspider.query import readers
 from hotspider.query.batches import Batch
 from hotspider.query.errors import QueryError
@@ -57,7 +57,7 @@ def _url_and_render(keys: Keys) -> tuple[str, Render | None]:
     """Checks the keys too, so that a mistake in them costs the site nothing."""
     given = keys["url"]
     text = f"http://{given.text}" if _WITHOUT_SCHEME.match(given.text) else given.text  # as YQL did
-    if not (url := resolve(text, text)):
+    if not (url := web_url(text)):
         raise QueryError(f"Expected an http or https URL of at most {MAX_URL_LENGTH:,} characters.", given.at)
     if len(selectors := [name for name in _SELECTORS if name in keys]) > 1:
         raise QueryError(f"Give only one of {' and '.join(selectors)}.", keys[selectors[-1]].at)
