@@ -3,15 +3,15 @@
 import json
 import re
 import tempfile
-from datetime import datetime
 from typing import Any, BinaryIO
 
 from itemadapter import ItemAdapter
 from scrapy.exporters import BaseItemExporter, MarshalItemExporter, XmlItemExporter
 
+from hotspider.nested import map_leaves, with_times_as_text
+from hotspider.parsing.markup import NOT_IN_XML
 from hotspider.text.spreadsheet import cell_text, csv_lines, write_csv
 
-_NOT_IN_TEXT = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _NOT_IN_NAME = re.compile(r"[^-.\w]|^(?=[-.\d]|$)")
 
 
@@ -49,25 +49,13 @@ class WideCsvExporter(BaseItemExporter):
 
 class XmlExporter(XmlItemExporter):
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        return _for_xml(_without_dates(value))
+        return map_leaves(with_times_as_text(value), _xml_text, lambda key: _NOT_IN_NAME.sub("_", key))
 
 
 class MarshalExporter(MarshalItemExporter):
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
-        return _without_dates(value)
+        return with_times_as_text(value)
 
 
-def _without_dates(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {name: _without_dates(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_without_dates(inner) for inner in value]
-    return value.isoformat() if isinstance(value, datetime) else value
-
-
-def _for_xml(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {_NOT_IN_NAME.sub("_", name): _for_xml(inner) for name, inner in value.items()}
-    if isinstance(value, list):
-        return [_for_xml(inner) for inner in value]
-    return "" if value is None else _NOT_IN_TEXT.sub("\ufffd", str(value))
+def _xml_text(value: Any) -> str:
+    return "" if value is None else NOT_IN_XML.sub("\ufffd", str(value))

@@ -19,11 +19,12 @@ from hotspider.config.fields import (
     check_picks,
 )
 from hotspider.config.options import make_project_importable
-from hotspider.config.requests import UrlTemplate, strings_in, with_password_in_header
+from hotspider.config.requests import UrlTemplate, with_password_in_header
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
 from hotspider.config.values import ConfigModel, Duration, KeptSize, Mistake, OneOrMore, at_key
+from hotspider.nested import strings_in
 
 MAX_ENTRIES = 10_000
 Format = Literal["html", "json", "xml", "feed", "csv", "pdf"]

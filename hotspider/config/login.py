@@ -7,11 +7,12 @@ from typing import Any, Self
 
 from pydantic import Field, model_validator
 
-from hotspider.config.requests import RobotsException, UrlTemplate, strings_in
+from hotspider.config.requests import RobotsException, UrlTemplate
 from hotspider.config.selectors import Selector, compile_json, compile_selector
 from hotspider.config.templates import Template, TemplateContext, check_names
 from hotspider.config.values import ConfigModel, Mistake, OneOrMore, WebUrl, at_key
 from hotspider.errors import SourceError
+from hotspider.nested import strings_in
 
 _NAMES_ACCOUNT = re.compile(r"user|name|mail|login|account|phone|mobile|acct|^(log|u?id|u)$", re.IGNORECASE)
 _NAMES_PASSWORD = re.compile(r"pass|pw|secret|token|key|密码|密碼|^pin", re.IGNORECASE)

@@ -2,7 +2,6 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
 from typing import Annotated, Any
 from urllib.parse import unquote_to_bytes
 
@@ -10,6 +9,7 @@ from pydantic import AfterValidator, Field
 
 from hotspider.config.templates import Template, is_template
 from hotspider.config.values import ConfigModel, Mistake, parse_origin
+from hotspider.nested import strings_in
 
 _LITERAL_HOST = re.compile(r"https?://[^/?#{]+(?=[/?#]|$)", re.IGNORECASE)
 _LOGIN_IN_URL = re.compile(r"^(https?://)([^/?#{]+)@", re.IGNORECASE)
@@ -52,14 +52,6 @@ def _check_url(text: str) -> str:
 
 
 UrlTemplate = Annotated[Template, AfterValidator(_check_url)]
-
-
-def strings_in(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from strings_in(item)
 
 
 class RobotsException(ConfigModel):

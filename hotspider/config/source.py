@@ -14,7 +14,7 @@ from pydantic import Field, PrivateAttr, field_validator, model_validator
 from hotspider.config.login import Login
 from hotspider.config.options import users_zone
 from hotspider.config.proxies import Proxy
-from hotspider.config.requests import RobotsException, strings_in
+from hotspider.config.requests import RobotsException
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.templates import Template, TemplateContext, check_names, names_in
 from hotspider.config.values import (
@@ -27,6 +27,7 @@ from hotspider.config.values import (
     at_key,
     parse_duration,
 )
+from hotspider.nested import strings_in
 
 _HEADER_NAME = re.compile(r"[\w!#$%&'*+.^`|~-]+", re.ASCII)  # RFC 9110, 5.6.2
 _PLAIN_HEADER = re.compile(

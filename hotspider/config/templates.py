@@ -13,6 +13,7 @@ from pydantic import AfterValidator
 
 from hotspider.config.values import did_you_mean, parse_duration
 from hotspider.errors import Cause, SourceError
+from hotspider.nested import map_leaves
 
 if TYPE_CHECKING:
     from jinja2 import Environment, nodes
@@ -154,10 +155,9 @@ class TemplateContext:
 
     def render_json(self, data: Any, names: Mapping[str, Any] | None = None) -> Any:
         """Render every string inside. One that is a single `{{ }}` keeps the type of its value."""
-        if isinstance(data, dict):
-            return {key: self.render_json(value, names) for key, value in data.items()}
-        if isinstance(data, list):
-            return [self.render_json(value, names) for value in data]
+        return map_leaves(data, lambda leaf: self._render_leaf(leaf, names))
+
+    def _render_leaf(self, data: Any, names: Mapping[str, Any] | None) -> Any:
         if not isinstance(data, str):
             return data
         if whole := _ONE_EXPRESSION.fullmatch(data):
@@ -201,12 +201,16 @@ def spellings(*secrets: str) -> tuple[str, ...]:
 
 def mask(value: T, secrets: tuple[str, ...]) -> T:
     """A copy of text, bytes, a number, a list or a mapping without the `secrets` of a TemplateContext."""
-    copy: Any = value
-    if isinstance(value, dict):
-        copy = {mask(key, secrets): mask(item, secrets) for key, item in value.items()}
-    elif isinstance(value, list):
-        copy = [mask(item, secrets) for item in value]
-    elif isinstance(value, int | float) and not isinstance(value, bool):
+
+    def masked(leaf: Any) -> Any:
+        return _mask_leaf(leaf, secrets) if secrets else leaf
+
+    return cast(T, map_leaves(value, masked, masked))
+
+
+def _mask_leaf(value: Any, secrets: tuple[str, ...]) -> Any:
+    copy = value
+    if isinstance(value, int | float) and not isinstance(value, bool):
         digits = str(value).removesuffix(".0")
         copy = MASK if len(digits) >= _SHORTEST_MASKED and digits in secrets else value
     elif isinstance(value, str | bytes):
@@ -217,7 +221,7 @@ def mask(value: T, secrets: tuple[str, ...]) -> T:
                 copy = re.sub(pattern, MASK, copy)
             else:
                 copy = re.sub(pattern.encode(), MASK.encode(), copy)
-    return cast(T, copy)
+    return copy
 
 
 def _whole_number(digits: str) -> str:

@@ -4,7 +4,6 @@ The rules read plain keys, before validation, because validating `python` alread
 """
 
 import re
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from hotspider.config.templates import is_template, parse_template
 from hotspider.config.values import KeyPath
 from hotspider.editing.refusals import Forbidden
 from hotspider.editing.text import Keys
+from hotspider.nested import strings_in
 
 
 def _words(text: str) -> frozenset[str]:
@@ -72,7 +72,7 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
         line = lines.get((key,))
         if key not in SAFE_KEYS:
             raise _only_in_file(key, line)
-        for text in set(_strings(new.get(key))).difference(_strings(old.get(key))):
+        for text in set(strings_in(new.get(key))).difference(strings_in(old.get(key))):
             _check_template(text, line)
     if is_locked(old) and (needs_guard(old, new) or {"kind", "public_only"}.intersection(changed)):
         raise Forbidden(
@@ -166,7 +166,7 @@ def _new_channels(old: Keys, new: Keys) -> list[Any]:
 
 
 def _uses_env(value: Any) -> bool:
-    parts = (part for text in _strings(value) for part in _template_parts(text))
+    parts = (part for text in strings_in(value) for part in _template_parts(text))
     return any(isinstance(part, nodes.Name) and part.name == "env" for part in parts)
 
 
@@ -175,11 +175,3 @@ def _template_parts(text: str) -> list[nodes.Node]:
     with suppress(TemplateSyntaxError):
         return list(parse_template(text).find_all(nodes.Node)) if is_template(text) else []
     return []
-
-
-def _strings(value: Any) -> Iterator[str]:
-    if isinstance(value, str):
-        yield value
-    elif isinstance(value, dict | list):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _strings(item)

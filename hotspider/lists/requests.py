@@ -15,8 +15,8 @@ from hotspider.config.templates import TemplateContext, names_in
 from hotspider.config.values import did_you_mean, parse_origin
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Call
+from hotspider.nested import map_leaves
 from hotspider.parsing.actions import ActionGuard
-from hotspider.parsing.json_text import map_leaves
 from hotspider.parsing.urls import is_own_host, resolve, split_login
 
 if TYPE_CHECKING:

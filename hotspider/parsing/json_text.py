@@ -2,7 +2,6 @@
 
 import json
 import re
-from collections.abc import Callable
 from typing import Any
 
 from hotspider.errors import Cause, SourceError
@@ -71,13 +70,6 @@ def _script_value(text: str) -> Any:
         return _DECODER.raw_decode(text)[0]
     except ValueError:
         return read_literal(text)
-
-
-def map_leaves(value: Any, convert: Callable[[Any], Any]) -> Any:
-    """A copy of nested dicts and lists, with everything else in them converted."""
-    if isinstance(value, dict):
-        return {key: map_leaves(item, convert) for key, item in value.items()}
-    return [map_leaves(item, convert) for item in value] if isinstance(value, list) else convert(value)
 
 
 def read_literal(text: str) -> Any:

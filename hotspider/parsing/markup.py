@@ -23,6 +23,9 @@ MAX_TAGS = 2_000_000
 _REHEARSED_FROM = 50_000
 """A longer document is first parsed under limits, since a tree cannot be sent from there to here."""
 
+NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+"""The characters that XML 1.0, 2.2 forbids."""
+
 _BREAKS = BLOCKS | LINE_STARTS | CELLS
 _INVISIBLE = ("script", "style")
 _UNSEEN_INSIDE = {"rt": "ruby", "rp": "ruby", "rtc": "ruby", "title": "svg", "desc": "svg"}
@@ -32,7 +35,6 @@ _XML_SLIPS = re.compile(
     re.DOTALL,
 )
 _MAX_SLIPS = 200_000
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 _REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
@@ -86,7 +88,7 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     _refuse_if_too_many_tags(text, "XML")
     if _needs_rehearsal(text):
         within_limits(partial(_rehearse_xml, text, namespaces), len(text))
-    text = _NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
+    text = NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
     text = text[max(text.find("<"), 0) :]
     if "&#" in text:
         text = _REFERENCES.sub(_legal_references, text)
@@ -127,7 +129,7 @@ def _legal_references(run: re.Match[str]) -> str:
     codes = (int(code[1:], 16) if code[0] == "x" else int(code) for code in run[1][2:-1].split(";&#"))
     halves = "".join(chr(code) if code <= sys.maxunicode else "\ufffd" for code in codes)
     whole = halves.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-    return "".join(f"&#{ord(character)};" for character in _NOT_IN_XML.sub("", whole))
+    return "".join(f"&#{ord(character)};" for character in NOT_IN_XML.sub("", whole))
 
 
 def local_name(element: Element) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from hotspider.errors import SourceError
-from hotspider.parsing.json_text import map_leaves
+from hotspider.nested import map_leaves
 from hotspider.query.syntax import Path
 from hotspider.query.values import Row
 

@@ -3,6 +3,8 @@
 from datetime import datetime
 from typing import Any
 
+from hotspider.nested import strings_in
+
 MAX_TEXT = 1_000_000
 """Characters kept of one value. A document holds at most 16 MB."""
 
@@ -27,9 +29,7 @@ def storable(value: Any, depth: int = 0) -> Any:
 
 def has_cut_text(value: Any) -> bool:
     """Of what `storable` has returned."""
-    if isinstance(value, dict | list):
-        return any(map(has_cut_text, value.values() if isinstance(value, dict) else value))
-    return isinstance(value, str) and len(value) >= MAX_TEXT
+    return any(len(text) >= MAX_TEXT for text in strings_in(value))
 
 
 def _storable_key(key: Any) -> str:

@@ -12,13 +12,13 @@ from fastapi import Response
 from lxml import etree
 
 from hotspider import __version__
-from hotspider.parsing.json_text import map_leaves
+from hotspider.nested import map_leaves
+from hotspider.parsing.markup import NOT_IN_XML
 from hotspider.query.answers import Fetch, QueryResult
 from hotspider.query.values import CONTENT, Attribute, OwnText, Row, as_text
 
 _YAHOO = "http://www.yahooapis.com/v1/base.rng"
 _LANGUAGE = "en-US"
-_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 # XML 1.0, 2.3, without the colon.
 _NAME_START = r"A-Za-z_\xc0-\xd6\xd8-\xf6\xf8-\u02ff\u0370-\u037d\u037f-\u1fff\u3001-\ud7ff"
 _NOT_IN_NAME = re.compile(rf"[^-.0-9{_NAME_START}]|^(?=[-.0-9]|$)")
@@ -169,7 +169,7 @@ def _fill(element: etree._Element, value: Any) -> None:
 
 def xml_text(text: str) -> str:
     """With U+FFFD for each character that XML cannot hold, even escaped."""
-    return _NOT_IN_XML.sub("\ufffd", text)
+    return NOT_IN_XML.sub("\ufffd", text)
 
 
 def _xml_name(name: str) -> str:
