@@ -50,6 +50,13 @@ def test_bodies_and_queries(serve, read, keys, content_type, body):
     assert (hit.headers["content-type"], hit.body.decode()) == (content_type, body)
 
 
+def test_the_next_link_of_an_undeclared_gbk_page_has_a_gbk_query(serve, read):
+    first = "<link href=/?q=热点><li>今天的热点新闻，都在这个页面上".encode("gbk")
+    site = serve({"/": Answer(first, type="text/html"), "/?q=%C8%C8%B5%E3": "<li>b"})
+    reading = read(site.url, ITEMS + "paging: {next: 'link::attr(href)'}")
+    assert titles(reading) == "今天的热点新闻，都在这个页面上b"
+
+
 def test_a_warm_ups_cookies_carry_over(serve, read):
     site = serve(
         {"/hello": Answer(headers={"Set-Cookie": "v=1"}), "/": lambda hit: f"<li>{hit.headers['cookie']}"}
