@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.errors import SourceError
+from hotspider.nested import with_times_as_text
 from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.entries import Entries, StoredEntry
@@ -69,7 +70,7 @@ def describe(alert: Alert, ranks: CurrentRanks | None = None, template: str | No
 def record(alert: Alert) -> dict[str, Any]:
     """As JSON can hold it."""
     values = {name: getattr(alert, name) for name in (*_IN_RECORD, "fields", "changes", "seen_at")}
-    return dict(_for_json(values))
+    return dict(with_times_as_text(values))
 
 
 def _usual(alert: Alert, ranks: CurrentRanks | None) -> str:
@@ -121,14 +122,6 @@ def _as_value(value: Any) -> Any:
         if value is None
         else one_line(as_text(value))
     )
-
-
-def _for_json(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _for_json(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(_for_json, value))
-    return value.isoformat() if isinstance(value, datetime) else value
 
 
 async def stories_of(store: Store, alerts: list[Alert]) -> dict[str, list[StoredEntry]]:
