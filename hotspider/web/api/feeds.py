@@ -9,7 +9,7 @@ from lxml import etree
 from lxml.builder import ElementMaker
 
 from hotspider.items import utc_now
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import web_url
 from hotspider.storage.alerts import Alerts
 from hotspider.stories.reading import top_stories
 from hotspider.trends.lists import lists_at
@@ -112,7 +112,7 @@ def _entry(item: _Item) -> etree._Element:
         _ATOM.updated(_stamp(item.at)),
         _ATOM.content(xml_text(item.text), type="text"),
     )
-    if url := item.url and resolve(item.url, item.url):
+    if url := item.url and web_url(item.url):
         entry.append(_ATOM.link(href=url))
     return entry
 
