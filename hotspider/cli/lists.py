@@ -17,7 +17,7 @@ from hotspider.errors import UsageError
 from hotspider.items import utc_now
 from hotspider.storage.store import open_store
 from hotspider.trends.history import EntryHistory, histories, search
-from hotspider.trends.lists import BoardEntry, Movement, lists_at
+from hotspider.trends.lists import Movement, RankedEntry, lists_at
 from hotspider.trends.scope import chosen_sources, typed_period, typed_time
 
 _ROWS_OF_MANY_LISTS = 10
@@ -104,7 +104,7 @@ async def history(
         console(stderr=True).print(f"These are the newest {limit}. For more, raise --limit or set --until.")
 
 
-def _print_entries(entries: list[BoardEntry]) -> None:
+def _print_entries(entries: list[RankedEntry]) -> None:
     numbers = [Column(name, justify="right", no_wrap=True) for name in ("#", "heat", "best", "age")]
     rows = table(numbers[0], Column("", min_width=4), Column("title", overflow="fold"), *numbers[1:])
     for entry in entries:

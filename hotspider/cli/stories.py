@@ -14,7 +14,7 @@ from hotspider.cli.output import JsonFlag, console, plain, print_json, span, tab
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
 from hotspider.storage.store import open_store
-from hotspider.stories.reading import Event, Story, find_stories, whole_story
+from hotspider.stories.reading import BriefStory, Story, find_stories, whole_story
 from hotspider.stories.threads import Side, Thread, top_threads
 from hotspider.trends.keywords import hot_keywords
 from hotspider.trends.scope import (
@@ -125,7 +125,7 @@ def _shown(period: Period, options: Options) -> str:
     return f"since {choices.shown_time(period.since, options)}{end}"
 
 
-def _print_stories(found: list[Event], period: Period, options: Options) -> None:
+def _print_stories(found: list[BriefStory], period: Period, options: Options) -> None:
     out = console()
     out.print(f"{'Stories' if found else 'No stories'} {_shown(period, options)}")
     rows = table(

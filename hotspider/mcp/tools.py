@@ -21,12 +21,12 @@ from hotspider.query.values import as_text, lookup
 from hotspider.reports.tables import is_eventful
 from hotspider.reports.wording import Wording, is_web_url, link_of, percent
 from hotspider.storage.snapshots import Snapshots
-from hotspider.stories.reading import Event, find_stories, whole_story
+from hotspider.stories.reading import BriefStory, find_stories, whole_story
 from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
 from hotspider.trends.keywords import Keyword, hot_keywords
-from hotspider.trends.lists import BoardEntry, lists_at
+from hotspider.trends.lists import RankedEntry, lists_at
 from hotspider.trends.scope import (
     Period,
     chosen_sources,
@@ -114,7 +114,7 @@ class Tools:
         if not (found := await lists_at(self.store, chosen, at=moment)):
             raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
         heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
-        return fitted(heading, map(board_line, found[0].entries[offset:]), offset=offset, limit=limit)
+        return fitted(heading, map(ranked_line, found[0].entries[offset:]), offset=offset, limit=limit)
 
     async def keywords(self, scope: Scope, limit: Limit = 20) -> str:
         """Words in far more new titles than in the week before. By default, of the latest 24 hours."""
@@ -237,19 +237,19 @@ def quoted(text: str, longest: int = _LONGEST_TEXT) -> str:
     return json.dumps(short, ensure_ascii=False).translate(_LINE_BREAKS)
 
 
-def story_line(place: int, story: Event, words: Wording) -> str:
+def story_line(place: int, story: BriefStory, words: Wording) -> str:
     began = f"first on {words.firsts(story.first_sources)} at {words.time(story.first_seen)}"
     facts = f"score {story.score:.0f}; {words.placings(story)}; {began}; id {story.id}"
     return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
 
 
-def story_lines(story: Event, words: Wording) -> Iterator[str]:
+def story_lines(story: BriefStory, words: Wording) -> Iterator[str]:
     for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
         stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
         yield f"{entry.source} #{entry.best_rank}, {stay}: {quoted(entry.title)}{_link(entry.url)}"
 
 
-def board_line(entry: BoardEntry) -> str:
+def ranked_line(entry: RankedEntry) -> str:
     heat = "" if entry.heat is None else f"; heat {entry.heat:,.0f}"
     facts = f"{entry.movement}{heat}; id {entry.event or entry.id}"
     return f"{entry.rank}. {quoted(entry.title)} {facts}{_link(entry.url)}"

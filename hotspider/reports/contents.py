@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from hotspider.storage.entries import Entries
 from hotspider.storage.store import Store
-from hotspider.stories.reading import Event, stories_in, top_stories
+from hotspider.stories.reading import BriefStory, stories_in, top_stories
 from hotspider.stories.threads import Thread, top_threads
 from hotspider.trends.comparison import compare, entries_behind, stored_period
 from hotspider.trends.coverage import SourceCoverage, coverage_of
@@ -23,7 +23,7 @@ _CLEAR_RISE = 1.25
 
 @dataclass(slots=True)
 class Rise:
-    story: Event
+    story: BriefStory
     score_before: float
 
 
@@ -33,7 +33,7 @@ class Report:
     threads: list[Thread]
     latest: Period
     """The end of the period, in which stories are `new` or `rising`."""
-    new: list[Event]
+    new: list[BriefStory]
     rising: list[Rise]
     keywords: list[Keyword]
     has_past: bool

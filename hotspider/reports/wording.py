@@ -6,7 +6,7 @@ from datetime import datetime, time, tzinfo
 from typing import Any, Self
 
 from hotspider.config.catalogue import Catalogue
-from hotspider.stories.reading import Event
+from hotspider.stories.reading import BriefStory
 from hotspider.text.translation import translate
 from hotspider.text.words import has_chinese
 from hotspider.trends.coverage import SourceCoverage
@@ -58,7 +58,7 @@ class Wording:
             ends = [self.time(moment, "%Y-%m-%d %H:%M") for moment in (since, until)]
         return ends[0] if ends[0] == ends[1] else self.say("{since} to {until}", since=ends[0], until=ends[1])
 
-    def placings(self, story: Event, most: int = 3) -> str:
+    def placings(self, story: BriefStory, most: int = 3) -> str:
         """Its best ranks: `Weibo #1, Baidu #4 +2`."""
         best = sorted(story.spread, key=lambda arrival: arrival.best_rank)
         named = self.say(", ").join(f"{self.source(one.source)} #{one.best_rank}" for one in best[:most])
@@ -106,7 +106,7 @@ def is_web_url(url: object) -> bool:
     return isinstance(url, str) and url.lower().startswith(("http://", "https://"))
 
 
-def link_of(story: Event, language: str = "") -> str | None:
+def link_of(story: BriefStory, language: str = "") -> str | None:
     """That of the entry that gives it its headline, or else of the best placed one in that language."""
     shown = story.headline(language)
     best = min(

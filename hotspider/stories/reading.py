@@ -1,4 +1,4 @@
-"""Reading stories. `Event` (in brief) and `Story` (in full) are public names in the OpenAPI document."""
+"""Reads stories, in brief or in full: the top ones of a period, or those that a search finds."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -32,7 +32,7 @@ MAX_MATCHES = 10_000
 
 
 @dataclass(slots=True, kw_only=True)
-class Event(StorySummary):
+class BriefStory(StorySummary):
     """A story in a period. Its `entries` are those of the period, in order of arrival.
 
     The fields that start with `first_`, and `lead_seconds`, tell how it began, which may have been earlier.
@@ -56,7 +56,7 @@ class Event(StorySummary):
 
 
 @dataclass(slots=True, kw_only=True)
-class Story(Event):
+class Story(BriefStory):
     ranks: dict[str, list[Point]]
     """By source, the story's best rank over time."""
 
@@ -78,7 +78,7 @@ async def top_stories(
     offset: int = 0,
     limit: int | None = None,
     keep: Callable[[Members], bool] | None = None,
-) -> list[Event]:
+) -> list[BriefStory]:
     """The hottest stories first, each made of its entries as they were in the period.
 
     With `sources`, only stories that were on one of those; their entries on other sources stay.
@@ -86,12 +86,12 @@ async def top_stories(
     """
     wanted = None if limit is None else offset + limit
     found = await hottest(store, period, sources, min_sources, wanted, keep=keep)
-    return await as_events(store, {name: one for group in found[offset:] for name, one in group.items()})
+    return await in_brief(store, {name: one for group in found[offset:] for name, one in group.items()})
 
 
-async def stories_in(store: Store, ids: Iterable[str], period: Period) -> list[Event]:
+async def stories_in(store: Store, ids: Iterable[str], period: Period) -> list[BriefStory]:
     """These stories as they were in the period, hottest first. Those that were on no list are left out."""
-    found = await as_events(store, await _members(store, ids, period))
+    found = await in_brief(store, await _members(store, ids, period))
     return sorted(found, key=lambda story: (-story.score, story.id))
 
 
@@ -103,7 +103,7 @@ async def whole_story(store: Store, story_id: str, period: Period | None = None)
     story = await Stories(store).get(story_id)
     if not story or not (entries := (await Entries(store).of_stories([story.id])).get(story.id)):
         return None
-    [whole] = await as_events(store, {story.id: Members(entries, entries)})
+    [whole] = await in_brief(store, {story.id: Members(entries, entries)})
     if listed := await as_seen_in(store, entries, period or await recent_period(store)):
         whole.title, whole.headlines = headline(listed), whole.headlines | headlines(listed)
     return Story(
@@ -160,13 +160,13 @@ async def hottest(
     return [group for _, group in found[:wanted]]
 
 
-async def as_events(store: Store, stories: Mapping[str, Members]) -> list[Event]:
+async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefStory]:
     began = await origins(store, {story_id: members.ever for story_id, members in stories.items()})
     threads = await Threads(store).of(stories)
 
-    def event(story_id: str, entries: Sequence[StoredEntry]) -> Event:
+    def brief(story_id: str, entries: Sequence[StoredEntry]) -> BriefStory:
         arrivals, origin = spread(entries), began[story_id]
-        return Event(
+        return BriefStory(
             id=story_id,
             title=headline(entries),
             headlines=headlines(entries),
@@ -179,7 +179,7 @@ async def as_events(store: Store, stories: Mapping[str, Members]) -> list[Event]
             **{field.name: getattr(origin, field.name) for field in fields(origin)},
         )
 
-    return [event(story_id, members.in_period) for story_id, members in stories.items()]
+    return [brief(story_id, members.in_period) for story_id, members in stories.items()]
 
 
 async def _members(store: Store, ids: Iterable[str], period: Period) -> dict[str, Members]:
@@ -199,7 +199,7 @@ async def find_stories(
     min_sources: int = 1,
     offset: int = 0,
     limit: int | None = None,
-) -> list[Event]:
+) -> list[BriefStory]:
     """As `top_stories`. With `text`, only those in which some title has every word of it."""
     if not text.strip():
         return await top_stories(

@@ -7,7 +7,7 @@ from typing import Literal
 
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Threads
-from hotspider.stories.reading import Event, as_events, hottest, stories_in
+from hotspider.stories.reading import BriefStory, hottest, in_brief, stories_in
 from hotspider.stories.summary import score
 from hotspider.text.words import has_chinese
 from hotspider.trends.phrases import Title, whole_phrases
@@ -34,7 +34,7 @@ class Thread:
     score: float
     """Of all its entries, as if they were one story."""
     sources: list[str]
-    stories: list[Event]
+    stories: list[BriefStory]
     """Hottest first."""
 
     def headline(self, language: str) -> str:
@@ -60,7 +60,7 @@ async def top_threads(
     """
     wanted = None if limit is None else offset + limit
     groups = (await hottest(store, period, sources, min_sources, wanted, by_thread=True, only=only))[offset:]
-    events = await as_events(store, {name: one for group in groups for name, one in group.items()})
+    events = await in_brief(store, {name: one for group in groups for name, one in group.items()})
     by_id = {event.id: event for event in events}
     return await asyncio.to_thread(lambda: [_thread([by_id[story] for story in group]) for group in groups])
 
@@ -71,13 +71,13 @@ async def whole_thread(store: Store, thread_id: str) -> Thread | None:
     return await asyncio.to_thread(_thread, stories) if stories else None
 
 
-async def related_stories(store: Store, story: Event) -> list[Event]:
+async def related_stories(store: Store, story: BriefStory) -> list[BriefStory]:
     """Those that have something in common with it, but are not in its thread. Hottest first."""
     found = await stories_in(store, await Threads(store).related(story.id), ALL_TIME)
     return [one for one in found if not one.thread or one.thread != story.thread][:_MOST_RELATED]
 
 
-def _thread(stories: list[Event]) -> Thread:
+def _thread(stories: list[BriefStory]) -> Thread:
     stories = sorted(stories, key=lambda story: (-story.score, story.id))
     titles = (Title(entry.title, one.id, "") for one in stories for entry in one.entries[:_TITLES_NAMED])
     return Thread(

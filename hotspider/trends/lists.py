@@ -1,4 +1,4 @@
-"""The lists at one time, with each entry's movement. `Board` and `BoardEntry` are public OpenAPI names."""
+"""The lists at one time, with each entry's movement."""
 
 import asyncio
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Movement(StrEnum):
 
 
 @dataclass(slots=True, kw_only=True)
-class BoardEntry:
+class RankedEntry:
     id: str
     source: str
     taken_at: datetime
@@ -41,10 +41,10 @@ class BoardEntry:
 
 
 @dataclass(slots=True)
-class Board:
+class RankedList:
     source: str
     taken_at: datetime
-    entries: list[BoardEntry]
+    entries: list[RankedEntry]
 
 
 @dataclass(slots=True)
@@ -61,7 +61,7 @@ async def lists_at(
     at: datetime | None = None,
     limit: int | None = None,
     compare: timedelta = timedelta(0),
-) -> list[Board]:
+) -> list[RankedList]:
     """The first `limit` entries of each source's last snapshot up to `at`. Sources without one are left out.
 
     Movement is against the last snapshot that is more than `compare` older: by default, the one before.
@@ -80,7 +80,7 @@ async def lists_at(
     ids = (entry_id(row.source, row.key) for change in changes for row in change.now.entries)
     known = {(one.source, one.key): one for one in (await Entries(store).get(ids)).values()}
     return [
-        Board(
+        RankedList(
             change.now.source,
             change.now.taken_at,
             [_list_entry(row, known.get((row.source, row.key)), change) for row in change.now.entries],
@@ -97,12 +97,12 @@ def movement(rank: int, previous_rank: int | None, *, was_known: bool) -> Moveme
     return Movement.RISING if rank < previous_rank else Movement.FALLING
 
 
-def _list_entry(row: Entry, entry: StoredEntry | None, change: _SnapshotPair) -> BoardEntry:
+def _list_entry(row: Entry, entry: StoredEntry | None, change: _SnapshotPair) -> RankedEntry:
     """`entry` is None only if retention has just deleted it."""
     first_seen = entry.first_seen if entry else row.fetched_at
     previous_rank = change.ranks_then.get(row.key)
     was_known = change.compared_with is not None and first_seen <= change.compared_with
-    return BoardEntry(
+    return RankedEntry(
         id=entry.id if entry else entry_id(row.source, row.key),
         source=row.source,
         taken_at=row.fetched_at,

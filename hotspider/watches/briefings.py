@@ -17,7 +17,7 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 from hotspider.stories.grouping import update_stories
-from hotspider.stories.reading import Event, stories_in, top_stories
+from hotspider.stories.reading import BriefStory, stories_in, top_stories
 from hotspider.text.translation import Language
 from hotspider.text.words import has_chinese
 from hotspider.trends.comparison import compare
@@ -125,7 +125,7 @@ async def write_briefing(
     await update_stories(store, wait=True)
     stored = await Snapshots(store).sources()
     sources = list(filter(Finder(watch, catalogue).covers, stored)) if watch.sources or watch.tags else None
-    stories: list[Event] = []
+    stories: list[BriefStory] = []
     sections: dict[str, list[Line]] = {}
     notes = []
     try:
@@ -168,7 +168,7 @@ def _language(watch: Watch) -> str:
 
 async def _stories(
     store: Store, catalogue: Catalogue, watch: Watch, period: Period, sources: list[str] | None, limit: int
-) -> list[Event]:
+) -> list[BriefStory]:
     """Hottest first, by the score that `hotspider events` shows. Each has a title that matched."""
     match = watch.match or Match()
     if match == Match(min_sources=match.min_sources):
@@ -195,7 +195,7 @@ async def _changes(store: Store, watch: Watch, period: Period, top: int, words: 
     return lines + [Line(words.say("and {n} more", n=count - top))] * (count > top)
 
 
-def _story_line(story: Event, words: Wording, *, is_new: bool) -> Line:
+def _story_line(story: BriefStory, words: Wording, *, is_new: bool) -> Line:
     link = usable_link(link_of(story, words.language))
     return Line(one_line(story.headline(words.language)), one_line(words.placings(story)), link, is_new)
 

@@ -2,10 +2,13 @@
 
 import asyncio
 import errno
+import json
+import re
 import socket
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import partial
+from typing import Any
 
 import uvicorn
 from fastapi import FastAPI, Request, Response
@@ -33,6 +36,7 @@ SHORTEST_TOKEN = 12
 
 _GRACE_SECONDS = 2
 _MAX_HEAD_BYTES = 128 * 1024  # room for the longest statement in Chinese, percent-encoded
+_PUBLIC_SCHEMA_NAMES = {"BriefStory": "Event", "RankedList": "Board", "RankedEntry": "BoardEntry"}
 
 
 def listen(host: str, port: int, options: Options) -> socket.socket:
@@ -111,6 +115,14 @@ async def _answer_even_if_stopped(app: FastAPI, scope: Scope, receive: Receive, 
             await refusal(Request(scope), 503, "The server is stopping.")(scope, receive, send)
 
 
+class _Application(FastAPI):
+    def openapi(self) -> dict[str, Any]:
+        """FastAPI names each schema after its class. Ours go by the API's words, as clients expect."""
+        text = json.dumps(super().openapi())
+        text = re.sub("|".join(_PUBLIC_SCHEMA_NAMES), lambda name: _PUBLIC_SCHEMA_NAMES[name[0]], text)
+        return dict(json.loads(text))
+
+
 def create_app(
     engine: Engine, *, allow_private: bool = False, edit: bool = False, crawl: bool = False
 ) -> FastAPI:
@@ -119,7 +131,7 @@ def create_app(
     `edit` allows changes to the config folder, and `crawl` says that this process keeps the sources fresh.
     """
     # FastAPI's own documentation pages load from a CDN, and its telemetry would record query strings.
-    app = FastAPI(
+    app = _Application(
         title="hotspider",
         version=__version__,
         lifespan=_lifespan,

@@ -9,12 +9,12 @@ from hotspider.errors import Translatable
 from hotspider.storage.entries import EntrySummary
 from hotspider.storage.snapshots import Snapshots
 from hotspider.stories import reading, threads
-from hotspider.stories.reading import Event, Story, find_stories
+from hotspider.stories.reading import BriefStory, Story, find_stories
 from hotspider.stories.threads import Side, Thread
 from hotspider.trends import history, lists
 from hotspider.trends.history import EntryHistory
 from hotspider.trends.keywords import Keyword
-from hotspider.trends.lists import Board
+from hotspider.trends.lists import RankedList
 from hotspider.trends.scope import check_source
 from hotspider.web.api.parameters import (
     AnyPeriod,
@@ -39,7 +39,7 @@ async def list_boards(
     sources: ChosenSources,
     at: At = "",
     top: Annotated[int, Query(ge=1, le=1000, description="The most entries of each list.")] = 10,
-) -> Slice[Board]:
+) -> Slice[RankedList]:
     """The top of each source's latest snapshot, with each entry's movement since the one before."""
     stored = await Snapshots(context.store).sources()
     names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored])
@@ -49,7 +49,7 @@ async def list_boards(
 
 
 @router.get("/boards/{source:path}")
-async def get_board(context: CurrentContext, source: str, at: At = "") -> Board:
+async def get_board(context: CurrentContext, source: str, at: At = "") -> RankedList:
     """One source's whole list."""
     found = await lists.lists_at(context.store, [source], at=time_of(at, context))
     if not found:
@@ -92,7 +92,7 @@ async def list_events(
     period: RecentPeriod,
     min_sources: MinSources = 1,
     q: Annotated[str, Query(description="Only stories with a title that has all these words.")] = "",
-) -> Slice[Event]:
+) -> Slice[BriefStory]:
     """Stories across sources, hottest first. By default, of the 24 hours up to the last snapshot."""
     found = await find_stories(
         context.store,
