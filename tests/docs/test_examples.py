@@ -57,7 +57,7 @@ def users_code_and_secrets(tmp_path, monkeypatch):
     (tmp_path / "my_code.py").write_text(MY_CODE)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.chdir(tmp_path)  # where a relative `warc` folder goes
-    for name in ("EXAMPLE_TOKEN", "EXAMPLE_USER", "EXAMPLE_PASSWORD"):
+    for name in ("EXAMPLE_TOKEN", "EXAMPLE_USER", "EXAMPLE_PASSWORD", "EXAMPLE_COOKIE"):
         monkeypatch.setenv(name, "made-up")
 
 
