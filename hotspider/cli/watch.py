@@ -15,7 +15,7 @@ from hotspider.storage.alerts import Alert, Alerts, Outbox
 from hotspider.storage.store import open_store
 from hotspider.trends.scope import recent_typed_period, typed_period
 from hotspider.watches.messages import one_line
-from hotspider.watches.trials import try_channels
+from hotspider.watches.trials import dry_run, try_channels
 
 _TIME = "A date, `yesterday`, or a duration ago such as 7d."
 _SHOWN = ("seen_at", "kind", "source", "rank", "title", "url", "excerpt", "also_on", "news", "changes")
@@ -56,8 +56,6 @@ async def watch(
     if briefing:
         await _show_briefing(found, catalogue, options, since, until, as_json=as_json)
         return
-    from hotspider.watches.trials import dry_run
-
     period = typed_period(since or None, until or None, options.zone)
     async with open_store(options) as store:
         alerts = await dry_run(store, found, catalogue, period)

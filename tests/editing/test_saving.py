@@ -1,9 +1,9 @@
 """The config routes: what is written, what is kept, and what is refused as a mistake."""
 
 import shutil
-import time
 from contextlib import chdir, closing
 from http.client import HTTPConnection
+from itertools import count
 from urllib.parse import urlencode
 
 import pytest
@@ -129,11 +129,24 @@ def test_a_file_with_an_unusable_name_can_be_deleted_and_brought_back(project, s
 def test_a_preview_that_is_given_up_stops_fetching(start, serve):
     site = serve({"*": lambda hit: f"<li class=notice><a href={hit.target}>{hit.target}"})
     server = start(allow_private=True)
-    text = town.config(site).replace("delay: 0", "delay: 0.2") + "paging: {param: page, max_pages: 100}"
+    config, numbers = town.config(site).replace("delay: 0", "delay: 0.2"), count()
+
+    def form(param, pages):
+        return urlencode({"text": config + f"paging: {{param: {param}, max_pages: {pages}}}"})
+
+    def pages_fetched():
+        return sum("first=" in target for target in site.targets())
+
+    def rests_throughout_another_preview():
+        before, param = pages_fetched(), f"other{next(numbers)}"
+        with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
+            connection.request("POST", "/draft/preview", form(param, 4))
+            connection.getresponse().read()
+        assert sum(param in target for target in site.targets()) >= 3
+        return pages_fetched() == before
+
     with closing(HTTPConnection(server.url.removeprefix("http://"))) as connection:
-        connection.request("POST", "/draft/preview", urlencode({"text": text}))
-        wait_until(lambda: len(site.hits) > 2)
-    time.sleep(1)
-    hits = len(site.hits)
-    time.sleep(1)
-    assert len(site.hits) == hits < 50
+        connection.request("POST", "/draft/preview", form("first", 100))
+        wait_until(lambda: pages_fetched() > 1)
+    wait_until(rests_throughout_another_preview)
+    assert pages_fetched() < 50

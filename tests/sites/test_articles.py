@@ -1,4 +1,4 @@
-import time
+import threading
 
 from hotspider.demo.server import Answer
 from tests.fetching.calls import in_turn
@@ -39,10 +39,18 @@ def test_a_paper_is_stored_with_its_pdf_even_if_that_fails_at_first(serve, proje
 
 
 def test_a_stuck_pdf_does_not_hold_up_the_stop(serve, project):
-    site = serve({"/": paper("/paper.pdf"), "/paper.pdf": lambda hit: time.sleep(60) or ""})
+    stopped, answered = threading.Event(), threading.Event()
+
+    def stuck(hit):
+        stopped.wait(60)
+        answered.set()
+        return ""
+
+    site = serve({"/": paper("/paper.pdf"), "/paper.pdf": stuck})
     configure(project, site, scholarly=True, timeout=100)
     project.crawl_here("site", until=lambda: "/paper.pdf" in site.targets())
-    assert time.time() - site.hits[-1].at < 20
+    assert not answered.is_set()
+    stopped.set()
     assert stored(project) == {}
 
 

@@ -2,6 +2,7 @@
 
 import asyncio
 from contextlib import suppress
+from datetime import timedelta
 
 import pytest
 
@@ -10,6 +11,7 @@ from hotspider.storage.leases import Leases
 from hotspider.storage.store import StoreError, open_store
 from hotspider.watches import recurring_task
 from hotspider.watches.recurring_task import RecurringTask
+from tests.project import wait_until
 
 SECONDS = 0.6
 LOST = "The lease `job` could not be renewed"
@@ -31,9 +33,13 @@ def take_over(project):
 
 
 def test_a_lease_is_renewed_for_as_long_as_its_work_lasts(project):
+    def held_until():
+        return project.db.leases.find_one({"_id": "job"})["until"]
+
     async def work(store):
         async with Leases(store).hold("job", 1.5) as held:
-            await asyncio.sleep(2)
+            a_term_later = held_until() + timedelta(seconds=1.5)
+            await asyncio.to_thread(wait_until, lambda: held_until() > a_term_later)
             return held, await Leases(store).take("job", "another worker", 1)
 
     assert with_store(project, work) == (True, None)

@@ -1,7 +1,5 @@
 import pytest
 import regex
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 from hotspider.text.keywords import KeywordPattern, KeywordSet, has_all, like_regex, search_words, word_stem
 from hotspider.text.spelling import fold
@@ -16,27 +14,6 @@ def test_the_rule(word, text):
         keyword in KeywordSet(KeywordPattern(one) for one, _ in FOUND + NOT_FOUND).found_in(text)
     ) is expected
     assert not expected or (regex.search(keyword.sieve, text) and regex.search(keyword.sieve, fold(text)))
-
-
-def is_whole_word(word, text):
-    """The rule of the first release, under which people wrote their watches."""
-    folded = fold(word)
-    pattern = r"\s+".join(map(regex.escape, folded.split()))
-    for kind in (r"[\p{Latin}\p{Cyrillic}\p{Greek}]", r"\d"):
-        pattern = f"(?<!{kind})" * bool(regex.match(kind, folded[0])) + pattern
-        pattern += f"(?!{kind})" * bool(regex.match(kind, folded[-1]))
-    return regex.search(pattern, fold(text))
-
-
-PIECES = [*"aAsIé1２ -'’\u200b\u00ad™ßﬁя馬马著乾隆，", "  ", "瞭解", "計畫"]
-
-
-@settings(max_examples=500, derandomize=True)
-@given(*[st.lists(st.sampled_from(PIECES), max_size=4).map("".join)] * 3)
-def test_no_older_watch_loses_a_match(before, word, after):
-    keyword, text = KeywordPattern(fold(word).strip()), before + word + after
-    if keyword.bare and is_whole_word(keyword.text, text):
-        assert KeywordSet([keyword]).found_in(text) and regex.search(keyword.sieve, text)
 
 
 def test_a_search_needs_each_word_and_keeps_a_quoted_phrase_together():

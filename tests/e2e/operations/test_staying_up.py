@@ -34,7 +34,9 @@ def mongod(tmp_path):
 
 
 def test_the_private_mongod_comes_back_unless_it_was_stopped(mongod):
+    earlier = set(threading.enumerate())
     uri = mongod.join()
+    [reviver] = (one for one in set(threading.enumerate()) - earlier if "keep_up" in one.name)
     for ending, with_keeper in ((signal.SIGKILL, True), (signal.SIGTERM, False)):
         process = psutil.Process(pid_of(uri))
         for one in [process.parent()] * with_keeper + [process]:
@@ -43,7 +45,7 @@ def test_the_private_mongod_comes_back_unless_it_was_stopped(mongod):
         assert wait_until(mongod.uri) == uri
     psutil.Process(pid_of(uri)).parent().kill()
     assert mongod.stop()
-    time.sleep(2)
+    wait_until(lambda: not reviver.is_alive())
     assert mongod.uri() is None
 
 
