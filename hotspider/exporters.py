@@ -44,9 +44,6 @@ class WideCsvExporter(BaseItemExporter):
                 write_csv(self._file, self._columns, rows)
 
 
-# `-O out.xml` and `-O out.marshal`, whose exporters in Scrapy cannot write all that an item may hold.
-
-
 class XmlExporter(XmlItemExporter):
     def serialize_field(self, field: Any, name: str, value: Any) -> Any:
         return map_leaves(with_times_as_text(value), _xml_text, lambda key: _NOT_IN_NAME.sub("_", key))

@@ -1,4 +1,4 @@
-"""`kind: watch`: be told when something appears."""
+"""`kind: watch`: be told when something appears, or get a briefing at set times."""
 
 import re
 from datetime import time

@@ -1,4 +1,7 @@
-"""Works out a response's format, gathers proposals, and keeps the best that the real extraction confirms."""
+"""Works out a response's format, gathers proposals, and keeps the best that the real extraction confirms.
+
+A page's proposals come from its markup and from the JSON in its scripts.
+"""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -34,8 +37,8 @@ _MOST_CHECKED = 8
 _HTML = re.compile(r"<(?:!doctype html|html|head|body|div|table|ul|ol|li|script|a|p|h1)[\s>]", re.IGNORECASE)
 
 _MOST_PIECES = 60
-_SHORTEST = 60
-_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
+_SHORTEST_PIECE = 60
+_PLAIN_NAME = re.compile(r"[A-Za-z_][\w-]*", re.ASCII)
 _LITERAL = r"""(?=JSON\.parse\(|\{\s*["']?[\w$@-]+["']?\s*:|\[\s*[{"'])"""
 _HANDED_OVER = re.compile(rf"""(?<![\w$.])([\w$][\w$.\[\]"']{{0,60}}+)\s*([=(])\s*{_LITERAL}""")
 _RETURNED = re.compile(rf"\s*(window\.\w+)\s*=\s*\(function\b.*?\breturn\s*{_LITERAL}", re.DOTALL)
@@ -167,19 +170,23 @@ def _pieces(root: Element, page: str) -> Iterator[tuple[Any, str]]:
             if label := _IN_COMMENT.match(text):
                 yield {"regex": rf"<!--\s*{label[1]}"}, text[label.end() :]
         elif isinstance(element.tag, str):
-            if len(text) > _SHORTEST and sniff(text) == "json":
+            if len(text) > _SHORTEST_PIECE and sniff(text) == "json":
                 yield _holder(element), text
-            elif len(text) > _SHORTEST and element.tag == "script":
+            elif len(text) > _SHORTEST_PIECE and element.tag == "script":
                 scripts.append(text)
             for name, value in element.items():
-                if len(value) > 3 * _SHORTEST and sniff(value) == "json" and _NAME.fullmatch(name):
+                if (
+                    len(value) > 3 * _SHORTEST_PIECE
+                    and sniff(value) == "json"
+                    and _PLAIN_NAME.fullmatch(name)
+                ):
                     yield f"{_by_id(element) or f'{element.tag}[{name}]'}::attr({name})", value
     for script in sorted(scripts, key=len, reverse=True):
         yield from islice(_literals(script, page), _MOST_PIECES // 6)
 
 
 def _by_id(element: Element) -> str | None:
-    return f"{element.tag}#{element.get('id')}" if _NAME.fullmatch(element.get("id", "")) else None
+    return f"{element.tag}#{element.get('id')}" if _PLAIN_NAME.fullmatch(element.get("id", "")) else None
 
 
 def _holder(element: Element) -> str:

@@ -44,7 +44,7 @@ _LEFT_OPEN = etree.XPath(
     " | //dd[parent::dd])"
 )
 _TBODY = re.compile(rb"</?tbody\b[^<>]*>", re.IGNORECASE)
-_MAX_GROWTH = 20
+_MAX_GROWTH_WHEN_MENDED = 20
 
 
 def parse_html(text: str) -> Element:
@@ -201,9 +201,6 @@ def strip_tags(text: str) -> str:
     return text_of(parse_html(text)) if "<" in text else collapse(html.unescape(text))
 
 
-# HTML that libxml2 reads otherwise than a browser does, written again as a browser understands it.
-
-
 def is_misread(data: bytes, root: etree._Element) -> bool:
     """libxml2 drops what follows </html>, and nests rows that are left open."""
     has_open_tags = any(
@@ -217,10 +214,11 @@ def is_misread(data: bytes, root: etree._Element) -> bool:
 
 
 def as_a_browser_reads(data: bytes) -> bytes:
+    """HTML that libxml2 misreads, written again as a browser understands it."""
     from selectolax.lexbor import LexborHTMLParser
 
     mended = (LexborHTMLParser(data).html or "").encode()
-    if len(mended) > _MAX_GROWTH * len(data):
+    if len(mended) > _MAX_GROWTH_WHEN_MENDED * len(data):
         raise SourceError(Cause.TOO_LARGE, "The HTML is nested too deeply, or expands too much.")
     # A browser adds these, and selectors are written for the page as it was sent.
     return mended if _TBODY.search(data) else _TBODY.sub(b"", mended)

@@ -27,11 +27,11 @@ from hotspider.text.keywords import word_stem
 from hotspider.text.spelling import spellings
 
 _SITEMAP_ORDER, _START_ORDER = -2.0, -1.0
-_MAX_REMEMBERED = 100_000
+_MAX_OFFERS_REMEMBERED = 100_000
 
 logger = logging.getLogger(__name__)
 
-_MOST_NAMED = 100
+_MOST_URLS_NAMED = 100
 
 _ANCHOR_WEIGHT, _URL_WEIGHT, _PARENT_WEIGHT = 0.35, 0.35, 0.3
 _PASSING_MENTION = 0.2
@@ -39,8 +39,8 @@ _PASSING_MENTION = 0.2
 _TITLE_WEIGHT = 0.3
 _HALF_RELEVANT_DENSITY = 1 / 1000
 """Keywords per character at which a text counts as half relevant."""
-_SHORTEST_TEXT = 1000
-_LONGEST_TEXT = 200_000
+_SHORTEST_FOCUS_TEXT = 1000
+_LONGEST_FOCUS_TEXT = 200_000
 _PAGE_EXTENSION = re.compile(r"\.(?:s?html?|php|aspx?|jsp)$")
 
 
@@ -139,7 +139,7 @@ class LinkFinder:
         best = self._offered.get(url)
         if best and best[0] <= depth and best[1] <= order:
             return None
-        if len(self._offered) >= _MAX_REMEMBERED:
+        if len(self._offered) >= _MAX_OFFERS_REMEMBERED:
             self._offered.clear()
         if reason := self.bounds.refusal(url):
             self._offered[url] = (0, _SITEMAP_ORDER)
@@ -183,7 +183,7 @@ class SiteBounds:
 
     def report_action(self, url: str) -> str:
         """Name the first links that are skipped because they act, and give the reason."""
-        if len(self._named) < _MOST_NAMED and (shown := without_nonces(url)) not in self._named:
+        if len(self._named) < _MOST_URLS_NAMED and (shown := without_nonces(url)) not in self._named:
             logger.info("%s is not followed: it %s. %s", shown, ACTS, "" if self._named else ADVICE)
             self._named.add(shown)
         return ACTS
@@ -217,9 +217,9 @@ class Focuser:
 
     def relevance(self, page: ParsedPage) -> float:
         """From 0 to 1, by the keywords in the title and their density in the text."""
-        text = _fold(page.text[:_LONGEST_TEXT])
+        text = _fold(page.text[:_LONGEST_FOCUS_TEXT])
         density = sum(len(keyword.findall(text)) for keyword in self._keywords) / max(
-            len(text), _SHORTEST_TEXT
+            len(text), _SHORTEST_FOCUS_TEXT
         )
         in_text = density / (density + _HALF_RELEVANT_DENSITY)
         return _TITLE_WEIGHT * self._match(page.title) + (1 - _TITLE_WEIGHT) * in_text

@@ -1,4 +1,4 @@
-"""One worker's crawl of one site: the policies that its config gives, and the tally of what happened."""
+"""One worker's crawl of one site: the policies that its config gives, what it learns, and its tally."""
 
 import hashlib
 from collections import Counter
@@ -21,11 +21,11 @@ from hotspider.storage.frontier import Target
 
 _CONTENT_KEYS = {"fields", "changes", "article", "scholarly", "encoding", "timezone", "render", "headers"}
 
-_CONVINCING = 2
-_GIVE_UP = -3
+_SCORE_TO_RENDER = 2
+_SCORE_TO_GIVE_UP = -3
 _MAX_SECTIONS = 10_000
 
-_MAX_REMEMBERED = 20_000
+_MAX_CANONICALS = 20_000
 
 
 class Tally:
@@ -155,10 +155,10 @@ class RenderAdvisor:
             return False
         if not self._render.auto or target.rendered or "#" in target.url:  # only scripts see a hash route
             return True
-        return self._score(target.url) >= _CONVINCING
+        return self._score(target.url) >= _SCORE_TO_RENDER
 
     def should_try_browser(self, url: str, page: ParsedPage) -> bool:
-        return bool(self._render) and page.looks_like_shell and self._score(url) > _GIVE_UP
+        return bool(self._render) and page.looks_like_shell and self._score(url) > _SCORE_TO_GIVE_UP
 
     def learn(self, url: str, plain: ParsedPage, rendered: ParsedPage) -> bool:
         """Returns whether the browser showed more than plain HTTP had."""
@@ -180,8 +180,8 @@ class Canonicals:
     """Knows this worker's visits before they are stored. What it forgets, a copy's next visit puts right."""
 
     def __init__(self) -> None:
-        self._copies = LRUCache[str, list[str]](_MAX_REMEMBERED)
-        self._not_pages = LRUCache[str, bool](_MAX_REMEMBERED)
+        self._copies = LRUCache[str, list[str]](_MAX_CANONICALS)
+        self._not_pages = LRUCache[str, bool](_MAX_CANONICALS)
 
     def give_way(self, copy: str, canonical: str, record: Target | None) -> bool:
         """Whether the copy is to be left out. Both are ids, and `record` is the canonical URL's, if any."""

@@ -1,4 +1,4 @@
-"""Fetches what an alert links to, through the crawl's own downloader."""
+"""Fetches what an alert links to, through the crawl's own downloader, and saves it under a safe name."""
 
 import asyncio
 import filecmp
@@ -28,10 +28,10 @@ from hotspider.parsing.walls import was_sent_to_login
 from hotspider.storage.alerts import Alert, alert_id
 
 MAX_NAME_BYTES = 200
-_UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
+_UNSAFE_IN_NAME = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*\u202a-\u202e\u2066-\u2069\ud800-\udfff]')
 _WINDOWS_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d) *(\.|$)", re.IGNORECASE)
 _SUFFIX = re.compile(r"(\.tar)?\.[A-Za-z0-9]{1,8}$")
-_SCRIPT = re.compile(r"\.(php|aspx?|jsp|cgi|do)$", re.IGNORECASE)
+_SCRIPT_SUFFIX = re.compile(r"\.(php|aspx?|jsp|cgi|do)$", re.IGNORECASE)
 
 
 class Downloads:
@@ -123,9 +123,6 @@ class Downloads:
         return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base, encoding))))
 
 
-# Gives a downloaded file a safe name in its folder.
-
-
 def file_name(reply: Reply, title: str) -> str:
     """The name that the server suggests, else the URL's if that names a file, else the alert's title."""
     header = EmailMessage()
@@ -133,14 +130,14 @@ def file_name(reply: Reply, title: str) -> str:
     if suggested := header.get_filename():
         return safe_name(re.split(r"[/\\]", unquote(suggested))[-1])
     in_url = unquote(urlsplit(reply.url).path.rpartition("/")[2])
-    if _SUFFIX.search(in_url) and not _SCRIPT.search(in_url):
+    if _SUFFIX.search(in_url) and not _SCRIPT_SUFFIX.search(in_url):
         return safe_name(in_url)
     return safe_name(title + (mimetypes.guess_extension(reply.media_type) or ""))
 
 
 def safe_name(name: str) -> str:
     """One ordinary file name on Linux, macOS and Windows: no path, not hidden, and not like an option."""
-    stem, suffix = _split(_UNSAFE.sub("_", name).rstrip(". "))
+    stem, suffix = _split(_UNSAFE_IN_NAME.sub("_", name).rstrip(". "))
     stem = stem.lstrip(".- ").encode()[: MAX_NAME_BYTES - len(suffix) - 1].decode(errors="ignore")
     stem = stem.rstrip(". ") or "download"
     return ("_" if _WINDOWS_DEVICE.match(stem) else "") + stem + suffix

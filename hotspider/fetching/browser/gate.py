@@ -1,4 +1,7 @@
-"""Answers each request of a page, every redirect hop included, through our own downloader."""
+"""Answers each request of a page, every redirect hop included, through our own downloader.
+
+It also keeps what a browser would from one page to the next: scripts and styles, and cookies.
+"""
 
 import asyncio
 import base64
@@ -51,14 +54,11 @@ Fetch = Callable[[Request], Awaitable[Reply]]
 Paused = dict[str, Any]
 """The parameters of the DevTools event Fetch.requestPaused."""
 
-CACHE_BYTES = 32 * 2**20
-CACHE_SECONDS = 600
+_ASSET_CACHE_BYTES = 32 * 2**20
+_ASSET_CACHE_SECONDS = 600
 MOST_COOKIES = 300
 
 Cookie = Any  # Playwright gives one TypedDict and takes another, with the same keys
-
-
-# What a browser would remember from one page to the next: cookies, and scripts and styles.
 
 
 class AssetCache:
@@ -66,14 +66,14 @@ class AssetCache:
 
     def __init__(self) -> None:
         self._replies: TLRUCache[tuple[object, ...], Reply] = TLRUCache(
-            CACHE_BYTES, lambda _, reply, now: now + _lifetime(reply), getsizeof=_weight
+            _ASSET_CACHE_BYTES, lambda _, reply, now: now + _lifetime(reply), getsizeof=_weight
         )
 
     def get(self, request: Request) -> Reply | None:
         return self._replies.get(_key(request))
 
     def put(self, request: Request, reply: Reply) -> None:
-        if _weight(reply) <= CACHE_BYTES:
+        if _weight(reply) <= _ASSET_CACHE_BYTES:
             self._replies[_key(request)] = reply
 
 
@@ -328,6 +328,6 @@ def _lifetime(reply: Reply) -> float:
     if reply.status != 200 or "set-cookie" in reply.headers or "no-store" in control or "no-cache" in control:
         return 0
     if max_age := re.search(r"\bmax-age=(\d{1,12})", control):
-        return min(int(max_age[1]), CACHE_SECONDS)
+        return min(int(max_age[1]), _ASSET_CACHE_SECONDS)
     # RFC 9111, 4.2.2 allows a guess for a static file. JSONP is a script too, so it is a short one.
     return 60 if "last-modified" in reply.headers else 0

@@ -1,4 +1,4 @@
-"""What one sign-in gave, and how to tell from a response that it has ended."""
+"""What one sign-in gave, cookies included, and how to tell from a response that it has ended."""
 
 import uuid
 from collections.abc import Iterable, Mapping
@@ -108,10 +108,9 @@ def _is_page(url: str, page: str) -> bool:
     return path.rstrip("/") == page_path.rstrip("/") and has_query and page_route in ("", route)
 
 
-# One jar of cookies that both Scrapy's middleware and the browser can use.
-
-
 class SessionJar(CookieJar):
+    """One jar of cookies that both Scrapy's middleware and the browser can use."""
+
     def __init__(self, cookies: Iterable[BrowserCookie] = ()) -> None:
         # By default Python gives a host's cookies to its subdomains too, as no browser does.
         super().__init__(DefaultCookiePolicy(strict_ns_domain=DefaultCookiePolicy.DomainStrictNonDomain))
