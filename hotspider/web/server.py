@@ -27,10 +27,10 @@ from hotspider.storage.store import StoreFailure
 from hotspider.trends.scope import UnknownChoice
 from hotspider.web import api, dashboard, yql
 from hotspider.web.context import current_context
-from hotspider.web.crowds import SharedAnswers
 from hotspider.web.dashboard.view import View, phrase_of
 from hotspider.web.mcp import MCP_PATH, McpEndpoint
 from hotspider.web.security import Security, is_loopback, refusal
+from hotspider.web.shared_answers import SharedAnswers
 
 SHORTEST_TOKEN = 12
 

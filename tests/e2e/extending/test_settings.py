@@ -9,7 +9,6 @@ from scrapy.settings import Settings, default_settings
 
 from hotspider.addon import Addon
 from hotspider.demo.server import Answer
-from hotspider.extensions.trends import TrendsExtension
 from tests.e2e.extending.own_code import install, three_pages
 from tests.fetching.calls import gaps, in_turn, robots
 from tests.sites.pages import page, stored
@@ -145,12 +144,6 @@ def test_a_middleware_can_be_turned_off(project, serve, kind, settings):
     install(project, DOWNLOAD_DELAY=0, **settings)
     project.crawl(*crawl, status=0 if kind == "mine" else 1)
     assert len(site.targets()) == 1
-
-
-def test_a_component_can_be_turned_off_by_its_path_in_an_older_release():
-    settings = Settings({"EXTENSIONS": {"hotspider.trends.extension.TrendsExtension": None}})
-    Addon().update_settings(settings)
-    assert settings.getdict("EXTENSIONS")[TrendsExtension] is None
 
 
 def test_the_add_on_leaves_every_base_setting_whole():

@@ -1,10 +1,10 @@
-"""In a crowd, those who ask the same thing share an answer. A server that is not busy makes each anew."""
+"""On a busy server, those who ask the same thing share an answer. An idle one makes each anew."""
 
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from hotspider.web import crowds
+from hotspider.web import shared_answers
 from tests.lists.crawls import configure, hot_list
 from tests.web.server import running_server
 
@@ -30,9 +30,9 @@ def publish(project, site):
 
 
 @pytest.fixture
-def crowded(monkeypatch):
-    monkeypatch.setattr(crowds, "CROWD", 0)
-    monkeypatch.setattr(crowds, "MAX_AGE", 600)
+def busy(monkeypatch):
+    monkeypatch.setattr(shared_answers, "BUSY_FROM", 0)
+    monkeypatch.setattr(shared_answers, "MAX_AGE", 600)
 
 
 def test_a_lone_visitor_gets_the_latest(server, publish):
@@ -42,7 +42,7 @@ def test_a_lone_visitor_gets_the_latest(server, publish):
     assert "Second" in answer.text and "Age" not in answer.headers
 
 
-def test_a_crowd_shares_one_answer_until_another_process_replaces_it(server, publish, crowded):
+def test_a_busy_server_shares_one_answer_until_another_process_replaces_it(server, publish, busy):
     with ThreadPoolExecutor(8) as pool:
         answers = list(pool.map(lambda _: server.get(BOARD), range(8)))
     assert len({answer.text for answer in answers}) == 1
@@ -53,14 +53,14 @@ def test_a_crowd_shares_one_answer_until_another_process_replaces_it(server, pub
 
 
 @pytest.mark.parametrize("path", ["/", "/boards", "/api/v1/events", "/api/v1/threads", "/feeds/events.atom"])
-def test_no_shared_answer_outlives_a_crawl(server, publish, crowded, path):
+def test_no_shared_answer_outlives_a_crawl(server, publish, busy, path):
     for title in ("Harbour reopens", "Bakery wins"):
         assert title not in server.get(path).text
         publish(title)
         assert title in server.get(path).text
 
 
-def test_a_failed_visit_shows_at_once(server, project, publish, site, crowded):
+def test_a_failed_visit_shows_at_once(server, project, publish, site, busy):
     before = server.get("/boards").text
     site.routes["/"] = "<p>Nothing here"
     project.crawl_here()
@@ -78,12 +78,12 @@ def test_a_query_is_not_answered_from_before_a_crawl(project, publish, site, tab
         assert "Second" in server.get("/v1/public/yql", q=statement).text and len(site.hits) == hits
 
 
-def test_health_and_errors_are_never_shared(server, publish, crowded):
+def test_health_and_errors_are_never_shared(server, publish, busy):
     for path in ("/api/v1/status", "/sources", "/metrics", "/api/v1/boards/absent"):
         assert all("Age" not in server.get(path).headers for _ in range(2))
 
 
-def test_an_answer_goes_only_to_those_who_would_get_the_same(project, publish, crowded):
+def test_an_answer_goes_only_to_those_who_would_get_the_same(project, publish, busy):
     with running_server(project.options.model_copy(update={"token": TOKEN})) as server:
         english = {"Authorization": f"Bearer {TOKEN}"}
         assert 'lang="en' in server.get("/boards", english).text

@@ -1,4 +1,4 @@
-"""Keeps the server quick in a crowd, by giving those who ask the same thing the same answer."""
+"""Keeps a busy server quick, by giving those who ask the same thing the same answer."""
 
 import re
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import StoreFailure
 from hotspider.web.context import current_context
 
-CROWD = 3
+BUSY_FROM = 3
 """With fewer requests than this under way, each gets an answer of its own."""
 MAX_AGE = 30
 """An answer also depends on the time, as in `since=6h` and "4s ago"."""
@@ -50,7 +50,7 @@ class SharedAnswers:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope.get("method") != "GET" or not _SHARED_PATH.fullmatch(scope["path"]):
             return await self._app(scope, receive, send)
-        is_shared = self._under_way >= CROWD and _ASKS_FOR_NEW.isdisjoint(scope["headers"])
+        is_shared = self._under_way >= BUSY_FROM and _ASKS_FOR_NEW.isdisjoint(scope["headers"])
         self._under_way += 1
         try:
             await (self._share if is_shared else self._app)(scope, receive, send)
