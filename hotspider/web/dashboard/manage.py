@@ -11,7 +11,7 @@ from hotspider.discovery.writing import as_template, config_text
 from hotspider.editing.editor import propose_repair
 from hotspider.editing.refusals import EditRefused
 from hotspider.errors import HotspiderError
-from hotspider.parsing.urls import resolve
+from hotspider.parsing.urls import web_url
 from hotspider.web.context import CurrentEditor
 from hotspider.web.dashboard.drafts import EditorState, PostedDraft
 from hotspider.web.dashboard.view import CurrentView
@@ -32,7 +32,7 @@ async def new_source(draft: PostedDraft) -> Response:
     typed = draft.given("url")
     whole = typed if "://" in typed else f"https://{typed}"
     try:
-        if not (url := resolve(whole, whole)):
+        if not (url := web_url(whole)):
             raise EditRefused("Expected an address such as `https://example.org/news`.")
         if draft.given("kind") == "site":
             draft.text = config_text({"kind": "site", "start_urls": [url], "max_pages": _FIRST_PAGES})
