@@ -52,7 +52,7 @@ def rank_weight(rank: int) -> float:
 def score(entries: Sequence[EntrySummary]) -> float:
     """Rank 1 is worth 100, rank 11 half of that. A source's second entry counts half, its third a quarter.
 
-    Leaving an entry out never raises the score. `trends.stories` relies on that.
+    Leaving an entry out never raises the score. `stories.reading` relies on that.
     """
     ranks = defaultdict(list)
     for entry in entries:
