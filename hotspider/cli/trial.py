@@ -44,8 +44,8 @@ def try_source(
     options = Options.from_environment()
     catalogue = load_catalogue(options.config_dir)
     source = catalogue.find(name)
-    for slip in (one for one in catalogue.warnings if f"{name}.".startswith(f"{one.name}.")):
-        console(stderr=True).print(plain(f"warning: {slip}"), soft_wrap=True)
+    for typo in (one for one in catalogue.warnings if f"{name}.".startswith(f"{one.name}.")):
+        console(stderr=True).print(plain(f"warning: {typo}"), soft_wrap=True)
     if isinstance(source, SiteSource):
         _try_site(source, file, options, as_json)
     elif isinstance(source, ListSource):

@@ -48,8 +48,8 @@ async def watch(
     found = catalogue.find(name)
     if not isinstance(found, Watch):
         raise UsageError(f"`{name}` is a {found.kind}. A watch's file has `kind: watch`.")
-    for slip in (one for one in catalogue.warnings if one.name == name):
-        console(stderr=True).print(plain(f"warning: {slip}"), soft_wrap=True)
+    for typo in (one for one in catalogue.warnings if one.name == name):
+        console(stderr=True).print(plain(f"warning: {typo}"), soft_wrap=True)
     if test:
         await _test_channels(found, as_json=as_json)
         return

@@ -51,7 +51,7 @@ class Catalogue:
     watches: dict[str, Watch] = field(default_factory=dict)
     problems: list[Problem] = field(default_factory=list)
     warnings: list[Problem] = field(default_factory=list)
-    """Likely slips in files that are valid."""
+    """Likely typos in files that are valid."""
     files: dict[str, Traversable] = field(default_factory=dict)
     """Each name's file: a Path, except inside a zipped egg."""
     _parsed: dict[str, _Parsed] = field(default_factory=dict, repr=False, compare=False)
@@ -87,14 +87,14 @@ class Catalogue:
 
     def _check_watched(self, watch: Watch) -> None:
         """The watch stays, for the sources that do exist."""
-        from hotspider.config.watch_typos import slips
+        from hotspider.config.watch_typos import typos
 
         sources = {**self.lists, **self.sites}
         for index, name in enumerate(watch.sources):
             if name not in sources and not self.problems_of(name):
                 message = f"there is no list or site `{name}`.{did_you_mean(name, sources)}"
                 self.problems.append(self.problem_at(watch.name, ("sources", index), message))
-        self.warnings += [self.problem_at(watch.name, *slip) for slip in slips(watch, list(sources.values()))]
+        self.warnings += [self.problem_at(watch.name, *typo) for typo in typos(watch, list(sources.values()))]
 
 
 def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:

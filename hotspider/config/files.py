@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 from pydantic import ValidationError
 
 from hotspider.config.problems import BadFile, Problem, explain
-from hotspider.config.typos import mend_slips
+from hotspider.config.typos import mend_typos
 from hotspider.config.values import KeyPath, Mistake, did_you_mean
 from hotspider.config.yaml_text import YamlError, load_yaml
 
@@ -90,7 +90,7 @@ def check_name(name: str) -> None:
 def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None = None) -> list[Described]:
     """The file's source, then one for each list under its `boards`. Raises BadFile.
 
-    Likely slips are added to `warnings`.
+    Likely typos are added to `warnings`.
     """
     lines: dict[KeyPath, int] = {}
 
@@ -106,7 +106,7 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
         keys, lines = load_yaml(text)
         name = keys["name"] if isinstance(keys.get("name"), str) else name
         keys = {"name": name, **inherit(keys)}
-        slips = [problem(*slip) for slip in mend_slips(keys)]
+        typos = [problem(*typo) for typo in mend_typos(keys)]
         model = _model(keys)
         for at, variant in _variants(keys):  # noqa: B007  (`at` places a list's mistakes)
             sources.append(model.model_validate(variant))
@@ -121,7 +121,7 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
         found = [problem((*at, *path), message) for path, message in explain(error, model)]
         raise BadFile(sorted(found, key=lambda problem: problem.line)) from None
     if warnings is not None:
-        warnings += slips
+        warnings += typos
     return sources
 
 

@@ -1,4 +1,4 @@
-"""Slips of typing that are valid YAML, and would do the wrong thing without a word."""
+"""Typos that are valid YAML, and would do the wrong thing without a word."""
 
 import re
 from collections.abc import Callable, Iterator
@@ -38,12 +38,12 @@ _NAMES = {"tags", "sources", "ignore_params", "required", "mime_types"}
 _BUILT_IN = {"list": ("url", "heat", "published", "id"), "site": ("title",)}
 
 
-Slip = tuple[KeyPath, str]
+Typo = tuple[KeyPath, str]
 
 
-def mend_slips(keys: dict[str, Any]) -> list[Slip]:
-    """Where the meaning is plain, change `keys` to it. Returns the slips where it is not."""
-    slips = list(_capitals(keys))
+def mend_typos(keys: dict[str, Any]) -> list[Typo]:
+    """Where the meaning is plain, change `keys` to it. Returns the typos where it is not."""
+    typos = list(_capitals(keys))
     for holder, path in list(_texts(keys, ())):
         names = [step for step in path if isinstance(step, str)]
         if names[0] in _FREE_TEXT or (names[0] == "boards" and names[-1] != "tags"):
@@ -53,10 +53,10 @@ def mend_slips(keys: dict[str, Any]) -> list[Slip]:
         meant = [mend(item) for item in (_items(typed, names) if path[-1] == names[-1] else [typed])]
         holder[path[-1]] = meant if len(meant) > 1 else meant[0]
         if mend is _url and (odd := _AMONG_ASCII.search(" ".join(meant))):
-            slips.append((path, f"`{odd[0]}` is full-width. Type the plain one, or percent-encode this one."))
+            typos.append((path, f"`{odd[0]}` is full-width. Type the plain one, or percent-encode this one."))
         elif mend is str and (message := _doubt(typed, names[-1])):
-            slips.append((path, message))
-    return slips
+            typos.append((path, message))
+    return typos
 
 
 def _texts(value: Any, path: KeyPath) -> Iterator[tuple[Any, KeyPath]]:
@@ -68,7 +68,7 @@ def _texts(value: Any, path: KeyPath) -> Iterator[tuple[Any, KeyPath]]:
             yield value, (*path, step)
 
 
-def _capitals(keys: dict[str, Any]) -> Iterator[Slip]:
+def _capitals(keys: dict[str, Any]) -> Iterator[Typo]:
     for path, holder in (((), keys), (("follow",), keys.get("follow"))):
         fields = holder.get("fields") if isinstance(holder, dict) else None
         for name in fields if isinstance(fields, dict) else ():

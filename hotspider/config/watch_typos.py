@@ -6,12 +6,12 @@ from typing import Any
 
 from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.templates import is_template, names_in
-from hotspider.config.typos import Slip
+from hotspider.config.typos import Typo
 from hotspider.config.values import did_you_mean
 from hotspider.config.watches import MESSAGE_NAMES, Match, Watch
 
 
-def slips(watch: Watch, sources: Sequence[Any]) -> Iterator[Slip]:
+def typos(watch: Watch, sources: Sequence[Any]) -> Iterator[Typo]:
     """`sources` are all the lists and sites."""
     match = watch.match or Match()
     for key in ("any", "all", "none"):
@@ -37,9 +37,9 @@ def _keyword_advice(keyword: str) -> str | None:
     return "To find either of two, write [a, b]." if re.search(r"\||\sOR\s", keyword) else None
 
 
-def _misspelt_fields(watch: Watch, match: Match, sources: Sequence[Any]) -> Iterator[Slip]:
+def _misspelt_fields(watch: Watch, match: Match, sources: Sequence[Any]) -> Iterator[Typo]:
     """Feeds and Python functions give fields that no file names, so only a near miss is reported."""
-    used: list[Slip] = [
+    used: list[Typo] = [
         *((("match", "fields"), name) for name in match.fields),
         *((("match", "where"), condition.field) for condition in match.where if condition.field),
         *((("changed",), name) for name in watch.changed),

@@ -1,4 +1,4 @@
-"""YAML as people type it: scalars stay the text typed, keys keep their lines, and slips get a hint."""
+"""YAML as people type it: scalars stay the text typed, keys keep their lines, and typos get a hint."""
 
 import codecs
 import json
@@ -19,7 +19,7 @@ _JSON_LITERAL = re.compile(r"true|false|-?(0|[1-9][0-9]{0,30})(\.[0-9]+)?")
 _SELECTOR_KEYS = {"rows", "fields", "embedded", "keep", "drop", "next", "wait_for", "click", "changes"}
 _QUOTE_IT = "Put the value in single quotes."
 # What a line that YAML refused, or a line before it, may have been meant as.
-_SLIPS = {
+_TYPOS = {
     r"^ *\t": "the line is indented with a tab. YAML needs spaces.",
     r"^ *[\u3000\xa0]": "the line is indented with full-width or no-break spaces. YAML needs ordinary ones.",
     r"^[ -]*[\w-]+ *：": "the colon is a full-width `：`. YAML needs `:` and a space.",
@@ -27,7 +27,7 @@ _SLIPS = {
     r"^```": "the line is a Markdown fence. Remove it.",
     r"^ *(?!https?:)[\w-]+:[^ \t:]": "a space is missing after the colon.",
 }
-_SLIPS_IN_VALUES = {
+_TYPOS_IN_VALUES = {
     r"(:|^ *-) +\{[{%]": f"YAML takes a value that starts with `{{{{` for a mapping. {_QUOTE_IT}",
     r"\"[^\"]*\\[^\"]*\"": "a backslash is special inside double quotes. Use single quotes.",
     r"[\[{].*\{\{": f"inside brackets, a template needs quotes. {_QUOTE_IT}",
@@ -59,7 +59,7 @@ def load_yaml(text: str) -> tuple[dict[str, Any], dict[KeyPath, int]]:
         return reader.read_file(), reader.lines
     except yaml.MarkedYAMLError as error:
         marks = [mark.line + 1 for mark in (error.problem_mark, error.context_mark) if mark]
-        raise reader.slip(marks, f"not valid YAML: {error.problem}") from None
+        raise reader.typo(marks, f"not valid YAML: {error.problem}") from None
     except yaml.YAMLError:
         found = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", text)
         line = text.count("\n", 0, found.start() if found else 0) + 1
@@ -87,17 +87,17 @@ class _EventReader:
         if not documents:
             raise YamlError(1, "the file is empty")
         if not isinstance(documents[0], dict):
-            raise self.slip([1], "expected `key: value` lines, such as `url: https://example.org/`")
+            raise self.typo([1], "expected `key: value` lines, such as `url: https://example.org/`")
         return documents[0]
 
-    def slip(self, near: list[int], otherwise: str) -> YamlError:
+    def typo(self, near: list[int], otherwise: str) -> YamlError:
         """The likeliest cause of a failure at these lines."""
         numbered = list(enumerate(self._text_lines, 1))
         before = [(number, text) for number, text in reversed(numbered) if number <= max(near)]
         there = [(number, text) for number, text in before if number in near]
-        for slips, lines in ((_SLIPS, there), (_SLIPS_IN_VALUES, there), (_SLIPS, before[:3])):
+        for typos, lines in ((_TYPOS, there), (_TYPOS_IN_VALUES, there), (_TYPOS, before[:3])):
             for number, text in reversed(lines):
-                for pattern, message in slips.items():
+                for pattern, message in typos.items():
                     if re.search(pattern, text[:500]):
                         return YamlError(number, message)
         return YamlError(min(near[0], len(self._text.rstrip().split("\n"))), otherwise)
@@ -138,8 +138,8 @@ class _EventReader:
         mapping: dict[str, Any] = {}
         while not isinstance(event := next(self._events), yaml.MappingEndEvent):
             line = _line(event)
-            if not isinstance(event, yaml.ScalarEvent) or (not event.style and _is_slip(event.value)):
-                raise self.slip([line], "expected a key, then `:` and a space")
+            if not isinstance(event, yaml.ScalarEvent) or (not event.style and _is_typo(event.value)):
+                raise self.typo([line], "expected a key, then `:` and a space")
             key_path = (*path, event.value)
             if event.value in mapping:
                 raise YamlError(line, f"`{event.value}` is given twice: also on line {self.lines[key_path]}")
@@ -166,14 +166,14 @@ class _EventReader:
             raise YamlError(line, "a full-width comma does not separate items. Use `,`, or quote the item.")
         if is_selector and text.startswith(("“", "‘")):
             raise YamlError(line, "the quotes are curly. YAML needs straight ones: ' or \".")
-        if (not path or self.lines.get(path, line) < line) and _is_slip(text):
-            raise self.slip([line], "expected a key, then `:` and a space")
+        if (not path or self.lines.get(path, line) < line) and _is_typo(text):
+            raise self.typo([line], "expected a key, then `:` and a space")
         if (path[:1] == ("json",) or path[:2] == ("login", "json")) and _JSON_LITERAL.fullmatch(text):
             return json.loads(text)  # a request body needs real numbers
         return None if text in _NULLS else text
 
 
-def _is_slip(text: str) -> bool:
+def _is_typo(text: str) -> bool:
     return bool(re.match(r"[\u3000\xa0]|[A-Za-z_-]+ *：|(?!https?:)(title|url|rows):[^ :]", text))
 
 

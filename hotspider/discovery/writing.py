@@ -73,7 +73,7 @@ def _inline(value: Any, in_brackets: bool = False) -> str:
 
 class _Dumper(yaml.SafeDumper):
     def choose_scalar_style(self) -> str:
-        """Keeps a value on one line, and quotes the punctuation that our reader takes for a slip."""
+        """Keeps a value on one line, and quotes the punctuation that our reader takes for a typo."""
         text = self.event.value  # type: ignore[union-attr]
         if not text.isprintable():
             return '"'

@@ -93,7 +93,7 @@ def check_change(old: Keys, new: Keys, lines: dict[KeyPath, int], downloads: Pat
 
 
 def check_result(old: Keys, validated: list[Keys]) -> None:
-    """In case validation, which forgives slips, has made a template of a text that was none."""
+    """In case validation, which forgives typos, has made a template of a text that was none."""
     if _uses_env(validated) and not _uses_env(old):
         raise _only_in_file("env")
 

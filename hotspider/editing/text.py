@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from hotspider.config.files import inherit
-from hotspider.config.typos import mend_slips
+from hotspider.config.typos import mend_typos
 from hotspider.config.yaml_text import YamlError, load_yaml
 from hotspider.discovery.writing import with_key
 
@@ -21,12 +21,12 @@ def plain_lines(text: str) -> str:
 
 
 def keys_of(text: str) -> Keys:
-    """As validation will get them: with those that it inherits, and its slips mended.
+    """As validation will get them: with those that it inherits, and its typos mended.
 
     Raises YamlError or Mistake.
     """
     keys = inherit(load_yaml(text)[0])
-    mend_slips(keys)
+    mend_typos(keys)
     return keys
 
 

@@ -91,7 +91,7 @@ def _check_parent(own: Keys, file: ConfigFile, lines: dict[KeyPath, int]) -> Non
 
 
 def _check_spelling(keys: set[str], lines: dict[KeyPath, int]) -> None:
-    """A misspelt key is a slip to explain, and not an attempt to refuse."""
+    """A misspelt key is a typo to explain, and not an attempt to refuse."""
     for key in sorted(keys - _known_keys()):
         raise YamlError(lines.get((key,), 1), f"{key}: unknown key.{did_you_mean(key, _known_keys())}")
 

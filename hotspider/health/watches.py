@@ -45,8 +45,8 @@ async def watch_notices(store: Store, catalogue: Catalogue) -> dict[str, list[No
             notices[row.watch].append(Notice(message, f"Try it with `hotspider watch {row.watch} --test`."))
     for name, notice in (await stranded(store, catalogue)).items():
         notices[name].append(notice)
-    for slip in catalogue.warnings:
-        notices[slip.name].append(Notice(slip.message, f"See line {slip.line} of its file."))
+    for typo in catalogue.warnings:
+        notices[typo.name].append(Notice(typo.message, f"See line {typo.line} of its file."))
     return dict(notices)
 
 

@@ -30,11 +30,11 @@ _BREAKS = BLOCKS | LINE_STARTS | CELLS
 _INVISIBLE = ("script", "style")
 _UNSEEN_INSIDE = {"rt": "ruby", "rp": "ruby", "rtc": "ruby", "title": "svg", "desc": "svg"}
 _XML_DECLARATION = re.compile(r"<\?xml\s[^<>]*>")
-_XML_SLIPS = re.compile(
+_STRAY_IN_XML = re.compile(
     r"<!\[CDATA\[.*?(?:]]>|\Z)|&(?!(?:amp|lt|gt|quot|apos|#\d+|#x[\da-fA-F]+);)(\w+;)?|<(?=[\s\d=])",
     re.DOTALL,
 )
-_MAX_SLIPS = 200_000
+_MAX_STRAYS = 200_000
 _REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
@@ -80,7 +80,7 @@ def _html_root(data: bytes) -> Element:
 
 
 def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element:
-    """Read XML, forgiving the usual slips. External entities are never loaded.
+    """Read XML, forgiving the usual mistakes. External entities are never loaded.
 
     Each namespace's URI is replaced by its prefix (that in `namespaces`, else the document's), and the
     default one by none. So selectors spell names as the document does, and can be compiled ahead of it.
@@ -94,18 +94,18 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
         text = _REFERENCES.sub(_legal_references, text)
     declared = set(re.findall(r"<!ENTITY\s+(\w+)", text))
 
-    slips = count()
+    strays = count()
 
-    def mend(slip: re.Match[str]) -> str:
-        if slip[0].startswith("<!") or (slip[1] or "")[:-1] in declared:
-            return slip[0]
-        if next(slips) == _MAX_SLIPS:
-            raise SourceError(Cause.TOO_LARGE, f"The XML has more than {_MAX_SLIPS:,} stray `&` or `<`.")
-        return html.escape(html5.get(slip[1] or "", slip[0]))
+    def mend(stray: re.Match[str]) -> str:
+        if stray[0].startswith("<!") or (stray[1] or "")[:-1] in declared:
+            return stray[0]
+        if next(strays) == _MAX_STRAYS:
+            raise SourceError(Cause.TOO_LARGE, f"The XML has more than {_MAX_STRAYS:,} stray `&` or `<`.")
+        return html.escape(html5.get(stray[1] or "", stray[0]))
 
     parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities="internal", no_network=True)
     try:
-        root = etree.fromstring(_XML_SLIPS.sub(mend, text).encode(errors="replace"), parser)
+        root = etree.fromstring(_STRAY_IN_XML.sub(mend, text).encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         root = None
     _refuse_if_over_limit(parser, "XML")

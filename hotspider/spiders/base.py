@@ -73,9 +73,9 @@ class ConfiguredSpider(Spider):
     async def start(self) -> AsyncIterator[Any]:
         self.crawler.signals.connect(self._stop, signals.downloader_closed)
         logger.info("Configs: %s. Database: %s.", self.catalogue.location, self.services.store)
-        for slip in self.catalogue.warnings:
-            if slip.name == self.name or (self.name == "trending" and slip.name in self.catalogue.lists):
-                logger.warning("%s", slip)
+        for typo in self.catalogue.warnings:
+            if typo.name == self.name or (self.name == "trending" and typo.name in self.catalogue.lists):
+                logger.warning("%s", typo)
         for name, advice in _INSTEAD_OF.items():
             if self.settings[name] and is_chosen(self.settings, name):
                 logger.warning("%s does not apply to lists and sites. %s", name, advice)

@@ -58,8 +58,8 @@ class Watcher:
             enabled.keys() & (await outbox.counts()).keys()
         ):  # it may have lost the channel that lagged
             await outbox.clear(name, enabled[name].channel_ids)
-        for slip in (one for one in catalogue.warnings if one.name in catalogue.watches):
-            logger.warning("%s", slip)
+        for typo in (one for one in catalogue.warnings if one.name in catalogue.watches):
+            logger.warning("%s", typo)
         for name, notice in (await stranded(self._store, catalogue)).items():
             logger.warning("Watch %s: %s %s", name, notice.message, notice.advice)
 

@@ -37,7 +37,7 @@ def text_of(base, **keys):
         (SITE, "changes", "{within: main　p}", "{within: main p}"),
     ],
 )
-def test_a_plain_slip_is_read_as_meant(base, key, typed, meant):
+def test_a_plain_typo_is_read_as_meant(base, key, typed, meant):
     assert parse_source(text_of(base, **{key: typed}), "a") == parse_source(
         text_of(base, **{key: meant}), "a"
     )
@@ -60,18 +60,18 @@ def test_a_texts_own_punctuation_stays():
         (SITE, {"focus": "{keywords: 'cats, dogs'}"}, 3, "one keyword"),
     ],
 )
-def test_a_doubtful_slip_is_a_warning_with_its_line(tmp_path, base, keys, line, words):
+def test_a_doubtful_typo_is_a_warning_with_its_line(tmp_path, base, keys, line, words):
     (tmp_path / "a.yaml").write_text(text_of(base, **keys))
     catalogue = load_catalogue(tmp_path)
     assert catalogue.find("a")
-    assert [(slip.line, words in slip.message) for slip in catalogue.warnings] == [(line, True)]
+    assert [(typo.line, words in typo.message) for typo in catalogue.warnings] == [(line, True)]
 
 
-def test_no_bundled_source_has_a_slip():
+def test_no_bundled_source_has_a_typo():
     assert load_catalogue(bundled_folder()).warnings == []
 
 
-def test_a_slip_shows_in_check_and_in_status(project):
+def test_a_typo_shows_in_check_and_in_status(project):
     project.write("a", text_of(LIST, fields="{title: a, Heat: b}"))
     assert "a.yaml:3: fields.Heat:" in project.hotspider("check").stdout
     assert project.json("status")[0]["status"] == "degraded"

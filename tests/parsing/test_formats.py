@@ -82,7 +82,7 @@ def test_xml_names_are_spelt_as_in_the_document_or_in_namespaces():
     assert entry.url == "http://example.test/u"
 
 
-def test_slips_in_xml_lose_no_text():
+def test_mistakes_in_xml_lose_no_text():
     body = """<!DOCTYPE r [<!ENTITY own "mine">]><r><row>AT&T &eacute;&nbsp;&own; &amp; a < b\x0b &odd;</row>
         <row><![CDATA[a &nbsp; <b>]]></row></r>"""
     assert titles(XML, body) == ["AT&T é mine & a < b &odd;", "a &nbsp; <b>"]

@@ -1,4 +1,4 @@
-"""A watch that is edited while it runs, or that has a slip in it."""
+"""A watch that is edited while it runs, or that has a typo in it."""
 
 import pytest
 
@@ -86,7 +86,7 @@ def test_keywords_as_people_type_them(typed):
 
 def test_check_warns_of_what_would_never_match_or_arrive(project):
     project.write("shop", "url: http://127.0.0.1:9/\nrows: li\nfields: {title: a, price: b}\ntags: [shops]")
-    slips = {
+    typos = {
         "match: 马刺|湖人": "either of two",
         "match: [苹果, -水果]": "use `none`",
         "match: {regex: “马刺.+”}": "curly quotes",
@@ -98,12 +98,12 @@ def test_check_warns_of_what_would_never_match_or_arrive(project):
         "notify: -json://127.0.0.1:9/s3cret": "does not accept this URL",
         "notify: '{{ env.UNSET }}'": "UNSET is not set",
     }
-    for number, line in enumerate([*slips, "notify: http://127.0.0.1:9/hook\nmatch: “马刺”"]):
+    for number, line in enumerate([*typos, "notify: http://127.0.0.1:9/hook\nmatch: “马刺”"]):
         project.write(f"w{number:02}", f"kind: watch\n{line}")
     lines = sorted(
         line for line in project.hotspider("check").stdout.splitlines() if line.startswith("warning")
     )
-    for number, (line, hint) in enumerate(zip(lines, slips.values(), strict=True)):
+    for number, (line, hint) in enumerate(zip(lines, typos.values(), strict=True)):
         assert f"w{number:02}.yaml:2: " in line and hint in line and "s3cret" not in line
 
 
