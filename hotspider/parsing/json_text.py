@@ -1,4 +1,4 @@
-"""JSON, also where it is wrapped in a script: JSONP, a variable, or a guard against inclusion."""
+"""JSON, also where a script wraps it (JSONP, a variable, a guard) or writes it as a JavaScript literal."""
 
 import json
 import re
@@ -13,21 +13,21 @@ _WRAPPER = re.compile(
 )
 _DECODER = json.JSONDecoder(strict=False, parse_constant=lambda _: None)
 
-_STRING = r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
-_SPACE = r"\s+|//[^\n]*|/\*.*?(?:\*/|\Z)"
+_JS_STRING = r"""\"(?:[^"\\]|\\.)*+"|'(?:[^'\\]|\\.)*+'|`(?:[^`\\]|\\.)*+`"""
+_JS_SPACE = r"\s+|//[^\n]*|/\*.*?(?:\*/|\Z)"
 # A slash starts a regular expression only where a value can start; elsewhere it divides.
-_REGEX = r"(?<=[:,(\[=])\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
-_TOKEN = re.compile(
-    rf"""(?P<regex>{_REGEX})|(?P<space>{_SPACE})|(?P<string>{_STRING})|(?P<mark>[{{}}\[\](),:])"""
+_JS_REGEX = r"(?<=[:,(\[=])\s*+/(?![/*])(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.){0,200}+\]){1,500}+/"
+_JS_TOKEN = re.compile(
+    rf"""(?P<regex>{_JS_REGEX})|(?P<space>{_JS_SPACE})|(?P<string>{_JS_STRING})|(?P<mark>[{{}}\[\](),:])"""
     r"""|(?P<word>[^\s{}\[\](),:"'`/=]+|[/=])|(?P<unclosed>.)""",
     re.DOTALL,
 )
 _ESCAPE = re.compile(r"\\(?:x([\da-fA-F]{2})|u([\da-fA-F]{4})|u\{([\da-fA-F]{1,6})\}|(\r\n|.))", re.DOTALL)
 _ESCAPED = dict(zip("bfnrtv0", "\b\f\n\r\t\v\0", strict=True)) | {"\n": "", "\r\n": ""}
-_NUMBER = re.compile(
+_JS_NUMBER = re.compile(
     r"[-+]?(?:(0[xob][\da-f_]+|[1-9][\d_]*|0)|(0[0-7]+)|[\d_.]+(?:e[-+]?\d+)?)", re.IGNORECASE
 )
-_CONSTANTS: dict[str, bool | None] = {
+_JS_CONSTANTS: dict[str, bool | None] = {
     **dict.fromkeys(["true", "!0"], True),
     **dict.fromkeys(["false", "!1"], False),
     **dict.fromkeys(["null", "undefined", "void 0", "NaN", "Infinity", "-Infinity"]),
@@ -85,7 +85,7 @@ def read_literal(text: str) -> Any:
 class _LiteralReader:
     def __init__(self, text: str) -> None:
         self._text = text
-        self._tokens = (token for token in _TOKEN.finditer(text) if token.lastgroup != "space")
+        self._tokens = (token for token in _JS_TOKEN.finditer(text) if token.lastgroup != "space")
         self._advance()
 
     def value(self) -> Any:
@@ -139,11 +139,11 @@ class _LiteralReader:
         if first.lastgroup == "string" and first.end() == end:
             return _unquote(first[0])
         source = self._text[first.start() : end].strip()
-        return _CONSTANTS[source] if source in _CONSTANTS else _number_or_text(source)
+        return _JS_CONSTANTS[source] if source in _JS_CONSTANTS else _number_or_text(source)
 
 
 def _number_or_text(source: str) -> int | float | str | None:
-    number = _NUMBER.fullmatch(source)
+    number = _JS_NUMBER.fullmatch(source)
     if not number:
         return source or None  # a hole in an array
     try:

@@ -1,4 +1,4 @@
-"""From a list's responses to its ranked entries, with an account of what was left out."""
+"""From a list's responses to its ranked entries, with an account of what was left out and why."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping

@@ -10,7 +10,7 @@ from typing import NamedTuple
 MAX_TITLE = 200
 """Characters of a title that are compared."""
 
-_STEM = 5
+_STEM_LENGTH = 5
 HAN = "\u3400-\u9fff"
 _LETTERS = rf"[^\W_{HAN}]+"
 _RUN = re.compile(
@@ -84,7 +84,7 @@ def words(folded: str) -> Iterator[Word]:
 
 def stem(word: str) -> str:
     """`Russia` and `Russian` meet in their first letters, and so do most forms of a verb."""
-    return word[:_STEM] if word.isalpha() else word
+    return word[:_STEM_LENGTH] if word.isalpha() else word
 
 
 def without_publisher(title: str) -> str:
