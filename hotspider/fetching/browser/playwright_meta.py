@@ -1,31 +1,42 @@
 """`meta={"playwright": True}`: scrapy-playwright as its docs describe it, in a browser of its own."""
 
 import asyncio
+import copy
 import logging
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from playwright.async_api import Error, Page
 from playwright.async_api import Response as PageResponse
-from scrapy import Request
+from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response, TextResponse
+from scrapy.settings import Settings
+from scrapy.signalmanager import SignalManager
 from scrapy.utils.misc import load_object
+from scrapy_playwright.handler import Config, ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
+from scrapy_playwright.provider import PlaywrightBrowserProvider
 from yarl import URL
 
 from hotspider import meta
 from hotspider.config.proxies import parse_proxy
 from hotspider.config.templates import mask
 from hotspider.errors import Cause, SourceError
-from hotspider.fetching.browser.chromium import library_logger, start_handler, stop_handler
+from hotspider.fetching.browser.chromium import STOPPING_SECONDS, launch
 from hotspider.fetching.browser.gate import Paused, headers_for
 from hotspider.fetching.requests import first_url, is_ours, secrets_of
 from hotspider.messages import Reply
 from hotspider.parsing.urls import is_own_host
+from hotspider.services import Services
 
 _INIT, _METHODS = "playwright_page_init_callback", "playwright_page_methods"
+
+library_logger = logging.getLogger("scrapy-playwright")
+library_logger.setLevel(logging.WARNING)  # below that it logs every request of every page
 
 
 class StockBrowser:
@@ -38,7 +49,7 @@ class StockBrowser:
 
     async def download(self, request: Request) -> Response:
         if not self._handler:
-            self._handler = asyncio.create_task(start_handler(self._crawler, self._crawler.settings))
+            self._handler = asyncio.create_task(_start_handler(self._crawler))
             library_logger.addFilter(self._hide_secrets)
         handler = await asyncio.shield(self._handler)
         self._secrets.update(secrets_of(request))
@@ -51,7 +62,9 @@ class StockBrowser:
 
     async def close(self) -> None:
         if self._handler:
-            await stop_handler(self._handler)
+            with suppress(Exception):  # Playwright raises a bare Exception when its driver has died
+                async with asyncio.timeout(STOPPING_SECONDS):
+                    await (await self._handler).close()
             library_logger.removeFilter(self._hide_secrets)
 
     def _hide_secrets(self, record: logging.LogRecord) -> bool:
@@ -59,6 +72,39 @@ class StockBrowser:
             record.msg = mask(record.getMessage(), tuple(self._secrets))
             record.args = record.exc_info = None
         return True
+
+
+async def _start_handler(crawler: Crawler) -> ScrapyPlaywrightDownloadHandler:
+    """The handler starts on `engine_started`, which is past, so it gets a crawler with its own signals."""
+    twin = copy.copy(crawler)
+    twin.signals = SignalManager(twin)
+    provider = partial(_Launcher, chosen=Services.of(crawler).options.chromium)
+    twin.settings = Settings({"PLAYWRIGHT_BROWSER_PROVIDER": provider, **crawler.settings})
+    handler = ScrapyPlaywrightDownloadHandler.from_crawler(twin)
+    for _, result in await twin.signals.send_catch_log_async(signals.engine_started, dont_log=Exception):
+        if isinstance(result, Exception):
+            await handler.close()
+            raise result
+    return handler
+
+
+class _Launcher(PlaywrightBrowserProvider):  # type: ignore[misc]
+    """Launches the same Chromium as `render` does, unless the settings ask for another browser."""
+
+    def __init__(self, config: Config, chosen: Path | None) -> None:
+        super().__init__(config)
+        self._chosen = chosen
+
+    async def launch_browser(self) -> Any:
+        if self.config.cdp_url or self.config.connect_url:
+            return await super().launch_browser()
+        return await launch(
+            self.browser_type, self.browser_type.launch, self._chosen, self.config.launch_options
+        )
+
+    async def launch_persistent_context(self, context_kwargs: dict[str, Any]) -> Any:
+        start = self.browser_type.launch_persistent_context
+        return await launch(self.browser_type, start, self._chosen, context_kwargs)
 
 
 def _through_proxy(request: Request) -> dict[str, Any]:
