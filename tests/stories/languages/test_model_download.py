@@ -12,7 +12,7 @@ from hotspider.demo.server import Answer
 from tests.fetching.proxies import Proxy
 
 FETCH = """
-from hotspider.trends import model
+from hotspider.stories.languages import model
 print(model.check_hub("a/b"), (model.fetch("a/b") / "model.safetensors").read_text())
 """
 
