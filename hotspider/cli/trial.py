@@ -17,9 +17,10 @@ from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.sites import SiteSource
 from hotspider.errors import HotspiderError, SourceError, UsageError
+from hotspider.health.responses import check_row_count, check_status
 from hotspider.items import Entry, utc_now
 from hotspider.lists.kept_responses import failure_path, keep_failure, last_failure
-from hotspider.lists.reading import ReadingError, check_row_count, check_status, read_list
+from hotspider.lists.reading import ReadingError, read_list
 from hotspider.messages import Reply
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import as_text

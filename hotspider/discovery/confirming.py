@@ -12,8 +12,8 @@ from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.source import Render
 from hotspider.discovery.evidence import Examples
 from hotspider.errors import SourceError
+from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now
-from hotspider.lists.reading import check_status
 from hotspider.lists.requests import ListRequests
 from hotspider.messages import Reply
 from hotspider.parsing.rows import Extraction, Extractor, extract

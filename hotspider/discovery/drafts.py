@@ -14,8 +14,8 @@ from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import CONVINCING, FoundList, find_list
 from hotspider.discovery.writing import as_template, config_text
 from hotspider.errors import SourceError
+from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now
-from hotspider.lists.reading import check_status
 from hotspider.lists.requests import ListRequests
 from hotspider.messages import SCRIPT_WALLS, Reply
 from hotspider.parsing.decoding import collapse, decode

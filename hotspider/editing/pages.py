@@ -20,8 +20,8 @@ from hotspider.editing.refusals import EditRefused
 from hotspider.errors import SourceError
 from hotspider.fetching.runtime import LazyFetcher
 from hotspider.fetching.sharing import SharedFetches, was_crawled_since
+from hotspider.health.responses import check_status
 from hotspider.items import utc_now
-from hotspider.lists.reading import check_status
 from hotspider.lists.requests import ListRequests
 from hotspider.messages import SCRIPT_WALLS, Reply
 from hotspider.parsing.decoding import decode

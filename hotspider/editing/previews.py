@@ -10,8 +10,9 @@ from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
 from hotspider.config.watches import Watch
+from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now
-from hotspider.lists.reading import check_status, read_list
+from hotspider.lists.reading import read_list
 from hotspider.parsing.decoding import collapse
 from hotspider.storage.alerts import Alert
 from hotspider.storage.store import Store

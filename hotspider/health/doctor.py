@@ -28,7 +28,8 @@ from hotspider.config.templates import is_template
 from hotspider.config.watches import Watch
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.fetcher import Fetches, open_fetcher
-from hotspider.lists.reading import check_status, read_list
+from hotspider.health.responses import check_status
+from hotspider.lists.reading import read_list
 from hotspider.parsing.page import parse_page
 from hotspider.services import Services
 from hotspider.sites.requests import first_page_request

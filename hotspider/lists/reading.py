@@ -1,18 +1,20 @@
 """One visit to a list: its requests in order, the choice of the browser, and the verdict."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from datetime import datetime
 from functools import partial
-from http.client import responses
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from w3lib.html import get_meta_refresh
 
 from hotspider.config.lists import Follow, ListSource
 from hotspider.config.source import Render
+from hotspider.config.templates import TemplateContext
 from hotspider.errors import Cause, Notice, SourceError
+from hotspider.health.responses import WALL_ADVICE, check_row_count, check_status, is_wall
 from hotspider.items import Entry, utc_now
 from hotspider.lists.requests import ListRequests, RequestRole, details_url
 from hotspider.messages import SCRIPT_WALLS, Reply, Validators
@@ -20,7 +22,6 @@ from hotspider.parsing.confinement import HARMLESS_BYTES
 from hotspider.parsing.decoding import decode
 from hotspider.parsing.rows import DocumentRow, Extraction, Extractor, extract
 from hotspider.parsing.urls import resolve
-from hotspider.parsing.walls import has_wall_title, was_sent_to_login
 
 if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
@@ -29,15 +30,9 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 MAX_FOLLOW_UPS = 500
+PAST_THE_END = (404, 410)
+"""Statuses of a page after the last."""
 _MAX_REFRESHES = 3
-_WALL_ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
-_HTTP_ADVICE = {
-    401: "It wants a key or an account: see `headers` and `login`.",
-    403: "The site refuses this request. It may want `headers`, `warm_up` or `render: auto`.",
-    404: "The address may have moved: check `url`.",
-    410: "The address is gone: check `url`.",
-    412: "The site may set a cookie by script: try `render: auto`.",
-}
 
 _LARGEST_NOTICE = 20_000
 
@@ -81,7 +76,7 @@ async def read_list(
     """
     given = {name: value for name, value in (params or {}).items() if value is not None}
     requests = ListRequests(source, utc_now(), given, public_only)
-    visit = partial(_ListReading, source, fetcher, requests, known, known_details)
+    visit = partial(_ListFetching, source, fetcher, requests, known, known_details)
     is_auto = bool(source.render and source.render.auto)
     try:
         rendered = needs_browser if is_auto else bool(source.render)
@@ -100,21 +95,85 @@ async def read_list(
     return await visit(rendered=True).read(None)
 
 
-def check_status(reply: Reply) -> None:
-    if not 200 <= reply.status < 300:
-        status = f"{reply.status} {responses.get(reply.status, '')}".strip()
-        advice = _HTTP_ADVICE.get(reply.status, "Try again later." if reply.status >= 500 else "")
-        raise SourceError(Cause.HTTP, f"{reply.url} answered {status}.", advice)
+class ListReader:
+    """Reads one visit's responses, whether they come from the site or from the archive."""
+
+    def __init__(self, source: ListSource, now: datetime, context: TemplateContext) -> None:
+        self.extractor, self.warnings = Extractor(source, now, context), list[Notice]()
+        self._source, self._mask = source, context.mask
+
+    async def read_pages(
+        self, asked: str, reply: Reply, next_page: Callable[[int], Awaitable[tuple[str, Reply] | None]]
+    ) -> None:
+        """`next_page` is told how many were read, and gives the URL that was asked for with its response."""
+        extractor, paging, count, following = self.extractor, self._source.paging, 1, None
+        while await self._read_page(asked, reply, count) and paging and not extractor.is_full:
+            following = extractor.next_page
+            if paging.next and not following:
+                return
+            if count == paging.max_pages:
+                if "max_pages" not in paging.model_fields_set and (following or not extractor.is_tailing_off):
+                    message = f"Reading stopped after {count} pages, the default `max_pages`, before the end."
+                    advice = "Set `max_pages` under `paging`, to read more or to say that this is enough."
+                    self.warnings.append(Notice(message, advice))
+                return
+            if not (page := await next_page(count)):
+                return
+            asked, reply = page
+            if reply.status in PAST_THE_END:
+                return
+            count += 1
+        if (
+            count == 2
+            and not extractor.is_full
+            and _seems_to_ignore_cursor(self._source, following, extractor)
+        ):
+            message = (
+                "The second page only repeats the first, so the site may not read the cursor in the URL."
+            )
+            advice = "Put `{{ cursor }}` where the request's body takes it."
+            self.warnings.append(Notice(message, advice))
+
+    async def read_details(self, row: DocumentRow, asked: str, reply: Reply) -> None:
+        """Raises SourceError for a wall, of which the row takes nothing."""
+        before, asked = dict(row.values), self._mask(asked)
+        await self._parse(reply, self.extractor.add_details, row, reply)
+        if is_wall(self._source, reply, asked, gave_values=row.values != before):
+            row.values = before
+            raise SourceError(Cause.LOGIN, f"{asked} gave a login or block page.", WALL_ADVICE)
+
+    async def finish(self, first: Reply) -> Extraction:
+        """`first` is the response that is kept if there are too few rows."""
+        extraction = await self._parse(first, self.extractor.finish)
+        extraction.warnings += self.warnings
+        await self._parse(first, check_row_count, self._source, extraction)
+        return extraction
+
+    async def _read_page(self, asked: str, reply: Reply, number: int) -> bool:
+        """Whether it had new rows. A wall has none, and would pass for the end of the list."""
+        has_rows = await self._parse(reply, self.extractor.add_page, reply)
+        if is_wall(self._source, reply, self._mask(asked), gave_values=has_rows or number == 1):
+            message = f"In place of page {number} of the list, the site sent a login or block page."
+            self.warnings.append(Notice(message, WALL_ADVICE))
+        return has_rows
+
+    async def _parse(self, reply: Reply, function: Callable[..., T], *arguments: Any) -> T:
+        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
+        try:
+            check_status(reply)
+            if len(reply.body) <= HARMLESS_BYTES and _is_quick(self._source):
+                return function(*arguments)
+            return await asyncio.to_thread(function, *arguments)
+        except SourceError as error:
+            mask = self._mask
+            headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
+            kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
+            raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None
 
 
-def check_row_count(source: ListSource, extraction: Extraction) -> None:
-    if (count := len(extraction.entries)) < source.min_rows:
-        message = f"Got {count} {'entry' if count == 1 else 'entries'}, and `min_rows` is {source.min_rows}."
-        advice = f"The site may have changed or sent a wall: see `hotspider repair {source.name}`."
-        raise SourceError(Cause.TOO_FEW_ROWS, " ".join([message, *extraction.explanation]), advice)
+class _ListFetching:
+    """Makes the requests of one visit, and gives their responses to a reader."""
 
-
-class _ListReading:
     def __init__(
         self,
         source: ListSource,
@@ -126,8 +185,7 @@ class _ListReading:
     ) -> None:
         self._source, self._fetcher, self._requests, self._rendered = source, fetcher, requests, rendered
         self._render = source.render if rendered else None
-        self._known_details = known_details
-        self._known, self._warnings = known, list[Notice]()
+        self._known, self._known_details = known, known_details
 
     async def read(self, validators: Validators | None) -> ListResult:
         source = self._source
@@ -150,14 +208,11 @@ class _ListReading:
                 self._requests.link(target, RequestRole.FIRST_PAGE, render=self._render)
             )
             is_conditional = False
-        extractor = Extractor(source, utc_now(), self._requests.context)
-        await self._read_pages(extractor, first, request.url)
+        reader = ListReader(source, utc_now(), self._requests.context)
+        await reader.read_pages(request.url, first, partial(self._next_page, reader))
         if source.follow:
-            await self._follow(extractor, source.follow)
-        extraction = await self._parse(first, extractor.finish)
-        extraction.warnings += self._warnings
-        mask = self._requests.context.mask
-        await self._parse(first, lambda: check_row_count(source, extraction))
+            await self._follow(reader, source.follow)
+        extraction, mask = await reader.finish(first), self._requests.context.mask
         return ListResult(
             entries=extraction.entries,
             validators=first.validators if is_conditional and first.validators != Validators() else None,
@@ -167,59 +222,22 @@ class _ListReading:
             filtered=extraction.filtered,
         )
 
-    async def _read_pages(self, extractor: Extractor, reply: Reply, asked: str) -> None:
-        paging, index, following = self._source.paging, 1, None
-        while await self._read_page(extractor, reply, asked, index) and paging and not extractor.is_full:
-            following = extractor.next_page
-            if paging.next and not following:
-                return
-            if index == paging.max_pages:
-                if "max_pages" not in paging.model_fields_set and (following or not extractor.is_tailing_off):
-                    message = f"Reading stopped after {index} pages, the default `max_pages`, before the end."
-                    advice = "Set `max_pages` under `paging`, to read more or to say that this is enough."
-                    self._warnings.append(Notice(message, advice))
-                return
-            if paging.next and not (paging.param or self._source.places_cursor):
-                if not (url := resolve(str(following), extractor.base_url, extractor.link_encoding)):
-                    return
-                if refusal := self._requests.refusal(url, extractor.acting_links):
-                    self._warnings.append(Notice(f"Paging stopped. {refusal.message}", refusal.advice))
-                    return
-                request = self._requests.link(url, render=self._render)
-            else:
-                request = self._requests.page(index, following, render=self._render)
-            reply, asked = await self._fetcher.fetch(request), request.url
-            if reply.status in (404, 410):  # past the last page
-                return
-            index += 1
-        if (
-            index == 2
-            and not extractor.is_full
-            and _seems_to_ignore_cursor(self._source, following, extractor)
-        ):
-            message = (
-                "The second page only repeats the first, so the site may not read the cursor in the URL."
-            )
-            advice = "Put `{{ cursor }}` where the request's body takes it."
-            self._warnings.append(Notice(message, advice))
+    async def _next_page(self, reader: ListReader, index: int) -> tuple[str, Reply] | None:
+        extractor, paging = reader.extractor, self._source.paging
+        if paging and paging.next and not (paging.param or self._source.places_cursor):
+            if not (url := resolve(str(extractor.next_page), extractor.base_url, extractor.link_encoding)):
+                return None
+            if refusal := self._requests.refusal(url, extractor.acting_links):
+                reader.warnings.append(Notice(f"Paging stopped. {refusal.message}", refusal.advice))
+                return None
+            request = self._requests.link(url, render=self._render)
+        else:
+            request = self._requests.page(index, extractor.next_page, render=self._render)
+        return request.url, await self._fetcher.fetch(request)
 
-    async def _read_page(self, extractor: Extractor, reply: Reply, asked: str, number: int) -> bool:
-        """Whether it had new rows. A wall has none, and would pass for the end of the list."""
-        has_rows = await self._parse(reply, extractor.add_page, reply)
-        if self._is_wall(reply, asked, gave_values=has_rows or number == 1):
-            message = f"In place of page {number} of the list, the site sent a login or block page."
-            self._warnings.append(Notice(message, _WALL_ADVICE))
-        return has_rows
-
-    def _is_wall(self, reply: Reply, asked: str, *, gave_values: bool) -> bool:
-        """A real page may have a wall's title, as a review of the film "Access Denied" has."""
-        return was_sent_to_login(self._requests.context.mask(asked), reply.url) or (
-            not gave_values and has_wall_title(reply, self._source.encoding)
-        )
-
-    async def _follow(self, extractor: Extractor, follow: Follow) -> None:
+    async def _follow(self, reader: ListReader, follow: Follow) -> None:
         """A row whose request fails keeps what was known of it, with a warning."""
-        rows, known = extractor.rows, self._known_details
+        rows, known = reader.extractor.rows, self._known_details
         if len(rows) > MAX_FOLLOW_UPS and not follow.refresh:
             message = f"`follow` would make {len(rows):,} requests; the most is {MAX_FOLLOW_UPS}."
             raise SourceError(Cause.TOO_LARGE, message, "Set `limit`, or `refresh` under `follow`.")
@@ -230,14 +248,14 @@ class _ListReading:
 
         async def work() -> None:
             for row in waiting:
-                fetch = partial(self._follow_row, extractor, follow, row)
+                fetch = partial(self._follow_row, reader, follow, row)
                 try:
                     await (known.fill(row, fetch) if known else fetch())
                 except SourceError as error:
                     if error.cause == Cause.RATE_LIMITED:
                         raise
                     failures.append(error)
-                    extractor.add_known_details(row, self._known)
+                    reader.extractor.add_known_details(row, self._known)
 
         try:
             async with asyncio.TaskGroup() as workers:
@@ -254,32 +272,15 @@ class _ListReading:
         summary = f"{len(failures)} of {len(rows)} follow-ups failed. {first.message}"
         if len(failures) == len(rows):
             raise SourceError(first.cause, self._requests.context.mask(summary), first.advice)
-        self._warnings.append(Notice(summary, "Those entries keep what earlier visits read of them."))
+        reader.warnings.append(Notice(summary, "Those entries keep what earlier visits read of them."))
 
-    async def _follow_row(self, extractor: Extractor, follow: Follow, row: DocumentRow) -> None:
+    async def _follow_row(self, reader: ListReader, follow: Follow, row: DocumentRow) -> None:
         url = details_url(follow, row, self._requests.context)
-        if refusal := self._requests.refusal(url, extractor.acting_links):
+        if refusal := self._requests.refusal(url, reader.extractor.acting_links):
             raise refusal
-        reply = await self._fetcher.fetch(self._requests.link(url, RequestRole.DETAILS))
-        before = dict(row.values)
-        await self._parse(reply, extractor.add_details, row, reply)
-        if self._is_wall(reply, url, gave_values=row.values != before):
-            row.values = before
-            message = f"{self._requests.context.mask(url)} gave a login or block page."
-            raise SourceError(Cause.LOGIN, message, _WALL_ADVICE)
-
-    async def _parse(self, reply: Reply, function: Callable[..., T], *arguments: Any) -> T:
-        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
-        try:
-            check_status(reply)
-            if len(reply.body) <= HARMLESS_BYTES and _is_quick(self._source):
-                return function(*arguments)
-            return await asyncio.to_thread(function, *arguments)
-        except SourceError as error:
-            mask = self._requests.context.mask
-            headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
-            kept = replace(reply, url=mask(reply.url), body=mask(reply.body), headers=mask(headers))
-            raise ReadingError(error.cause, mask(error.message), error.advice, kept) from None
+        await reader.read_details(
+            row, url, await self._fetcher.fetch(self._requests.link(url, RequestRole.DETAILS))
+        )
 
 
 def _seems_to_ignore_cursor(source: ListSource, sent: object, extractor: Extractor) -> bool:
