@@ -112,19 +112,19 @@ def main() -> None:
         print(f"{'right' if result.is_right else 'WRONG'}  {result.file:46}{result.remark}")
         if arguments.configs:
             print(result.config)
-    verdicts = list(judge_pages(arguments.pages, with_example=arguments.example))
-    for verdict in verdicts:
-        remark = f"{verdict.seconds:5.2f} s  {'sure' if verdict.is_sure else 'in doubt'}  {verdict.fault}"
-        print(f"{'WRONG' if verdict.fault else 'right'}  {verdict.file:46}{remark}")
+    outcomes = list(judge_pages(arguments.pages, with_example=arguments.example))
+    for outcome in outcomes:
+        remark = f"{outcome.seconds:5.2f} s  {'sure' if outcome.is_sure else 'in doubt'}  {outcome.fault}"
+        print(f"{'WRONG' if outcome.fault else 'right'}  {outcome.file:46}{remark}")
         if arguments.configs:
-            print(verdict.config)
+            print(outcome.config)
     lists, negatives = ([each.is_right for each in results if each.is_list is kind] for kind in (True, False))
     print(
         f"Lists: {sum(lists)} of {len(lists)} (target {TARGET:.0%}). "
         f"Pages without one refused: {sum(negatives)} of {len(negatives)}."
     )
-    print(summary(verdicts))
-    has_pages = sum(not verdict.fault for verdict in verdicts) / len(verdicts) >= PAGES_TARGET
+    print(summary(outcomes))
+    has_pages = sum(not outcome.fault for outcome in outcomes) / len(outcomes) >= PAGES_TARGET
     sys.exit(0 if sum(lists) >= TARGET * len(lists) and all(negatives) and has_pages else 1)
 
 

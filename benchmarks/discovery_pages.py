@@ -20,7 +20,7 @@ Label = dict[str, Any]
 
 
 @dataclass
-class Verdict:
+class PageOutcome:
     file: str
     fault: str
     """Empty if the list is right."""
@@ -34,7 +34,7 @@ def labels_in(folder: Path) -> list[Label]:
     return [json.loads(line) for line in (folder / "expected.jsonl").read_text("utf-8").splitlines()]
 
 
-def judge_pages(folder: Path, *, with_example: bool = False) -> Iterator[Verdict]:
+def judge_pages(folder: Path, *, with_example: bool = False) -> Iterator[PageOutcome]:
     for label in labels_in(folder):
         reply = Reply(url=label["url"], body=(folder / label["file"]).read_bytes())
         examples = Examples([label["titles"][0].rstrip(".…")] if with_example else [])
@@ -45,11 +45,11 @@ def judge_pages(folder: Path, *, with_example: bool = False) -> Iterator[Verdict
             drafts = None
         seconds = time.process_time() - started
         if not drafts:
-            yield Verdict(label["file"], "no list", False, False, seconds, "")
+            yield PageOutcome(label["file"], "no list", False, False, seconds, "")
             continue
         is_offered = any(not fault_in(other.entries, label) for other in drafts.runners_up)
         fault = fault_in(drafts.best.entries, label)
-        yield Verdict(label["file"], fault, drafts.is_sure, is_offered, seconds, drafts.best.text)
+        yield PageOutcome(label["file"], fault, drafts.is_sure, is_offered, seconds, drafts.best.text)
 
 
 def fault_in(entries: list[Entry], label: Label) -> str:
@@ -70,10 +70,10 @@ def _is_title(entry: Entry, title: str, label: Label) -> bool:
     return found.endswith(wanted) if label.get("title_may_have_tag") else found == wanted
 
 
-def summary(verdicts: list[Verdict]) -> str:
-    right, wrong = ([each for each in verdicts if bool(each.fault) is kind] for kind in (False, True))
+def summary(outcomes: list[PageOutcome]) -> str:
+    right, wrong = ([each for each in outcomes if bool(each.fault) is kind] for kind in (False, True))
     return (
-        f"Pages: {len(right)} of {len(verdicts)} right, {sum(not each.is_sure for each in right)} of them "
+        f"Pages: {len(right)} of {len(outcomes)} right, {sum(not each.is_sure for each in right)} of them "
         f"with a doubt. Of the {len(wrong)} misses, {sum(not each.is_sure for each in wrong)} were flagged, "
         f"and {sum(each.has_right_runner_up for each in wrong)} had the right list as a runner-up."
     )

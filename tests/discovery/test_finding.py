@@ -111,5 +111,5 @@ def test_real_captures_meet_the_target(reference):
 
 
 def test_real_pages_meet_the_target(reference):
-    faults = {verdict.file: verdict.fault for verdict in judge_pages(reference / "pages")}
+    faults = {outcome.file: outcome.fault for outcome in judge_pages(reference / "pages")}
     assert sum(not fault for fault in faults.values()) / len(faults) >= PAGES_TARGET, faults
