@@ -168,14 +168,11 @@ def _compare(snapshot: Snapshot, stored: list[Entry], old_keys: list[str]) -> Ou
 async def _settle(store: Store, source: str) -> None:
     """Bring the entries of mended snapshots up to date, and the stories that they are in."""
     mending = Repairs(store)
-    while True:
-        async with Leases(store).hold(LEASE, store.options.lease) as held:
-            if held:
-                while work := await mending.unsettled(source):
-                    await Stories(store).mark_stale(work.story_ids)
-                    await mending.settle(work)
-                return await sum_up(store)
-        await asyncio.sleep(0.2)
+    async with Leases(store).wait_for(LEASE):
+        while work := await mending.unsettled(source):
+            await Stories(store).mark_stale(work.story_ids)
+            await mending.settle(work)
+        await sum_up(store)
 
 
 class Replay:

@@ -3,7 +3,6 @@
 import dataclasses
 import gzip
 import json
-import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -17,6 +16,7 @@ from rich.console import Console
 from rich.table import Column, Table
 
 from hotspider.errors import HotspiderError
+from hotspider.files import atomic_write
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print one JSON array.")]
 
@@ -83,20 +83,11 @@ def output_file(file: Path | None, *, may_compress: bool = True) -> Iterator[Bin
         yield sys.stdout.buffer
         return
     is_special = file.exists() and not file.is_file()  # such as /dev/stdout, which must not be replaced
-    target = file if is_special else file.resolve()
-    draft = target if is_special else target.with_name(f".{target.name}.part")
     try:
         with ExitStack() as stack:
-            stream: BinaryIO = stack.enter_context(draft.open("wb"))
+            stream: BinaryIO = stack.enter_context(file.open("wb") if is_special else atomic_write(file))
             if may_compress and file.suffix.lower() == ".gz":
                 stream = cast(BinaryIO, stack.enter_context(gzip.GzipFile(file.stem, "wb", 6, stream)))
             yield stream
-        if not is_special:
-            with draft.open("ab") as written:
-                os.fsync(written.fileno())
-            draft.replace(target)
     except OSError as error:
         raise HotspiderError(f"Cannot write {file}: {error.strerror}.") from None
-    finally:
-        if not is_special and draft.exists():
-            draft.unlink()

@@ -19,6 +19,7 @@ from hotspider.editing.refusals import Conflict, EditRefused, Missing, Outdated
 from hotspider.editing.secrets import hidden
 from hotspider.editing.text import plain_lines, value_at
 from hotspider.errors import HotspiderError
+from hotspider.files import atomic_write
 
 _MAX_NAME_BYTES = 200  # file systems allow 255
 
@@ -126,17 +127,10 @@ class ConfigFolder:
         path = file.path.resolve()
         text = text.replace("\n", "\r\n") if b"\r" in (file.data or b"") else text
         try:
-            with tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as folder:
-                part = Path(folder) / "part"
-                with part.open("wb") as stream:
-                    stream.write(text.encode())
-                    stream.flush()
-                    os.fsync(stream.fileno())
+            with atomic_write(path, private=is_private and file.data is None) as stream:
+                stream.write(text.encode())
                 if (path.read_bytes() if path.exists() else None) != file.data:
                     raise _changed_meanwhile()
-                if file.data is not None or is_private:
-                    part.chmod(0o600 if file.data is None else path.stat().st_mode)
-                part.replace(path)
         except OSError as error:
             raise HotspiderError(f"Cannot write {path}: {error.strerror}.") from None
 

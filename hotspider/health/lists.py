@@ -10,7 +10,7 @@ from hotspider.items import Entry
 from hotspider.lists.identity import keep_keys, restore, value_of
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.walls import has_wall_words
-from hotspider.storage.sources import SourceState, Usual
+from hotspider.storage.sources import Usual
 
 TRUSTED_AFTER = 3
 """A doubtful answer is stored once this many visits in a row have given one."""
@@ -22,17 +22,6 @@ _STEADY_VISITS = 10
 _FEWEST_TO_JUDGE = 5
 _NEARLY_ALL = 0.8
 _TOO_MANY_FOR_CHANCE = 8
-
-
-def usual_of(source: ListSource, state: SourceState, earlier: list[Entry]) -> Usual:
-    if state.extraction_id != source.extraction_id:
-        return Usual()
-    if state.usual or not (earlier and state.last_success):
-        return state.usual or Usual()
-    return judge(source, Usual(), earlier, [], state.last_success).usual
-
-
-# Compares a list's answer with what the list usually gives, and with what its file asks for.
 
 
 @dataclass(frozen=True, kw_only=True)

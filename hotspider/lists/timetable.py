@@ -100,7 +100,7 @@ def _scheduled(source: ListSource, state: SourceState, now: datetime) -> SourceS
 
 
 def _interval(source: ListSource, state: SourceState) -> float:
-    doubts = state.usual.doubts if state.usual and state.last_success != state.last_attempt else 0
+    doubts = state.usual.doubts if state.last_success != state.last_attempt else 0
     if state.failures or doubts:
         rest = (
             (state.rests_until - state.last_attempt).total_seconds()

@@ -12,7 +12,7 @@ from hotspider import signals
 from hotspider.archive.list_records import Recorder
 from hotspider.config.lists import ListSource
 from hotspider.errors import Cause, SourceError
-from hotspider.health.lists import review, usual_of
+from hotspider.health.lists import review
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.lists.details import KnownDetails
 from hotspider.lists.kept_responses import forget_failure, keep_failure
@@ -23,13 +23,12 @@ from hotspider.services import Services, item_components_id
 from hotspider.storage.clock import is_ahead
 from hotspider.storage.leases import LeaseLost, Leases, is_cancelled
 from hotspider.storage.snapshots import Snapshots, shortfall
-from hotspider.storage.sources import SourceState, SourceStates
+from hotspider.storage.sources import SourceState, SourceStates, Usual
 from hotspider.visits.arrivals import Arrivals, make_storable, ranked
 from hotspider.visits.exchange import Exchange, Exchanges
 
 logger = logging.getLogger(__name__)
 
-_ASK_EVERY = 0.5
 _MOST_NOT_MODIFIED = 10
 """After this many 304s the list is asked for in full, as some servers say 304 whatever has changed."""
 
@@ -91,15 +90,15 @@ class ListVisitor:
 
     async def _lease(self) -> AsyncExitStack:
         """Wait for the list's lease, or go without while the store is away. Then read the list's state."""
-        name, seconds = self.source.name, self._options.lease
+        name = self.source.name
         async with AsyncExitStack() as stack:
 
             def hold(leases: Leases) -> Awaitable[bool]:
-                return stack.enter_async_context(leases.hold(f"list:{name}", seconds))
+                # In short waits, since a long one would be taken for a store that does not answer.
+                return stack.enter_async_context(leases.wait_for(f"list:{name}", patience=1))
 
             while await self._store.attempt(Leases, hold) is False:
                 await stack.aclose()
-                await asyncio.sleep(_ASK_EVERY)
             stored = await self._store.attempt(SourceStates, lambda states: states.get(name))
             ours = self._state.last_attempt
             if stored and stored.last_attempt and (not ours or is_ahead(ours) or stored.last_attempt > ours):
@@ -165,7 +164,7 @@ class ListVisitor:
             return self._latest
         now = utc_now()
         make_storable(result.entries, now)
-        usual = usual_of(source, state, earlier)
+        usual = state.usual if state.extraction_id == source.extraction_id else Usual()
         verdict = review(source, usual, result.entries, earlier, now, result.filtered)
         self._state = replace(state, usual=verdict.usual)
         if verdict.doubt:

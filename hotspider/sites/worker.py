@@ -169,20 +169,16 @@ class Worker:
 
     async def _begin(self, leases: Leases) -> None:
         frontier = Frontier(self._store)
-        while True:
-            async with leases.hold(f"start:{self._name}", self._store.options.lease) as held:
-                if held:
-                    state = await SourceStates(self._store).get(self._name)
-                    if is_ahead(state.last_attempt):
-                        await frontier.queue_ahead(self._name, utc_now())
-                    if self._mode == "due":
-                        await frontier.queue_due(self._name, utc_now())
-                    # What is still queued is a pass that was interrupted, or that others are working on.
-                    elif self._mode == "once" and not await frontier.busy_hosts(self._name):
-                        await frontier.queue_due(self._name, NEVER - timedelta(seconds=1))
-                    await self._apply_config(frontier)
-                    return
-            await asyncio.sleep(_TICK / 5)
+        async with leases.wait_for(f"start:{self._name}"):
+            state = await SourceStates(self._store).get(self._name)
+            if is_ahead(state.last_attempt):
+                await frontier.queue_ahead(self._name, utc_now())
+            if self._mode == "due":
+                await frontier.queue_due(self._name, utc_now())
+            # What is still queued is a pass that was interrupted, or that others are working on.
+            elif self._mode == "once" and not await frontier.busy_hosts(self._name):
+                await frontier.queue_due(self._name, NEVER - timedelta(seconds=1))
+            await self._apply_config(frontier)
 
     async def _apply_config(self, frontier: Frontier) -> None:
         """An edit can make any URL wanted, so all are looked at again."""

@@ -1,5 +1,6 @@
 """The `alerts` collection. An alert carries its own place in the outbox, so one write makes both."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -12,14 +13,31 @@ from hotspider.items import utc_now
 from hotspider.storage.receipts import Receipts
 from hotspider.storage.store import Document, Repository, as_record, in_memory
 from hotspider.storage.values import storable
+from hotspider.text.spelling import SEAM, plain
 
 Task = Literal["waiting", "done", "failed"]
 _IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
+_SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
+_BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
+_SAYS_NOTHING = re.compile(
+    r"^\W*(?:官方|官宣|快讯|突发|最新|breaking|official|just in)\s*[]:|丨】]"
+    r"|正式|已经|[已了的]|\bthe\b|\bofficially\b"
+    r"|[]['\"!;()|丨、。·《》【】]|(?<![a-z])#|-(?!\d)|(?<!\d)[\s,.:]|[\s,.:](?!\d)"
+)
 
 
 def alert_id(watch: str, subject: str) -> str:
     """The same for every worker and on every day, which is what keeps an alert from repeating."""
     return blake2b(f"{watch}\0{subject}".encode(errors="surrogatepass"), digest_size=10).hexdigest()
+
+
+def likeness_marks(title: str, own_link: str | None) -> list[str]:
+    """Two entries that share one of these are the same. No other row of its list has `own_link`."""
+    words = _SAYS_NOTHING.sub("", plain(title).replace(SEAM, "").casefold()).encode(errors="replace")
+    found = [words] if len(words) >= _SHORTEST else []
+    if own_link and _BEYOND_HOME_PAGE.match(own_link):
+        found.append(own_link.partition(":")[2].encode(errors="replace"))
+    return [blake2b(one, digest_size=8).hexdigest() for one in found]
 
 
 @dataclass(slots=True, kw_only=True)
@@ -126,14 +144,14 @@ class Alerts(AlertRepository):
     async def told(
         self, watches: Iterable[str], since: datetime, alike: list[str] | None = None
     ) -> list[Alert]:
-        """Entries' alerts that were not folded. With `alike`, only those that may have one of these marks."""
+        """Entries' alerts that were not folded. With `alike`, only those that have one of these marks."""
         query = {
             "watch": {"$in": list(watches)},
             "seen_at": {"$gte": since},
             "kind": "entry",
             "same_as": None,
         }
-        return await self._find(query | ({} if alike is None else {"alike": {"$in": [*alike, None]}}))
+        return await self._find(query | ({} if alike is None else {"alike": {"$in": alike}}))
 
     async def latest_of_page(self, watch: str, url: str) -> Alert | None:
         found = await self._find({"watch": watch, "kind": "page", "url": url}, [("seen_at", -1)], limit=1)

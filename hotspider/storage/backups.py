@@ -18,10 +18,10 @@ from pymongo.errors import CollectionInvalid, OperationFailure
 
 from hotspider.errors import HotspiderError
 from hotspider.storage.leases import Leases
+from hotspider.storage.migrations import latest_format, migrate
 from hotspider.storage.store import (
     CHOSEN,
     FORMAT,
-    FORMAT_VERSION,
     UNAUTHORIZED,
     Document,
     Repository,
@@ -62,6 +62,7 @@ class BackupWriter:
 class Backups(Repository):
     def __init__(self, store: Store, progress: Progress) -> None:
         super().__init__(store)
+        store.migrates = False  # so that a copy can be made before an upgrade
         self._progress, self._done, self._expected = progress, 0, 0
 
     async def write(self, stream: BinaryIO, stories_lease: str) -> int:
@@ -81,11 +82,7 @@ class Backups(Repository):
 
     async def _wait_for(self, lease: str, stack: AsyncExitStack) -> None:
         try:
-            while not await stack.enter_async_context(
-                Leases(self.store).hold(lease, self.store.options.lease)
-            ):
-                self._progress(max(0, self._expected - self._done))
-                await asyncio.sleep(0.2)
+            await stack.enter_async_context(Leases(self.store).wait_for(lease))
         except OperationFailure as error:
             if error.code != UNAUTHORIZED:
                 raise
@@ -121,7 +118,7 @@ class Restored:
 class Restores(Repository):
     def __init__(self, store: Store) -> None:
         super().__init__(store)
-        store.is_restoring = True
+        store.is_restoring, store.migrates = True, False
 
     async def read(self, path: Path, progress: Progress, *, keep_waiting: bool) -> Restored:
         """Until it has ended, the database is marked, and every other command refuses it."""
@@ -144,6 +141,7 @@ class Restores(Repository):
                     await self.db.meta.update_one(FORMAT, {"$unset": {"restoring": ""}})
                 raise
             await self.db.meta.replace_one(FORMAT, {"version": version})
+        await migrate(self.store)
         return Restored(total, given_up)
 
     async def _collections(self) -> list[str]:
@@ -190,7 +188,7 @@ def _verify(path: Path) -> tuple[int, int]:
     """Reads the whole file, for the version of its data's format and its number of documents."""
     records = read_records(path)
     first, (last,) = next(records), deque(records, maxlen=1)
-    if first["format"] > FORMAT_VERSION:
+    if first["format"] > latest_format():
         raise HotspiderError(f"{path} was made by a later release. Upgrade hotspider to restore it.")
     return first["format"], last["total"]
 

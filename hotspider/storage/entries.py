@@ -13,9 +13,15 @@ from pymongo import IndexModel, UpdateMany
 from hotspider.storage.search import may_have
 from hotspider.storage.store import Document, Repository, insert_new
 from hotspider.text.keywords import KeywordPattern
+from hotspider.text.spelling import fold
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
 NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
+
+MAX_SEARCHED = 1000
+"""Characters of a title that are kept for search."""
+MAX_WORDINGS = 100
+"""Of more, such as those of a title with a counter in it, the first and the latest are kept."""
 
 _CHUNK = 2000
 _PER_UPDATE, _UPDATE_BYTES = 64, 8_000_000
@@ -30,6 +36,13 @@ def entry_id(source: str, key: str) -> str:
 def day_number(moment: datetime) -> int:
     """Whole UTC days since 1970."""
     return int(moment.timestamp() // 86400)
+
+
+def with_titles(folded: str | None, titles: Iterable[str]) -> str:
+    """An entry's `folded`, which has a line for each title that it has had, so that all can be searched."""
+    known = [] if folded is None else folded.split("\n")
+    first, *later = dict.fromkeys([*known, *(fold(one[:MAX_SEARCHED]).replace("\n", " ") for one in titles)])
+    return "\n".join([first, *later[1 - MAX_WORDINGS :]])
 
 
 def of_sources(sources: list[str] | None) -> Document:

@@ -1,9 +1,10 @@
 """Named leases: one worker at a time, by MongoDB's atomic updates and by its clock alone."""
 
 import asyncio
+import math
 import re
 import uuid
-from collections.abc import AsyncIterator, Collection, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Collection, Mapping
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
@@ -14,6 +15,7 @@ from hotspider.storage.clock import following_clock, is_ahead_of_server
 from hotspider.storage.store import Document, Repository, StoreError, StoreFailure
 
 _WISH_SECONDS = 2
+_ASK_EVERY = 0.2
 _FORGET_AFTER = 3 * 86400
 
 
@@ -149,6 +151,20 @@ class Leases(Repository):
             if not expiry.expired():
                 with suppress(StoreFailure):  # it will lapse
                     await self.db.leases.delete_one({"_id": name, "owner": owner})
+
+    @asynccontextmanager
+    async def wait_for(
+        self, name: str, *, patience: float = math.inf, is_wanted: Callable[[], Awaitable[bool]] | None = None
+    ) -> AsyncIterator[bool]:
+        """Like `hold`, but waits its turn. Gives False after `patience` seconds, or once it is not wanted."""
+        clock = asyncio.get_running_loop().time
+        deadline = clock() + patience
+        while True:
+            async with self.hold(name, self.store.options.lease) as held:
+                if held or clock() >= deadline or (is_wanted and not await is_wanted()):
+                    yield held
+                    return
+            await asyncio.sleep(_ASK_EVERY)
 
     async def _keep(self, name: str, owner: str, seconds: float, expiry: asyncio.Timeout) -> None:
         while not is_cancelled():

@@ -61,8 +61,7 @@ class SourceState:
     components_id: str | None = None
     """Of the user's pipelines that the latest snapshot went through."""
     needs_browser: bool = False
-    usual: Usual | None = None
-    """None in a state that was stored before it was kept."""
+    usual: Usual = field(default_factory=Usual)
     not_modified: int = 0
     """How many visits in a row were answered with 304."""
     validators_lie: bool = False
@@ -116,7 +115,7 @@ class SourceStates(Repository):
 
 def _as_state(document: Document) -> SourceState:
     warnings = [Notice(**one) for one in document.get("warnings", ())]
-    usual = document.get("usual") and as_record(Usual, document["usual"])
+    usual = as_record(Usual, document.get("usual") or {})
     return as_record(SourceState, {**document, "warnings": warnings, "usual": usual})
 
 

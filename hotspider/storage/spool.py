@@ -1,7 +1,6 @@
 """Snapshots that wait on disk until MongoDB is back."""
 
 import logging
-import os
 import uuid
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -11,7 +10,9 @@ from pathlib import Path
 from bson import json_util
 
 from hotspider.config.options import Options
+from hotspider.files import atomic_write
 from hotspider.items import Entry, Snapshot
+from hotspider.storage.migrations import latest_format, migrate_waiting
 from hotspider.storage.values import storable
 
 logger = logging.getLogger(__name__)
@@ -28,15 +29,9 @@ class Spool:
     def add(self, snapshots: list[Snapshot]) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         name = f"{snapshots[0].taken_at:%Y%m%dT%H%M%S}-{uuid.uuid4().hex}"
-        unfinished = self.folder / f"{name}.part"
-        try:
-            with unfinished.open("w", encoding="ascii") as file:
-                file.write(json_util.dumps([storable(asdict(one)) for one in snapshots], json_options=_JSON))
-                file.flush()
-                os.fsync(file.fileno())
-            unfinished.rename(unfinished.with_suffix(".json"))
-        finally:
-            unfinished.unlink(missing_ok=True)
+        batch = [{**storable(asdict(one)), "format": latest_format()} for one in snapshots]
+        with atomic_write(self.folder / f"{name}.json") as file:
+            file.write(json_util.dumps(batch, json_options=_JSON).encode("ascii"))
 
     def batches(self, database: str) -> Iterator[tuple[Path, list[Snapshot]]]:
         """Oldest first, with those kept for the `database` that turned out to be in use.
@@ -49,11 +44,11 @@ class Spool:
                 batch = json_util.loads(path.read_text("ascii"), json_options=_JSON)
                 snapshots = [
                     Snapshot(one["source"], one["taken_at"], [Entry(**row) for row in one["entries"]])
-                    for one in batch
+                    for one in map(migrate_waiting, batch)
                 ]
             except FileNotFoundError:
                 continue  # another process has just stored it
-            except (OSError, ValueError, KeyError, TypeError) as error:
+            except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
                 logger.warning("%s cannot be read, and is left where it is: %s", path, error)
                 continue
             yield path, snapshots

@@ -22,7 +22,6 @@ from hotspider.storage.mongod import PrivateMongod
 if TYPE_CHECKING:
     from _typeshed import DataclassInstance
 
-FORMAT_VERSION = 1
 FORMAT = {"_id": "format"}
 """Finds the record of `meta` that has the version."""
 
@@ -141,6 +140,8 @@ class Store:
         self.name = options.named_database
         """The database's name. Connecting may change it: see `choose_database`."""
         self.is_restoring = False
+        self.migrates = True
+        """Whether connecting brings the data of an earlier release up to date."""
         self._mongod = PrivateMongod(options)
         self._db: AsyncDatabase[Document] | None = None
         self._indexed: set[type[Repository]] = set()
@@ -225,21 +226,28 @@ class Store:
         return db
 
     async def _check_format(self, db: AsyncDatabase[Document]) -> None:
+        from hotspider.storage.migrations import latest_format, migrate  # which is built on this module
+
+        latest = latest_format()
         record = await db.meta.find_one(FORMAT) or await db.meta.find_one_and_update(
             FORMAT,
-            {"$setOnInsert": {"version": FORMAT_VERSION}},
+            {"$setOnInsert": {"version": latest}},
             upsert=True,
             return_document=ReturnDocument.AFTER,
         )
-        if record and record["version"] > FORMAT_VERSION:
+        if record and record["version"] > latest:
             raise NewerFormatError(
                 f"The database {self} has format {record['version']}, and this release reads up to "
-                f"{FORMAT_VERSION}. Upgrade hotspider, or set MONGO_DATABASE to another name."
+                f"{latest}. Upgrade hotspider, or set MONGO_DATABASE to another name."
             )
         if record and record.get("restoring") and not self.is_restoring:
             raise StoreError(
                 f"A restore into {self} has not finished. If it was killed, repeat `hotspider db restore`."
             )
+        if record and record["version"] < latest and self.migrates:
+            connected = Store(self.options)  # this one stays closed to its callers meanwhile
+            connected.name, connected._db = db.name, db
+            await migrate(connected)
 
 
 @asynccontextmanager

@@ -28,7 +28,7 @@ class WatchState:
     started_at: datetime
     read_to: datetime
     rule: str | None = None
-    does: list[str] | None = None
+    does: list[str] = field(default_factory=list)
     channels: dict[str, dict[str, Any]] = field(default_factory=dict)
 
 

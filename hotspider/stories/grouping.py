@@ -1,17 +1,17 @@
 """Keeps stories up to date. Each snapshot is marked `ungrouped` until its entries are in their stories."""
 
 import asyncio
+import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
+from functools import partial
 
-from hotspider.storage.entries import Entries, StoredEntry, entry_id
+from hotspider.storage.entries import Entries, StoredEntry, with_titles
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Candidate, LaterStep, Stories, Threading, Threads
-from hotspider.storage.story_upgrade import StoryUpgrade
 from hotspider.stories.summary import summarise
-from hotspider.text.spelling import fold
 
 LEASE = "events"
 WINDOW = timedelta(hours=48)
@@ -23,20 +23,12 @@ _THREAD_STEP = timedelta(hours=24)
 _STEP_ROWS = 10_000
 _STORIES_PER_WRITE = 1000
 
-MAX_SEARCHED = 1000
-"""Characters of a title that are kept for search."""
-MAX_WORDINGS = 100
-"""Of more, such as those of a title with a counter in it, the first and the latest are kept."""
-
-_BATCH = 1000
-
 
 async def has_backlog(store: Store, up_to: datetime = LATEST) -> bool:
     """Whether `update_stories` has anything to do."""
     return bool(
         await Snapshots(store).first_ungrouped(up_to)
         or await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, 1)
-        or await StoryUpgrade(store).is_due()
     )
 
 
@@ -51,22 +43,17 @@ async def update_stories(
     snapshots = Snapshots(store)
     # Those that arrive meanwhile are left to the next call, or a busy crawl could keep this one for ever.
     last = await snapshots.last_ungrouped() or EARLIEST
-    while await has_backlog(store, last):
-        async with Leases(store).hold(LEASE, store.options.lease) as held:
-            if held and await StoryUpgrade(store).is_due():
-                await upgrade(store)
-            while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
-                await _group(store, backlog)
-                await snapshots.mark_grouped(backlog)
-                if progress:
-                    progress(len(backlog.snapshot_ids))
-            while held and (
-                grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS)
-            ):
-                await _thread(store, grown)
-        if held or not wait:
-            return
-        await asyncio.sleep(0.2)
+    is_wanted = partial(has_backlog, store, last)
+    if not await is_wanted():
+        return
+    async with Leases(store).wait_for(LEASE, patience=math.inf if wait else 0, is_wanted=is_wanted) as held:
+        while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
+            await _group(store, backlog)
+            await snapshots.mark_grouped(backlog)
+            if progress:
+                progress(len(backlog.snapshot_ids))
+        while held and (grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS)):
+            await _thread(store, grown)
 
 
 async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
@@ -146,9 +133,6 @@ def _rethread(
     return rethread(entries, threads, sizes, grown)
 
 
-# Keeps every title that an entry has had searchable: its `folded` has a line for each.
-
-
 def new_or_reworded(
     entries: Iterable[StoredEntry], titles: Mapping[str, Iterable[str]]
 ) -> dict[str, Candidate]:
@@ -158,29 +142,5 @@ def new_or_reworded(
             entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event, entry.title
         )
         for entry in entries
-        if (folded := _with_titles(entry.folded, titles[entry.id])) != entry.folded
+        if (folded := with_titles(entry.folded, titles[entry.id])) != entry.folded
     }
-
-
-async def upgrade(store: Store) -> None:
-    """Find the earlier titles of entries that the first release grouped. The caller holds the lease."""
-
-    async def save(titles: dict[str, list[str]]) -> None:
-        grouped = (entry for entry in (await Entries(store).get(titles)).values() if entry.event)
-        await Stories(store).assign(new_or_reworded(grouped, titles).values(), {})
-        titles.clear()
-
-    titles: dict[str, list[str]] = {}
-    for source in await Snapshots(store).sources():
-        async for key, own in StoryUpgrade(store).reworded(source):
-            titles[entry_id(source, key)] = own
-            if len(titles) == _BATCH:
-                await save(titles)
-    await save(titles)
-    await StoryUpgrade(store).finish()
-
-
-def _with_titles(folded: str | None, titles: Iterable[str]) -> str:
-    known = [] if folded is None else folded.split("\n")
-    first, *later = dict.fromkeys([*known, *(fold(one[:MAX_SEARCHED]).replace("\n", " ") for one in titles)])
-    return "\n".join([first, *later[1 - MAX_WORDINGS :]])

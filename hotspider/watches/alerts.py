@@ -1,6 +1,5 @@
 """What one watch covers, the alert that it makes of a match or an outage, and which alerts are the same."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
 from datetime import timedelta
 from functools import cache
@@ -12,11 +11,10 @@ from typing import Any
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Match, Watch
 from hotspider.parsing.fields import as_text
-from hotspider.storage.alerts import Alert, alert_id
+from hotspider.storage.alerts import Alert, alert_id, likeness_marks
 from hotspider.storage.entries import entry_id
 from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Document
-from hotspider.text.spelling import SEAM, plain
 from hotspider.watches.matching import SENTENCE_END, Matcher, Record, field_of
 
 _LONGEST_FIELD = 1000
@@ -25,13 +23,6 @@ _MOST_SENTENCES = 3  # removed, and as many added
 _LEAD = 60  # characters that are kept before the first difference
 
 WINDOW = timedelta(hours=48)
-_SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
-_BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
-_SAYS_NOTHING = re.compile(
-    r"^\W*(?:官方|官宣|快讯|突发|最新|breaking|official|just in)\s*[]:|丨】]"
-    r"|正式|已经|[已了的]|\bthe\b|\bofficially\b"
-    r"|[]['\"!;()|丨、。·《》【】]|(?<![a-z])#|-(?!\d)|(?<!\d)[\s,.:]|[\s,.:](?!\d)"
-)
 
 
 class Finder:
@@ -68,7 +59,7 @@ class Finder:
             entry=entry,
             fields=_fields_of(row),
             seen_at=snapshot["taken_at"],
-            alike=marks(row["title"], row.get("url") if has_own_link else None),
+            alike=likeness_marks(row["title"], row.get("url") if has_own_link else None),
         )
 
     def of_page(self, page: Document) -> Alert:
@@ -178,21 +169,12 @@ def _from_difference(old: str, new: str) -> tuple[str, str]:
 # Being in one story is not enough: "Spurs vs Lakers replay" and "Spurs vs Suns replay" may be.
 
 
-def marks(title: str, own_link: str | None) -> list[str]:
-    """Two entries that share one of these are the same. No other row of its list has `own_link`."""
-    words = _SAYS_NOTHING.sub("", plain(title).replace(SEAM, "").casefold()).encode(errors="replace")
-    found = [words] if len(words) >= _SHORTEST else []
-    if own_link and _BEYOND_HOME_PAGE.match(own_link):
-        found.append(own_link.partition(":")[2].encode(errors="replace"))
-    return [blake2b(one, digest_size=8).hexdigest() for one in found]
-
-
 def fold(found: Iterable[Alert], earlier: Iterable[Alert]) -> None:
     """Set `same_as` and `also_on`. An alert stands for at most one entry of each source."""
     told: dict[tuple[str, str], list[Alert]] = {}
 
     def remember(alert: Alert) -> None:
-        for mark in alert.alike or marks(alert.title, None):  # the first release stored none
+        for mark in alert.alike:
             told.setdefault((alert.watch, mark), []).append(alert)
 
     for alert in earlier:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -13,7 +12,6 @@ from hotspider.storage.store import Store, StoreFailure
 logger = logging.getLogger(__name__)
 
 FIRST_RETRY, LAST_RETRY = 2, 600
-_LEASE_RETRY = 0.5
 
 Step = Callable[[], Awaitable[float | None]]
 """Does the work, and returns the seconds until it is due again, if it knows."""
@@ -77,11 +75,6 @@ class RecurringTask:
 
     async def _step_under_lease(self) -> float | None:
         """Waits long enough for a dead worker's lease to run out. A live one is left to get on with it."""
-        leases = Leases(self._store)
-        patience = time.monotonic() + self._store.options.lease + 2 * _LEASE_RETRY
-        while time.monotonic() < patience:
-            async with leases.hold(self._name, self._store.options.lease) as held:
-                if held:
-                    return await self._step()
-            await asyncio.sleep(_LEASE_RETRY)
-        return 60
+        patience = self._store.options.lease + 1
+        async with Leases(self._store).wait_for(self._name, patience=patience) as held:
+            return await self._step() if held else 60

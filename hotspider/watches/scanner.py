@@ -125,7 +125,7 @@ class Scanner:
             by_watch.setdefault(alert.watch, []).append(alert)
         for name, alerts in by_watch.items():
             finder, did = self._finders[name], states[name].does
-            gained, had = _gained(finder, states[name]), [one for one in did or () if one not in _TASKS]
+            gained, had = _gained(finder, states[name]), [one for one in did if one not in _TASKS]
             if finder.watch.sends_alerts:
                 # A channel that takes another's place is most likely the same one, with its URL edited.
                 is_added = gained - _TASKS and {*had} <= {*finder.does}
@@ -210,8 +210,7 @@ def _is_ahead(state: WatchState, now: datetime) -> bool:
 
 
 def _gained(finder: Finder, state: WatchState) -> set[str]:
-    """The first release did not record what a watch does, so nothing counts as gained since then."""
-    return set() if state.does is None else {*finder.does} - {*state.does}
+    return {*finder.does} - {*state.does}
 
 
 async def escalate(store: Store, watch: Watch, thresholds: Escalation) -> int:

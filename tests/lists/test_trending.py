@@ -15,6 +15,7 @@ from hotspider.errors import UsageError
 from hotspider.fetching.fetcher import running
 from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
+from hotspider.storage.migrations import latest_format
 from tests.fetching.calls import in_turn, robots
 from tests.lists.crawls import configure, hot_list, snapshots
 from tests.project import BIN
@@ -46,7 +47,7 @@ def test_lists_reach_mongodb_and_the_feeds(serve, project):
     assert sorted(site.targets()) == ["/a", "/b"]
     entry = project.db.entries.find_one({"title": "热点"})
     assert (entry["source"], entry["rank"], entry["best_rank"], entry["heat"]) == ("a", 1, 1, 13_820_000)
-    assert project.db.meta.find_one({"_id": "format"})["version"] == 1
+    assert project.db.meta.find_one({"_id": "format"})["version"] == latest_format()
     items = [json.loads(line) for line in (project.folder / "out.jsonl").read_text().splitlines()]
     assert sorted((item["source"], item["rank"]) for item in items) == [("a", 1), ("a", 2), ("b", 1)]
     assert items[0].keys() >= {"source", "rank", "key", "title", "url", "heat", "fetched_at", "extra"}

@@ -2,7 +2,7 @@
 
 import pytest
 
-from hotspider.stories.grouping import MAX_WORDINGS
+from hotspider.storage.entries import MAX_WORDINGS
 from hotspider.stories.reading import top_stories, whole_story
 from hotspider.stories.threads import top_threads
 from hotspider.trends.history import histories, search

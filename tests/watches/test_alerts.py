@@ -112,6 +112,7 @@ def test_an_alert_of_the_first_release_takes_in_its_repeats(bench, webhook):
     bench.crawl(bench.snapshot("a", STORY))
     bench.db.alerts.update_many({}, {"$unset": {"alike": ""}})
     bench.db.watches.update_many({}, {"$unset": {"does": ""}})
+    bench.db.meta.update_one({"_id": "format"}, {"$set": {"version": 1}})
     bench.crawl(bench.snapshot("a", STORY), bench.snapshot("b", STORY))
     assert webhook.times(STORY) == 1
 

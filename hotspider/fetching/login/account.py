@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import os
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
@@ -17,6 +16,7 @@ from hotspider.errors import Cause, SourceError
 from hotspider.fetching.failures import FetchRefused, NotConnected, NotResolved
 from hotspider.fetching.login.credentials import Credentials
 from hotspider.fetching.login.session import Session
+from hotspider.files import atomic_write
 
 WAITS = (60, 300, 900, 3600, 4 * 3600, 86400)
 """The seconds before the next try, by the number of tries in a row that led nowhere."""
@@ -147,11 +147,9 @@ class Account:
         return _SavedAccount(self.credentials.fingerprint)
 
     def _write(self, record: _SavedAccount) -> None:
-        part = self._path.with_suffix(f".{os.getpid()}.part")
         try:
-            with open(part, "w", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                json.dump(asdict(record), file)
-            part.replace(self._path)
+            with atomic_write(self._path, private=True) as file:
+                file.write(json.dumps(asdict(record)).encode())
         except OSError as error:
             raise self._unwritable(error) from None
 

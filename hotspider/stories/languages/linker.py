@@ -60,17 +60,13 @@ async def _meanings(store: Store, encoder: Encoder, texts: Collection[str]) -> d
 async def _join(store: Store, pairs: list[tuple[str, str]]) -> None:
     """Grouping has gone on meanwhile, so a story may have another id by now."""
     stories = Stories(store)
-    while True:
-        async with Leases(store).hold(grouping.LEASE, store.options.lease) as held:
-            if held:
-                for pair in pairs:
-                    sizes = await stories.sizes({*pair, *(await Entries(store).story_ids(pair)).values()})
-                    if len(sizes) == 2:
-                        gone, kept = sorted(sizes, key=lambda story: (sizes[story], story))
-                        await stories.assign([], {gone: kept})
-                        await grouping.sum_up(store)
-                break
-        await asyncio.sleep(0.2)
+    async with Leases(store).wait_for(grouping.LEASE):
+        for pair in pairs:
+            sizes = await stories.sizes({*pair, *(await Entries(store).story_ids(pair)).values()})
+            if len(sizes) == 2:
+                gone, kept = sorted(sizes, key=lambda story: (sizes[story], story))
+                await stories.assign([], {gone: kept})
+                await grouping.sum_up(store)
     await grouping.update_stories(store, wait=True)
 
 

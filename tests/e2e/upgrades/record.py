@@ -1,7 +1,6 @@
-"""Makes format_1/ by running release 1.0.0 (commit f4c27e4) on made-up sites on loopback.
+"""Makes releases/COMMIT by running that release on made-up sites on loopback.
 
-    mkdir /tmp/release && git archive f4c27e4 | tar -x -C /tmp/release
-    python -m tests.e2e.upgrades.record /tmp/release
+    python -m tests.e2e.upgrades.record 22e097d
 
 The result is a record of what that release wrote, so it is never edited by hand.
 """
@@ -19,12 +18,12 @@ from pymongo import MongoClient
 from hotspider.config.options import Options
 from hotspider.demo.server import Answer
 from hotspider.storage.mongod import PrivateMongod
-from tests.e2e.upgrades.release import BRIDGE, COMET, RECORDED, TEA, WAITING, Web, hot_list, page
+from tests.e2e.upgrades.release import BRIDGE, COMET, FIRST, RELEASES, TEA, WAITING, Web, hot_list, page
 
 LIST = "format: json\nrows: '@'\nfields: {title: title, url: url, heat: heat}\ndelay: 0\n"
 
 
-def write_sources(folder, web):
+def write_sources(commit, folder, web):
     for bundled in folder.glob("*.yaml"):  # they name real hosts. One stays, turned off
         if bundled.stem == "github":
             bundled.write_text(
@@ -43,16 +42,25 @@ def write_sources(folder, web):
         "bridge": f"kind: watch\nmatch: 大桥\nnotify: {hook}/bridge\n",
         "comet": f"kind: watch\nmatch: comet\nnotify: {hook}/comet\n",
     }
+    if commit != FIRST:
+        sources["news"] += "tags: [daily]\n"
+        sources |= {
+            "climber": f"kind: watch\nmatch: 大桥\nescalate: {{max_rank: 1}}\nnotify: {hook}/climber\n",
+            "mover": f"kind: watch\ntags: [daily]\nmatch: 春茶\nchanged: rank\nnotify: {hook}/mover\n",
+            "tea": f"kind: watch\nsources: handbook\nmatch: yuan\nnotify: {hook}/tea\n",
+            "outage": f"kind: watch\nfailures: 2\nnotify: {hook}/outage\n",
+        }
     for name, text in sources.items():
         (folder / f"{name}.yaml").write_text(text, "utf-8")
 
 
-def use_release(release, folder, uri, web):
+def use_release(commit, release, folder, uri, web):
     def hotspider(*arguments, uri=uri):
         environment = {
             "PATH": os.environ["PATH"],
             "PYTHONPATH": str(release),
             "HOTSPIDER_DATA_DIR": str(folder / "data"),
+            "HOTSPIDER_MODEL": "off",
             "MONGO_URI": uri,
         }
         subprocess.run(
@@ -60,7 +68,7 @@ def use_release(release, folder, uri, web):
         )
 
     hotspider("init")
-    write_sources(folder / "spiders_config", web)
+    write_sources(commit, folder / "spiders_config", web)
     today = web.lists.routes | web.site.routes
     web.hooks.routes["/comet"] = Answer(status=500)
     web.lists.routes["/news"] = hot_list(TEA, BRIDGE)
@@ -74,16 +82,18 @@ def use_release(release, folder, uri, web):
     hotspider("crawl", "trending")
     hotspider("crawl", "handbook")
 
+    if commit != FIRST:
+        hotspider("events")
+
     web.lists.routes["/news"] = hot_list(BRIDGE, WAITING)
     hotspider("crawl", "news", uri=f"mongodb://{str(folder / 'absent.sock').replace('/', '%2F')}")
 
 
-def save(folder, db):
-    shutil.rmtree(RECORDED, ignore_errors=True)
-    shutil.copytree(folder / "spiders_config", RECORDED / "project/spiders_config")
-    shutil.copy(folder / "scrapy.cfg", RECORDED / "project")
-    shutil.copytree(folder / "data/waiting/hotspider", RECORDED / "waiting")
-    (RECORDED / "database").mkdir()
+def save(recorded, folder, db):
+    shutil.rmtree(recorded, ignore_errors=True)
+    shutil.copytree(folder, recorded / "project", ignore=shutil.ignore_patterns("data", "__pycache__", ".*"))
+    shutil.copytree(folder / "data/waiting/hotspider", recorded / "waiting")
+    (recorded / "database").mkdir()
     for collection in db.list_collections():
         stored = db[collection["name"]]
         dump = {
@@ -94,15 +104,19 @@ def save(folder, db):
         text = json_util.dumps(
             dump, json_options=json_util.CANONICAL_JSON_OPTIONS, ensure_ascii=False, indent=1
         )
-        (RECORDED / f"database/{stored.name}.json").write_text(f"{text}\n", "utf-8")
+        (recorded / f"database/{stored.name}.json").write_text(f"{text}\n", "utf-8")
 
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as temporary, Web() as web:
         mongod, folder = PrivateMongod(Options(data_dir=Path(temporary))), Path(temporary, "project")
         folder.mkdir()
+        commit, code = sys.argv[1], Path(temporary, "code")
+        code.mkdir()
+        archive = subprocess.check_output(["git", "archive", commit])
+        subprocess.run(["tar", "-x", "-C", code], input=archive, check=True)
         try:
-            use_release(Path(sys.argv[1]).absolute(), folder, uri := mongod.join(), web)
-            save(folder, MongoClient(uri).hotspider)
+            use_release(commit, code, folder, uri := mongod.join(), web)
+            save(RELEASES / commit, folder, MongoClient(uri).hotspider)
         finally:
             mongod.stop()

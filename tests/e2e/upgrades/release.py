@@ -1,4 +1,4 @@
-"""What release 1.0.0 left behind, in format_1/, and the made-up web that it read. record.py made it."""
+"""What each release left behind, in releases/, and the made-up web that it read. record.py made it."""
 
 import json
 import shutil
@@ -10,7 +10,8 @@ from filelock import FileLock
 
 from hotspider.demo.server import Answer, LocalSite
 
-RECORDED = Path(__file__).parent / "format_1"
+RELEASES = Path(__file__).parent / "releases"
+FIRST = "f4c27e4"
 BRIDGE, BRIDGE_RETOLD = "青川大桥深夜坍塌 三人获救", "青川大桥深夜坍塌，三人已获救"
 COMET, TEA = "Amateur finds a green comet over Lake Orla", "春茶价格比去年上涨两成"
 WAITING = "Night trains return to Port Selwin"
@@ -54,12 +55,12 @@ class Web:
 class Release:
     """Puts the release's folder, database and waiting snapshots into a project."""
 
-    def __init__(self, project, web):
-        self.web, self.documents = web, {}
-        shutil.copytree(RECORDED / "project", project.folder, dirs_exist_ok=True)
+    def __init__(self, commit, project, web):
+        self.web, self.documents, recorded = web, {}, RELEASES / commit
+        shutil.copytree(recorded / "project", project.folder, dirs_exist_ok=True)
         del project.env["HOTSPIDER_CONFIG_DIR"]  # the folder is found by its scrapy.cfg
-        shutil.copytree(RECORDED / "waiting", project.options.data_dir / "waiting" / project.db.name)
-        for path in (RECORDED / "database").iterdir():
+        shutil.copytree(recorded / "waiting", project.options.data_dir / "waiting" / project.db.name)
+        for path in (recorded / "database").iterdir():
             dump = json_util.loads(path.read_text("utf-8"), json_options=json_util.CANONICAL_JSON_OPTIONS)
             collection = project.db.create_collection(path.stem, **dump["options"])
             project.db.command("createIndexes", collection.name, indexes=dump["indexes"])

@@ -1,6 +1,8 @@
-"""The stories of release 1.0.0 gain what it did not keep."""
+"""The stories of the first release gain what it did not keep."""
 
-from tests.e2e.upgrades.release import BRIDGE
+import pytest
+
+from tests.e2e.upgrades.release import BRIDGE, FIRST
 
 
 def test_every_id_that_the_release_gave_out_leads_to_its_story(project, release):
@@ -10,6 +12,7 @@ def test_every_id_that_the_release_gave_out_leads_to_its_story(project, release)
         assert old["first_source"] in story["first_sources"]
 
 
+@pytest.mark.parametrize("release", [FIRST], indirect=True)
 def test_a_title_that_was_reworded_before_the_upgrade_is_found_by_its_earlier_words(project, release):
     first = project.db.snapshots.find_one({"source": "news"}, sort=[("taken_at", 1)])
     row = {"_id": first["_id"], "entries.title": BRIDGE}

@@ -1,10 +1,11 @@
-"""Today's code on the database, folder and waiting snapshot that release 1.0.0 wrote.
+"""Today's code on the database, folder and waiting snapshot that each release wrote.
 
 The recording gets older every day, so nothing here may depend on its age.
 """
 
 import json
 
+from hotspider.config.catalogue import load_catalogue
 from tests.e2e.upgrades.release import BRIDGE, BRIDGE_RETOLD, COMET, TEA, WAITING
 from tests.lists.crawls import snapshots
 
@@ -43,10 +44,18 @@ def test_lists_and_watches_go_on_where_they_stopped(project, release):
     titles = [entry["title"] for entry in project.db.entries.find()]
     assert sorted(titles) == sorted([BRIDGE, BRIDGE_RETOLD, COMET, TEA, WAITING, "周末去哪里爬山"])
 
-    assert release.web.messages("bridge") == []  # the release had sent it
+    for watch in ("bridge", "climber", "tea", "outage"):
+        assert release.web.messages(watch) == []  # the release had sent them
     [message] = release.web.messages("comet")  # the webhook had refused it
     assert COMET in message
     assert project.db.alerts.count_documents({"unsent": True}) == 0
+
+
+def test_every_config_file_is_read(project, release):
+    catalogue = load_catalogue(project.config_dir)
+    assert not catalogue.problems
+    names = {*catalogue.lists, *catalogue.sites, *catalogue.watches}
+    assert names == {file.stem for file in project.config_dir.rglob("*.yaml")}
 
 
 def test_a_site_is_revisited_and_not_found_anew(project, release):

@@ -1,0 +1,5 @@
+url: http://127.0.1.1:18611/missing
+format: json
+rows: '@'
+fields: {title: title, url: url, heat: heat}
+delay: 0
