@@ -8,8 +8,8 @@ from scrapy import signals as scrapy_signals
 from scrapy.crawler import Crawler
 
 from hotspider import signals
-from hotspider.config.catalogue import Catalogue
-from hotspider.services import Component
+from hotspider.config.catalogue import Catalogue, load_catalogue
+from hotspider.services import Component, Services
 from hotspider.storage.store import StoreFailure
 
 if TYPE_CHECKING:
@@ -22,7 +22,7 @@ STOP_SECONDS = 3.0
 class WatchExtension(Component):
     def __init__(self, crawler: Crawler) -> None:
         super().__init__(crawler)
-        self._forever = False
+        self._forever = self._has_started = False
         self._watcher: Watcher | None = None
         self._finishing: asyncio.Task[None] | None = None
         crawler.signals.connect(self._started, signals.crawl_started)
@@ -33,7 +33,7 @@ class WatchExtension(Component):
             crawler.signals.connect(self._wake, signal)
 
     async def _started(self, catalogue: Catalogue, mode: str) -> None:
-        self._forever = mode == "forever"
+        self._forever, self._has_started = mode == "forever", True
         await self._follow(catalogue)
 
     async def _follow(self, catalogue: Catalogue) -> None:
@@ -46,7 +46,9 @@ class WatchExtension(Component):
             with suppress(StoreFailure):  # the first scan meets the same trouble, reports it and retries
                 await self._watcher.follow(catalogue)
 
-    def _wake(self) -> None:
+    async def _wake(self) -> None:
+        if not self._has_started:  # a user's own spider, which needs no watches until it stores something
+            await self._started(load_catalogue(Services.of(self.crawler).options.config_dir), "once")
         if self._watcher:
             self._watcher.wake()
 

@@ -1,7 +1,7 @@
 """The `alerts` collection. An alert carries its own place in the outbox, so one write makes both."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
@@ -120,9 +120,11 @@ class Alerts(AlertRepository):
         cursor = self.db.alerts.find({"_id": {"$in": list(ids)}}, ["seen_at"])
         return {one["_id"]: one["seen_at"] for one in await cursor.to_list()}
 
-    async def newest(self, watch: str | None, *, skip: int = 0, limit: int) -> list[Alert]:
+    async def newest(
+        self, watch: str | None, *, skip: int = 0, limit: int, without: Collection[object] = ()
+    ) -> list[Alert]:
         """Those that people were told of. What was folded into them is left out."""
-        query = {"same_as": None} | ({"watch": watch} if watch else {})
+        query = {"same_as": None, "_id": {"$nin": list(without)}} | ({"watch": watch} if watch else {})
         return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit, projection={"html": False})
 
     async def of_kinds(

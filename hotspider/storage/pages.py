@@ -175,9 +175,12 @@ class Pages(Repository):
         changed: bool = False,
         offset: int = 0,
         limit: int = 50,
+        without: Collection[object] = (),
     ) -> list[Document]:
         """Pages that hold every word of `text`, or have it as their URL, most recently changed first."""
         query: Document = {"source": source} if source else {}
+        if without:
+            query["_id"] = {"$nin": list(without)}
         if changed:
             query["changes.at"] = {"$exists": True}
         names, keywords = ("title", "url", "text"), search_words(text)

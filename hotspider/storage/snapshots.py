@@ -66,6 +66,35 @@ class Snapshots(Repository):
         writes = [UpdateOne({"_id": one["_id"]}, {"$setOnInsert": one, **stamp}, upsert=True) for one in new]
         return (await self.db.snapshots.bulk_write(writes, ordered=False)).upserted_count
 
+    async def complete(self, snapshots: list[Snapshot]) -> int:
+        """Add their other rows to imported snapshots that are only parts of these, and count those.
+
+        The caller holds the lease of the stories.
+        """
+        completed = set()
+        for document in (one for snapshot in snapshots for one in as_documents([snapshot]).values()):
+            imported = {"_id": document["_id"], "stored_at": {"$exists": False}}
+            stored = await self.db.snapshots.find_one(imported, ["entries"])
+            if stored and (added := _other_rows(stored["entries"], document["entries"])):
+                await Entries(self.store).absorb([document | {"entries": added}])
+                rows = sorted([*stored["entries"], *added], key=lambda row: row["rank"])
+                if whole := _fitted(document | {"entries": rows}):
+                    await self.db.snapshots.update_one(imported, {"$set": whole})
+                    completed.add(document["_id"])
+        return len(completed)
+
+    async def partly_stored(self, snapshots: list[Snapshot]) -> list[Snapshot]:
+        """Those of them that `complete` would add to."""
+        ids = [_id_of(snapshot) for snapshot in snapshots]
+        imported = {"_id": {"$in": ids}, "stored_at": {"$exists": False}}
+        cursor = self.db.snapshots.find(imported, ["entries.key", "entries.rank"])
+        stored = {one["_id"]: one["entries"] async for one in cursor}
+        return [
+            snapshot
+            for name, snapshot in zip(ids, snapshots, strict=True)
+            if name in stored and _other_rows(stored[name], list(map(_row, snapshot.entries)))
+        ]
+
     async def latest(self, source: str) -> Snapshot | None:
         document = await self.db.snapshots.find_one(
             {"source": source}, sort=[("taken_at", -1)], hint=BY_SOURCE
@@ -175,10 +204,25 @@ def shortfall(snapshot: Snapshot) -> list[Notice]:
     return []
 
 
+def _other_rows(stored: list[Document], given: list[Document]) -> list[Document]:
+    """The given rows that are not stored. None are, if the two disagree and so are not parts of one list."""
+    ranks = {row["key"]: row["rank"] for row in stored}
+    other = [row for row in given if row["key"] not in ranks]
+    given_keys = {row["key"] for row in given}
+    taken = {rank for key, rank in ranks.items() if key not in given_keys}
+    has_moved = any(ranks.get(row["key"], row["rank"]) != row["rank"] for row in given)
+    return [] if has_moved or any(row["rank"] in taken for row in other) else other
+
+
+def _id_of(snapshot: Snapshot) -> str:
+    moment = snapshot.taken_at.astimezone(UTC).replace(tzinfo=None)
+    return f"{storable(snapshot.source)}@{moment.isoformat(timespec='milliseconds')}Z"
+
+
 def _document(snapshot: Snapshot) -> Document:
     source, moment = storable(snapshot.source), snapshot.taken_at.astimezone(UTC)
     return {
-        "_id": f"{source}@{moment.replace(tzinfo=None).isoformat(timespec='milliseconds')}Z",
+        "_id": _id_of(snapshot),
         "source": source,
         "taken_at": moment.replace(microsecond=moment.microsecond // 1000 * 1000),
         "entries": [_row(entry) for entry in snapshot.entries],

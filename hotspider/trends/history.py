@@ -16,6 +16,7 @@ from hotspider.storage.entries import Entries, EntrySummary, StoredEntry, day_nu
 from hotspider.storage.ranks import Ranks, Span, TitleSpan
 from hotspider.storage.store import Store
 from hotspider.text.keywords import KeywordPattern, has_all, search_words
+from hotspider.trends.coverage import coverage_of
 from hotspider.trends.lists import Movement, lists_at
 from hotspider.trends.scope import ALL_TIME, Period
 
@@ -90,7 +91,7 @@ async def histories(store: Store, ids: Sequence[str], period: Period = ALL_TIME)
             as_worded(entry, wordings[entry.id]) if entry.id in wordings else entry,
             wordings=wordings.get(entry.id, []),
             movement=movements.get(entry.id, Movement.GONE),
-            seconds_on_board=_seconds_on_list(points),
+            seconds_on_board=await _seconds_on_list(store, entry.source, points),
             points=points,
         )
         for entry, points in zip(entries, traces, strict=True)
@@ -129,8 +130,13 @@ def _sample(times: list[datetime], most: int) -> set[datetime]:
     return set(times[:: len(times) // most + 1])
 
 
-def _seconds_on_list(points: list[Point]) -> float:
-    return sum((b.at - a.at).total_seconds() for a, b in pairwise(points) if a.rank and b.rank)
+async def _seconds_on_list(store: Store, source: str, points: list[Point]) -> float:
+    """Between snapshots that both have it. Nothing is known of a gap in the crawling, so that is left out."""
+    if not (stays := [(a.at, b.at) for a, b in pairwise(points) if a.rank and b.rank]):
+        return 0
+    [crawled] = (await coverage_of(store, Period(stays[0][0], stays[-1][1]), [source])).sources
+    unknown = (gap.until - gap.since for gap in crawled.gaps if any(a <= gap.since < b for a, b in stays))
+    return (sum((b - a for a, b in stays), timedelta()) - sum(unknown, timedelta())).total_seconds()
 
 
 async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Period) -> list[StoredEntry]:

@@ -18,8 +18,10 @@ from typing import Any
 from hotspider.errors import SourceError, UsageError
 from hotspider.items import Snapshot
 from hotspider.parsing.csv_text import parse_csv
+from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.stories.grouping import LEASE
 from hotspider.text.spreadsheet import unguarded
 from hotspider.trends.history_format import CSV_COLUMNS, LineReader
 
@@ -73,7 +75,7 @@ async def import_file(
     encoding: str | None = None,
 ) -> Imported:
     """Store each good snapshot, and `complain` of each bad one with its line. The caller updates stories."""
-    snapshots, result = Snapshots(store), Imported(name)
+    result = Imported(name)
     batch: list[Snapshot] = []
     size = 0
     try:
@@ -88,17 +90,27 @@ async def import_file(
             result.snapshots += 1
             result.rows += len(batch[-1].entries)
             if size >= _BATCH_BYTES:
-                result.new_snapshots += await snapshots.save(batch, imported=True)
+                result.new_snapshots += await _save(store, batch)
                 batch, size = [], 0
     except _Unreadable as error:
         result.bad_lines += 1
         complain(*error.args)
-    result.new_snapshots += await snapshots.save(batch, imported=True)
+    result.new_snapshots += await _save(store, batch)
     return result
 
 
+async def _save(store: Store, batch: list[Snapshot]) -> int:
+    """Counts the snapshots that are new, or of which an export by subject had brought only some rows."""
+    snapshots = Snapshots(store)
+    new = await snapshots.save(batch, imported=True)
+    if new < len(batch) and (partly_stored := await snapshots.partly_stored(batch)):
+        async with Leases(store).wait_for(LEASE):  # or they could be marked as grouped without those rows
+            new += await snapshots.complete(partly_stored)
+    return new
+
+
 def _placed(problem: str, numbers: int | list[int]) -> tuple[int, str]:
-    """A stored snapshot is never added to, so one bad row of CSV keeps all of its snapshot out."""
+    """One bad row of CSV keeps all of its snapshot out, so that a part does not pass for the whole."""
     if isinstance(numbers, int):
         return numbers, problem
     entry = re.match(r"`entries` #(\d+) ", problem)

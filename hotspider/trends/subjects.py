@@ -17,6 +17,7 @@ from hotspider.storage.entries import Entries, entry_id
 from hotspider.storage.ranks import Positions
 from hotspider.storage.store import Document, Store
 from hotspider.text.keywords import KeywordPattern, KeywordSet
+from hotspider.text.words import has_chinese
 from hotspider.trends.scope import Period
 from hotspider.watches.alerts import Finder
 from hotspider.watches.matching import Matcher
@@ -69,10 +70,20 @@ def read_subject(text: str, catalogue: Catalogue) -> Subject:
         and (problems := catalogue.problems_of(name))
     ):
         raise BadFile(problems)
-    watch = catalogue.watches.get(name) or Watch(name=wanted[0].strip('"'), match=Match(any=wanted))
+    watch = catalogue.watches.get(name)
+    if watch and Finder(watch, catalogue).matcher:  # one that only tells of failures is about no subject
+        watch = watch.model_copy(update={"title": _titled_as_watch(watch)})
+    else:
+        watch = Watch(name=wanted[0].strip('"'), match=Match(any=wanted))
     match = watch.match or Match()
     narrowed = match.model_copy(update={"none": [*match.none, *unwanted]})
     return subject_of(watch.model_copy(update={"match": narrowed}), catalogue, text)
+
+
+def _titled_as_watch(watch: Watch) -> str:
+    """Its name could be a keyword too, so no figure of a watch is shown under the bare word."""
+    title = watch.title or watch.name
+    return f"{title}（关注）" if has_chinese(title) else f"{title} (watch)"
 
 
 def subject_of(watch: Watch, catalogue: Catalogue, name: str = "") -> Subject:

@@ -28,6 +28,7 @@ logger = logging.getLogger(__name__)
 _OVERLAP = timedelta(seconds=30)
 _REWIND = timedelta(minutes=5)  # the clock went back at some moment since the last scan
 _BEGINNING = datetime.fromtimestamp(0, UTC)
+_OWN_IS_CURRENT = timedelta(hours=1)  # a list of a user's own spider has no interval to go by
 _BATCH = 50
 _TASKS = {"download", "run"}
 
@@ -160,7 +161,7 @@ class Scanner:
             return spreads or any(finder.matcher and finder.covers(source) for finder in finders)
 
         results = CrawlResults(self._store)
-        sites = list(filter(is_watched, self._catalogue.sites)) if collection == "pages" else None
+        sites = list(filter(is_watched, await self._sites())) if collection == "pages" else None
         if sites == []:
             return
         ids = [
@@ -171,6 +172,12 @@ class Scanner:
         for start in range(0, len(ids), _BATCH):
             yield await results.load(collection, ids[start : start + _BATCH])
 
+    async def _sites(self) -> set[str]:
+        """With those of a user's own spiders, which unlike a site whose file is gone never had a state."""
+        others = {*await CrawlResults(self._store).sources("pages")} - self._catalogue.sites.keys()
+        removed = await SourceStates(self._store).all() if others else {}
+        return {*self._catalogue.sites, *(others - removed.keys())}
+
     async def _current_snapshots(self, finders: list[Finder]) -> list[Document]:
         """A list is no longer current once it has missed two visits at its longest interval."""
         results, now = CrawlResults(self._store), utc_now()
@@ -179,7 +186,14 @@ class Scanner:
             for name, source in self._catalogue.lists.items()
             if any(finder.matcher and finder.covers(name) for finder in finders)
         ]
-        return [snapshot for snapshot in snapshots if snapshot]
+        of_own_spiders = {
+            one["source"]: one["_id"]
+            async for one in results.since(
+                "snapshots", await WatchStates(self._store).clock() - _OWN_IS_CURRENT
+            )
+            if one["source"] not in self._catalogue.lists
+        }
+        return [*filter(None, snapshots), *await results.load("snapshots", list(of_own_spiders.values()))]
 
     async def _record(self, hits: list[WatchMatch]) -> None:
         if not hits:

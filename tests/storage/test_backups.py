@@ -9,6 +9,7 @@ import pytest
 from hotspider.errors import HotspiderError
 from hotspider.storage.backups import Backups, Restores
 from hotspider.storage.leases import Leases
+from hotspider.storage.migrations import latest_format
 from hotspider.storage.store import StoreError, open_store
 from tests.project import Project, wait_until
 from tests.sites.pages import configure, page, stored
@@ -65,7 +66,7 @@ def test_every_value_index_and_view_comes_back(project, other):
 
 
 def later_release(whole):
-    old, new = (bson.encode({"format": number}) for number in (1, 999))
+    old, new = (bson.encode({"format": number}) for number in (latest_format(), 999))
     return gzip.compress(gzip.decompress(whole).replace(old, new))
 
 

@@ -184,3 +184,11 @@ def test_the_shared_week_agrees_with_a_count_from_its_file(reference, cli, proje
         assert one["hours"] == pytest.approx(hours, rel=0.02)  # it hands over halfway at midnight too
         weights.append(weight)
     assert [one["share"] for one in compared] == pytest.approx([w / sum(weights) for w in weights], abs=0.005)
+
+
+def test_a_watch_s_figures_never_pass_for_those_of_the_keyword(project, history, cli):
+    project.write("小米", "kind: watch\nmatch: 华为")
+    project.write("华为", "kind: watch\nfailures: 3")
+    watch, keyword, other = cli("compare", "小米", "小米,", "华为", *SINCE, "--json")
+    assert (watch["title"], keyword["title"], other["title"]) == ("小米（关注）", "小米", "华为")
+    assert watch["entries"] == other["entries"] != keyword["entries"]

@@ -147,3 +147,9 @@ def test_any_text_is_a_time_or_a_usage_error(text):
         assert parse_time(text, ZoneInfo("Asia/Shanghai"), START).tzinfo == UTC
     except UsageError as error:
         assert "is not a time" in str(error)
+
+
+def test_a_gap_in_the_crawling_is_not_time_on_the_list(db):
+    db.add(*(snapshot("s", hours, "a") for hours in (0, 1, 2, 50, 51)))
+    (entry,) = db.call(histories, [db.call(search, "a")[0].id])
+    assert entry.seconds_on_board == 3 * 3600

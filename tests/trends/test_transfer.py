@@ -139,3 +139,22 @@ def test_an_import_reads_times_as_a_crawl_does_and_refuses_an_empty_title():
     for wrong in ({"title": " "}, {"published": "03/04/2026"}, {"taken_at": "yesterday"}):
         with pytest.raises(ValueError, match=next(iter(wrong))):
             read(**wrong)
+
+
+def test_whole_snapshots_complete_those_of_an_export_by_subject(db, cli, load, project):
+    db.add(*news())
+    expected = db.dump("snapshots")
+    part, whole = cli("export", "-", "大桥").out, cli("export").out
+    for files in ([part, whole], [whole, part], [part + whole]):
+        for name in COLLECTIONS:
+            project.db[name].delete_many({})
+        for content in files:
+            load(content)
+        assert db.dump("snapshots") == expected
+        assert project.db.entries.count_documents({"event": {"$ne": None}}) == 11
+
+
+def test_another_list_of_the_same_time_is_not_mixed_in(db, load):
+    load(line("s", 0, "a", "b"))
+    assert load(line("s", 0, "x", "y", "z"), "--json")[0]["new_snapshots"] == 0
+    assert [row["title"] for row in db.dump("snapshots")[0]["entries"]] == ["a", "b"]

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, partial
 from typing import Any
@@ -28,14 +29,45 @@ class Heard:
     complaints: list[str] = field(default_factory=list)
 
 
+_RECIPIENT_LISTS = (
+    *("targets", "target_contacts", "target_groups", "target_phones", "channels", "channel_ids", "devices"),
+    *("dm_users", "events", "groups", "members", "phone", "rooms", "subreddits", "topics", "users"),
+)
+_ONE_MESSAGE_FOR_ALL = {"DingTalk", "Gorush", "Jira", "Mastodon", "MSG91", "Opsgenie", "SMSC", "Twitter"}
+"""Their targets are named in one request, or may be those whom one post mentions."""
+_CHANNELS_ARE_MEDIA = {"CM", "Pingram", "WPush"}
+
+
+def for_each_recipient(plugin: Any) -> list[Any]:
+    """A copy of the plugin for each, so that none gets repeats because another fails."""
+    names = _recipient_lists(plugin)
+    recipients = [(name, one) for name in names for one in getattr(plugin, name)]
+    if len(recipients) < 2 or len(plugin) < 2:  # Apprise's count of requests, which is 1 for a batch
+        return [plugin]
+    copies = [copy(plugin) for _ in recipients]
+    for own, (its_list, recipient) in zip(copies, recipients, strict=True):
+        for name in names:
+            setattr(own, name, type(getattr(plugin, name))([recipient] if name == its_list else []))
+    return copies
+
+
+def _recipient_lists(plugin: Any) -> list[str]:
+    """The attributes in which a plugin keeps those to whom it sends one by one."""
+    service = type(plugin).__name__.removeprefix("Notify")
+    return [
+        name
+        for name in _RECIPIENT_LISTS
+        if service not in _ONE_MESSAGE_FOR_ALL and isinstance(vars(plugin).get(name), list | set)
+        if name != "channels" or service not in _CHANNELS_ARE_MEDIA
+    ]
+
+
 class Apprised(Recipient):
     codes: Codes | None = None
-    recipients_in: str | None = None
-    """The plugin's list of recipients. Each is sent to by itself, so that none gets another's repeats."""
 
     def __init__(self, plugin: Any) -> None:
-        recipients = getattr(plugin, self.recipients_in) if self.recipients_in else None
-        super().__init__(repr((plugin.url_identifier or plugin.url(), recipients)))
+        recipients = [one for name in _recipient_lists(plugin) for one in getattr(plugin, name)]
+        super().__init__(repr((plugin.url_identifier or plugin.url(), recipients or None)))
         self.plugin = plugin
         if "limit" not in vars(type(self)):
             self.limit = plugin.body_maxlen

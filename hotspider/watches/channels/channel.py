@@ -5,7 +5,6 @@ import re
 import threading
 from concurrent.futures import Future
 from contextlib import nullcontext
-from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -18,7 +17,7 @@ from hotspider.config.values import parse_origin
 from hotspider.config.watches import Watch, channel_id
 from hotspider.errors import SourceError
 from hotspider.fetching.guard import public_connections
-from hotspider.watches.channels.apprise_services import Apprised, keep_urls_out_of_logs
+from hotspider.watches.channels.apprise_services import Apprised, for_each_recipient, keep_urls_out_of_logs
 from hotspider.watches.channels.base import ChannelError, Note, Recipient
 from hotspider.watches.channels.mail import Email
 from hotspider.watches.channels.services import BY_PLUGIN, Feishu, ServerChan, Webhook
@@ -204,10 +203,4 @@ def _through(plugin: Any) -> list[Recipient]:
         return [ServerChan(plugin._notify_url)]  # each edition of the service has a host of its own
     if name == "NotifyEmail":
         return Email.for_each_recipient(plugin)
-    kind = BY_PLUGIN.get(name, Apprised)
-    if not kind.recipients_in or len(addresses := getattr(plugin, kind.recipients_in)) < 2:
-        return [kind(plugin)]
-    copies = [copy(plugin) for _ in addresses]
-    for one, address in zip(copies, addresses, strict=True):
-        setattr(one, kind.recipients_in, [address])
-    return list(map(kind, copies))
+    return list(map(BY_PLUGIN.get(name, Apprised), for_each_recipient(plugin)))

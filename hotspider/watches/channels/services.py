@@ -79,7 +79,6 @@ class PushDeer(Apprised):
 class Telegram(Apprised):
     limit = 4096
     rates: Sequence[Rate] = (Rate(1, 1),)
-    recipients_in = "targets"
 
     def __init__(self, plugin: Any) -> None:
         super().__init__(plugin)
@@ -100,7 +99,6 @@ class Slack(Apprised):
 
     limit = 7900
     rates = (Rate(1, 1),)
-    recipients_in = "channels"
 
     def __init__(self, plugin: Any) -> None:
         super().__init__(plugin)
@@ -132,7 +130,6 @@ class Bark(Apprised):
 
     limit = 3000
     rates = (Rate(1, 1),)
-    recipients_in = "targets"
 
     def size(self, text: str) -> int:
         return push_size(text)
@@ -149,7 +146,6 @@ class Ntfy(Apprised):
 
     limit = 3800
     rates: Sequence[Rate] = ()
-    recipients_in = "topics"
 
     def __init__(self, plugin: Any) -> None:
         if plugin.mode == "cloud" or plugin.host == "ntfy.sh":
@@ -161,10 +157,6 @@ class Ntfy(Apprised):
 
     def size(self, text: str) -> int:
         return max(len(text.encode()), (json_size(text, escaped=True) + 1) // 2)
-
-
-class ToDevices(Apprised):
-    recipients_in = "targets"
 
 
 class Json(Apprised):
@@ -184,8 +176,6 @@ BY_PLUGIN: dict[str, type[Apprised]] = {
     "NotifyJSON": Json,
     "NotifyNtfy": Ntfy,
     "NotifyPushDeer": PushDeer,
-    "NotifyPushBullet": ToDevices,
-    "NotifyPushover": ToDevices,
     "NotifySlack": Slack,
     "NotifyTelegram": Telegram,
     "NotifyWeComBot": WeCom,

@@ -1,6 +1,7 @@
 """Comparisons and reports. Function names are public: they make the OpenAPI operation ids."""
 
 import asyncio
+from operator import attrgetter
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Query, Response
@@ -44,7 +45,8 @@ async def list_compared_entries(
     """The entries behind a comparison's figures, those with the most attention first."""
     subjects, start = read_subjects(subject, context.catalogue, least=1), time_of(hour, context)
     return paging.slice_all(
-        await comparison.entries_behind(context.store, subjects, period, sources=sources, hour=start)
+        await comparison.entries_behind(context.store, subjects, period, sources=sources, hour=start),
+        attrgetter("subject", "id"),
     )
 
 

@@ -1,10 +1,16 @@
 """The query parameters that choose sources and times, and a slice of a long list."""
 
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from datetime import datetime
+from functools import cached_property
+from hashlib import blake2b
+from itertools import chain
+from operator import attrgetter
 from typing import Annotated, Generic, TypeVar
 
-from fastapi import Depends, Query, Request
+from cachetools import TTLCache
+from fastapi import Depends, Query, Request, Response
 
 from hotspider.trends.scope import Period, chosen_sources, recent_typed_period, typed_period, typed_time
 from hotspider.web.context import Context, CurrentContext
@@ -65,25 +71,69 @@ class Slice(Generic[T]):
     """The path and query of the next slice, or null after the last."""
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
+class _Walk:
+    """What a reader who follows `next` has been given: the keys of each slice, from the offset `start`."""
+
+    start: int
+    slices: tuple[tuple[Hashable, ...], ...] = ()
+
+
+_WALKS = TTLCache[str, _Walk](
+    500_000, ttl=3600, getsizeof=lambda walk: len(walk.slices) + len(walk.slices[-1])
+)
+
+
+@dataclass
 class Pager:
+    """A crawl reorders a list between two slices, so the next slice is the first items not yet given.
+
+    Read `probe` items from the offset `start`, and pass them to `slice`.
+    """
+
     request: Request
+    response: Response
     offset: Offset = 0
     limit: Limit = 30
+    walk: Annotated[str, Query(include_in_schema=False)] = ""
+    """Only `next` sets it."""
+
+    @cached_property
+    def _so_far(self) -> _Walk:
+        known = _WALKS.get(self.walk)
+        if known and known.start + sum(map(len, known.slices)) == self.offset:
+            return known
+        if self.walk:  # it has expired, or another server began it
+            self.response.headers["Hotspider-Paging"] = "by-offset"
+        return _Walk(self.offset)
+
+    @cached_property
+    def given(self) -> set[Hashable]:
+        return set(chain.from_iterable(self._so_far.slices))
+
+    @property
+    def start(self) -> int:
+        return self._so_far.start
 
     @property
     def probe(self) -> int:
         """How many items to read: one more than is given shows whether there is a next slice."""
-        return self.limit + 1
+        return len(self.given) + self.limit + 1
 
-    def slice(self, found: list[T]) -> Slice[T]:
-        following = self.offset + self.limit
-        has_more = len(found) > self.limit and following <= MAX_OFFSET
-        query = self.request.url.include_query_params(offset=following).query
-        return Slice(found[: self.limit], f"{self.request.url.path}?{query}" if has_more else None)
+    def slice(self, found: list[T], key: Callable[[T], Hashable] = attrgetter("id")) -> Slice[T]:
+        new = [item for item in found if key(item) not in self.given]
+        items, following = new[: self.limit], self.offset + self.limit
+        if len(new) <= self.limit or following > MAX_OFFSET:
+            return Slice(items, None)
+        keys = tuple(map(key, items))
+        # Named by its content, so that readers who poll one first slice share a record.
+        name = blake2b(repr((self.walk, self.start, self.offset, keys)).encode(), digest_size=8).hexdigest()
+        _WALKS[name] = _Walk(self.start, (*self._so_far.slices, keys))
+        query = self.request.url.include_query_params(offset=following, walk=name).query
+        return Slice(items, f"{self.request.url.path}?{query}")
 
-    def slice_all(self, everything: list[T]) -> Slice[T]:
-        return self.slice(everything[self.offset :])
+    def slice_all(self, everything: list[T], key: Callable[[T], Hashable] = attrgetter("id")) -> Slice[T]:
+        return self.slice(everything[self.start :], key)
 
 
 CurrentPaging = Annotated[Pager, Depends()]

@@ -69,7 +69,9 @@ async def list_pages(
 ) -> Slice[PageSummary]:
     """Crawled pages, most recently new or changed first."""
     pages = Pages(context.store)
-    found = await pages.search(q, source, changed=changed, offset=paging.offset, limit=paging.probe)
+    found = await pages.search(
+        q, source, changed=changed, offset=paging.start, limit=paging.limit + 1, without=paging.given
+    )
     return paging.slice(
         [PageSummary(**_fields(page, q) | ({} if changed else {"changes": []})) for page in found]
     )
@@ -92,7 +94,9 @@ async def list_alerts(
 ) -> Slice[Alert]:
     """What watches have found, newest first."""
     alerts = Alerts(context.store)
-    return paging.slice(await alerts.newest(watch, skip=paging.offset, limit=paging.probe))
+    return paging.slice(
+        await alerts.newest(watch, skip=paging.start, limit=paging.limit + 1, without=paging.given)
+    )
 
 
 def _fields(page: Document, wanted: str = "") -> Document:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 
 from fastapi import APIRouter
 from fastapi.responses import PlainTextResponse
@@ -61,13 +62,13 @@ async def list_sources(context: CurrentContext, paging: CurrentPaging) -> Slice[
     configs: dict[str, ListSource | SiteSource] = {**context.catalogue.lists, **context.catalogue.sites}
     for name, one in configs.items():
         found[name] = SourceSummary(name, one.kind, one.title or name, one.tags, one.enabled, one.note)
-    return paging.slice_all([found[name] for name in sorted(found)])
+    return paging.slice_all([found[name] for name in sorted(found)], attrgetter("name"))
 
 
 @router.get("/api/v1/status")
 async def list_status(context: CurrentContext, paging: CurrentPaging) -> Slice[Health]:
     """Each source's health, freshness and next visit, with the reason if it is failing or degraded."""
-    return paging.slice_all(await source_health(context.store, context.catalogue))
+    return paging.slice_all(await source_health(context.store, context.catalogue), attrgetter("source"))
 
 
 @router.get("/metrics", response_class=PlainTextResponse)

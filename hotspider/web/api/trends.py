@@ -1,6 +1,7 @@
 """Lists, history, stories and keywords. Function names are public: they make the OpenAPI operation ids."""
 
 from functools import partial
+from operator import attrgetter
 from typing import Annotated
 
 from fastapi import APIRouter, HTTPException, Query
@@ -42,7 +43,7 @@ async def list_boards(
 ) -> Slice[RankedList]:
     """The top of each source's latest snapshot, with each entry's movement since the one before."""
     stored = await Snapshots(context.store).sources()
-    names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored])
+    names = paging.slice_all(stored if sources is None else [name for name in sources if name in stored], str)
     return Slice(
         await lists.lists_at(context.store, names.items, at=time_of(at, context), limit=top), names.next
     )
@@ -70,7 +71,7 @@ async def search_history(
 ) -> Slice[EntrySummary]:
     """Entries by their titles, newest first."""
     found = await history.search(
-        context.store, q, period, sources=sources, offset=paging.offset, limit=paging.probe
+        context.store, q, period, sources=sources, offset=paging.start, limit=paging.probe
     )
     return paging.slice(found)
 
@@ -100,7 +101,7 @@ async def list_events(
         period,
         sources=sources,
         min_sources=min_sources,
-        offset=paging.offset,
+        offset=paging.start,
         limit=paging.probe,
     )
     return paging.slice(found)
@@ -134,7 +135,7 @@ async def list_threads(
         period,
         sources=sources,
         min_sources=min_sources,
-        offset=paging.offset,
+        offset=paging.start,
         limit=paging.probe,
         only=only,
     )
@@ -154,4 +155,4 @@ async def list_keywords(
     context: CurrentContext, paging: CurrentPaging, sources: ChosenSources, period: RecentPeriod
 ) -> Slice[Keyword]:
     """Terms that burst against their own past."""
-    return paging.slice_all((await context.trends.keywords(period, sources))[1])
+    return paging.slice_all((await context.trends.keywords(period, sources))[1], attrgetter("keyword"))
