@@ -17,10 +17,10 @@ from hotspider.config.templates import TemplateContext
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.lists.identity import keep_keys, restore, value_of
-from hotspider.lists.reading import check_row_count, check_status
+from hotspider.lists.reading import PAST_THE_END, ListReader
 from hotspider.lists.requests import RequestRole, details_url
 from hotspider.messages import Reply
-from hotspider.parsing.rows import DocumentRow, Extractor
+from hotspider.parsing.rows import DocumentRow
 from hotspider.storage.leases import Leases
 from hotspider.storage.repairs import Repairs
 from hotspider.storage.sources import SourceStates
@@ -68,7 +68,7 @@ class ListReparse(Reparse):
         nearest = max(filter(None, known), key=lambda snapshot: snapshot.taken_at, default=None)
         around = nearest.entries if nearest else []
         stored = around if nearest and nearest.taken_at == moment else []
-        replayed = await asyncio.to_thread(self._replay.read, visit, stored)
+        replayed = await self._replay.read(visit, stored)
         make_storable(replayed.entries, moment)
         old_keys = [entry.key for entry in stored]
         around = self._with_real_keys(around, replayed.entries)
@@ -180,7 +180,7 @@ class Replay:
 
     def __init__(self, source: ListSource) -> None:
         self._source = source
-        self._attempts: list[list[Reply]] = []
+        self._attempts: list[list[tuple[str, Reply]]] = []
         self._read_at = utc_now()
         self._details: LRUCache[str, tuple[datetime, Reply]]
         self._details = LRUCache(
@@ -188,23 +188,24 @@ class Replay:
         )
 
     def note(self, visit: ArchivedVisit) -> None:
-        attempts: list[list[Reply]] = []  # `render: auto` may have tried twice
+        attempts: list[list[tuple[str, Reply]]] = []  # `render: auto` may have tried twice
         for step, url, reply in visit.replies:
             if step is RequestRole.FIRST_PAGE:
-                attempts.insert(0, [reply])
+                attempts.insert(0, [(url, reply)])
             elif step is RequestRole.NEXT_PAGE:
-                attempts[0].append(reply)
+                attempts[0].append((url, reply))
             elif 200 <= reply.status < 300:
                 self._details[url] = (visit.taken_at, reply)
-        if attempts[0][0].status != 304:
+        _, first = attempts[0][0]
+        if first.status != 304:
             self._attempts, self._read_at = attempts, visit.read_at
 
-    def read(self, visit: ArchivedVisit, stored: list[Entry]) -> Replayed:
+    async def read(self, visit: ArchivedVisit, stored: list[Entry]) -> Replayed:
         """The visit that was noted last. Raises SourceError."""
         errors = []
         for pages in self._attempts:
             try:
-                return self._read(visit, pages, stored)
+                return await self._read(visit, pages, stored)
             except SourceError as error:
                 errors.append(error)
         raise (
@@ -213,43 +214,42 @@ class Replay:
             else SourceError(Cause.HTTP, "It is a 304, for a page older than the archive.")
         )
 
-    def _read(self, visit: ArchivedVisit, pages: list[Reply], stored: list[Entry]) -> Replayed:
+    async def _read(
+        self, visit: ArchivedVisit, pages: list[tuple[str, Reply]], stored: list[Entry]
+    ) -> Replayed:
         source, context = self._source, self._source.template_context(self._read_at)
-        extractor, lacks_details = Extractor(source, self._read_at, context), 0
-        lacks_pages = self._read_pages(extractor, pages)
-        for row in extractor.rows:
-            if source.follow and not self._add_details(extractor, source.follow, row, context, visit):
-                extractor.add_known_details(row, stored)
+        reader, lacks_pages, lacks_details = ListReader(source, self._read_at, context), False, 0
+
+        async def next_page(index: int) -> tuple[str, Reply] | None:
+            nonlocal lacks_pages
+            for asked, reply in pages[index : index + 1]:
+                if 200 <= reply.status < 300 or reply.status in PAST_THE_END:
+                    return asked, reply
+            lacks_pages = True
+            return None
+
+        asked, first = pages[0]
+        await reader.read_pages(asked, first, next_page)
+        for row in reader.extractor.rows:
+            if source.follow and not await self._add_details(reader, source.follow, row, context, visit):
+                reader.extractor.add_known_details(row, stored)
                 lacks_details += row.values.keys().isdisjoint(source.follow.fields)
-        extraction = extractor.finish()
-        check_row_count(source, extraction)
+        extraction = await reader.finish(first)
         return Replayed(extraction.entries, extraction.filtered, lacks_pages, lacks_details)
 
-    def _read_pages(self, extractor: Extractor, pages: list[Reply]) -> bool:
-        """Whether more were wanted than there are."""
-        paging = self._source.paging
-        for number, page in enumerate(pages, 1):
-            if number > 1 and not 200 <= page.status < 300:
-                return page.status not in (404, 410)
-            check_status(page)
-            if not (extractor.add_page(page) and paging) or extractor.is_full or number == paging.max_pages:
-                return False
-            if paging.next and not extractor.next_page:
-                return False
-        return True
-
-    def _add_details(
+    async def _add_details(
         self,
-        extractor: Extractor,
+        reader: ListReader,
         follow: Follow,
         row: DocumentRow,
         context: TemplateContext,
         visit: ArchivedVisit,
     ) -> bool:
         with suppress(SourceError, KeyError):
-            fetched_at, reply = self._details[context.mask(details_url(follow, row, context))]
+            url = details_url(follow, row, context)
+            fetched_at, reply = self._details[context.mask(url)]
             heat = row.values.get("heat")
-            extractor.add_details(row, reply)
+            await reader.read_details(row, url, reply)
             # An earlier visit's heat would pass for a measurement, where the file has not asked for that.
             if fetched_at != visit.taken_at and not follow.refresh and heat is None:
                 row.values.pop("heat", None)

@@ -124,6 +124,17 @@ def test_follow_ups_come_from_the_visit_or_from_an_earlier_one(news, refresh):
     assert authors == [["by /A", "by /B"], ["by /B", "by /C"], ["by /C", None]]
 
 
+def test_a_login_page_in_place_of_details_is_rejected_as_in_the_crawl(news):
+    news.configure(more="follow: {fields: {by: i}}")
+    news.crawl("AB")
+    news.site.routes["/login"] = "<i>Please sign in</i>"
+    news.site.routes["/B"] = news.site.routes["/C"] = Answer("", status=302, headers={"Location": "/login"})
+    news.crawl("ABC")
+    assert news.outcomes() == ["unchanged", "unchanged"]
+    authors = [row.get("extra", {}).get("by") for row in news.stored()[0][1]["entries"]]
+    assert authors == ["by /A", "by /B", None]
+
+
 def test_pages_are_read_in_order_and_those_never_fetched_are_owned_up_to(news):
     paging = "paging: {param: p, max_pages: 3}"
     news.configure(fields="{title: a}", more=paging)
