@@ -31,8 +31,8 @@ from hotspider.trends.scope import (
     Period,
     chosen_sources,
     day_of,
-    parse_time,
     recent_typed_period,
+    typed_time,
 )
 from hotspider.trends.subjects import read_subjects
 
@@ -107,7 +107,7 @@ class Tools:
     ) -> str:
         """One list in rank order, now or at a past time, with what is new, rising or falling."""
         await self._refresh()
-        moment = parse_time(at, self._words.zone) if at else None
+        moment = typed_time(at or None, self._words.zone)
         chosen = await chosen_sources(self.store, [source], None)
         if not chosen or len(chosen) > 1:
             raise UsageError("Give the name of one list, and call again for each other.")
@@ -194,8 +194,8 @@ class Tools:
     async def _enter(self, scope: Scope) -> tuple[Period, list[str] | None]:
         """Its period and its lists, with the stories up to date."""
         zone = self._words.zone
-        if scope.day:
-            period = day_of(parse_time(scope.day, zone), zone)
+        if day := typed_time(scope.day or None, zone):
+            period = day_of(day, zone)
         else:
             period = await recent_typed_period(self.store, scope.since or None, scope.until or None)
         chosen = await chosen_sources(self.store, [scope.sources], [scope.tag])

@@ -42,8 +42,10 @@ class Period:
 ALL_TIME = Period()
 
 
-def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime:
+def typed_time(text: str | None, zone: tzinfo, now: datetime | None = None) -> datetime | None:
     """A UTC time from a date, which is in `zone` unless it names one, or from a duration ago."""
+    if text is None:
+        return None
     with suppress(OverflowError):
         moment = read_typed_time(text, zone, now or utc_now())
         if moment and not _NUMBER_WITH_NO_UNIT.fullmatch(text.strip()):
@@ -55,10 +57,6 @@ def parse_time(text: str, zone: tzinfo, now: datetime | None = None) -> datetime
             text=text,
         )
     )
-
-
-def typed_time(text: str | None, zone: tzinfo) -> datetime | None:
-    return None if text is None else parse_time(text, zone)
 
 
 def typed_period(since: str | None, until: str | None, zone: tzinfo) -> Period:

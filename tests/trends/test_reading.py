@@ -10,7 +10,7 @@ from hotspider.errors import UsageError
 from hotspider.stories.reading import top_stories, whole_story
 from hotspider.trends.history import MAX_POINTS, MAX_SEARCH, histories, search
 from hotspider.trends.lists import lists_at
-from hotspider.trends.scope import ALL_TIME, Period, parse_time
+from hotspider.trends.scope import ALL_TIME, Period, typed_time
 from tests.trends.samples import BRIDGE, START, at, news, snapshot
 
 MOVES = [snapshot("s", 0, "a", "b", "c", "d"), snapshot("s", 1, "a", "b", "c"), snapshot("s", 2, *"acbde")]
@@ -138,13 +138,13 @@ def test_pages_agree_with_the_whole_list_when_old_fame_has_faded(db):
     ],
 )
 def test_typed_times(text, expected):
-    assert parse_time(text, ZoneInfo("Asia/Shanghai"), START) == expected
+    assert typed_time(text, ZoneInfo("Asia/Shanghai"), START) == expected
 
 
 @given(st.text() | st.from_regex(r"\d{1,30}[smhdw]?", fullmatch=True) | st.datetimes().map(str))
 def test_any_text_is_a_time_or_a_usage_error(text):
     try:
-        assert parse_time(text, ZoneInfo("Asia/Shanghai"), START).tzinfo == UTC
+        assert typed_time(text, ZoneInfo("Asia/Shanghai"), START).tzinfo == UTC
     except UsageError as error:
         assert "is not a time" in str(error)
 
