@@ -14,9 +14,9 @@ import jmespath
 from parsel import Selector
 
 from benchmarks.discovery_pages import judge_pages, summary
+from hotspider.config.writing import config_text
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import find_list
-from hotspider.discovery.writing import config_text
 from hotspider.messages import Reply
 
 CAPTURES = Path(__file__).parents[2] / "shared" / "data" / "captures"

@@ -15,12 +15,12 @@ from hotspider.config.files import RESERVED_NAMES, check_name
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.schema import SCHEMA_FILE
+from hotspider.config.writing import config_text
 from hotspider.config.yaml_text import decode_file
 from hotspider.discovery.drafts import Drafts, Survey, draft_lists, draft_lists_at
 from hotspider.discovery.evidence import FEWEST_ROWS, Examples
 from hotspider.discovery.repair import can_be_repaired, is_healthy, repaired, trial_on
 from hotspider.discovery.search import FoundList, find_list
-from hotspider.discovery.writing import config_text
 from hotspider.errors import Cause, HotspiderError, SourceError, UsageError
 from hotspider.fetching import runtime
 from hotspider.items import Entry, utc_now

@@ -9,10 +9,10 @@ from urllib.parse import urlsplit
 from hotspider.config.catalogue import parse_source
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.source import Render
+from hotspider.config.writing import as_template, config_text
 from hotspider.discovery.confirming import Doubt, has_second_page
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import CONVINCING, FoundList, find_list
-from hotspider.discovery.writing import as_template, config_text
 from hotspider.errors import SourceError
 from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now

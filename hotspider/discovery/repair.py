@@ -8,10 +8,10 @@ from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.files import Described, default_name, parse_file
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
+from hotspider.config.writing import changed, with_key
 from hotspider.config.yaml_text import load_yaml
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.search import FoundList
-from hotspider.discovery.writing import with_key, without_key
 from hotspider.errors import SourceError, UsageError
 from hotspider.items import Entry, utc_now
 from hotspider.messages import Reply
@@ -57,10 +57,10 @@ def repaired(text: str, source: ListSource, finding: FoundList, trial: Trial) ->
         # The old selectors are in another language.
         text = with_key(text, ("format",), format)
         for name in ("fields", "keep", "drop"):
-            text = _unset(text, name) if getattr(source, name) else text
+            text = changed(text, (name,), None) if getattr(source, name) else text
     for name in ("embedded", "rows"):
         if name not in found:
-            text = _unset(text, name) if getattr(source, name) else text
+            text = changed(text, (name,), None) if getattr(source, name) else text
         elif load_yaml(text)[0].get(name) != found[name]:
             text = with_key(text, (name,), found[name])
     if "render" in found:
@@ -95,8 +95,3 @@ def _with_render(text: str, old: Render | None, found: Any, rows: str | None) ->
         in_markup = load_yaml(text)[0].get("format", "html") == "html"
         text = with_key(text, ("render", "wait_for"), rows if in_markup else None)
     return text
-
-
-def _unset(text: str, name: str) -> str:
-    inherits = "extends" in load_yaml(text)[0]
-    return with_key(text, (name,), None) if inherits else without_key(text, name)

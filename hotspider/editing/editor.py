@@ -10,6 +10,7 @@ from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
+from hotspider.config.writing import changed, keys_of
 from hotspider.discovery.drafts import Survey
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.repair import can_be_repaired, repaired, trial_on
@@ -17,7 +18,6 @@ from hotspider.editing.folder import ConfigFile, ConfigFolder
 from hotspider.editing.pages import Copies, PreviewFetcher
 from hotspider.editing.previews import Preview, preview
 from hotspider.editing.refusals import EditRefused
-from hotspider.editing.text import changed, keys_of
 from hotspider.editing.validation import ValidFile, validate
 from hotspider.errors import HotspiderError
 from hotspider.storage.snapshots import Snapshots

@@ -14,10 +14,10 @@ from pathlib import Path
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described, check_name, default_name, is_shipped, shipped_files
 from hotspider.config.options import Options
+from hotspider.config.writing import plain_lines, value_at
 from hotspider.config.yaml_text import YamlError, decode_file, load_yaml
 from hotspider.editing.refusals import Conflict, EditRefused, Missing, Outdated
 from hotspider.editing.secrets import hidden
-from hotspider.editing.text import plain_lines, value_at
 from hotspider.errors import HotspiderError
 from hotspider.files import atomic_write
 

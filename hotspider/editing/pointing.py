@@ -5,13 +5,13 @@ from contextlib import suppress
 from typing import Any
 
 from hotspider.config.lists import ListSource
+from hotspider.config.writing import Keys, changed, inherited_by, keys_of
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
 from hotspider.discovery.selectors import for_rows, inside, steps
 from hotspider.editing.inert import numbered
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.refusals import EditRefused
-from hotspider.editing.text import Keys, changed, inherited_by, keys_of
 from hotspider.messages import Reply
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import select

@@ -14,8 +14,8 @@ from jinja2 import TemplateSyntaxError, nodes
 from hotspider.config.files import PER_LIST_KEYS
 from hotspider.config.templates import is_template, parse_template
 from hotspider.config.values import KeyPath
+from hotspider.config.writing import Keys
 from hotspider.editing.refusals import Forbidden
-from hotspider.editing.text import Keys
 from hotspider.nested import strings_in
 
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import yaml
 
+from hotspider.config.writing import comments
 from hotspider.config.yaml_text import load_yaml
 from hotspider.editing.refusals import EditRefused, Forbidden
-from hotspider.editing.text import comments
 
 Span = tuple[int, int]
 

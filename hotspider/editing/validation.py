@@ -10,12 +10,12 @@ from pathlib import Path
 from hotspider.config.files import MODELS, Described, default_name, parse_file, shipped_files
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import KeyPath, Mistake, did_you_mean
+from hotspider.config.writing import Keys, changed, keys_of, plain_lines
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, load_yaml
 from hotspider.editing import rules
 from hotspider.editing.folder import ConfigFile
 from hotspider.editing.refusals import Conflict, EditRefused, Forbidden, TooLong
 from hotspider.editing.secrets import restored
-from hotspider.editing.text import Keys, changed, keys_of, plain_lines
 
 
 @dataclass(frozen=True)

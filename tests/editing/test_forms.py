@@ -8,9 +8,9 @@ from apprise import Apprise
 
 from hotspider.config.problems import _models_in
 from hotspider.config.watches import Watch
+from hotspider.config.writing import changed
 from hotspider.editing.channels import channel_address
 from hotspider.editing.rules import SAFE_KEYS, check_change
-from hotspider.editing.text import changed
 from hotspider.web.dashboard.drafts import Controls
 
 WATCH = "kind: watch\n"

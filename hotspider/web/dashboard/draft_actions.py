@@ -11,11 +11,11 @@ from fastapi.responses import HTMLResponse, JSONResponse
 from hotspider.config.lists import ListSource
 from hotspider.config.problems import BadFile
 from hotspider.config.watches import Watch
+from hotspider.config.writing import changed, keys_of
 from hotspider.editing import inert, pointing
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.pointing import rows_of
 from hotspider.editing.refusals import EditRefused
-from hotspider.editing.text import changed, keys_of
 from hotspider.editing.validation import as_problems
 from hotspider.errors import HotspiderError
 from hotspider.storage.sources import SourceStates

@@ -13,13 +13,13 @@ from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
 from hotspider.config.problems import BadFile
 from hotspider.config.values import Mistake
+from hotspider.config.writing import Keys, Place, changed, keys_of, plain_lines, value_at
 from hotspider.config.yaml_text import MAX_BYTES, YamlError
 from hotspider.editing.channels import channel_address
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import ConfigFile
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.rules import as_list, is_locked
-from hotspider.editing.text import Keys, Place, changed, keys_of, plain_lines, value_at
 from hotspider.editing.validation import ValidFile, as_problems
 from hotspider.errors import Cause, HotspiderError, SourceError
 from hotspider.web.context import CurrentEditor, form_of

@@ -6,8 +6,8 @@ from typing import Literal
 from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
+from hotspider.config.writing import as_template, config_text
 from hotspider.discovery.drafts import draft_lists_at
-from hotspider.discovery.writing import as_template, config_text
 from hotspider.editing.editor import propose_repair
 from hotspider.editing.refusals import EditRefused
 from hotspider.errors import HotspiderError

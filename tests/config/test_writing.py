@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hotspider.config.writing import changed, config_text, with_key
 from hotspider.config.yaml_text import load_yaml
-from hotspider.discovery.writing import config_text, with_key, without_key
 
 TEXTS = st.text(min_size=1) | st.sampled_from(
     ["#hot li", "a: b", "@", "[1]", "null", "a #b", "甲，乙", "“q”"]
@@ -33,4 +33,4 @@ def test_setting_a_key_leaves_the_rest_alone(before, after):
 
 
 def test_removing_a_key_keeps_the_comment_on_the_next():
-    assert without_key("a: 1\nembedded:\n  regex: x\n# why\nb: 2\n", "embedded") == "a: 1\n# why\nb: 2\n"
+    assert changed("a: 1\nembedded:\n  regex: x\n# why\nb: 2\n", ("embedded",), None) == "a: 1\n# why\nb: 2\n"
