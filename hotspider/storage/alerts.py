@@ -42,7 +42,7 @@ def likeness_marks(title: str, own_link: str | None) -> list[str]:
 
 @dataclass(slots=True, kw_only=True)
 class Alert:
-    """One match of a watch. docs/watches.md describes the fields."""
+    """One match of a watch. docs/reference/data.md describes the fields."""
 
     id: str
     watch: str
