@@ -100,14 +100,14 @@ def replay(source: ListSource, snapshots: list[Snapshot], *, verbose: bool) -> C
         now = snapshot.taken_at
         for name, fault in FAULTS.items():
             if earlier and snapshot.entries and (faulty := fault(snapshot.entries, chance)):
-                verdict = review(source, usual, faulty, earlier, now)
+                reviewed = review(source, usual, faulty, earlier, now)
                 counts[name] += 1
-                counts[f"caught {name}"] += bool(verdict.doubt or verdict.warnings)
+                counts[f"caught {name}"] += bool(reviewed.doubt or reviewed.warnings)
         entries = copied(snapshot.entries)
-        verdict = review(source, usual, entries, earlier, now)
-        usual, earlier = verdict.usual, earlier if verdict.doubt else entries
+        reviewed = review(source, usual, entries, earlier, now)
+        usual, earlier = reviewed.usual, earlier if reviewed.doubt else entries
         counts["snapshots"] += 1
-        if warning := verdict.doubt or next(iter(verdict.warnings), None):
+        if warning := reviewed.doubt or next(iter(reviewed.warnings), None):
             counts["warned"] += 1
             if verbose:
                 print(f"  {source.name} {now:%m-%d %H:%M}: {warning.message}")

@@ -25,7 +25,7 @@ _TOO_MANY_FOR_CHANCE = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Verdict:
+class Review:
     usual: Usual
     """As it is after this visit."""
     warnings: list[Notice] = field(default_factory=list)
@@ -41,23 +41,23 @@ def review(
     earlier: list[Entry],
     now: datetime,
     filtered: int = 0,
-) -> Verdict:
+) -> Review:
     """Judge the entries, and mend them from `earlier`, so that a bad answer destroys nothing."""
     _forget_shared_link(usual, entries, earlier)
-    verdict = judge(source, usual, entries, earlier, now, filtered)
-    if verdict.doubt:
-        return verdict
+    reviewed = judge(source, usual, entries, earlier, now, filtered)
+    if reviewed.doubt:
+        return reviewed
     loose = keep_keys(entries, earlier, source.key, usual.loose_params)
     # Yesterday's heat would pass for a measurement of today.
     restore(
-        entries, earlier, (name for name in verdict.lost_fields if name != "heat" and name in usual.shares)
+        entries, earlier, (name for name in reviewed.lost_fields if name != "heat" and name in usual.shares)
     )
-    if verdict.warnings:
+    if reviewed.warnings:
         titles = {entry.key: entry.title for entry in earlier}
         for entry in entries:
             if looks_garbled(entry.title):
                 entry.title = titles.get(entry.key, entry.title)
-    return replace(verdict, usual=replace(verdict.usual, loose_params=loose))
+    return replace(reviewed, usual=replace(reviewed.usual, loose_params=loose))
 
 
 def _forget_shared_link(usual: Usual, entries: list[Entry], earlier: list[Entry]) -> None:
@@ -75,7 +75,7 @@ def judge(
     earlier: list[Entry],
     now: datetime,
     filtered: int = 0,
-) -> Verdict:
+) -> Review:
     """`earlier` is the last stored list. `filtered` is how many rows `keep` and `drop` left out."""
     size = min(len(entries) + filtered, source.limit or len(entries) + filtered)
     garbled = _garbled(entries)
@@ -86,17 +86,17 @@ def judge(
     if oddity and usual.doubts + 1 < TRUSTED_AFTER:
         stands = f"The last good list stands, unless {TRUSTED_AFTER} visits in a row say the same."
         doubt = replace(oddity, message=f"{oddity.message} {stands}")
-        return Verdict(usual=replace(usual, doubts=usual.doubts + 1), doubt=doubt)
+        return Review(usual=replace(usual, doubts=usual.doubts + 1), doubt=doubt)
     warnings = list(dict.fromkeys(filter(None, (oddity or _thinned(source, usual, size), garbled))))
     is_first = usual.doubts + 1 == TRUSTED_AFTER
     if oddity and (garbled or not _is_alive(entries, earlier, is_first=is_first)):
-        return Verdict(usual=replace(usual, doubts=usual.doubts + 1), warnings=warnings)
+        return Review(usual=replace(usual, doubts=usual.doubts + 1), warnings=warnings)
     if oddity:
         usual = replace(usual, rows=[], title_length=0)
     shares = _shares(source, entries)
     lost = [name for name, share in shares.items() if _is_lost(source, usual, name, share, len(entries))]
     warnings += [_lost_field(source, name, shares[name], len(entries)) for name in lost]
-    return Verdict(usual=_learn(usual, entries, size, shares, lost, now), warnings=warnings, lost_fields=lost)
+    return Review(usual=_learn(usual, entries, size, shares, lost, now), warnings=warnings, lost_fields=lost)
 
 
 def _shrunk(source: ListSource, usual: Usual, size: int) -> Notice | None:

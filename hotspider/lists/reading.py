@@ -1,4 +1,4 @@
-"""One visit to a list: its requests in order, the choice of the browser, and the verdict."""
+"""One visit to a list: its requests in order, the choice of the browser, and whether it succeeded."""
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence

@@ -165,17 +165,17 @@ class ListVisitor:
         now = utc_now()
         make_storable(result.entries, now)
         usual = state.usual if state.extraction_id == source.extraction_id else Usual()
-        verdict = review(source, usual, result.entries, earlier, now, result.filtered)
-        self._state = replace(state, usual=verdict.usual)
-        if verdict.doubt:
-            self._conclude(doubted_visit(source, self._state, verdict.doubt, now))
+        reviewed = review(source, usual, result.entries, earlier, now, result.filtered)
+        self._state = replace(state, usual=reviewed.usual)
+        if reviewed.doubt:
+            self._conclude(doubted_visit(source, self._state, reviewed.doubt, now))
             return None
         if can_revalidate and result.validators == validators:
             is_news = not {entry.key for entry in result.entries} <= {entry.key for entry in earlier}
             self._state = replace(
                 self._state, validators_lie=state.validators_lie or (is_news and not self._components_id)
             )
-        await self._send(exchange, replace(result, warnings=verdict.warnings + result.warnings), before, now)
+        await self._send(exchange, replace(result, warnings=reviewed.warnings + result.warnings), before, now)
         return None
 
     async def _send(

@@ -21,9 +21,9 @@ class Visits:
             Entry(source="hot", rank=1, key=row.get("url") or row["title"], fetched_at=NOW, **row)
             for row in rows
         ]
-        verdict = review(self.source, self.usual, entries, self.stored, self.now, filtered)
-        self.usual, self.stored = verdict.usual, self.stored if verdict.doubt else entries
-        return "held" if verdict.doubt else " ".join(one.message for one in verdict.warnings) or "ok"
+        reviewed = review(self.source, self.usual, entries, self.stored, self.now, filtered)
+        self.usual, self.stored = reviewed.usual, self.stored if reviewed.doubt else entries
+        return "held" if reviewed.doubt else " ".join(one.message for one in reviewed.warnings) or "ok"
 
     @property
     def keys(self):
@@ -65,8 +65,8 @@ def test_titles_of_question_marks_are_garbled():
 
 def test_a_list_that_has_really_shrunk_is_believed():
     visit = Visits()
-    verdicts = [visit(news(count)) for count in (30, 10, 10, 10, 10)]
-    assert verdicts == ["ok", "held", "held", "It gave 10 rows, and usually gives 30.", "ok"]
+    outcomes = [visit(news(count)) for count in (30, 10, 10, 10, 10)]
+    assert outcomes == ["ok", "held", "held", "It gave 10 rows, and usually gives 30.", "ok"]
 
 
 def test_what_the_file_filters_out_or_allows_is_no_loss():
