@@ -20,7 +20,7 @@ from hotspider.stories import grouping
 from hotspider.stories.languages import model
 from hotspider.stories.languages.encoder import Encoder, Vectors
 from hotspider.stories.languages.linking import LEASE, setting_of
-from hotspider.stories.languages.matching import bridges, sides_of, texts_of
+from hotspider.stories.languages.matching import matching_pairs, sides_of, texts_of
 
 _STEP, _STEP_STORIES = timedelta(hours=12), 10_000
 _TITLES_PER_WRITE = 500
@@ -41,7 +41,7 @@ async def _find_pairs(store: Store, encoder: Encoder, grown: dict[str, datetime]
     if not all(sides.values()):
         return []
     meanings = await _meanings(store, encoder, texts_of(sides))
-    return await asyncio.to_thread(bridges, sides, meanings, grown, encoder.encode)
+    return await asyncio.to_thread(matching_pairs, sides, meanings, grown, encoder.encode)
 
 
 async def _meanings(store: Store, encoder: Encoder, texts: Collection[str]) -> dict[str, Vectors]:

@@ -38,12 +38,12 @@ def sides_of(entries: Iterable[Candidate]) -> Sides:
 
 
 def texts_of(sides: Sides) -> set[str]:
-    """Those whose meanings `bridges` needs."""
+    """Those whose meanings `matching_pairs` needs."""
     titles = {_text(entry) for stories in sides.values() for own in stories.values() for entry in own}
     return titles.union(*_ordinary().values())
 
 
-def bridges(
+def matching_pairs(
     sides: Sides,
     meanings: Mapping[str, Vectors],
     grown: Collection[str],
