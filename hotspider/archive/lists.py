@@ -101,9 +101,6 @@ class ListReparse(Reparse):
         return [replace(entry, key=real.get(entry.key, entry.key)) for entry in known]
 
 
-# Reads a list's archived visits with today's config. It makes no request.
-
-
 @dataclass(frozen=True)
 class Replayed:
     entries: list[Entry]

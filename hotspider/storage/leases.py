@@ -180,11 +180,11 @@ class Leases(Repository):
                 expiry.reschedule(asked_at + seconds if is_ours else asked_at)
 
 
-# Before Python 3.12, `asyncio.wait_for` loses a cancellation that comes with its result; pymongo uses it.
-
-
 def is_cancelled() -> bool:
-    """The condition of any endless loop that uses the store, which could otherwise outlive its `cancel()`."""
+    """The condition of any endless loop that uses the store, which could otherwise outlive its `cancel()`.
+
+    Before Python 3.12, `asyncio.wait_for` loses a cancellation that comes with its result; pymongo uses it.
+    """
     task = asyncio.current_task()
     return bool(task and task.cancelling())
 

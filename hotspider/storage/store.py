@@ -1,4 +1,4 @@
-"""The connection to MongoDB, and the base of the classes that each keep one kind of record."""
+"""The connection that MONGO_URI leads to, and the base of the classes that each keep one kind of record."""
 
 import asyncio
 import re
@@ -260,9 +260,6 @@ async def open_store(options: Options) -> AsyncIterator[Store]:
         raise StoreError(store.explain(error)) from None
     finally:
         await store.close()
-
-
-# From MONGO_URI to a database: the client, how long it waits, and which database is the user's.
 
 
 def make_client(uri: str, options: Options) -> Client:

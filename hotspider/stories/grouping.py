@@ -136,7 +136,10 @@ def _rethread(
 def new_or_reworded(
     entries: Iterable[StoredEntry], titles: Mapping[str, Iterable[str]]
 ) -> dict[str, Candidate]:
-    """By id, those for which one of their `titles` is news, with the `folded` that they should now have."""
+    """By id, those for which one of their `titles` is news, with the `folded` that they should now have.
+
+    An entry's `folded` has a line for each title that it has had, so that all stay searchable.
+    """
     return {
         entry.id: Candidate(
             entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event, entry.title

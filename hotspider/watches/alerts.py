@@ -121,9 +121,6 @@ def _fields_of(record: Document) -> dict[str, Any]:
     }
 
 
-# Says what changed: in an entry's fields, or in a page's text.
-
-
 def changed_fields(names: Iterable[str], old: Record, new: Record) -> list[dict[str, Any]]:
     pairs = ({"field": name, "old": field_of(old, name), "new": field_of(new, name)} for name in names)
     return [pair for pair in pairs if pair["old"] != pair["new"]]
@@ -165,12 +162,12 @@ def _from_difference(old: str, new: str) -> tuple[str, str]:
     return (f"…{old[start:]}", f"…{new[start:]}") if start > _LEAD // 2 else (old, new)
 
 
-# Folds an alert into an earlier one of another source, if the two are surely the same.
-# Being in one story is not enough: "Spurs vs Lakers replay" and "Spurs vs Suns replay" may be.
-
-
 def fold(found: Iterable[Alert], earlier: Iterable[Alert]) -> None:
-    """Set `same_as` and `also_on`. An alert stands for at most one entry of each source."""
+    """Set `same_as` and `also_on`. An alert stands for at most one entry of each source.
+
+    Only two that are surely the same are folded. Being in one story is not enough: "Spurs vs Lakers replay"
+    and "Spurs vs Suns replay" may be.
+    """
     told: dict[tuple[str, str], list[Alert]] = {}
 
     def remember(alert: Alert) -> None:

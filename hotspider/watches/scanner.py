@@ -1,4 +1,4 @@
-"""Reads what crawls have stored since each watch last looked, and records the alerts.
+"""Reads what crawls have stored since each watch last looked, and records the alerts and escalations.
 
 Progress is in MongoDB and moves only after the alerts are, so a crash at any point loses nothing.
 """
