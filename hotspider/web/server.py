@@ -36,7 +36,12 @@ SHORTEST_TOKEN = 12
 
 _GRACE_SECONDS = 2
 _MAX_HEAD_BYTES = 128 * 1024  # room for the longest statement in Chinese, percent-encoded
-_PUBLIC_SCHEMA_NAMES = {"BriefStory": "Event", "RankedList": "Board", "RankedEntry": "BoardEntry"}
+_PUBLIC_SCHEMA_NAMES = {
+    "BriefStory": "Event",
+    "RankedList": "Board",
+    "RankedEntry": "BoardEntry",
+    "TitleSpan": "Wording",
+}
 
 
 def listen(host: str, port: int, options: Options) -> socket.socket:
