@@ -15,6 +15,7 @@ from hotspider.parsing.feeds import parse_feed
 from hotspider.parsing.fields import as_text, regex_matches, select
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, parse_xml
+from hotspider.parsing.pdf import pdf_pages
 from hotspider.parsing.urls import resolve
 
 
@@ -120,8 +121,6 @@ def _embedded_json(page: str, picks: Sequence[Pick]) -> Any:
 
 
 def _pdf_rows(source: ListSource, reply: Reply) -> Rows:
-    from hotspider.parsing.pdf import pdf_pages
-
     texts = list(enumerate(pdf_pages(reply.body), 1))
     pages = [{"page": page, "text": text} for page, text in texts]
     lines = [

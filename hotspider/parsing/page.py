@@ -12,6 +12,7 @@ from hotspider.messages import Reply
 from hotspider.parsing.confinement import within_limits
 from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
+from hotspider.parsing.pdf import pdf_pages
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.urls import resolve
 
@@ -76,8 +77,6 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
     directives = _header_directives(reply, names)
     media_type, is_opaque = reply.media_type, False
     if is_pdf(reply):
-        from hotspider.parsing.pdf import pdf_pages
-
         page = ParsedPage(text="\n".join(pdf_pages(reply.body)))
     elif media_type in _HTML_TYPES:
         page = _parse_html(reply, source, names, directives)
