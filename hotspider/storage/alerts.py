@@ -194,10 +194,9 @@ class Alerts(AlertRepository):
         return await self.db.alerts.find_one({"watch": watch, "files.url": url}, {"_id": 1}) is not None
 
 
-# The alerts that a channel has yet to take. `sent_to` has a mark for each channel that has taken one.
-
-
 class Outbox(AlertRepository):
+    """The alerts that a channel has yet to take. `sent_to` has a mark for each channel that has taken one."""
+
     async def counts(self) -> dict[str, int]:
         """By watch."""
         return await self._count_by_watch({"unsent": True})
