@@ -13,7 +13,7 @@ from hotspider.text.words import has_chinese
 from hotspider.trends.phrases import Title, whole_phrases
 from hotspider.trends.scope import ALL_TIME, Period
 
-Side = Literal["zh", "en"]
+Side = Literal["en", "zh"]
 
 _MOST_RELATED = 6
 _TITLES_NAMED = 10  # of each story

@@ -61,9 +61,11 @@ async def run_on(loop: asyncio.AbstractEventLoop, coroutine: Coroutine[Any, Any,
 
 
 @cache
-def _loop_for_windows() -> asyncio.AbstractEventLoop:
+def _loop_for_windows() -> asyncio.AbstractEventLoop | None:
     """There, Scrapy's kind of loop cannot start Playwright's driver."""
-    loop = asyncio.ProactorEventLoop() if sys.platform == "win32" else asyncio.new_event_loop()
+    if sys.platform != "win32":
+        return None
+    loop = asyncio.ProactorEventLoop()
     threading.Thread(target=loop.run_forever, name="playwright", daemon=True).start()
     return loop
 
@@ -77,7 +79,7 @@ class Chromium:
     browser: Browser
 
     def __init__(self, crawler: Crawler) -> None:
-        self._loop = _loop_for_windows() if sys.platform == "win32" else asyncio.get_running_loop()
+        self._loop = _loop_for_windows() or asyncio.get_running_loop()
         self._running = AsyncExitStack()
         self._launched = asyncio.create_task(run_on(self._loop, self._launch(crawler)))
         self._closing: set[asyncio.Task[None]] = set()
