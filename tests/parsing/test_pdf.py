@@ -30,7 +30,7 @@ def test_rows_may_be_pages():
         (b"<html>", 60, Cause.UNREADABLE),
         (REPORT[:40], 60, Cause.UNREADABLE),
         (make_pdf(*[[]] * (MAX_PAGES + 1)), 60, Cause.TOO_LARGE),
-        (REPORT, 0.001, Cause.TIMEOUT),
+        (make_pdf(*[["Tea 300"] * 20] * MAX_PAGES), 0.001, Cause.TIMEOUT),
     ],
     ids=["not a PDF", "damaged", "too many pages", "too slow"],
 )
