@@ -19,7 +19,7 @@ from hotspider.config.fields import (
     check_picks,
 )
 from hotspider.config.options import make_project_importable
-from hotspider.config.requests import UrlTemplate, with_password_in_header
+from hotspider.config.requests import UrlTemplate
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
@@ -201,11 +201,6 @@ class ListSource(Source):
 
     def template_names(self) -> list[str]:
         return list(self.params)
-
-    @model_validator(mode="before")
-    @classmethod
-    def _moves_password(cls, keys: Any) -> Any:
-        return with_password_in_header(keys, "url", "warm_up", "follow")
 
     @model_validator(mode="after")
     def _has_valid_request(self) -> Self:

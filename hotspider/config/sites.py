@@ -2,12 +2,11 @@
 
 import re
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from hotspider.config.fields import Picks, check_fields
-from hotspider.config.requests import with_password_in_header
 from hotspider.config.selectors import MarkupSelector
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.values import ConfigModel, KeptSize, OneOrMore, WebUrl
@@ -72,11 +71,6 @@ class SiteSource(Source):
     """Which differences between two visits of a page count as a change."""
     revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
-
-    @model_validator(mode="before")
-    @classmethod
-    def _moves_password(cls, keys: Any) -> Any:
-        return with_password_in_header(keys, "start_urls", "sitemaps")
 
     @model_validator(mode="after")
     def _has_valid_fields(self) -> Self:

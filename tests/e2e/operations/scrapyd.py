@@ -4,11 +4,13 @@ import json
 import shutil
 import socket
 import subprocess
-import sysconfig
 import venv
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from urllib.parse import urlencode
 from urllib.request import urlopen
+
+import scrapy
 
 from tests.project import BIN, ROOT, wait_until
 
@@ -30,7 +32,9 @@ def copy_checkout(folder):
 def bare_python(folder):
     """A folder named in a .pth file is searched, but its own .pth files, which add our code, are not."""
     venv.create(folder, symlinks=True)
-    (next(folder.glob("lib/*/site-packages")) / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    (next(folder.glob("lib/*/site-packages")) / "dependencies.pth").write_text(
+        str(Path(scrapy.__file__).parents[1])
+    )
     python = folder / "bin" / "python"
     assert subprocess.run(
         [python, "-I", "-c", "import hotspider"], cwd=folder, capture_output=True

@@ -36,9 +36,11 @@ def test_a_link_that_has_it_is_still_read(serve, project):
 
 
 def test_it_is_not_shared_with_a_second_host(serve, project):
-    configure(project, start_urls=[with_password(serve({})), serve({}).url])
-    result = project.hotspider("check", status=2)
-    assert "is for one host" in result.stdout and "hunt%40r2" not in result.stdout + result.stderr
+    club, other = serve({"/": page()}), serve({"/": page()})
+    configure(project, start_urls=[with_password(club), other.url])
+    project.crawl_here("site")
+    assert "/" in other.targets()
+    assert {hit.headers.get("authorization") for hit in other.hits} == {None}
 
 
 def test_an_archive_lacks_the_cookie_that_renews_a_session(serve, project):
