@@ -44,6 +44,9 @@ class Page:
     url: str
     title: str
     text: str
+    markdown: str = ""
+    published: datetime | None = None
+    author: str | None = None
     depth: int
     status: int = 200
     fetched_at: datetime

@@ -101,5 +101,6 @@ def _changes(page: Page, stored: Document) -> dict[str, Any]:
     found = {
         name: value for name, value in storable(page.extra).items() if not is_same_time(value, old.get(name))
     }
-    values = {"title": storable(page.title[:MAX_TITLE]), "text": storable(page.text), "extra": old | found}
-    return {name: value for name, value in values.items() if value and value != stored[name]}
+    values = storable({"text": page.text, "markdown": page.markdown, "author": page.author})
+    values |= {"title": storable(page.title[:MAX_TITLE]), "published": page.published, "extra": old | found}
+    return {name: value for name, value in values.items() if value and value != stored.get(name)}

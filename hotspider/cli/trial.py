@@ -153,6 +153,9 @@ def _try_site(source: SiteSource, file: Path | None, options: Options, as_json: 
         "url": reply.url,
         "title": page.title,
         "text": page.text,
+        "markdown": page.markdown,
+        "published": page.published,
+        "author": page.author,
         "extra": page.extra,
         "links": list(page.links),
     }

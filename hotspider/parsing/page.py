@@ -3,6 +3,7 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from datetime import datetime
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -33,9 +34,19 @@ _NAVIGATES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:reload|replac
 
 
 @dataclass(slots=True, kw_only=True)
-class ParsedPage:
+class Content:
     title: str = ""
     text: str = ""
+    """The main content, a line for each block."""
+    markdown: str = ""
+    published: datetime | None = None
+    author: str | None = None
+    whole_text: str = ""
+    """All that a reader sees, with the menus."""
+
+
+@dataclass(slots=True, kw_only=True)
+class ParsedPage(Content):
     extra: dict[str, Any] = field(default_factory=dict)
     field_warnings: dict[str, str] = field(default_factory=dict)
     found: dict[str, bool] = field(default_factory=dict)
@@ -67,6 +78,11 @@ def parse_page(reply: Reply, source: SiteSource, agent: str = AGENT) -> ParsedPa
     return parse() if is_pdf(reply) else within_limits(parse, len(reply.body))
 
 
+def read_content(reply: Reply) -> Content:
+    """A page or PDF that belongs to no site. It blocks, so call it in a thread. Raises SourceError."""
+    return parse_page(reply, SiteSource.model_construct(name="page", start_urls=[reply.url]))
+
+
 def is_pdf(reply: Reply) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
@@ -84,6 +100,7 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
         page = ParsedPage(text=decode(reply, source.encoding))
     else:
         page, is_opaque = ParsedPage(), True
+    page.markdown, page.whole_text = page.markdown or page.text, page.whole_text or page.text
     if len(page.links) > MAX_LINKS:
         page.links_left_out = len(page.links) - MAX_LINKS
         page.links = dict(islice(page.links.items(), MAX_LINKS))
@@ -122,7 +139,7 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
         page.title = fields.pop("title", None) or page.title
         page.extra |= fields
     article = _article(document, reply.url) if source.article else None
-    page.text = document.take_text()
+    page.text = page.whole_text = document.take_text()
     page.looks_like_shell = not reply.rendered and _looks_like_shell(document, page)
     page.text = article or page.text
     return page

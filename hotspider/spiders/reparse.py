@@ -8,7 +8,7 @@ from hotspider.items import Page
 from hotspider.pipelines.pages import PagePipeline
 from hotspider.pipelines.snapshots import SnapshotPipeline
 from hotspider.spiders.base import ConfiguredSpider
-from hotspider.visits.arrivals import Arrivals, values_of
+from hotspider.visits.arrivals import Arrivals, without_content
 from hotspider.visits.exchange import Exchange
 
 
@@ -38,7 +38,7 @@ class ReparseSpider(ConfiguredSpider):
         first = items[0]
         defaults = {"source": self.name, "fetched_at": first.fetched_at}
         if isinstance(first, Page):
-            defaults = {**values_of(first), "title": "", "text": "", "extra": {}}
+            defaults = without_content(first)
         arrivals = Arrivals(type(first), defaults)
         with Exchange(self.exchanges, arrivals) as exchange:
             await exchange.send(items, lambda: None)

@@ -236,6 +236,7 @@ def _values(content: PageContent) -> Document:
     losses = {
         "title": len(page.title) > MAX_TITLE,
         "text": len(page.text) > MAX_TEXT,
+        "markdown": len(page.markdown) > MAX_TEXT,
         "extra": size > _MAX_EXTRA_BYTES or has_cut_text(extra),
     }
     cut = [name for name, is_cut in losses.items() if is_cut]
@@ -252,6 +253,9 @@ def _values(content: PageContent) -> Document:
         "url": page.url,
         "title": storable(page.title[:MAX_TITLE]),
         "text": storable(page.text),
+        "markdown": storable(page.markdown),
+        "published": page.published,
+        "author": storable(page.author and page.author[:MAX_TITLE]),
         "extra": extra,
         "status": page.status,
         "gone": False,

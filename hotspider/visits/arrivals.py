@@ -134,6 +134,12 @@ def values_of(item: object) -> Mapping[str, Any]:
     return dict(ItemAdapter(item)) if is_item(item) else {}
 
 
+def without_content(page: Page) -> dict[str, Any]:
+    """The defaults for a page in the pipelines: content that one of them leaves out does not come back."""
+    blank = {"title": "", "text": "", "markdown": "", "published": None, "author": None, "extra": {}}
+    return {**values_of(page), **blank}
+
+
 def as_record(kind: type[R], values: Mapping[str, Any]) -> R:
     """Fields that we do not know go into `extra`. Raises ValueError if a known one has the wrong type."""
     try:

@@ -127,9 +127,9 @@ STORED_TABLES = [
         description="The pages of crawled sites.",
         example="select url, title from pages where text like '%asyncio%' limit 10",
         schema={
-            **dict.fromkeys(("source", "url", "title", "text"), TEXT),
+            **dict.fromkeys(("source", "url", "title", "text", "markdown", "author"), TEXT),
             **dict.fromkeys(("depth", "status"), NUMBER),
-            **dict.fromkeys(("first_seen", "fetched_at", "changed_at"), TIME),
+            **dict.fromkeys(("published", "first_seen", "fetched_at", "changed_at"), TIME),
             "gone": ANY,
             "extra": ANY,
         },

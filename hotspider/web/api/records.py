@@ -35,6 +35,8 @@ class PageSummary(BaseModel):
     url: str
     title: str
     excerpt: str
+    published: datetime | None = None
+    author: str | None = None
     depth: int
     gone: bool
     has_changed: bool
@@ -52,6 +54,8 @@ class Version(BaseModel):
 
 class WholePage(PageSummary):
     text: str
+    markdown: str = ""
+    """Empty for a page that has not been read since an earlier release stored it."""
     extra: dict[str, Any]
     last_good: Version | None = None
     """The page as it was before it lost much of its text."""
