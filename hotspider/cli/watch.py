@@ -45,7 +45,7 @@ async def watch(
         await _drop(name, options, as_json=as_json)
         return
     catalogue = load_catalogue(options.config_dir)
-    found = catalogue.find(name)
+    found = catalogue.watches.get(name) or catalogue.find(name)
     if not isinstance(found, Watch):
         raise UsageError(f"`{name}` is a {found.kind}. A watch's file has `kind: watch`.")
     for typo in (one for one in catalogue.warnings if one.name == name):

@@ -77,11 +77,12 @@ class Catalogue:
         )
 
     def _add(self, source: Described, file: Traversable) -> None:
-        if source.name in self.files:
-            message = f"the name `{source.name}` is already that of {self.files[source.name]}. Rename one."
-            self.problems.append(Problem(str(file), 1, source.name, message))
-            return
         kinds: dict[str, dict[str, Any]] = {"list": self.lists, "site": self.sites, "watch": self.watches}
+        if self.files.get(source.name, file) is not file:  # a page's site and watch share their name
+            message = f"the name `{source.name}` is already that of {self.files[source.name]}. Rename one."
+            if (problem := Problem(str(file), 1, source.name, message)) not in self.problems:
+                self.problems.append(problem)
+            return
         kinds[source.kind][source.name] = source
         self.files[source.name] = file
 

@@ -27,6 +27,7 @@ Described: TypeAlias = "ListSource | SiteSource | Watch"
 MODELS = {
     "list": "hotspider.config.lists:ListSource",
     "site": "hotspider.config.sites:SiteSource",
+    "page": "hotspider.config.pages:WatchedPage",
     "watch": "hotspider.config.watches:Watch",
 }
 RESERVED_NAMES = frozenset(
@@ -88,7 +89,7 @@ def check_name(name: str) -> None:
 
 
 def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None = None) -> list[Described]:
-    """The file's source, then one for each list under its `boards`. Raises BadFile.
+    """The file's source, then one for each list under its `boards`, or a page's watch. Raises BadFile.
 
     Likely typos are added to `warnings`.
     """
@@ -101,7 +102,7 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
         keys = ".".join(step for step in path if isinstance(step, str) and re.fullmatch(r"[^][()]+", step))
         return Problem(file, lines.get(place, 1), name, f"{keys}: {message}" if keys else message)
 
-    sources, at = [], tuple[str | int, ...]()
+    sources, at = list[Described](), tuple[str | int, ...]()
     try:
         keys, lines = load_yaml(text)
         name = keys["name"] if isinstance(keys.get("name"), str) else name
@@ -109,7 +110,7 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
         typos = [problem(*typo) for typo in mend_typos(keys)]
         model = _model(keys)
         for at, variant in _variants(keys):  # noqa: B007  (`at` places a list's mistakes)
-            sources.append(model.model_validate(variant))
+            sources += _described(model, variant)
             check_name(sources[-1].name)
     except YamlError as error:
         raise BadFile([Problem(file, error.line, name, str(error))]) from None
@@ -125,14 +126,23 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
     return sources
 
 
+def _described(model: Any, keys: dict[str, Any]) -> list[Described]:
+    if keys.get("kind") != "page":
+        return [model.model_validate(keys)]
+    from hotspider.config.pages import site_and_watch
+
+    return [*site_and_watch(keys)]
+
+
 def _model(keys: dict[str, Any]) -> Any:
     if "kind" not in keys:
         for key, kind in (("start_urls", "site"), ("notify", "watch"), ("match", "watch")):
             if key in keys:
+                kind = "page" if kind == "watch" and "url" in keys and "rows" not in keys else kind
                 raise Mistake(f"this key belongs to a {kind}. Add the line `kind: {kind}`.", key)
     kind = str(keys.get("kind", "list"))
     if kind not in MODELS:
-        raise Mistake(f"expected list, site or watch.{did_you_mean(kind, MODELS)}", "kind")
+        raise Mistake(f"expected list, site, page or watch.{did_you_mean(kind, MODELS)}", "kind")
     return pkgutil.resolve_name(MODELS[kind])
 
 

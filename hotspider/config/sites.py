@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -35,6 +35,7 @@ class Changes(ConfigModel):
 class SiteSource(Source):
     """A whole site, stored page by page."""
 
+    is_one_page: ClassVar[bool] = False
     kind: Literal["site"] = "site"
     """Marks the file as a site."""
     start_urls: OneOrMore[WebUrl] = Field(min_length=1)
@@ -44,7 +45,7 @@ class SiteSource(Source):
     deny: OneOrMore[re.Pattern[str]] = []
     """Never follow a URL that matches one of these regexes."""
     max_depth: int | None = Field(None, ge=0)
-    """The most links from a start URL or sitemap entry, by the shortest path."""
+    """The most links from a start URL or sitemap entry, by the shortest path. 0 is the start URLs alone."""
     max_pages: int | None = Field(None, ge=1)
     """The most pages of this source in the store."""
     sitemaps: bool | OneOrMore[WebUrl] = True
@@ -71,6 +72,13 @@ class SiteSource(Source):
     """Which differences between two visits of a page count as a change."""
     revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _start_urls_alone(cls, keys: Any) -> Any:
+        """A sitemap's entries have depth 0 too, so they come only if they are asked for."""
+        is_alone = isinstance(keys, dict) and str(keys.get("max_depth")) == "0"
+        return {"sitemaps": False, **keys} if is_alone else keys
 
     @model_validator(mode="after")
     def _has_valid_fields(self) -> Self:

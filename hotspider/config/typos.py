@@ -35,7 +35,7 @@ _SELECTORS = {
 _SELECTORS_UNDER = {"changes": ("within", "ignore"), "download": ("links",), "login": ("signed_out",)}
 _FREE_TEXT = {"match", "json", "form", "query", "headers", "params"}
 _NAMES = {"tags", "sources", "ignore_params", "required", "mime_types"}
-_BUILT_IN = {"list": ("url", "heat", "published", "id"), "site": ("title",)}
+_BUILT_IN = {"list": ("url", "heat", "published", "id"), "site": ("title",), "page": ("title",)}
 
 
 Typo = tuple[KeyPath, str]

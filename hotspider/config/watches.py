@@ -1,10 +1,11 @@
 """`kind: watch`: be told when something appears, or get a briefing at set times."""
 
 import re
+import unicodedata
 from datetime import time
 from hashlib import blake2b
 from pathlib import Path
-from typing import Annotated, Any, Literal, NamedTuple, Self
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import (
     AfterValidator,
@@ -101,6 +102,19 @@ def _argument_list(value: Any) -> Any:
     return [value] if isinstance(value, str) else value
 
 
+def _percent(value: Any) -> float:
+    found = re.fullmatch(r"[-−]?(\d{1,2}(?:[.,]\d+)?) ?%", unicodedata.normalize("NFKC", str(value)).strip())
+    if not found:
+        raise ValueError("expected a percentage under 100, with its sign, such as 10%")
+    return float(found[1].replace(",", "."))
+
+
+Percentage = Annotated[
+    float,
+    BeforeValidator(_percent),
+    PlainSerializer(lambda percent: f"{percent:g}%"),
+    WithJsonSchema({"type": "string", "title": "percentage"}),
+]
 Keywords = Annotated[OneOrMore[Annotated[str, AfterValidator(_one_keyword)]], BeforeValidator(_as_meant)]
 
 
@@ -242,6 +256,7 @@ class Briefing(ConfigModel):
 class Watch(ConfigModel):
     """Alerts on the entries and pages that match."""
 
+    is_one_page: ClassVar[bool] = False
     kind: Literal["watch"] = "watch"
     """Marks the file as a watch."""
     name: str
@@ -259,7 +274,11 @@ class Watch(ConfigModel):
     match: Annotated[Match, ShortForm(_TEXTS)] | None = None
     """What to look for. Default: everything, or nothing in a watch that has `failures`."""
     changed: OneOrMore[str] = []
-    """Also alert, with the old and the new value, whenever one of these fields of a match changes."""
+    """Alert, with the old and the new value, when one of these fields changes. On a page, only then."""
+    price_falls: Percentage | None = None
+    """Alert when `price` has fallen by this much, such as `10%`. `0%` is any fall."""
+    back_in_stock: bool = False
+    """Alert when `availability` says that it can be bought again."""
     escalate: Escalation | None = None
     """Also alert when a story that was told goes on to climb or spread."""
     failures: int | None = Field(None, ge=1)
@@ -288,6 +307,10 @@ class Watch(ConfigModel):
     @property
     def channel_ids(self) -> list[str]:
         return list(dict.fromkeys(map(channel_id, self.notify)))
+
+    @property
+    def follows_fields(self) -> bool:
+        return bool(self.changed) or self.price_falls is not None or self.back_in_stock
 
     @property
     def sends_alerts(self) -> bool:

@@ -160,6 +160,8 @@ class PageReader:
         if target.share and parsed.fingerprint != target.fingerprint:
             is_whole = differs and not run.source.changes.within
             await self._walls.check_change(target, parsed, is_whole=is_whole, site_works=self._site_works)
+        if run.source.is_one_page:  # it was asked for by its address, and is not being indexed
+            parsed.noindex, parsed.canonical, parsed.links = False, None, {}
         if parsed.noindex:
             visit = self._absent(target, NOINDEX, reply.status).visit
             if target.is_stored:
@@ -227,7 +229,10 @@ class PageReader:
             return result
         if target.share or links.is_start(target):
             await self._walls.check_redirect(target, url, status, site_works=self._site_works)
-        if reason := TO_LOGIN if leads_to_login(target, url, status) else links.bounds.refusal(url):
+        reason = TO_LOGIN if leads_to_login(target, url, status) else links.bounds.refusal(url)
+        if self._run.source.is_one_page and reason in (None, "off-site"):  # wherever it leads is the page
+            return replace(attempt, url=url, bounces=attempt.bounces + 1)
+        if reason:
             result = self._absent(target, f"{REDIRECT}: {reason}", status)
             shown = mask(url, self._run.secrets)
             result.visit.error = SourceError(Cause.REDIRECT, f"{target.url} redirects to {shown} ({reason}).")

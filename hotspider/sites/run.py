@@ -110,6 +110,8 @@ class SiteRun:
             return None if self.source.sitemaps else "sitemaps are off"
         if target.url in self.links.start_urls:
             return None
+        if self.source.is_one_page:  # its `url` was edited
+            return None if target.id in map(self.links.id_of, self.links.start_urls) else "another page"
         if (target.acts or target.outcome == ACTS) and bounds.guard.applies_to(target.url):
             return bounds.report_action(target.url)
         if self.source.max_depth is not None and target.depth > self.source.max_depth:

@@ -28,7 +28,8 @@ WINDOW = timedelta(hours=48)
 class Finder:
     def __init__(self, watch: Watch, catalogue: Catalogue) -> None:
         self.watch = watch
-        match = watch.match or (None if watch.failures and not (watch.changed or watch.escalate) else Match())
+        wants_news = watch.is_one_page or watch.follows_fields or watch.escalate or not watch.failures
+        match = watch.match or (Match() if wants_news else None)
         self.matcher = Matcher(match) if match else None
         self.min_sources = match.min_sources if match else 1
         sources = [*catalogue.lists.values(), *catalogue.sites.values()] if watch.tags else []

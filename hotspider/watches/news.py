@@ -43,9 +43,10 @@ class Sweep:
         found: list[WatchMatch] = []
         for document in documents:
             if "entries" not in document:
-                matching = self._matching(document, document["source"])
                 found += (
-                    WatchMatch(finder, finder.of_page(document), document, document) for finder in matching
+                    WatchMatch(finder, finder.of_page(document), document, document)
+                    for finder in self._matching(document, document["source"])
+                    if document.get("changes") or not finder.watch.is_one_page
                 )
                 continue
             links = Counter(row.get("url") for row in document["entries"])
