@@ -7,7 +7,10 @@ from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
 
-import ada_url
+import ada_urlfrom urllib.parse import unquote
+import re
+from collections.abc import Iterable
+
 from pydantic import (
     AfterValidator,
     BaseModel,
@@ -134,3 +137,8 @@ class ConfigModel(BaseModel):
     """Refuses unknown keys, and takes each key's description from the docstring under it."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+def matches_any(patterns: Iterable[re.Pattern[str]], url: str) -> bool:
+    """People write 新闻 in a pattern, where the URL has %E6%96%B0%E9%97%BB."""
+    return any(pattern.search(url) or pattern.search(unquote(url)) for pattern in patterns)

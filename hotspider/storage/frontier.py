@@ -38,6 +38,8 @@ class Link:
     order: float
     """Lowest first."""
     is_sitemap: bool = False
+    is_guess: bool = False
+    """A sitemap that nobody named, so nothing is wrong if it is not there."""
     hops: int = 0
     """The redirects, or the sitemap indexes, that led to it."""
     priority: float | None = None
@@ -179,7 +181,7 @@ class Frontier(Repository):
     async def id_after(self, source: str, after_id: str, places: int) -> str | None:
         """The id that comes so many places later, if there is one."""
         found = await self.db.frontier.find_one(
-            {"_id": _ids(source, after_id)}, {"_id": 1}, sort=[("_id", 1)], skip=places - 1
+            {"_id": source_ids(source, after_id)}, {"_id": 1}, sort=[("_id", 1)], skip=places - 1
         )
         return found["_id"] if found else None
 
@@ -194,7 +196,7 @@ class Frontier(Repository):
     ) -> list[str]:
         """Queue healthy pages before their time, in the order of their ids, and return those."""
         query = {
-            "_id": _ids(source, after_id, up_to_id),
+            "_id": source_ids(source, after_id, up_to_id),
             "source": source,
             "host": {"$nin": list(except_hosts)},
             "outcome": {"$in": ["new", "changed", "unchanged"]},
@@ -273,7 +275,7 @@ class Frontier(Repository):
 
     async def sample(self, source: str, size: int) -> list[Target]:
         """A fair sample of the stored pages, because ids are hashes."""
-        query = {"_id": _ids(source), "source": source, "is_stored": True}
+        query = {"_id": source_ids(source), "source": source, "is_stored": True}
         found = self.db.frontier.find(query, {"links": 0}, limit=size, hint="_id_")
         return [Target.from_document(document) async for document in found]
 
@@ -281,7 +283,7 @@ class Frontier(Repository):
         self, source: str, outcomes: list[str], up_to_id: str | None, limit: int
     ) -> list[Target]:
         """The URLs that have given no page yet, and whose last visit had one of these outcomes."""
-        query: Document = {"_id": _ids(source, up_to_id=up_to_id), "source": source}
+        query: Document = {"_id": source_ids(source, up_to_id=up_to_id), "source": source}
         query |= {"outcome": {"$in": outcomes}, "is_stored": None, "is_sitemap": None}
         found = self.db.frontier.find(query, {"links": 0}, limit=limit, hint="_id_")
         return [Target.from_document(document) async for document in found]
@@ -298,7 +300,7 @@ class Frontier(Repository):
         return moved
 
 
-def _ids(source: str, after_id: str = "", up_to_id: str | None = None) -> Document:
+def source_ids(source: str, after_id: str = "", up_to_id: str | None = None) -> Document:
     return {"$gt": max(after_id, id_prefix(source)), "$lte": up_to_id or id_prefix(source) + "g"}
 
 
@@ -324,6 +326,8 @@ def _new(source: str, link: Link) -> Document:
     }
     if link.is_sitemap:
         document["is_sitemap"] = True
+    if link.is_guess:
+        document["is_guess"] = True
     if link.hops:
         document["hops"] = link.hops
     return document | link.hints()

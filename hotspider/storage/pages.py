@@ -20,11 +20,14 @@ from hotspider.storage.clock import SLACK
 from hotspider.storage.frontier import Target
 from hotspider.storage.page_changes import diff
 from hotspider.storage.search import may_have, sift
-from hotspider.storage.store import Document, Repository, only_duplicates
+from hotspider.storage.store import Document, Repository, as_record, only_duplicates
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
 from hotspider.text.keywords import search_words
 
 logger = logging.getLogger(__name__)
+
+DELETIONS = {"_id": "deleted_pages"}
+"""Finds the record of `meta` whose `mark` is renewed when pages are deleted."""
 
 _MAX_EXTRA_BYTES = 5_000_000
 MAX_TITLE = 2000
@@ -61,6 +64,7 @@ class Pages(Repository):
             IndexModel("changes.at", sparse=True),
             IndexModel("doubted", sparse=True),
             IndexModel("cut", sparse=True),
+            IndexModel("rewritten_at", sparse=True),
         ]
     }
 
@@ -92,6 +96,8 @@ class Pages(Repository):
                 update["$set"]["changed_at"] = page.fetched_at
                 update["$currentDate"] = {"stored_at": True}
                 update["$setOnInsert"] = {"first_seen": page.fetched_at}
+            else:  # its text may differ all the same, which the search index must learn
+                update["$currentDate"] = {"rewritten_at": True}
             if old and old["fingerprint"] != target.fingerprint:
                 await self._keep_if_lost(target.id, page.text)
             if differs or (old and old.get("gone")):
@@ -143,6 +149,10 @@ class Pages(Repository):
         async for one in self.db.pages.find({"source": source, "gone": False}, _PAGE_FIELDS, batch_size=50):
             if one.pop("_id") not in except_ids:
                 yield Page(**one)
+
+    async def current_page(self, page_id: str) -> Page | None:
+        found = await self.db.pages.find_one({"_id": page_id, "gone": False}, _PAGE_FIELDS)
+        return as_record(Page, found) if found else None
 
     async def get(self, page_id: str) -> Document | None:
         """With its `changes`, oldest first, each with `at` and `diff`."""

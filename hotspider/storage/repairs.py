@@ -56,7 +56,9 @@ class Repairs(Repository):
     async def mend_page(self, stored: Document, values: Document) -> None:
         """Unless a crawl has changed it meanwhile."""
         unless_changed = {"_id": stored["_id"], "changed_at": stored["changed_at"]}
-        await self.db.pages.update_one(unless_changed, {"$set": values})
+        await self.db.pages.update_one(
+            unless_changed, {"$set": values, "$currentDate": {"rewritten_at": True}}
+        )
 
     async def unsettled(self, source: str) -> Unsettled | None:
         query, keys, found = {"source": source, "mended": {"$exists": True}}, set[str](), []

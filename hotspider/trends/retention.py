@@ -1,8 +1,10 @@
-"""Deletes history that is older than HOTSPIDER_RETENTION."""
+"""Deletes history that is older than HOTSPIDER_RETENTION, or all that one source has stored."""
 
+import re
 from datetime import datetime
 
 from hotspider.storage.entries import Entries
+from hotspider.storage.forgetting import SourceData
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
@@ -23,3 +25,15 @@ async def forget_before(store: Store, moment: datetime) -> bool:
                 await entries.delete([entry.id for entry in old], moment)
                 await sum_up(store)
         return held
+
+
+async def forget_source(store: Store, name: str, url: re.Pattern[str] | None = None) -> None:
+    """With `url`, only the pages that it matches. Stories lose its entries, and keep those of other lists."""
+    data = SourceData(store)
+    if url:
+        await data.delete_pages(name, url)
+        return
+    async with Leases(store).wait_for(LEASE):
+        await data.delete_history(name)
+        await sum_up(store)
+    await data.delete_the_rest(name)
