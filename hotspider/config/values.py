@@ -6,11 +6,9 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from difflib import get_close_matches
 from typing import Annotated, Any, TypeVar
+from urllib.parse import unquote
 
-import ada_urlfrom urllib.parse import unquote
-import re
-from collections.abc import Iterable
-
+import ada_url
 from pydantic import (
     AfterValidator,
     BaseModel,
