@@ -14,11 +14,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 
 from hotspider.text.spelling import INVISIBLE, SEAM, bare, plain, variants
+from hotspider.text.words import has_chinese, words
 
 # Latin, Greek and Cyrillic, which put spaces between words. In Chinese, a keyword may stand anywhere.
-_LETTER = "[A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af\u0386-\u052f]"
+_LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af"
+_LETTER = f"[{_LATIN}\u0386-\u052f]"
 _SHORT = 3
 _SIEVED = 24  # characters of a keyword, since MongoDB refuses a long regex
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
@@ -26,13 +29,11 @@ _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
 
 @dataclass(frozen=True, slots=True)
 class KeywordPattern:
-    """A word or a phrase, as typed. In double quotes, it is `whole`."""
+    """A word or a phrase, as typed. `Intel*` is any word that begins so, and `"Intel"` takes no ending."""
 
     text: str
     case: bool = False
     """Capitals must agree."""
-    whole: bool = False
-    """It is never found as a part of a longer word."""
 
     def is_in(self, text: str) -> bool:
         return self.place_in(plain(text)) is not None
@@ -43,7 +44,29 @@ class KeywordPattern:
 
     @property
     def bare(self) -> str:
-        return bare(_unquoted(plain(self.text)))
+        """What all its forms begin with."""
+        return bare(_parts(self.text).stem)
+
+    def spans_in(self, text: str) -> list[tuple[int, int]]:
+        """Where it stands in text as written, with its ending."""
+        pieces = list(map(plain, text))
+        places = [place for place, piece in enumerate(pieces) for _ in piece]
+        found = _pattern(self).finditer("".join(pieces))
+        return [(places[one.start()], places[one.end() - 1] + 1) for one in found]
+
+    def forms_in(self, text: str) -> set[str]:
+        """The whole words in which it is found: `launched` for `launch`, and 小米粥 for 小米."""
+        text, forms = plain(text), set()
+        for found in _pattern(self).finditer(text):
+            start, end = found.span()
+            if has_chinese(found[0]):
+                cut = [word for word in words(text.lower()) if word.is_chinese]
+                start = min([start, *(word.start for word in cut if word.end > start)])
+                end = max([end, *(word.end for word in cut if word.start < end)])
+            while start and re.fullmatch(_LETTER * 2, text[start - 1 : start + 1]):
+                start -= 1
+            forms.add(text[start:end].replace(SEAM, ""))
+        return forms
 
     @property
     def sieve(self) -> str:
@@ -94,20 +117,51 @@ def has_all(keywords: Iterable[KeywordPattern], text: str) -> bool:
     return all(_pattern(keyword).search(text) for keyword in keywords)
 
 
-def _unquoted(text: str) -> str:
-    return re.sub(r'^"([^"]+)"$', r"\1", text)
+class _Parts(NamedTuple):
+    stem: str
+    last: str = ""
+    """The letter that an ending may replace: the e of `price`, the y of `company`."""
+    endings: str = ""
+    """A regex for what may stand in the place of `last`."""
+    is_exact: bool = False
+    is_prefix: bool = False
+
+
+@lru_cache(maxsize=20_000)
+def _parts(typed: str) -> _Parts:
+    text = " ".join(plain(typed).replace(SEAM, "").split())
+    if quoted := re.fullmatch(r'"([^"]+)"', text):
+        return _Parts(quoted[1].strip(), is_exact=True)
+    if starred := re.fullmatch(r"(.*\w)\*+", text):
+        return _Parts(starred[1], is_prefix=True)
+    last_word = re.search(f"(?<!{_LETTER}){_LETTER}+$", text)
+    word = last_word[0].lower() if last_word else ""
+    if not re.fullmatch(f"[{_LATIN}]+", word):  # Greek and Cyrillic have too many endings to list
+        return _Parts(text, is_prefix=len(word) > _SHORT)
+    if len(word) < _SHORT:
+        return _Parts(text, endings="(?-i:(?<=[A-Z]{2})s)")  # EVs, but not its
+    if re.search("[^aeiou]y$", word):
+        return _Parts(text[:-1], text[-1], "ies|ied|ys|ying")
+    if re.search("[^e]e$", word):
+        return _Parts(text[:-1], text[-1], "es|ed|ing" if word[-2] not in "ao" else "es")
+    plural = "es" if re.search("(?:[sxz]|sh)$", word) else "e?s" if word.endswith(("o", "ch")) else "s"
+    doubled = f"{word[-1]}?" if re.search("[^aeiou][aeiou][^aeiouwxy]$", word) else ""
+    if doubled and len(re.findall("[aeiou]", word)) == 1:
+        doubled = word[-1]  # starred, but not stared
+    return _Parts(text, endings=f"{plural}|{doubled}(?:ed|ing)")
 
 
 @lru_cache(maxsize=20_000)
 def _pattern(keyword: KeywordPattern) -> re.Pattern[str]:
     """The rule itself, for `plain` text."""
-    typed = plain(keyword.text).replace(SEAM, "").strip()
-    whole, text = keyword.whole or _unquoted(typed) != typed, " ".join(_unquoted(typed).split())
-    if not text:
+    parts = _parts(keyword.text)
+    if not (text := parts.stem + parts.last):
         return re.compile("(?!)")
-    body = "".join(_gap(text, at) + re.escape(one) for at, one in enumerate(text) if one != " ")
+    body = "".join(_gap(text, at) + re.escape(one) for at, one in enumerate(parts.stem) if one != " ")
+    if parts.endings:
+        body += rf"(?:\0*+(?i:{parts.endings})|\0*{parts.last})" if parts.last else f"(?i:{parts.endings})?"
     body = body if keyword.case else f"(?i:{body})"
-    return re.compile(_start(text, whole=whole) + body + _end(text, whole=whole))
+    return re.compile(_start(text, is_exact=parts.is_exact) + body + _end(text, parts))
 
 
 def _gap(text: str, at: int) -> str:
@@ -126,32 +180,33 @@ def _is_han(character: str) -> bool:
     return "\u3400" <= character <= "\u9fff"
 
 
-def _start(text: str, *, whole: bool) -> str:
+def _start(text: str, *, is_exact: bool) -> str:
     if text[0].isdecimal():
         return r"(?<!\d)"
     if not re.match(_LETTER, text):
         return ""
-    return f"(?<!{_LETTER})" if whole else f"(?:(?<!{_LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
+    return f"(?<!{_LETTER})" if is_exact else f"(?:(?<!{_LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
 
 
-def _end(text: str, *, whole: bool) -> str:
+def _end(text: str, parts: _Parts) -> str:
     if text[-1].isdecimal():
-        return r"(?!\d)"
-    last_word = re.search(f"(?<!{_LETTER}){_LETTER}+$", text)
-    if not last_word or (len(last_word[0]) > _SHORT and not whole):
+        return r"\d*" if parts.is_prefix else r"(?!\d)"
+    if not re.match(_LETTER, text[-1]):
         return ""
-    plural = "[sS]?" if len(last_word[0]) == _SHORT else "(?:(?<=[A-Z]{2})s)?"  # cars and EVs, but not its
-    return ("" if whole else plural) + f"(?!{_LETTER})"
+    if parts.is_prefix:
+        return f"{_LETTER}*"
+    return rf"(?:(?!{_LETTER})|(?<=[a-z])(?=[A-Z]\d))"  # as in DeepSeekV3
 
 
 def word_stem(keyword: str) -> str:
     """A Latin keyword matches where a word starts, with any ending; a short one, such as "ai", only whole."""
+    keyword = keyword.rstrip("* ") or keyword
     if not keyword.isascii():
         return re.escape(keyword)
-    words = [re.escape(word) for word in _ENDING.sub("", keyword).split()]
+    stems = [re.escape(word) for word in _ENDING.sub("", keyword).split()]
     # The check of what comes before follows the first word, so that the search can skip ahead to that word.
-    words[0] += f"(?<![a-z]{words[0]})"
-    return r"[\s_+-]?".join(words) + ("s?(?![a-z])" if len(keyword) <= 3 else "")
+    stems[0] += f"(?<![a-z]{stems[0]})"
+    return r"[\s_+-]?".join(stems) + ("s?(?![a-z])" if len(keyword) <= 3 else "")
 
 
 def like_regex(pattern: str) -> str:

@@ -61,7 +61,22 @@ def typed_time(text: str | None, zone: tzinfo, now: datetime | None = None) -> d
 
 def typed_period(since: str | None, until: str | None, zone: tzinfo) -> Period:
     """Open at an end that is not given."""
-    return Period(typed_time(since, zone) or EARLIEST, typed_time(until, zone) or LATEST)
+    start, end = _typed_ends(since, until, zone)
+    return Period(start or EARLIEST, end or LATEST)
+
+
+def _typed_ends(
+    since: str | None, until: str | None, zone: tzinfo
+) -> tuple[datetime | None, datetime | None]:
+    """A duration in `since` counts back from `until`, unless that is a duration ago too."""
+    now = utc_now()
+
+    def moves_with_the_clock(text: str | None) -> bool:
+        return typed_time(text, zone, now) != typed_time(text, zone, now.replace(second=now.second ^ 1))
+
+    end = typed_time(until, zone, now)
+    counts_back = moves_with_the_clock(since) and not moves_with_the_clock(until)
+    return typed_time(since, zone, end if counts_back else now), end
 
 
 def day_of(moment: datetime, zone: tzinfo) -> Period:
@@ -77,7 +92,7 @@ async def recent_period(store: Store, since: datetime | None = None, until: date
 
 
 async def recent_typed_period(store: Store, since: str | None, until: str | None) -> Period:
-    return await recent_period(store, *(typed_time(text, store.options.zone) for text in (since, until)))
+    return await recent_period(store, *_typed_ends(since, until, store.options.zone))
 
 
 async def chosen_sources(

@@ -35,11 +35,10 @@ class Matcher:
 
     def __init__(self, match: Match) -> None:
         self.match = match
-        self._any, self._all = (
-            {KeywordPattern(word, match.case) for word in words} for words in (match.any, match.all)
+        self._any, self._all, self._none = (
+            {KeywordPattern(word, match.case) for word in words}
+            for words in (match.any, match.all, match.none)
         )
-        # Leaving out too much loses alerts, so `none: [cart]` says nothing about a cartoon.
-        self._none = {KeywordPattern(word, match.case, whole=True) for word in match.none}
         self.wanted = self._any | self._all
         """If there are any, a record that has none of them cannot match."""
         self.keywords = self.wanted | self._none

@@ -16,6 +16,24 @@ def test_the_rule(word, text):
     assert not expected or (regex.search(keyword.sieve, text) and regex.search(keyword.sieve, fold(text)))
 
 
+@pytest.mark.parametrize(
+    ("word", "text", "forms"),
+    [
+        ("launch", "Launched, and launches", {"Launched", "launches"}),
+        ("Meta*", "Meta's metal", {"Meta", "metal"}),
+        ("GPT", "ChatGPT降价", {"ChatGPT"}),
+        ("小米", "小米粥养胃，小米发布手机", {"小米", "小米粥"}),
+    ],
+)
+def test_the_forms_that_a_keyword_is_found_in(word, text, forms):
+    assert KeywordPattern(word).forms_in(text) == forms
+
+
+def test_a_keyword_is_placed_in_the_text_as_written():
+    text = "Straße™: intelligence on Intel"
+    assert [text[start:end] for start, end in KeywordPattern("intel").spans_in(text)] == ["Intel"]
+
+
 def test_a_search_needs_each_word_and_keeps_a_quoted_phrase_together():
     words = search_words("trade “San Antonio”")
     assert has_all(words, "San Antonio trades")

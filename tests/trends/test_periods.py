@@ -1,12 +1,14 @@
 """Every figure for a period comes from that period, and "first" claims no more than the fetches show."""
 
+from datetime import UTC, timedelta
+
 import pytest
 
 from hotspider.storage.entries import MAX_WORDINGS
 from hotspider.stories.reading import top_stories, whole_story
 from hotspider.stories.threads import top_threads
 from hotspider.trends.history import histories, search
-from hotspider.trends.scope import ALL_TIME, Period
+from hotspider.trends.scope import ALL_TIME, Period, typed_period
 from tests.trends.samples import ALONE, BRIDGE, PANDA, at, news, reworded, snapshot
 
 
@@ -90,3 +92,11 @@ def test_a_title_that_always_changes_keeps_its_first_and_latest_wordings(db):
     db.add(*(reworded("s", n / 60, "key", f"{n} votes") for n in range(MAX_WORDINGS + 5)))
     [entry] = db.dump("entries")
     assert entry["folded"].split("\n") == [f"{n} votes" for n in (0, *range(6, MAX_WORDINGS + 5))]
+
+
+def test_a_duration_counts_back_from_a_date_but_not_from_another_duration():
+    assert typed_period("3h", at(10).isoformat(), UTC) == Period(at(7), at(10))
+    assert typed_period("3小时", at(10).isoformat(), UTC) == Period(at(7), at(10))
+    both = typed_period("7d", "1d", UTC)
+    assert both.until - both.since == timedelta(days=6)
+    assert typed_period("yesterday", "2999-01-01", UTC).since.year < 2998

@@ -38,6 +38,7 @@ from hotspider.watches.matching import Matcher
         ({"regex": "McDonald's|Pokemon"}, "Poké\u200bmon Go", True),
         ({"regex": "caf[éè]"}, "CAFÉ", True),
         ({"any": "Disney", "none": "cart"}, "Disney cartoons", True),
+        ({"any": "prices", "none": "metal"}, "Prices of metals", False),
         ({"any": "Disney", "none": "Pokemon"}, "Disney buys Pokémon", False),
         ({"regex": r"\d级", "any": "地震"}, "8级大风", False),
     ],

@@ -1,8 +1,8 @@
 """One visitor's view: their language, theme and time zone, and the rendering of pages in them."""
 
-import re
 from datetime import datetime, tzinfo
 from functools import cache
+from itertools import groupby
 from typing import Annotated, Any
 from urllib.parse import quote, urlencode
 
@@ -18,6 +18,7 @@ from hotspider.errors import SourceError, Translatable
 from hotspider.items import utc_now
 from hotspider.reports.pages import html_templates
 from hotspider.storage.page_changes import marked_lines
+from hotspider.text.keywords import search_words
 from hotspider.text.translation import translate, translations
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
@@ -137,9 +138,10 @@ class View:
 
     def marked(self, text: str, words: str) -> list[tuple[str, bool]]:
         """`text` in pieces, each with whether it is one of the words."""
-        pattern = "|".join(map(re.escape, words.split()))
-        pieces = re.split(f"({pattern})", text, flags=re.IGNORECASE) if pattern else [text]
-        return [(piece, bool(index % 2)) for index, piece in enumerate(pieces)]
+        spans = (span for word in search_words(words) for span in word.spans_in(text))
+        marked = {place for span in spans for place in range(*span)}
+        runs = groupby(enumerate(text), lambda one: one[0] in marked)
+        return [("".join(character for _, character in run), is_word) for is_word, run in runs]
 
     def _choice(self, name: str) -> str | None:
         given = (self.param(name), self.request.cookies.get(f"hotspider_{name}"))
