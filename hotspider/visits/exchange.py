@@ -38,6 +38,8 @@ class Exchanges:
         self.waiting: dict[AwaitedResponse, Exchange] = {}
         self.for_start: asyncio.Queue[Request | None] = asyncio.Queue()
         self._in_scheduler: list[AwaitedResponse] = []
+        self._answered = AwaitedResponse()
+        self._answered.set_result(Response("about:blank"))
         connect = crawler.signals.connect
         connect(self._request_scheduled, signals.request_scheduled)
         connect(self._scheduler_empty, signals.scheduler_empty)
@@ -61,6 +63,7 @@ class Exchanges:
         if answer.done():
             return None
         answer.set_result(response)
+        response.meta[meta.ANSWER] = self._answered  # or the cycle would keep each body for the collector
         return self.waiting[answer].outputs(response)
 
     def failed(self, failure: Failure) -> AsyncIterator[Any] | Failure | None:
