@@ -10,7 +10,7 @@ from hotspider.items import utc_now
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import open_store
-from tests.lists import support as lists
+from tests.lists import crawls as lists
 from tests.sites.pages import configure, page, stored
 
 HOUR = timedelta(hours=1)

@@ -4,7 +4,7 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.storage.values import MAX_TEXT
-from tests.lists import support as lists
+from tests.lists import crawls as lists
 from tests.sites.pages import configure, page, stored
 
 PATHS = [f"/{number}" for number in range(20)]

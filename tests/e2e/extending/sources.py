@@ -4,7 +4,7 @@ import json
 import textwrap
 
 from hotspider.demo.server import Answer
-from tests.lists import support as lists
+from tests.lists import crawls as lists
 from tests.sites import pages as sites
 
 TITLES = ["One", "Two", "Three"]
