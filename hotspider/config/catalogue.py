@@ -64,6 +64,10 @@ class Catalogue:
             raise BadFile(problems)
         raise UsageError(f"There is no source `{name}` in {self.location}.{did_you_mean(name, self.files)}")
 
+    def title_of(self, name: str) -> str:
+        found = self.lists.get(name) or self.sites.get(name) or self.watches.get(name)
+        return (found and found.title) or name
+
     def problems_of(self, name: str) -> list[Problem]:
         return [problem for problem in self.problems if f"{name}.".startswith(f"{problem.name}.")]
 

@@ -189,6 +189,12 @@ class ListSource(Source):
         return "cursor" not in self.params and any("cursor" in names_in(text) for text in texts)
 
     @property
+    def columns(self) -> list[str]:
+        """The fields that its file names, and that a reader is shown beside a title and its link."""
+        named = (*self.fields, *(self.follow.fields if self.follow else ()))
+        return [name for name in dict.fromkeys(named) if name not in ("title", "url", "id")]
+
+    @property
     def field_names(self) -> list[str]:
         ready = list(BUILT_IN_TYPES) if self.python.rows and not self.fields else []
         followed = self.follow.fields if self.follow else {}

@@ -34,7 +34,7 @@ def _keyword_advice(keyword: str) -> str | None:
         return None
     if re.search(r"(^|\s)-[^\W\d]", keyword):
         return "In a list, put a space after each `-`. To leave a word out, use `none`."
-    return "To find either of two, write [a, b]." if re.search(r"\||\sOR\s", keyword) else None
+    return "To find either of two, write [a, b]." if re.search(r"[|;；]|\sOR\s", keyword) else None
 
 
 def _misspelt_fields(watch: Watch, match: Match, sources: Sequence[Any]) -> Iterator[Typo]:

@@ -47,7 +47,7 @@ def _as_meant(value: Any) -> Any:
     """YAML reads curly quotes as text, and items typed `-a` with no space as one line of it."""
     if isinstance(value, str) and re.match(r"-[^\W\d]|-[“‘]", value):
         value = re.split(r"\s+-\s*", value[1:])
-    elif isinstance(value, str) and re.search("[,，、]", value) and not re.fullmatch("“.*”", value):
+    elif isinstance(value, str) and re.search("[,，、;；]", value) and not re.fullmatch("“.*”", value):
         raise ValueError(
             'several keywords go in brackets, as [马刺, 湖人], and a phrase with a comma as ["a, b"]'
         )
@@ -281,8 +281,9 @@ class Watch(ConfigModel):
     """Alert when `availability` says that it can be bought again."""
     escalate: Escalation | None = None
     """Also alert when a story that was told goes on to climb or spread."""
-    failures: int | None = Field(None, ge=1)
-    """Alert when a watched source has failed this many times in a row."""
+    failures: int | None = Field(None, ge=0)
+    """Alert when any watched source has failed, or been degraded, this many times in a row. 0 is never.
+    Default: when one that it names has failed three times, or all that it watches have."""
     notify: OneOrMore[Annotated[str, AfterValidator(_channel)]] = Field([], repr=False)
     """Webhook addresses or Apprise URLs, as templates. Without any, alerts are only stored."""
     message: Annotated[str, AfterValidator(_message)] | None = None

@@ -1,13 +1,14 @@
 """What keeps a watch's alerts from arriving."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.errors import Notice
 from hotspider.storage.alerts import Alerts, Outbox
+from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 
@@ -19,6 +20,60 @@ class ChannelHealth:
     waiting: int
     error: str | None
     """Why it did not take the last message."""
+
+
+def is_named_by(watch: Watch, source: str) -> bool:
+    return any(source == name or source.startswith(f"{name}.") for name in watch.sources)
+
+
+def sources_of(watch: Watch, catalogue: Catalogue) -> list[str]:
+    """The lists and sites that it reads, whether they are on or off."""
+    return [
+        source.name
+        for source in (*catalogue.lists.values(), *catalogue.sites.values())
+        if is_named_by(watch, source.name)
+        or {*source.tags} & {*watch.tags}
+        or not (watch.sources or watch.tags)
+    ]
+
+
+def watches_using(name: str, catalogue: Catalogue) -> list[str]:
+    """Those that choose this file's sources, by name or by tag."""
+    return [
+        watch.name
+        for watch in catalogue.watches.values()
+        if watch.name != name
+        and (watch.sources or watch.tags)
+        and any(f"{source}.".startswith(f"{name}.") for source in sources_of(watch, catalogue))
+    ]
+
+
+def silencing(
+    watch: Watch, catalogue: Catalogue, states: Mapping[str, SourceState], failures: int
+) -> list[SourceState]:
+    """The failing sources whose silence would pass for "no news": those that it names, or else all it has."""
+    visited = [
+        states[one] for one in sources_of(watch, catalogue) if one in states and catalogue.find(one).enabled
+    ]
+    failing = [state for state in visited if state.failures >= failures]
+    return failing if failing == visited else [state for state in failing if is_named_by(watch, state.name)]
+
+
+@dataclass(frozen=True, slots=True)
+class Silence:
+    watch: str
+    failing: list[SourceState]
+    """Empty if it has no source that is on."""
+
+
+def silences(catalogue: Catalogue, states: Mapping[str, SourceState]) -> Iterator[Silence]:
+    for watch in (watch for watch in catalogue.watches.values() if watch.enabled):
+        # One that chooses no sources may be there for a user's own spider.
+        has_none = watch.sources and not any(
+            catalogue.find(one).enabled for one in sources_of(watch, catalogue)
+        )
+        if (failing := silencing(watch, catalogue, states, 1)) or has_none:
+            yield Silence(watch.name, failing)
 
 
 async def channel_health(store: Store, catalogue: Catalogue) -> list[ChannelHealth]:

@@ -10,6 +10,7 @@ from typing import Any
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Match, Watch
+from hotspider.health.watches import is_named_by, silencing, sources_of
 from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert, alert_id, likeness_marks
 from hotspider.storage.entries import entry_id
@@ -18,6 +19,7 @@ from hotspider.storage.store import Document
 from hotspider.watches.matching import SENTENCE_END, Matcher, Record, field_of
 
 _LONGEST_FIELD = 1000
+_FAILURES = 3
 
 _MOST_SENTENCES = 3  # removed, and as many added
 _LEAD = 60  # characters that are kept before the first difference
@@ -32,8 +34,7 @@ class Finder:
         match = watch.match or (Match() if wants_news else None)
         self.matcher = Matcher(match) if match else None
         self.min_sources = match.min_sources if match else 1
-        sources = [*catalogue.lists.values(), *catalogue.sites.values()] if watch.tags else []
-        self._tagged = {source.name for source in sources if set(source.tags) & set(watch.tags)}
+        self._catalogue, self._listed = catalogue, set(sources_of(watch, catalogue) if watch.tags else ())
         self.covers = cache(self._covers)
 
     @property
@@ -81,34 +82,50 @@ class Finder:
 
     def of_outages(self, states: Mapping[str, SourceState]) -> list[Alert]:
         """One alert for each outage, which its last success identifies, and for each degraded stretch."""
-        alerts = []
-        for name, state in states.items():
-            if not (self.watch.failures and self.covers(name)):
-                continue
-            if state.failures >= self.watch.failures:
-                mark, title = f"failure {name} {state.last_success}", f"failing ({state.failures} in a row)"
-                excerpt = f"{state.message} {state.advice or ''}".strip()
-            elif state.degraded_visits >= self.watch.failures:
-                mark, title = f"degraded {name} {state.degraded_since}", "degraded"
-                excerpt = " ".join(map(str, state.warnings))
-            else:
-                continue
-            alerts.append(
-                Alert(
-                    id=alert_id(self.watch.name, mark),
-                    watch=self.watch.name,
-                    kind="failure",
-                    source=name,
-                    title=f"{name} is {title}",
-                    excerpt=excerpt,
-                )
+        least = self.watch.failures
+        if least is None:
+            return self._of_silence(silencing(self.watch, self._catalogue, states, _FAILURES))
+        watched = [state for name, state in states.items() if least and self.covers(name)]
+        return [
+            self._of_failure(state) if state.failures >= least else self._of_degradation(state)
+            for state in watched
+            if max(state.failures, state.degraded_visits) >= least
+        ]
+
+    def _of_silence(self, failing: list[SourceState]) -> list[Alert]:
+        """When all sources fail, as without a network, one alert stands for those that are not named."""
+        alerts = [self._of_failure(state) for state in failing if is_named_by(self.watch, state.name)]
+        if others := [state.name for state in failing if not is_named_by(self.watch, state.name)]:
+            alerts.append(self._of_failure(next(state for state in failing if state.name == min(others))))
+            alerts[-1].news = (
+                f"All {len(failing)} sources of this watch are failing." if failing[1:] else None
             )
         return alerts
 
+    def _of_failure(self, state: SourceState) -> Alert:
+        mark, what = f"failure {state.name} {state.last_success}", f"failing ({state.failures} in a row)"
+        return self._of_trouble(
+            state, mark, what, f"{state.message} {state.advice or ''}".strip(), state.cause
+        )
+
+    def _of_degradation(self, state: SourceState) -> Alert:
+        mark = f"degraded {state.name} {state.degraded_since}"
+        return self._of_trouble(state, mark, "degraded", " ".join(map(str, state.warnings)), "warning")
+
+    def _of_trouble(self, state: SourceState, mark: str, what: str, excerpt: str, cause: str | None) -> Alert:
+        return Alert(
+            id=alert_id(self.watch.name, mark),
+            watch=self.watch.name,
+            kind="failure",
+            source=state.name,
+            title=f"{self._catalogue.title_of(state.name)} is {what}",
+            excerpt=excerpt,
+            fields={"cause": cause},
+        )
+
     def _covers(self, source: str) -> bool:
-        named = self.watch.sources
-        is_named = any(source == name or source.startswith(f"{name}.") for name in named)
-        return is_named or source in self._tagged or not (named or self.watch.tags)
+        watch = self.watch
+        return is_named_by(watch, source) or source in self._listed or not (watch.sources or watch.tags)
 
 
 def _fields_of(record: Document) -> dict[str, Any]:

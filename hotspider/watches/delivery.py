@@ -5,6 +5,7 @@ import logging
 from collections.abc import Iterable, Sequence
 from datetime import UTC, datetime, time, timedelta, tzinfo
 
+from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Digest, Watch
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Alerts, Outbox, alert_id
@@ -52,7 +53,7 @@ async def queue_message(
 
 
 async def deliver(
-    store: Store, channel: Channel, watches: Sequence[Watch], crawl_began: datetime
+    store: Store, catalogue: Catalogue, channel: Channel, watches: Sequence[Watch], crawl_began: datetime
 ) -> float | None:
     """Send what is due of these watches, and return the seconds until more may be."""
     progress, outbox, zone = WatchStates(store), Outbox(store), store.options.zone
@@ -62,7 +63,7 @@ async def deliver(
         one.name: one for one in watches if next_sending(one, states[one.name], channel.id, now, zone) <= now
     }
     waiting = {name: due[name] for name in await outbox.watches_for(channel.id, due)}
-    outcomes = await _take_to_each(store, channel, waiting, crawl_began) if waiting else []
+    outcomes = await _take_to_each(store, catalogue, channel, waiting, crawl_began) if waiting else []
 
     for name, watch in due.items():
         facts = _facts(watch, outcomes, now)
@@ -84,14 +85,14 @@ async def deliver(
 
 
 async def _take_to_each(
-    store: Store, channel: Channel, watches: dict[str, Watch], crawl_began: datetime
+    store: Store, catalogue: Catalogue, channel: Channel, watches: dict[str, Watch], crawl_began: datetime
 ) -> list[SendResult]:
     try:
         recipients = await asyncio.to_thread(lambda: channel.recipients)
     except ChannelError as error:
         return [SendResult(left=set(watches), is_interrupted=True, error=str(error), pause=LAST_RETRY)]
     marks = [f"{channel.id}-{one.id}" for one in recipients] if len(recipients) > 1 else [channel.id]
-    senders = (Sender(store, channel, *pair) for pair in zip(recipients, marks, strict=True))
+    senders = (Sender(store, catalogue, channel, *pair) for pair in zip(recipients, marks, strict=True))
     outcomes = [await sender.run(watches, crawl_began) for sender in senders]
     if len(marks) > 1:
         await Outbox(store).join_marks(marks, channel.id)

@@ -4,9 +4,11 @@ import logging
 import re
 from collections import defaultdict
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, time
+from itertools import islice
 from typing import Any, NamedTuple
 
+from hotspider.config.catalogue import Catalogue
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.errors import SourceError
 from hotspider.nested import with_times_as_text
@@ -26,6 +28,8 @@ _MENTION = re.compile(r"<(?=at\b|[@!#])|@(?=everyone|here|all\b)", re.IGNORECASE
 _IN_RECORD = ("id", "watch", "kind", "source", "rank", "title", "url", "excerpt", "news", "also_on")
 
 _UNRANKED = 10**9
+_MOST_COLUMNS = 6
+_LONGEST_CELL = 80
 
 
 def one_line(text: str) -> str:
@@ -42,8 +46,10 @@ class Place(NamedTuple):
     rank: int
     source: str
 
-    def __str__(self) -> str:
-        return f"{self.source} #{self.rank}" + (f" (best #{self.best})" if self.best < self.rank else "")
+    def told(self, catalogue: Catalogue) -> str:
+        return f"{catalogue.title_of(self.source)} #{self.rank}" + (
+            f" (best #{self.best})" if self.best < self.rank else ""
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,13 +63,17 @@ class CurrentRanks:
     order: tuple[int, int, str] = (_UNRANKED, 0, "")
 
 
-def describe(alert: Alert, ranks: CurrentRanks | None = None, template: str | None = None) -> str:
+def describe(
+    alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None = None, template: str | None = None
+) -> str:
     """`template` is the watch's `message`. Outages and prepared messages have their own words."""
     if alert.kind == "message":
         text = alert.excerpt or ""
     else:
         is_templated = template and alert.kind != "failure"
-        text = (is_templated and _filled(str(template), alert, ranks)) or _usual(alert, ranks)
+        text = (is_templated and _filled(str(template), alert, catalogue, ranks)) or _usual(
+            alert, catalogue, ranks
+        )
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
@@ -73,20 +83,39 @@ def record(alert: Alert) -> dict[str, Any]:
     return dict(with_times_as_text(values))
 
 
-def _usual(alert: Alert, ranks: CurrentRanks | None) -> str:
+def columns_told(alert: Alert, catalogue: Catalogue) -> dict[str, str]:
+    """The columns that its list's file names, but for those whose change is the news."""
+    if not (source := catalogue.lists.get(alert.source)):
+        return {}
+    columns = {}
+    for name in source.columns:
+        if (value := alert.fields.get(name)) is None or any(one["field"] == name for one in alert.changes):
+            continue
+        if isinstance(value, datetime):
+            there = value.astimezone(source.zone)
+            value = f"{there:%Y-%m-%d}" if there.time() == time() else f"{there:%Y-%m-%d %H:%M %Z}"
+        if text := one_line(", ".join(map(as_text, value)) if isinstance(value, list) else as_text(value)):
+            columns[name] = text if len(text) <= _LONGEST_CELL else f"{text[: _LONGEST_CELL - 1]}…"
+    return dict(islice(columns.items(), _MOST_COLUMNS))
+
+
+def _usual(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None) -> str:
     is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
     lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
-    lines.append(None if alert.kind == "failure" else _places(alert, ranks))
+    lines.append(" · ".join(f"{name}: {text}" for name, text in columns_told(alert, catalogue).items()))
+    lines.append(None if alert.kind == "failure" else _places(alert, catalogue, ranks))
     return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
 
 
-def _places(alert: Alert, ranks: CurrentRanks | None) -> str:
+def _places(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None) -> str:
     if not (ranks and ranks.places):
-        return ", ".join([f"{alert.source} #{alert.rank}" if alert.rank else alert.source, *alert.also_on])
-    return ", ".join(map(str, ranks.places)) + (f"; story at {ranks.story_at}" if ranks.story_at else "")
+        first, *others = map(catalogue.title_of, (alert.source, *alert.also_on))
+        return ", ".join([f"{first} #{alert.rank}" if alert.rank else first, *others])
+    story = f"; story at {ranks.story_at.told(catalogue)}" if ranks.story_at else ""
+    return ", ".join(place.told(catalogue) for place in ranks.places) + story
 
 
-def _filled(template: str, alert: Alert, ranks: CurrentRanks | None) -> str:
+def _filled(template: str, alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None) -> str:
     """A value that an alert lacks is empty. If the template fails, the alert goes in the usual form."""
     fields = {name: _as_value(value) for name, value in alert.fields.items()}
     old = defaultdict(str, fields | {change["field"]: _as_value(change["old"]) for change in alert.changes})
@@ -98,7 +127,7 @@ def _filled(template: str, alert: Alert, ranks: CurrentRanks | None) -> str:
         **{name: _as_value(getattr(alert, name)) for name in ("watch", "kind", "title", "excerpt")},
         "source": place.source,
         "rank": place.rank or "",
-        "places": _places(alert, ranks),
+        "places": _places(alert, catalogue, ranks),
         "url": usable_link(alert.url),
         "news": news,
         "old": old,

@@ -109,7 +109,7 @@ class Scanner:
             await self._catch_up([hit.alert for hit in hits if hit.alert.watch in edited], states)
             await self._record(hits)
 
-        if failing := [self._finders[name] for name in edited if self._finders[name].watch.failures]:
+        if failing := [self._finders[name] for name in edited if self._finders[name].watch.failures != 0]:
             sources = await SourceStates(self._store).all()
             await self._catch_up([alert for one in failing for alert in one.of_outages(sources)], states)
         if looking:
@@ -137,7 +137,7 @@ class Scanner:
 
     async def _follow_up(self) -> None:
         watches = [finder.watch for finder in self._finders.values()]
-        sources = await SourceStates(self._store).all() if any(watch.failures for watch in watches) else {}
+        sources = await SourceStates(self._store).all()
         outages = [alert for finder in self._finders.values() for alert in finder.of_outages(sources)]
         known = await self._alerts.known(alert.id for alert in outages) if outages else {}
         await self._add([alert for alert in outages if alert.id not in known])
@@ -145,7 +145,7 @@ class Scanner:
             if (
                 watch.escalate
                 and self._has_news
-                and (count := await escalate(self._store, watch, watch.escalate))
+                and (count := await escalate(self._store, self._catalogue, watch, watch.escalate))
             ):
                 logger.info("Watch %s: %d escalated.", watch.name, count)
 
@@ -227,7 +227,7 @@ def _gained(finder: Finder, state: WatchState) -> set[str]:
     return {*finder.does} - {*state.does}
 
 
-async def escalate(store: Store, watch: Watch, thresholds: Escalation) -> int:
+async def escalate(store: Store, catalogue: Catalogue, watch: Watch, thresholds: Escalation) -> int:
     """Record the escalations that are due, and count them.
 
     Each alert's `reached` has what its story was known to have reached. What a story has reached when it is
@@ -246,7 +246,7 @@ async def escalate(store: Store, watch: Watch, thresholds: Escalation) -> int:
         before = {mark for alert in alerts for mark in alert.reached or ()}
         reached = sorted(before | _reached(thresholds, entries))
         if (gained := sorted({*reached} - before)) and any(alert.reached is not None for alert in alerts):
-            new.append(_alert(watch, alerts[0], entries, gained))
+            new.append(_alert(catalogue, watch, alerts[0], entries, gained))
         updates |= {alert.id: reached for alert in alerts if alert.reached != reached}
     await stored.add(new)
     await stored.note_reached(updates)
@@ -259,12 +259,15 @@ def _reached(thresholds: Escalation, entries: list[StoredEntry]) -> set[str]:
     return ranks | {f"sources {count}" for count in thresholds.min_sources if spread >= count}
 
 
-def _alert(watch: Watch, first: Alert, entries: list[StoredEntry], gained: list[str]) -> Alert:
+def _alert(
+    catalogue: Catalogue, watch: Watch, first: Alert, entries: list[StoredEntry], gained: list[str]
+) -> Alert:
     top = min(entries, key=lambda entry: (entry.best_rank, entry.rank))
-    sources = sorted({entry.source for entry in entries})
+    sources = [catalogue.title_of(name) for name in sorted({entry.source for entry in entries})]
     news = []
     if any(mark.startswith("rank") for mark in gained):
-        news.append(f"{'now' if top.rank == top.best_rank else 'reached'} #{top.best_rank} on {top.source}")
+        where = f"#{top.best_rank} on {catalogue.title_of(top.source)}"
+        news.append(f"{'now' if top.rank == top.best_rank else 'reached'} {where}")
     if any(mark.startswith("sources") for mark in gained):
         news.append(f"{'and' if news else 'now'} on {len(sources)} platforms: {', '.join(sources)}")
     return Alert(

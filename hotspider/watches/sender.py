@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta
 
+from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Outbox
@@ -60,7 +61,10 @@ class SendResult:
 class Sender:
     """Makes one round. `mark` is what an alert gets in `sent_to` once this recipient has it."""
 
-    def __init__(self, store: Store, channel: Channel, recipient: Recipient, mark: str) -> None:
+    def __init__(
+        self, store: Store, catalogue: Catalogue, channel: Channel, recipient: Recipient, mark: str
+    ) -> None:
+        self._catalogue = catalogue
         self._store, self._channel, self._recipient, self._mark = store, channel, recipient, mark
         self._outbox, self._pace = Outbox(store), RecipientPace(store, recipient)
         self._limit = recipient.limit
@@ -137,7 +141,9 @@ class Sender:
         placed = await current_ranks(
             self._store, alerts, with_stories=bool(watch.digest or watch.quiet_hours)
         )
-        self._texts |= {alert.id: describe(alert, placed[alert.id], watch.message) for alert in alerts}
+        self._texts |= {
+            alert.id: describe(alert, self._catalogue, placed[alert.id], watch.message) for alert in alerts
+        }
         single = sorted(
             (one for one in alerts if one.kind != "message"), key=lambda one: placed[one.id].order
         )

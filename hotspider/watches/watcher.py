@@ -113,7 +113,7 @@ class Watcher:
 
     async def _deliver(self, channel: Channel) -> float | None:
         watches = [watch for watch in self._users[channel] if self._has_results or not watch.digest]
-        return await deliver(self._store, channel, watches, self._began)
+        return await deliver(self._store, self._catalogue, channel, watches, self._began)
 
     async def _act(self, name: str) -> float | None:
         return await self._actions.run(self._catalogue.watches[name], self._catalogue)

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Digest
 from hotspider.storage.alerts import Alert
 from hotspider.watches.channels.base import ChannelError
@@ -44,12 +45,16 @@ def test_a_long_digest_is_split_between_alerts(bench, webhook):
     ("format", "expected"), [("html", "&lt;b&gt;[a](b)&lt;/b&gt;"), ("markdown", r"\<b\>\[a\]\(b\)\</b\>")]
 )
 def test_a_title_stays_text_in_markup(webhook, format, expected):
-    asyncio.run(Channel(f"{webhook.url}?format={format}").send("w", describe(alert("<b>[a](b)</b>"))))
+    asyncio.run(
+        Channel(f"{webhook.url}?format={format}").send("w", describe(alert("<b>[a](b)</b>"), Catalogue("")))
+    )
     assert expected in webhook.messages[0]["message"]
 
 
 def test_a_title_cannot_mention_everyone_forge_lines_or_run_on():
-    text = describe(alert('@everyone <at user_id="all">\nforum #1' + "x" * 999, url="javascript:alert(1)"))
+    text = describe(
+        alert('@everyone <at user_id="all">\nforum #1' + "x" * 999, url="javascript:alert(1)"), Catalogue("")
+    )
     title, place = text.split("\n")
     assert "@everyone" not in title and "<at" not in title
     assert (len(title.replace("\u200b", "")), place) == (MAX_TITLE, "forum")
