@@ -13,7 +13,7 @@ from hotspider.cli.output import JsonFlag, console, output_file, plain, print_js
 from hotspider.config.catalogue import load_catalogue
 from hotspider.config.options import Options
 from hotspider.reports import tables, writer_of
-from hotspider.reports.contents import TOP, gather_report
+from hotspider.reports.contents import gather_report
 from hotspider.reports.wording import Wording
 from hotspider.storage.store import open_store
 from hotspider.text.translation import Language
@@ -67,7 +67,10 @@ async def report(
     until: choices.Until = None,
     source: choices.Sources = None,
     tag: choices.Tags = None,
-    top: Annotated[int, typer.Option(min=1, max=100, help="How many top stories.")] = TOP,
+    top: Annotated[
+        int | None,
+        typer.Option(min=1, max=100, help="How many top stories. Default: 10, or 3 beside subjects."),
+    ] = None,
     lang: Annotated[
         Language | None, typer.Option(help="Default: zh if LANG is Chinese, and else en.")
     ] = None,
@@ -83,7 +86,9 @@ async def report(
         period = await recent_typed_period(store, since, until)
         chosen = await chosen_sources(store, source, tag)
         await catch_up(store)
-        found = await gather_report(store, read, period, sources=chosen, step=by, top=top)
+        found = await gather_report(
+            store, read, period, sources=chosen, step=by, top=top, chosen=[*(tag or ()), *(source or ())]
+        )
     with output_file(file) as stream:
         stream.write(write(found, words))
     ends = (choices.shown_time(moment, options) for moment in (found.period.since, found.period.until))

@@ -18,7 +18,8 @@ from hotspider.query.answers import QueryResult
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
 from hotspider.query.values import as_text, lookup
-from hotspider.reports.tables import is_eventful
+from hotspider.reports.sentences import rise_in_words, unnamed
+from hotspider.reports.tables import MOST_FORMS, is_eventful
 from hotspider.reports.wording import Wording, is_web_url, link_of, percent
 from hotspider.storage.snapshots import Snapshots
 from hotspider.stories.reading import BriefStory, find_stories, whole_story
@@ -27,6 +28,7 @@ from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
 from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.lists import RankedEntry, lists_at
+from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import (
     Period,
     chosen_sources,
@@ -73,6 +75,14 @@ class Tools:
     async def top_stories(self, scope: Scope, limit: Limit = 15, offset: Offset = 0) -> str:
         """The hottest stories across the lists. By default, those of the latest 24 hours that are stored."""
         return await self._stories("", scope, limit, offset)
+
+    async def rising(self, scope: Scope, limit: Limit = 10) -> str:
+        """The stories that gained most in lists and rank in the period's last three hours."""
+        period, chosen = await self._enter(scope)
+        heading = await self._heading("Rising", period)
+        if found := await rising_stories(self.store, period, sources=chosen, limit=limit):
+            heading = await self._heading("Rising", Period(found[0].rise.since, found[0].rise.until))
+        return fitted(heading, (rising_line(place, one, self._words) for place, one in enumerate(found, 1)))
 
     async def search(
         self,
@@ -243,6 +253,11 @@ def story_line(place: int, story: BriefStory, words: Wording) -> str:
     return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
 
 
+def rising_line(place: int, story: RisingStory, words: Wording) -> str:
+    facts = f"{rise_in_words(story.rise, words)}; now on {', '.join(story.rise.now)}; id {story.id}"
+    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
+
+
 def story_lines(story: BriefStory, words: Wording) -> Iterator[str]:
     for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
         stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
@@ -280,7 +295,10 @@ def comparison_lines(comparison: Comparison, words: Wording) -> Iterator[str]:
     subjects = comparison.subjects
     for subject in subjects:
         yield f"{quoted(subject.name)}: {in_full(subject)}. Period before: {in_full(subject.before)}."
-    yield from words.caveats(comparison)
+    yield from (*unnamed(comparison, words), *words.caveats(comparison))
+    for subject in (one for one in subjects if len(one.forms) > 1):
+        forms = ", ".join(f"{quoted(one.form)} {one.entries}" for one in subject.forms[:MOST_FORMS])
+        yield f"{quoted(subject.title)} was found as {forms}"
     for subject in subjects:
         for story in subject.top_stories[:3]:
             facts = f"{story.hours:.1f} h; #{story.best_rank}; first on {words.firsts(story.first_sources)}"

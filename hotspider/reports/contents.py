@@ -3,38 +3,35 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from hotspider.config.values import split_at_commas
 from hotspider.storage.entries import Entries
 from hotspider.storage.store import Store
-from hotspider.stories.reading import BriefStory, stories_in, top_stories
+from hotspider.stories.reading import BriefStory, top_stories
 from hotspider.stories.threads import Thread, top_threads
 from hotspider.trends.comparison import compare, entries_behind, stored_period
 from hotspider.trends.coverage import SourceCoverage, coverage_of
 from hotspider.trends.figures import Comparison, Step, SubjectEntry
 from hotspider.trends.keywords import PAST, Keyword, hot_keywords
+from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import DAY, Period
 from hotspider.trends.subjects import Subject
 
-TOP = 10
+TOP, TOP_BESIDE_SUBJECTS = 10, 3
 _MOVERS = 5
 _KEYWORDS = 12
 _CANDIDATES = 100
-_CLEAR_RISE = 1.25
-
-
-@dataclass(slots=True)
-class Rise:
-    story: BriefStory
-    score_before: float
 
 
 @dataclass(slots=True, kw_only=True)
 class Report:
     period: Period
+    chosen: list[str]
+    """The tags and the names by which the lists were chosen, if any."""
     threads: list[Thread]
     latest: Period
     """The end of the period, in which stories are `new` or `rising`."""
     new: list[BriefStory]
-    rising: list[Rise]
+    rising: list[RisingStory]
     keywords: list[Keyword]
     has_past: bool
     """Without titles from before the period, how usual a keyword is cannot be known."""
@@ -55,25 +52,24 @@ async def gather_report(
     *,
     sources: list[str] | None = None,
     step: Step | None = None,
-    top: int = TOP,
+    top: int | None = None,
+    chosen: Sequence[str] = (),
 ) -> Report:
     period = await stored_period(store, period)
     stretch = min(DAY, (period.until - period.since) / 4)
     latest = Period(period.until - stretch, period.until)
     recent = await top_stories(store, latest, sources=sources, limit=_CANDIDATES)
-    older = [story for story in recent if story.first_seen < latest.since]
-    earlier = await stories_in(store, (one.id for one in older), Period(latest.since - stretch, latest.since))
-    before = {story.id: story.score for story in earlier}
-    rises = (
-        Rise(one, before.get(one.id, 0)) for one in older if one.score > _CLEAR_RISE * before.get(one.id, 0)
-    )
+    rising = await rising_stories(store, period, sources=sources, limit=_CANDIDATES, stretch=stretch)
     comparison = await compare(store, subjects, period, sources=sources, step=step) if subjects else None
     return Report(
         period=period,
-        threads=await top_threads(store, period, sources=sources, limit=top),
+        chosen=split_at_commas(*chosen),
+        threads=await top_threads(
+            store, period, sources=sources, limit=top or (TOP_BESIDE_SUBJECTS if subjects else TOP)
+        ),
         latest=latest,
         new=[story for story in recent if story.first_seen >= latest.since][:_MOVERS],
-        rising=sorted(rises, key=lambda rise: rise.score_before - rise.story.score)[:_MOVERS],
+        rising=[story for story in rising if story.first_seen < latest.since][:_MOVERS],
         keywords=await hot_keywords(store, period, sources=sources, limit=_KEYWORDS),
         has_past=bool(await Entries(store).titles(period.since - PAST, period.since, sources, 1)),
         comparison=comparison,

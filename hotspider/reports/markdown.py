@@ -1,29 +1,44 @@
 """A report as Markdown, with GitHub's tables."""
 
 import re
+from dataclasses import replace
 from urllib.parse import quote
 
-from hotspider.reports import tables
+from hotspider.reports import sentences, tables
 from hotspider.reports.contents import Report
 from hotspider.reports.tables import TEXT, LinkCell, ReportTable
-from hotspider.reports.wording import METHOD, Wording, is_web_url
+from hotspider.reports.wording import METHOD, Wording, is_web_url, percent
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|~$]|&(?=#?\w+;)|!(?=\[)")
 
 
 def report_markdown(report: Report, words: Wording) -> str:
-    parts = tables.of_comparison(report.comparison, words) if report.comparison else []
-    parts += [part(report, words) for part in (tables.top_threads, tables.movers, tables.keywords)]
-    parts.append(tables.missing(report.sources, words))
-    heading = f"# {words.say('Trend report')}\n\n{words.period(report.period.since, report.period.until)}"
-    sections = [f"{heading} ({escaped(str(words.zone))})", *(_section(part, words) for part in parts)]
-    method = [f"## {words.say('How this is counted')}", words.say(METHOD)] if report.comparison else []
-    return "\n\n".join([*sections, *method]) + "\n"
+    blocks = [
+        f"# {escaped(sentences.title(report, words))}",
+        *map(escaped, sentences.findings(report, words)),
+        "\n".join(
+            f"- **{name}**{words.say(': ')}{escaped(text)}" for name, text in sentences.facts(report, words)
+        ),
+    ]
+    if report.comparison:
+        blocks += (_section(part, words) for part in tables.of_comparison(report.comparison, words))
+        blocks += [f"## {words.say('How this is counted')}", words.say(METHOD)]
+        if report.incomplete:
+            named = (f"{words.source(one.source)} {percent(one.coverage)}" for one in report.incomplete)
+            blocks.append(
+                escaped(words.say("Crawled only in part: {sources}", sources=words.say(", ").join(named)))
+            )
+        other = replace(tables.top_threads(report, words), title=words.say("Other news of the period"))
+        blocks.append(_section(other, words))
+    else:
+        parts = [part(report, words) for part in (tables.top_threads, tables.movers, tables.keywords)]
+        blocks += (_section(part, words) for part in (*parts, tables.missing(report.sources, words)))
+    return "\n\n".join(blocks) + "\n"
 
 
 def escaped(text: str) -> str:
     """A site's text, so that it stays text inside a line or a cell."""
-    return _MARKUP.sub(r"\\\g<0>", text)
+    return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
 
 
 def _section(table: ReportTable, words: Wording) -> str:
@@ -32,7 +47,7 @@ def _section(table: ReportTable, words: Wording) -> str:
     for row, texts in zip(table.rows, table.texts(words), strict=True):
         lines.append([_cell(value, text) for value, text in zip(row, texts, strict=True)])
     grid = "\n".join(f"| {' | '.join(cells)} |" for cells in lines) if table.rows else ""
-    body = [one for one in (table.note, grid) if one] or [words.say("None in this period.")]
+    body = [one for one in (escaped(table.note), grid) if one] or [words.say("None in this period.")]
     return "\n\n".join([f"## {table.title}", *body])
 
 

@@ -10,9 +10,10 @@ from markupsafe import Markup
 
 from hotspider.reports.charts import COLOURS, attention_chart
 from hotspider.reports.contents import Report
-from hotspider.reports.tables import is_eventful
+from hotspider.reports.sentences import facts, findings, rise_in_words, title, unnamed
+from hotspider.reports.tables import MOST_FORMS, is_eventful
 from hotspider.reports.wording import METHOD, Wording, is_web_url, link_of, percent
-from hotspider.trends.figures import Comparison, Figures, SubjectFigures
+from hotspider.trends.figures import Comparison, Figures, KeywordForm, SubjectFigures
 
 MAX_ENTRIES = 500
 """Of each subject, in an HTML report."""
@@ -41,7 +42,14 @@ def _templates() -> Environment:
     templates.tests["eventful"] = is_eventful
     templates.filters["percent"] = percent
     templates.globals.update(
-        colours=COLOURS, link_of=link_of, attention_chart=attention_chart, method=METHOD, zip=zip
+        colours=COLOURS,
+        link_of=link_of,
+        attention_chart=attention_chart,
+        method=METHOD,
+        zip=zip,
+        most_forms=MOST_FORMS,
+        unnamed=unnamed,
+        rise_in_words=rise_in_words,
     )
     return templates
 
@@ -62,15 +70,23 @@ def report_html(report: Report, words: Wording) -> str:
         words,
         report=report,
         comparison=report.comparison,
+        title=title(report, words),
+        findings=findings(report, words),
+        facts=facts(report, words),
         max_entries=MAX_ENTRIES,
+        without_link=None,
         entries_link=lambda subject, _: f"#entries-{names.index(subject.name) + 1}",
         story_link=lambda story: story.url if is_web_url(story.url) else "",
     )
 
 
 def comparison_html(
-    comparison: Comparison, words: Wording, entries_link: EntriesLink, story_link: Callable[[Any], str]
+    comparison: Comparison,
+    words: Wording,
+    entries_link: EntriesLink,
+    story_link: Callable[[Any], str],
+    without_link: Callable[[SubjectFigures, KeywordForm], str],
 ) -> Markup:
-    """It needs comparison.css."""
+    """It needs comparison.css. `without_link` gives the address of the comparison without a form, if any."""
     values = {"comparison": comparison, "entries_link": entries_link, "story_link": story_link}
-    return Markup(render("comparison.html", words, **values))
+    return Markup(render("comparison.html", words, without_link=without_link, **values))

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import Any
 
 from hotspider.reports.contents import Report
+from hotspider.reports.sentences import rise_in_words, unnamed
 from hotspider.reports.wording import UNKNOWN, Wording, link_of, percent
 from hotspider.trends.coverage import SourceCoverage
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
@@ -23,6 +24,8 @@ class ColumnKind(Enum):
 
 
 TEXT, COUNT, AMOUNT, SHARE, TIME, DAY, NUMBER = ColumnKind
+MOST_FORMS = 12
+"""Of one subject."""
 MEASURES = {
     "share": ("Share", SHARE),
     "entries": ("Entries", COUNT),
@@ -85,7 +88,12 @@ def totals(comparison: Comparison, words: Wording, *, in_full: bool = False) -> 
         [one.title, *(getattr(one, name) for name in now), *(getattr(one.before, name) for name in then)]
         for one in comparison.subjects
     ]
-    return ReportTable(words.say("Subjects compared"), columns, rows, " ".join(words.caveats(comparison)))
+    return ReportTable(
+        words.say("Subjects compared"),
+        columns,
+        rows,
+        " ".join([*unnamed(comparison, words), *words.caveats(comparison)]),
+    )
 
 
 def over_time(comparison: Comparison, words: Wording, *, in_full: bool = False) -> ReportTable:
@@ -161,6 +169,18 @@ def subject_stories(comparison: Comparison, words: Wording) -> ReportTable:
     return _table(words, "Each subject's top stories", columns | {"First on": TEXT, "First seen": TIME}, rows)
 
 
+def forms(comparison: Comparison, words: Wording) -> ReportTable:
+    rows = (
+        [
+            subject.title,
+            words.say(", ").join(f"{one.form} {one.entries}" for one in subject.forms[:MOST_FORMS]),
+        ]
+        for subject in comparison.subjects
+        if subject.forms
+    )
+    return _table(words, "What the keywords matched", {"Subject": TEXT, "Entries with each word": TEXT}, rows)
+
+
 def entries(found: Iterable[SubjectEntry], words: Wording) -> ReportTable:
     columns = {"Subject": TEXT, "Title": TEXT, "Platform": TEXT, "Hours on lists": AMOUNT, "Best rank": COUNT}
     rows = (
@@ -211,20 +231,14 @@ def top_threads(report: Report, words: Wording) -> ReportTable:
 
 
 def movers(report: Report, words: Wording) -> ReportTable:
-    columns = {"Change": TEXT, "Story": TEXT, "Score": COUNT, "Score before": COUNT, "Best ranks": TEXT}
-    stories = [(words.say("new"), one, None) for one in report.new]
+    columns = {"Change": TEXT, "Story": TEXT, "Score": COUNT, "Best ranks": TEXT}
+    stories = [
+        *((words.say("new"), one, words.placings(one)) for one in report.new),
+        *((words.say("rising"), one, rise_in_words(one.rise, words)) for one in report.rising),
+    ]
     rows = (
-        [
-            change,
-            LinkCell(one.headline(words.language), link_of(one, words.language)),
-            one.score,
-            before,
-            words.placings(one),
-        ]
-        for change, one, before in [
-            *stories,
-            *((words.say("rising"), rise.story, rise.score_before) for rise in report.rising),
-        ]
+        [change, LinkCell(one.headline(words.language), link_of(one, words.language)), one.score, placed]
+        for change, one, placed in stories
     )
     note = words.say("Since {time}", time=words.time(report.latest.since))
     return _table(words, "New and rising", columns, rows, note)
@@ -240,4 +254,4 @@ def keywords(report: Report, words: Wording) -> ReportTable:
 
 
 def of_comparison(comparison: Comparison, words: Wording) -> list[ReportTable]:
-    return [part(comparison, words) for part in (totals, over_time, by_source, subject_stories)]
+    return [part(comparison, words) for part in (totals, subject_stories, over_time, by_source, forms)]

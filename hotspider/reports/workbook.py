@@ -10,7 +10,7 @@ import xlsxwriter
 from rich.cells import cell_len
 
 from hotspider.errors import UsageError
-from hotspider.reports import tables
+from hotspider.reports import sentences, tables
 from hotspider.reports.charts import COLOURS
 from hotspider.reports.contents import Report
 from hotspider.reports.tables import ColumnKind, LinkCell, ReportTable
@@ -38,7 +38,7 @@ class Sheet:
     def __init__(self, book: Any, name: str, columns: Sequence[tuple[str, ColumnKind]], zone: tzinfo) -> None:
         self.cells, self.rows = book.add_worksheet(name), 0
         self.kinds = [kind for _, kind in columns]
-        self._zone, self._links = zone, 0
+        self._zone, self._links, self.notes = zone, 0, 0
         self._formats = [
             book.add_format({"num_format": _FORMATS[kind], **_placing(kind)}) for _, kind in columns
         ]
@@ -70,6 +70,14 @@ class Sheet:
             self.cells.set_column(column, column, width)
         if self.rows:
             self.cells.autofilter(0, 0, self.rows, len(self._widths) - 1)
+
+    def add_note(self, text: str, style: Any) -> None:
+        """Under the rows, once the sheet is finished."""
+        self.notes += 1
+        row, widths = self.rows + 1 + self.notes, self._widths[:7]
+        self.cells.merge_range(row, 0, row, len(widths) - 1, "", style)
+        self.cells.write_string(row, 0, text.encode(errors="replace").decode(), style)
+        self.cells.set_row(row, 18 * (1 + int(1.1 * cell_len(text) / sum(widths))))
 
     def span(self, column: int) -> list[Any]:
         return [self.cells.name, 1, column, self.rows, column]
@@ -110,59 +118,53 @@ def open_workbook(file: BinaryIO, *, streamed: bool = False) -> Iterator[Any]:
 def report_workbook(report: Report, words: Wording) -> bytes:
     file = io.BytesIO()
     with open_workbook(file) as book:
+        about = [
+            *sentences.findings(report, words),
+            *map(words.say(": ").join, sentences.facts(report, words)),
+        ]
         if report.comparison:
-            _add_comparison(book, report.comparison, words)
+            _add_comparison(book, report.comparison, about, words)
             _add(book, tables.entries(report.entries, words), words)
+        else:
+            _add_about(book, report, words)
         for part in (tables.top_threads, tables.movers):
             _add(book, part(report, words), words)
         sheet = _add(book, tables.keywords(report, words), words)
         _add_chart(book, sheet, {"type": "bar"}, words.say("Titles"), [1])
         _add(book, tables.missing(report.sources, words), words)
-        facts = [
-            [words.say("Period"), words.period(report.period.since, report.period.until)],
-            [words.say("Time zone"), str(words.zone)],
-            *(
-                [words.say("Subject"), one.name]
-                for one in (report.comparison.subjects if report.comparison else ())
-            ),
-        ]
-        note = words.say(METHOD) if report.comparison else ""
-        _add(
-            book,
-            ReportTable(
-                words.say("About"),
-                [(words.say("Trend report"), ColumnKind.TEXT), ("", ColumnKind.TEXT)],
-                facts,
-                note,
-            ),
-            words,
-        )
+        if report.comparison:
+            _add_about(book, report, words)
     return file.getvalue()
 
 
-def _add_comparison(book: Any, comparison: Comparison, words: Wording) -> None:
+def _add_about(book: Any, report: Report, words: Wording) -> None:
+    columns = [(words.say("Trend report"), ColumnKind.TEXT), ("", ColumnKind.TEXT)]
+    *facts, lists = sentences.facts(report, words)
+    notes = [words.say(": ").join(lists), words.say(METHOD) if report.comparison else ""]
+    _add(book, ReportTable(words.say("About"), columns, list(map(list, facts))), words, notes)
+
+
+def _add_comparison(book: Any, comparison: Comparison, about: list[str], words: Wording) -> None:
     count = len(comparison.subjects)
     share, attention = words.say("Share of attention"), words.say("Attention")
-    sheet = _add(book, tables.totals(comparison, words, in_full=True), words)
+    sheet = _add(book, tables.totals(comparison, words, in_full=True), words, about)
     _add_chart(book, sheet, {"type": "pie"}, share, [1])
     first = 1 + list(tables.MEASURES).index("attention") * count
     for part, kind in ((tables.over_time, "column"), (tables.by_source, "bar")):
         sheet = _add(book, part(comparison, words, in_full=True), words)
         columns = range(first, first + count)
         _add_chart(book, sheet, {"type": kind, "subtype": "stacked"}, attention, columns)
-    _add(book, tables.subject_stories(comparison, words), words)
+    for table in (tables.subject_stories, tables.forms):
+        _add(book, table(comparison, words), words)
 
 
-def _add(book: Any, table: ReportTable, words: Wording) -> Sheet:
+def _add(book: Any, table: ReportTable, words: Wording, notes: Sequence[str] = ()) -> Sheet:
     sheet = Sheet(book, table.title, table.columns, words.zone)
     for row in table.rows:
         sheet.add(row)
     sheet.finish()
-    if table.note:
-        style = book.add_format({"italic": True, "text_wrap": True, "valign": "top"})
-        sheet.cells.merge_range(sheet.rows + 2, 0, sheet.rows + 2, min(6, len(table.columns) - 1), "", style)
-        sheet.cells.write_string(sheet.rows + 2, 0, table.note, style)
-        sheet.cells.set_row(sheet.rows + 2, 16 * (1 + cell_len(table.note) // 50))
+    for note in filter(None, [*notes, table.note]):
+        sheet.add_note(note, book.add_format({"text_wrap": True, "valign": "top"}))
     return sheet
 
 
@@ -191,4 +193,4 @@ def _add_chart(book: Any, sheet: Sheet, kind: dict[str, str], title: str, column
         chart.set_y_axis(grid)
     height = max(_CHART_HEIGHT, 130 + 26 * sheet.rows) if kind["type"] == "bar" else _CHART_HEIGHT
     chart.set_size({"width": _CHART_WIDTH, "height": height})
-    sheet.cells.insert_chart(sheet.rows + 4, 0, chart)
+    sheet.cells.insert_chart(sheet.rows + sheet.notes + 3, 0, chart)

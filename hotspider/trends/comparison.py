@@ -2,25 +2,29 @@
 
 import asyncio
 from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
+from statistics import fmean
 from typing import Any
 
 from hotspider.errors import Translatable, UsageError
 from hotspider.items import utc_now
 from hotspider.storage.entries import Entries
-from hotspider.storage.ranks import Positions
+from hotspider.storage.ranks import Positions, Ranks
 from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.stories.summary import origins, rank_weight
+from hotspider.text.keywords import KeywordSet
+from hotspider.text.words import has_chinese, without_publisher
 from hotspider.trends.coverage import HOUR, Coverage, coverage_of, overlaps
 from hotspider.trends.figures import (
     Comparison,
     FiguresInStep,
     FiguresOnSource,
+    KeywordForm,
     Step,
     SubjectEntry,
     SubjectFigures,
@@ -48,6 +52,20 @@ class _PeriodData:
     coverage: Coverage
     intervals: list[list[Interval]]
     """Of each subject."""
+
+    def keep_possible(self, subjects: Sequence[Subject], chinese: Mapping[str, float]) -> None:
+        """A gap in a list on which no subject could appear takes nothing from the figures."""
+        possible = {interval.seen.source for own in self.intervals for interval in own} | {
+            one.source
+            for one in self.coverage.sources
+            for subject in subjects
+            if subject.covers(one.source) and (subject.language != "zh" or chinese.get(one.source, 1))
+        }
+        if possible:
+            self.coverage = Coverage(
+                [one for one in self.coverage.sources if one.source in possible],
+                {key: span for key, span in self.coverage.spans.items() if key[0] in possible},
+            )
 
     def totals(self) -> list[dict[str, Any]]:
         [covered] = self.coverage.shares([self.period.since], self.period.until)
@@ -93,6 +111,13 @@ async def compare(
         _read(store, subjects, period, sources),
         _read(store, subjects, Period(period.since - length, period.since), sources),
     )
+    listed = [one.source for one in now.coverage.sources]
+    chinese = await _chinese_shares(
+        store, {*listed, *(one.source for one in before.coverage.sources)}, period
+    )
+    for data in (now, before):
+        data.keep_possible(subjects, chinese)
+    forms = await asyncio.to_thread(lambda: list(map(_forms, subjects, now.intervals)))
     series, on_sources = await asyncio.to_thread(lambda: (_series(now, starts), _on_sources(now)))
     totals, earlier = await asyncio.to_thread(lambda: (now.totals(), before.totals()))
     compared = [
@@ -104,6 +129,10 @@ async def compare(
             series=[row[index] for row in series],
             sources=[row[index] for row in on_sources],
             top_stories=await _top_stories(store, now.intervals[index]),
+            forms=forms[index],
+            unnamed_in=_unnamed_in(
+                subject, [chinese[one] for one in filter(subject.covers, listed) if one in chinese]
+            ),
         )
         for index, subject in enumerate(subjects)
     ]
@@ -146,6 +175,37 @@ async def _read(
     coverage = await coverage_of(store, period, sources)
     intervals = [[Interval(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
     return _PeriodData(period, coverage, intervals)
+
+
+async def _chinese_shares(store: Store, sources: Iterable[str], period: Period) -> dict[str, float]:
+    """By source, the part of its last snapshot's titles that are in Chinese."""
+    snapshots = [await Ranks(store).at(source, period.until) for source in sources]
+    return {
+        one.source: fmean(has_chinese(row.title) for row in one.entries)
+        for one in snapshots
+        if one and one.entries
+    }
+
+
+def _unnamed_in(subject: Subject, chinese_shares: Iterable[float]) -> str | None:
+    languages = {"zh" if share >= 0.5 else "en" for share in chinese_shares}
+    return (languages - {subject.language}).pop() if subject.language and len(languages) > 1 else None
+
+
+def _forms(subject: Subject, intervals: list[Interval]) -> list[KeywordForm]:
+    """The commonest first. Those that differ only in capitals are one."""
+    keywords = KeywordSet(subject.keywords or ())
+    entries, spellings = defaultdict[tuple[str, str], set[str]](set), defaultdict[str, Counter[str]](Counter)
+    for entry, title in sorted({(interval.seen.entry, interval.seen.title) for interval in intervals}):
+        for keyword in keywords.found_in(title):
+            for form in keyword.forms_in(title):
+                entries[keyword.text, form.casefold()].add(entry)
+                spellings[form.casefold()][form] += 1
+    forms = (
+        KeywordForm(keyword=keyword, form=spellings[form].most_common(1)[0][0], entries=len(own))
+        for (keyword, form), own in entries.items()
+    )
+    return sorted(forms, key=lambda one: (-one.entries, one.form, one.keyword))
 
 
 def _starts(period: Period, step: Step, zone: tzinfo) -> list[datetime]:
@@ -205,7 +265,7 @@ async def _top_stories(store: Store, intervals: list[Interval]) -> list[SubjectS
         origin = began.get(first.story)  # None until it has been grouped
         return SubjectStory(
             id=first.story,
-            title=entries[0][-1].seen.title,
+            title=without_publisher(entries[0][-1].seen.title),
             url=entries[0][-1].seen.url,
             entries=len(entries),
             hours=hours(own),

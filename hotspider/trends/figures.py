@@ -74,6 +74,15 @@ class SubjectEntry:
 
 
 @dataclass(slots=True, kw_only=True)
+class KeywordForm:
+    """A word in which one of a subject's keywords was found."""
+
+    keyword: str
+    form: str
+    entries: int
+
+
+@dataclass(slots=True, kw_only=True)
 class SubjectFigures(FiguresInStep):
     name: str
     title: str
@@ -82,6 +91,9 @@ class SubjectFigures(FiguresInStep):
     series: list[FiguresInStep]
     sources: list[FiguresOnSource]
     top_stories: list[SubjectStory]
+    forms: list[KeywordForm]
+    unnamed_in: str | None
+    """`zh` or `en`, if some of its lists are in that language and it has no keyword in it."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -91,3 +103,4 @@ class Comparison:
     by: Step
     subjects: list[SubjectFigures]
     sources: list[SourceCoverage]
+    """The lists on which a subject could appear."""

@@ -1,5 +1,6 @@
 """Finds the names and phrases that several titles share, whole, as a person would write them down."""
 
+import calendar
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -30,6 +31,9 @@ _MANY_TITLES, _MANY_STORIES = 12, 3
 _PREPOSITIONS = "对被在向把"
 _OPENING, _CLOSING = '《“「【#"', '》”」】#"'
 _REPORTING = frozenset(["say", "said", "new", "get", "live", "update", "use", "using", "make", "latest"])
+_QUESTION = re.compile("有多|如何|为何|什么|怎么|多少")
+_DATES = frozenset(name.lower() for name in (*calendar.day_name, *calendar.month_name))
+_BYLINE = re.compile(" [-|–—] .*")
 
 
 class Title(NamedTuple):
@@ -128,7 +132,7 @@ def _all_phrases(titles: Sequence[Title]) -> Collection[Phrase]:
 def _runs(folded: str) -> Iterator[Sequence[Word]]:
     """Each few words with no punctuation between them. In Chinese a space is punctuation too."""
     news, run = speaker_end(folded), list[Word]()
-    for word in words(folded):
+    for word in _names_apart(words(folded)):
         gap = folded[run[-1].end : word.start] if run else "."
         if word.start == news or (
             gap and (gap not in " -·&" or (gap == " " and has_chinese(word.text + run[-1].text)))
@@ -141,6 +145,22 @@ def _runs(folded: str) -> Iterator[Sequence[Word]]:
                 _MOST_HANZI if word.is_chinese and first.is_chinese else 40
             ):
                 yield run[start:]
+
+
+def _names_apart(cut: Iterable[Word]) -> Iterator[Word]:
+    """Where jieba guesses at a person's name, it often takes the next word along, as in 张佳玮谈."""
+    for word in cut:
+        if word.tag == "nr" and len(word.text) == 4 and _ends_in_a_verb(word.text):
+            yield word._replace(text=word.text[:3], end=word.end - 1)
+        else:
+            yield word
+
+
+def _ends_in_a_verb(name: str) -> bool:
+    import rjieba
+
+    # jieba has 任, "takes up a post", as a pronoun.
+    return len(rjieba.cut(name, False)[-1]) == 1 and rjieba.tag(name[-1])[0][1] in ("v", "p", "r")
 
 
 def _joined(run: Sequence[Word], folded: str) -> str:
@@ -169,8 +189,14 @@ def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bo
     texts = {fold(title.text) for title in titles}
     if phrase.words[0].is_number and not phrase.is_set_off:
         return False
+    if phrase.folded in _DATES or (_QUESTION.search(phrase.folded) and not phrase.is_set_off):
+        return False
+    if len(texts) == 1 and len(phrase.words) > 1 and not phrase.is_name:
+        return False  # one wording cannot show where a phrase begins and ends
     focus = max(Counter(title.subject for title in titles).values()) / len(titles)
     if not any(has_chinese(text) for text in texts):
+        if _is_label(phrase.folded, texts) and not _is_one_story(titles):
+            return False
         is_long_name = phrase.is_name and not phrase.is_set_off and len(phrase.words) > 1
         return is_long_name or (
             _is_english_unit(phrase.words, names) and (phrase.is_name or _is_one_story(titles))
@@ -181,11 +207,17 @@ def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bo
     return phrase.is_set_off or (not _is_cut(phrase.folded, texts) and _is_chinese_unit(phrase, titles))
 
 
+def _is_label(phrase: str, texts: set[str]) -> bool:
+    """It mostly stands outside the news, as the name of a column or of a publisher does."""
+    return 2 * sum(phrase in _BYLINE.sub("", text[speaker_end(text) :]) for text in texts) < len(texts)
+
+
 def _is_english_unit(run: Sequence[Word], names: set[str]) -> bool:
     """Such as `Ben Sasse`, `Epstein files` or `student loans`, but no clause."""
     everyday = sum(word.text not in names for word in run)
     has_edges = not (run[-1].is_grammar or {run[0].text, run[-1].text} & _REPORTING)
-    return has_edges and (everyday < min(2, len(run)) or everyday == len(run) == 2)
+    begins_with_name = run[0].text in names or run[0].is_number  # unlike "condemn US"
+    return has_edges and ((begins_with_name and everyday < 2) or everyday == len(run) == 2)
 
 
 def _is_chinese_unit(phrase: Phrase, titles: list[Title]) -> bool:
@@ -211,6 +243,7 @@ def _is_chinese_unit(phrase: Phrase, titles: list[Title]) -> bool:
     has_loose_end = (
         (len(first.text) == 1 and first.tag[0] not in "an")
         or last.is_number
+        or last.tag in ("b", "z")  # such as 最佳, which waits for its noun
         or (last.is_verb and len(last.text) == 1)
     )
     return not (is_clause or has_loose_end)

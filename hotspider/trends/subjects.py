@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass
 from datetime import datetime
@@ -39,9 +39,23 @@ class Subject:
     title: str
     matches: Callable[[str, Mapping[str, Any]], bool]
     """Whether a row of a snapshot of that source is about it."""
-    keywords: frozenset[KeywordPattern] | None = None
+    keywords: frozenset[KeywordPattern] | None
     """If given, only a title that has one of these can match."""
-    min_sources: int = 1
+    min_sources: int
+    covers: Callable[[str], bool]
+    """Whether it is looked for on that source."""
+    matcher: Matcher
+
+    @property
+    def language(self) -> str | None:
+        """`zh` if only a Chinese title can match, and `en` if it has a name in Latin letters alone."""
+        match = self.matcher.match
+        if not self.keywords:
+            return None
+        if any(map(has_chinese, match.all)) or (match.any and all(map(has_chinese, match.any))):
+            return "zh"
+        names = "".join([*match.any, *match.all])
+        return "en" if re.search("[A-Za-z]", names) and not has_chinese(names) else None
 
 
 def read_subjects(texts: Sequence[str], catalogue: Catalogue, *, least: int = 0) -> list[Subject]:
@@ -80,6 +94,10 @@ def read_subject(text: str, catalogue: Catalogue) -> Subject:
     return subject_of(watch.model_copy(update={"match": narrowed}), catalogue, text)
 
 
+def leaving_out(subject: str, words: Iterable[str]) -> str:
+    return ",-".join([subject.strip(), *words])
+
+
 def _titled_as_watch(watch: Watch) -> str:
     """Its name could be a keyword too, so no figure of a watch is shown under the bare word."""
     title = watch.title or watch.name
@@ -101,6 +119,8 @@ def subject_of(watch: Watch, catalogue: Catalogue, name: str = "") -> Subject:
         matches=matches,
         keywords=frozenset(matcher.wanted) if match.fields in (["title"], ["title", "text"]) else None,
         min_sources=match.min_sources,
+        covers=covers,
+        matcher=matcher,
     )
 
 

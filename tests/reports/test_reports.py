@@ -3,6 +3,7 @@ import re
 import zipfile
 from datetime import datetime
 from pathlib import Path
+from urllib.parse import urlencode
 
 import openpyxl
 import pytest
@@ -60,6 +61,27 @@ def test_the_workbook_has_typed_cells_links_and_charts(report):
     assert sum("xl/charts/chart" in name for name in zipfile.ZipFile(path).namelist()) >= 3
 
 
+@pytest.mark.parametrize("extension", ["html", "xlsx", "md"])
+def test_a_report_begins_with_its_subjects_period_lists_and_filter(report, extension):
+    path = report(f"week.{extension}", "--lang", "en", "--source", "north")
+    if extension == "xlsx":
+        first = " ".join(
+            str(cell) for row in openpyxl.load_workbook(path).worksheets[0].values for cell in row
+        )
+    else:
+        text = path.read_text()
+        first = text.partition("## ")[0] if extension == "md" else Selector(text).css("header").get()
+    for said in (
+        "小米 had 1 entry on 1 list",
+        "2026-03-01 00:00 to",
+        "小米 · 华为 · =苹果,苹果",
+        "Filter",
+        "north",
+    ):
+        assert said in first
+    assert "south" not in first and "天气转晴" not in first
+
+
 def test_what_is_new_and_rising_is_at_the_end_of_the_period(db, cli):
     early, late = {2: MILK, 40: CHIP}, {1: CHIP, 2: MILK, 3: PHONE}
     db.add(*(snapshot("north", hour, early if hour < 20 else late) for hour in range(25)))
@@ -83,7 +105,11 @@ def test_mistakes_write_no_file(project, cli):
 
 def test_the_dashboard_offers_the_same_reports(server, report):
     page = Selector(server.get("/compare", subject=["小米", "华为", "=苹果,苹果"], lang="zh").text)
-    as_html, as_workbook, as_markdown = map(server.get, page.css("a[download]::attr(href)").getall())
+    typed = [(one.attrib["name"], one.attrib["value"]) for one in page.css("form.subjects input[value]")]
+    as_html, as_workbook, as_markdown = (
+        server.get(server.get(f"/compare?{urlencode(typed)}&lang=zh&report={form}").headers["location"])
+        for form in page.css("form.subjects button[name=report]::attr(value)").getall()
+    )
     assert as_html.headers["content-disposition"] == 'attachment; filename="report-2026-03-01.html"'
     assert as_html.text == report("week.html", "--lang", "zh").read_text()
     assert as_markdown.text == report("week.md", "--lang", "zh").read_text()

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from zoneinfo import ZoneInfo
 
 import pytest
+from parsel import Selector
 
 from hotspider.trends.coverage import cover
 from hotspider.trends.scope import Period
@@ -132,15 +133,37 @@ def test_the_route_gives_the_commands_numbers(server, cli):
 @pytest.mark.parametrize("by", ["day", "hour"])
 def test_every_count_on_the_page_leads_to_as_many_entries(server, by):
     page = server.get("/compare", subject=["小米", "苹果"], by=by).text
-    links = re.findall(r'<a href="(/compare/entries[^"]+)"><b>[^<]+</b> <small>(\d+) entr', page)
+    links = re.findall(r'<a href="(/compare/entries[^"]+)"><b[^<]+</b> <small>(\d+) entr', page)
     assert len(links) > 5 and "<img src=x" not in page
     for link, count in [*links[:5], *links[-5:]]:
         assert server.get(html.unescape(link)).text.count('href="/stories/') == int(count)
 
 
-def test_a_word_is_left_out_from_the_entries_page(server):
-    moved = server.get("/compare/entries", subject="苹果", back="subject=苹果&subject=小米", without="烤奶")
+@pytest.mark.parametrize("typed", ["苹果", "苹果+"])
+def test_a_word_is_left_out_from_the_entries_page(server, typed):
+    moved = server.get(
+        "/compare/entries", subject="苹果", back=f"subject={typed}&subject=小米", without="烤奶"
+    )
     assert 'value="苹果,-烤奶"' in server.get(moved.headers["location"]).text
+
+
+def test_each_form_that_a_keyword_matched_can_be_left_out(db, server, cli):
+    db.add(snapshot("west", 70, {1: "Meta buys a lab", 2: "Metals rally", 3: "Precious metals fall"}))
+    [meta] = cli("compare", "Meta*", "--json")
+    assert [(one["form"].lower(), one["entries"]) for one in meta["forms"]] == [("metals", 2), ("meta", 1)]
+    link = Selector(server.get("/compare", subject="Meta* ").text).css(".forms a::attr(href)").get()
+    assert Selector(server.get(link).text).css(".forms span::text").getall() == ["Meta "]
+
+
+def test_only_lists_on_which_a_subject_could_appear_are_covered(db, cli):
+    db.add(*(snapshot("north", hour, {1: PHONE}) for hour in range(24)))
+    db.add(*(snapshot("west", hour, {1: "Rain is due in the west"}) for hour in range(3)))
+    subjects = ("小米", "Xiaomi", "小米,Xiaomi")
+    chinese, english, both = (cli("compare", one, *SINCE, "--json")[0] for one in subjects)
+    assert chinese["coverage"] == 1 and english["coverage"] == both["coverage"] < 0.6
+    assert [one["unnamed_in"] for one in (chinese, english, both)] == ["en", "zh", None]
+    assert "No English name is given for 小米" in cli("compare", "小米").out
+    assert "No English" not in cli("compare", "小米", "--source", "north").out
 
 
 def test_stories_are_searched(server, cli):

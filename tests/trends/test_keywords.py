@@ -60,6 +60,14 @@ def test_a_coinage_is_kept_whole():
         ["婚礼场面感人", "球场场面失控", "救援场面惊险"],
         ["2025年中国汽车出口", "2026年中国经济展望", "十年中国电影回顾"],
         ["Ferry line released its fares", "Suspect released on bail", "New compiler released today"],
+        ["歼20S性能有多强", "樊振东在德甲统治力有多强", "新款芯片有多强"],
+        [
+            "Shops stay shut on Friday night",
+            "Heavy rain due on Friday morning",
+            "Ferry stops on Friday for repairs",
+        ],
+        ["Rain is due - Daily Quill", "Fares go up - Daily Quill", "Mayor quits - Daily Quill"],
+        ["Show HN: a tiny parser", "Show HN: my first game", "Show HN: maps for cats"],
     ],
 )
 def test_everyday_words_and_fragments_are_no_keywords(titles):
@@ -99,6 +107,11 @@ def test_any_title_can_be_cut(texts):
 )
 def test_a_keyword_is_the_form_that_a_person_would_search_for(titles, expected):
     assert [one.keyword for one in bursts([Title(text, "a", "a") for text in titles], [], 10)] == expected
+
+
+def test_a_name_is_told_from_the_verb_after_it():
+    titles = ["史卫忠任最高检副检察长", "专职委员史卫忠任副检察长", "史卫忠任新职"]
+    assert "史卫忠任" not in found_in(titles)
 
 
 def test_a_given_name_without_its_surname_is_no_keyword():

@@ -4,7 +4,7 @@ import asyncio
 from operator import attrgetter
 from typing import Annotated, Literal
 
-from fastapi import APIRouter, Query, Response
+from fastapi import APIRouter, Query, Request, Response
 
 from hotspider.reports import MEDIA_TYPES, writer_of
 from hotspider.reports.contents import gather_report
@@ -52,6 +52,7 @@ async def list_compared_entries(
 
 @router.get("/report.{format}", response_class=Response)
 async def get_report(
+    request: Request,
     context: CurrentContext,
     format: Literal["html", "xlsx", "md"],
     sources: ChosenSources,
@@ -62,7 +63,8 @@ async def get_report(
 ) -> Response:
     """A report to download, as `html`, `xlsx` or `md`."""
     subjects = read_subjects(subject, context.catalogue)
-    report = await gather_report(context.store, subjects, period, sources=sources, step=by)
+    chosen = [request.query_params.get(name, "") for name in ("tag", "sources")]
+    report = await gather_report(context.store, subjects, period, sources=sources, step=by, chosen=chosen)
     words = Wording.of(lang, context.options.zone, context.catalogue)
     name = f"report-{words.time(report.period.since, '%Y-%m-%d')}.{format}"
     return Response(

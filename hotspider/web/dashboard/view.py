@@ -17,6 +17,8 @@ from hotspider.editing.folder import bundled_but_absent
 from hotspider.errors import SourceError, Translatable
 from hotspider.items import utc_now
 from hotspider.reports.pages import html_templates
+from hotspider.reports.sentences import rise_in_words
+from hotspider.reports.wording import Wording
 from hotspider.storage.page_changes import marked_lines
 from hotspider.text.keywords import search_words
 from hotspider.text.translation import translate, translations
@@ -37,6 +39,7 @@ def _templates() -> Environment:
     templates.globals["marked_lines"] = marked_lines
     templates.globals["asset_url"] = asset_url
     templates.globals["bundled_but_absent"] = bundled_but_absent
+    templates.globals["rise_in_words"] = rise_in_words
     templates.tests["shipped"] = is_shipped
     return templates
 
@@ -102,6 +105,10 @@ class View:
         kept = {name: list(filter(None, asked.getlist(name))) for name in asked if name not in _CHOICES}
         params = {name: value for name, value in (kept | {"offset": 0} | changes).items() if value}
         return f"?{urlencode(params, doseq=True)}"
+
+    @property
+    def words(self) -> Wording:
+        return Wording.of(self.lang, self.zone, self.context.catalogue)
 
     def title_of(self, source: str) -> str:
         catalogue = self.context.catalogue
