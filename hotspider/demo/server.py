@@ -75,6 +75,8 @@ class LocalSite(ThreadingHTTPServer):
         return [hit.target for hit in self.hits if hit.path != "/robots.txt"]
 
     def answer(self, hit: Hit) -> Answer:
+        if hit.target == "/sitemap.xml" and hit.target not in self.routes:
+            return Answer(status=404)  # any crawl of a site may try it, so it is no news for the log
         self.hits.append(hit)
         routes = (self.routes[key] for key in (hit.target, hit.path, "*") if key in self.routes)
         route = next(routes, Answer(status=404))

@@ -1,13 +1,14 @@
 """The download handler: Scrapy's aiohttp handler with the address guard, or the browser when asked for."""
 
 import asyncio
+import re
 import ssl
 import string
 import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NoReturn, cast
 from urllib.parse import quote
 
 import aiohttp
@@ -32,9 +33,13 @@ if TYPE_CHECKING:
     from hotspider.fetching.browser.handler import BrowserHandler
 
 _MAX_HEADER = 65_536
+_ANY_FILE = re.compile(r"(?:application|binary)/(?:octet-stream|(?:x-|force-)?download|x-pdf|unknown)")
+_PDF_START = b"%PDF-"
 
 
 class _Watched(_ClientResponse):
+    must_be_pdf = False
+
     async def start(self, connection: aiohttp.connector.Connection) -> aiohttp.ClientResponse:
         self.ending = watch_for_reset(connection)
         return await super().start(connection)
@@ -123,7 +128,9 @@ class Transport(AiohttpDownloadHandler):
         if succeeded and (accepts := request.meta.get(meta.ACCEPTS)):
             media_type = response.headers.get("Content-Type", "").partition(";")[0].strip().lower()
             if not accepts(media_type):
-                raise FetchRefused(Cause.WRONG_TYPE, f"The type {media_type or '(none)'} is not wanted.")
+                if not (_ANY_FILE.fullmatch(media_type) and accepts("application/pdf")):
+                    raise FetchRefused(Cause.WRONG_TYPE, f"The type {media_type or '(none)'} is not wanted.")
+                cast(_Watched, response).must_be_pdf = request.method != "HEAD"
         if meta.SAVE_TO not in request.meta:
             return await super()._read_response(response, request)
         if succeeded:
@@ -145,11 +152,9 @@ class Transport(AiohttpDownloadHandler):
 
     def _iter_body_chunks(self, response: _ClientResponse) -> AsyncIterator[bytes]:  # type: ignore[override]
         coding = response.headers.get("Content-Encoding", "").lower()
-        return (
-            inflated(response, coding)
-            if self._inflates and coding in CODINGS
-            else response.content.iter_any()
-        )
+        is_packed = self._inflates and coding in CODINGS
+        chunks = inflated(response, coding) if is_packed else response.content.iter_any()
+        return _only_pdf(chunks) if cast(_Watched, response).must_be_pdf else chunks
 
     def _extract_headers(self, response: _ClientResponse) -> Headers:  # type: ignore[override]
         headers = Headers(response.raw_headers)
@@ -187,6 +192,18 @@ class Transport(AiohttpDownloadHandler):
                 max_field_size=_MAX_HEADER,
             )
         return self._sessions[public_only, tunnel]
+
+
+async def _only_pdf(chunks: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+    """Many servers call every download a stream of bytes. One that is no PDF is left at once."""
+    start = b""
+    while len(start) < len(_PDF_START) and (chunk := await anext(chunks, None)) is not None:
+        start += chunk
+    if not start.startswith(_PDF_START):
+        raise FetchRefused(Cause.WRONG_TYPE, "The file is of no stated type, and is not a PDF.")
+    yield start
+    async for chunk in chunks:
+        yield chunk
 
 
 def _suits_playwright(request: Request) -> bool:

@@ -9,6 +9,7 @@ from dataclasses import replace
 from urllib.parse import parse_qsl, unquote
 
 from hotspider.config.sites import SiteSource
+from hotspider.config.values import matches_any
 from hotspider.parsing.actions import ACTS, ADVICE, ActionGuard, without_nonces
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.sitemaps import SitemapEntry
@@ -70,11 +71,23 @@ class LinkFinder:
         named = self._source.sitemaps if isinstance(self._source.sitemaps, list) else []
         return list(map(self.sitemap, _resolved(named)))
 
-    def sitemap(self, url: str, hops: int = 0) -> Link:
-        name = url_id(self._source.name, f"sitemap {url}")
-        return Link(
-            id=name, host=host_of(url), url=url, depth=0, order=_SITEMAP_ORDER, is_sitemap=True, hops=hops
-        )
+    def sitemaps_of(self, origin: str, in_robots: Iterable[str]) -> list[Link]:
+        """Those that robots.txt names, or else the usual address.
+
+        A crawl that stays near its start is not widened on a guess, nor a login risked on one.
+        """
+        source = self._source
+        if source.sitemaps is not True or host_of(origin) not in self.bounds.hosts:
+            return []
+        if (named := list(map(self.sitemap, in_robots))) or source.max_depth is not None:
+            return named
+        return [] if source.has_credentials else [self.sitemap(f"{origin}/sitemap.xml", is_guess=True)]
+
+    def sitemap(self, url: str, hops: int = 0, *, is_guess: bool = False) -> Link:
+        name = url_id(self._source.name, f"{'guessed ' * is_guess}sitemap {url}")
+        link = Link(id=name, host=host_of(url), url=url, depth=0, order=_SITEMAP_ORDER, is_sitemap=True)
+        link.hops, link.is_guess = hops, is_guess
+        return link
 
     def on_page(self, page: ParsedPage, url: str, depth: int) -> list[Link]:
         marks = self._marks(page, depth + 1)
@@ -162,6 +175,11 @@ class LinkFinder:
         return 1 - self._focuser.promise(url, anchor, relevance) + order / 1e6 if self._focuser else order
 
 
+def is_denied(source: SiteSource, url: str) -> bool:
+    """Whether a stored page is one that the source's `deny` now excludes. A start URL never is."""
+    return matches_any(source.deny, url) and url not in _resolved(source.start_urls)
+
+
 def _resolved(urls: list[str]) -> list[str]:
     return [split_login(url)[0] for one in urls if (url := web_url(one))]
 
@@ -198,13 +216,10 @@ class SiteBounds:
             return self.report_action(url)
         if self._login and url.partition("?")[0].rstrip("/") == self._login.url.rstrip("/") != origin_of(url):
             return "login page"
-        if self._allow or self._deny:
-            # People write 新闻 in a pattern, where the URL has %E6%96%B0%E9%97%BB.
-            spellings = {url, unquote(url)}
-            if any(pattern.search(text) for pattern in self._deny for text in spellings):
-                return "denied"
-            if self._allow and not any(pattern.search(text) for pattern in self._allow for text in spellings):
-                return "not allowed"
+        if self._deny and matches_any(self._deny, url):
+            return "denied"
+        if self._allow and not matches_any(self._allow, url):
+            return "not allowed"
         return "file type" if self._mime.is_unwanted_file(url) else None
 
 

@@ -270,12 +270,10 @@ class HostQueue:
             await self._frontier.withdraw(self._name, {"host": self.host.name})
 
     async def _survey(self, url: str) -> None:
-        """Read the origin's robots.txt, and queue the sitemaps that it names."""
-        run = self._visitor.run
+        """Read the origin's robots.txt, and queue its sitemaps."""
         permission = await self._visitor.permission(url)
-        is_ours = run.source.sitemaps is True and self.host.name in run.links.bounds.hosts
-        sitemaps = permission.sitemaps if is_ours else []
-        if await self._frontier.add(self._name, map(run.links.sitemap, sitemaps)):
+        sitemaps = self._visitor.run.links.sitemaps_of(origin_of(url), permission.sitemaps)
+        if await self._frontier.add(self._name, sitemaps):
             self._buffer.clear()
             await self._withdraw_admissions()
             self.look_again()

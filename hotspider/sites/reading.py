@@ -24,6 +24,7 @@ from hotspider.parsing.pdf import pdf_pages
 from hotspider.parsing.sitemaps import SitemapEntry, read_sitemap
 from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
+from hotspider.sites.copies import Likeness
 from hotspider.sites.page_parser import PageParser
 from hotspider.sites.requests import attachment_request
 from hotspider.sites.run import SiteRun
@@ -78,11 +79,13 @@ class PageResult:
     """To go through the pipelines. Only then is the visit's target changed, by `PageReader.accept`."""
     outcome: str = ""
     validators: Validators = field(default_factory=Validators)
+    is_known_copy: bool = False
 
 
 class PageReader:
     def __init__(self, crawler: Crawler, run: SiteRun) -> None:
-        self._run, self._frontier = run, Frontier(Services.of(crawler).store)
+        self._store = Services.of(crawler).store
+        self._run, self._frontier = run, Frontier(self._store)
         self._parser = PageParser(run.source, Robots.of(crawler).agent)
         self._aliases, self._walls = Aliases(), SiteWalls(WallProbe(crawler, run, self.parse))
         self._fields_warned_of: set[str] = set()
@@ -169,10 +172,8 @@ class PageReader:
             return PageResult(visit, parsed)
         if not target.is_stored:
             self._walls.check_new(target, parsed, site_works=self._site_works)
-        if parsed.canonical and await self._defers_to(target, parsed.canonical):
-            visit = self._absent(target, NOT_CANONICAL, reply.status).visit
-            visit.links.append(run.links.instead_of(target, parsed.canonical))
-            return PageResult(visit, parsed)
+        if parsed.canonical and (copy := await self._as_copy(target, reply, parsed, parsed.canonical)):
+            return copy
         self._aliases.forget(target.id)
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
         page, is_whole = page_of(run.source.name, target.url, target.depth, reply, parsed), True
@@ -225,7 +226,8 @@ class PageReader:
             return replace(attempt, url=url, bounces=attempt.bounces + 1)
         if target.is_sitemap:
             result = self._absent(target, REDIRECT, status)
-            result.visit.links.append(links.sitemap(url, target.hops + 1))
+            if not target.is_guess or host_of(url) in links.bounds.hosts:
+                result.visit.links.append(links.sitemap(url, target.hops + 1, is_guess=target.is_guess))
             return result
         if target.share or links.is_start(target):
             await self._walls.check_redirect(target, url, status, site_works=self._site_works)
@@ -247,16 +249,23 @@ class PageReader:
         result.visit.requeue = [link.id] if closes_circle else []
         return result
 
-    async def _defers_to(self, target: Target, canonical: str) -> bool:
-        """Not when the canonical URL is one that we would not store."""
+    async def _as_copy(
+        self, target: Target, reply: Reply, parsed: ParsedPage, canonical: str
+    ) -> PageResult | None:
+        """None if it is a page of its own, or the canonical URL is one that we would not store."""
         links = self._run.links
         other = links.id_of(canonical)
         if other == target.id or links.bounds.refusal(canonical):
-            return False
+            return None
         if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
-            return False
-        record = await self._frontier.get(other)
-        return self._run.canonicals.give_way(target.id, other, record)
+            return None
+        likeness = await self._run.canonicals.compare(self._store, target, parsed, other)
+        if likeness is Likeness.OWN_PAGE:
+            return None
+        visit = self._absent(target, NOT_CANONICAL, reply.status).visit
+        visit.links.append(links.instead_of(target, canonical))
+        visit.requeue = [other] if likeness is Likeness.OUTDATED else []
+        return PageResult(visit, parsed, is_known_copy=likeness is Likeness.COPY)
 
     def _is(self, target: Target, url: str) -> bool:
         return self._run.links.id_of(url) == target.id

@@ -13,9 +13,11 @@ from hotspider.messages import Validators
 from hotspider.parsing.actions import ACTS
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import host_of, is_own_host, path_and_query, split_login, web_url
+from hotspider.sites.barren import BarrenPatterns
+from hotspider.sites.copies import Canonicals
 from hotspider.sites.links import LinkFinder
 from hotspider.sites.mime import MimePolicy
-from hotspider.sites.timetable import CHANGED, FAILED, NEW, OUTCOMES, UNCHANGED, Timetable
+from hotspider.sites.timetable import CHANGED, NEW, OUTCOMES, UNCHANGED, Timetable
 from hotspider.sites.traps import Traps
 from hotspider.storage.frontier import Target
 
@@ -24,8 +26,6 @@ _CONTENT_KEYS = {"fields", "changes", "article", "scholarly", "encoding", "timez
 _SCORE_TO_RENDER = 2
 _SCORE_TO_GIVE_UP = -3
 _MAX_SECTIONS = 10_000
-
-_MAX_CANONICALS = 20_000
 
 
 class Tally:
@@ -84,7 +84,7 @@ class SiteRun:
         """Fingerprints can be compared only under it."""
         self.links = LinkFinder(source, tally.skipped)
         self.mime = MimePolicy(source)
-        self.traps = Traps()
+        self.traps, self.barren = Traps(), BarrenPatterns()
         self.canonicals = Canonicals()
         self.rendering = RenderAdvisor(source.render)
         context = source.template_context()
@@ -116,7 +116,9 @@ class SiteRun:
             return bounds.report_action(target.url)
         if self.source.max_depth is not None and target.depth > self.source.max_depth:
             return "beyond max_depth"
-        return bounds.refusal(target.url) or (None if target.is_stored else self.traps.refusal(target.url))
+        if (reason := bounds.refusal(target.url)) or target.is_stored:
+            return reason
+        return self.traps.refusal(target.url) or self.barren.refusal(target)
 
     def validators(self, target: Target) -> Validators | None:
         if target.extraction_id == self.extraction_id and (target.etag or target.last_modified):
@@ -176,32 +178,3 @@ def _section(url: str) -> str:
     """The host and the first folder."""
     folder, slash, _ = path_and_query(url)[0][1:].partition("/")
     return f"{host_of(url)}/{folder if slash else ''}"
-
-
-class Canonicals:
-    """Knows this worker's visits before they are stored. What it forgets, a copy's next visit puts right."""
-
-    def __init__(self) -> None:
-        self._copies = LRUCache[str, list[str]](_MAX_CANONICALS)
-        self._not_pages = LRUCache[str, bool](_MAX_CANONICALS)
-
-    def give_way(self, copy: str, canonical: str, record: Target | None) -> bool:
-        """Whether the copy is to be left out. Both are ids, and `record` is the canonical URL's, if any."""
-        if canonical in self._not_pages or (record and record.outcome and not _is_page(record)):
-            return False
-        if not (record and record.outcome):
-            self._copies.setdefault(canonical, []).append(copy)
-        return True
-
-    def visited(self, target: Target) -> list[str]:
-        """The ids of the copies that gave way to `target` in vain, and must be fetched again."""
-        copies = self._copies.pop(target.id, [])
-        if _is_page(target):
-            self._not_pages.pop(target.id, None)
-            return []
-        self._not_pages[target.id] = True
-        return copies
-
-
-def _is_page(target: Target) -> bool:
-    return target.is_stored and target.outcome in (NEW, CHANGED, UNCHANGED, FAILED)

@@ -21,6 +21,7 @@ OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "sitemap")
 NEW, CHANGED, UNCHANGED, GONE, FAILED, SITEMAP = OUTCOMES
 REDIRECT, NOINDEX, NOT_CANONICAL = "redirect", "noindex", "not canonical"
 TO_LOGIN = "to a login page"
+BARREN, NO_SITEMAP = "like others that gave nothing", "no sitemap"
 
 _TOTALS = [one.name for one in fields(revisit.SiteTotals)]
 _HISTORY = [one.name for one in fields(revisit.History)]

@@ -15,11 +15,12 @@ from hotspider.items import Page, utc_now
 from hotspider.logs import SHOWN
 from hotspider.parsing.urls import split_login
 from hotspider.scheduling.hosts import HostLeft
+from hotspider.sites.barren import COPY_WEIGHT
 from hotspider.sites.queue import HostQueue
 from hotspider.sites.reading import Attempt, PageReader, PageResult
 from hotspider.sites.requests import site_request
 from hotspider.sites.run import SiteRun
-from hotspider.sites.timetable import UNCHANGED, PageVisit
+from hotspider.sites.timetable import BARREN, NO_SITEMAP, NOINDEX, UNCHANGED, PageVisit
 from hotspider.storage.frontier import Target
 from hotspider.storage.store import StoreFailure
 from hotspider.visits.arrivals import Arrivals, without_content
@@ -54,10 +55,12 @@ class SiteVisitor:
 
     def skip(self, target: Target, reason: str | SourceError) -> None:
         visit = PageVisit(target, utc_now())
-        if isinstance(reason, str):
+        if reason == BARREN:  # it may be looked at after all, so it stays due
+            self.run.timetable.absent(target, BARREN, visit.at)
+        elif isinstance(reason, str):
             self.run.timetable.unwanted(target, reason)
         else:
-            self._stats.inc_value("robotstxt/forbidden")
+            self._stats.inc_value("robotstxt/forbidden", not target.is_guess)
             self.run.timetable.absent(target, "forbidden by robots.txt", visit.at)
             visit.error = reason
         self._record(PageResult(visit))
@@ -139,6 +142,8 @@ class SiteVisitor:
             timetable.unwanted(target, error.cause.replace("_", " "))
             if error.cause is Cause.TOO_LARGE:
                 logger.warning("%s is skipped: %s", target.url, error, extra=SHOWN)
+        elif target.is_guess and not target.visited_at:
+            timetable.absent(target, NO_SITEMAP, visit.at)
         elif error.cause is Cause.IGNORED:
             timetable.absent(target, "ignored", visit.at)
         else:
@@ -150,11 +155,14 @@ class SiteVisitor:
     def _record(self, result: PageResult) -> None:
         """Links are found and queued for storage in one step, since each is offered only once."""
         run, visit, target = self.run, result.visit, result.visit.target
+        if target.is_guess and not target.visited_at:
+            self._on_visit(visit)
+            return
         if result.parsed:
             visit.links += run.links.on_page(result.parsed, target.url, target.depth)
             if run.source.max_depth is not None:
                 visit.all_links = list(result.parsed.links)
-        visit.requeue += run.canonicals.visited(target)
+        visit.requeue += run.canonicals.visited(visit) + self._learn_yield(result)
         run.tally.count(target.outcome or "")
         if visit.error:
             run.tally.dead_in_a_row += not target.is_stored and visit.error.cause is Cause.HTTP
@@ -163,3 +171,14 @@ class SiteVisitor:
         elif target.share:
             run.tally.note_page(target)
         self._on_visit(visit)
+
+    def _learn_yield(self, result: PageResult) -> list[str]:
+        """Returns the ids of the URLs that are worth fetching after all."""
+        barren, target, parsed = self.run.barren, result.visit.target, result.parsed
+        if result.is_known_copy:
+            barren.gave_nothing(target.url, COPY_WEIGHT)
+        elif parsed and target.outcome == NOINDEX and not parsed.links:
+            barren.gave_nothing(target.url)
+        elif parsed or target.is_stored:
+            return barren.gave_something(target.url)
+        return []

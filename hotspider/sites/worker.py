@@ -216,6 +216,8 @@ class Worker:
         if self._mode != "forever":
             return None
         due = await frontier.next_due(self._name)
+        if not due:  # its data may have been forgotten, and then it begins again
+            await self._apply_config(frontier)
         return (
             max(_SHORTEST_TICK, min((due - utc_now()).total_seconds(), _LONGEST_SLEEP))
             if due

@@ -14,6 +14,7 @@ from hotspider.items import Page
 from hotspider.logs import SHOWN
 from hotspider.pipelines.pages import PagePipeline
 from hotspider.services import item_components_id
+from hotspider.sites.links import is_denied
 from hotspider.sites.reading import PageReader, page_of
 from hotspider.sites.run import SiteRun, Tally
 from hotspider.sites.timetable import PageVisit, Timetable
@@ -55,7 +56,8 @@ class SiteSpider(ConfiguredSpider):
         await self._worker.run(self.status.report_now_and_then)
         if self._exports_everything:
             async for page in Pages(store).current(self.name, self._through_pipelines):
-                await self.exchanges.export_stored(page)
+                if not is_denied(self.run.source, page.url):
+                    await self.exchanges.export_stored(page)
 
     async def parse_alone(self, response: Response) -> AsyncIterator[Page]:
         reader = PageReader(self.crawler, self.run)

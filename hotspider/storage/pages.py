@@ -6,7 +6,7 @@
 import asyncio
 import hashlib
 import logging
-from collections.abc import AsyncIterator, Collection
+from collections.abc import AsyncIterator, Callable, Collection
 from dataclasses import dataclass, fields
 from datetime import datetime
 from typing import Self
@@ -17,6 +17,7 @@ from pymongo.errors import BulkWriteError
 
 from hotspider.items import Page, utc_now
 from hotspider.storage.clock import SLACK
+from hotspider.storage.entries import of_sources
 from hotspider.storage.frontier import Target
 from hotspider.storage.page_changes import diff
 from hotspider.storage.search import may_have, sift
@@ -32,6 +33,8 @@ DELETIONS = {"_id": "deleted_pages"}
 _MAX_EXTRA_BYTES = 5_000_000
 MAX_TITLE = 2000
 _SEARCH_MILLISECONDS = 10_000
+_EXPORTED_AT_ONCE = 100
+_IN_RESULTS = {"compared_text": 0, "markdown": 0}
 _PASSAGE = 200
 _VERSION = ["title", "text", "extra", "fetched_at"]
 _PAGE_FIELDS = [one.name for one in fields(Page)]
@@ -180,15 +183,16 @@ class Pages(Repository):
     async def search(
         self,
         text: str = "",
-        source: str | None = None,
+        sources: list[str] | None = None,
         *,
         changed: bool = False,
         offset: int = 0,
         limit: int = 50,
         without: Collection[object] = (),
+        only: Callable[[Document], bool] = bool,
     ) -> list[Document]:
         """Pages that hold every word of `text`, or have it as their URL, most recently changed first."""
-        query: Document = {"source": source} if source else {}
+        query = of_sources(sources)
         if without:
             query["_id"] = {"$nin": list(without)}
         if changed:
@@ -196,15 +200,31 @@ class Pages(Repository):
         names, keywords = ("title", "url", "text"), search_words(text)
         if keywords:
             query["$and"] = [may_have(keyword, *names) for keyword in keywords]
-        newest = [("changes.at" if changed else "stored_at" if source else "changed_at", -1)]
-        found = self.db.pages.find(query, {"compared_text": 0}, sort=newest, max_time_ms=_SEARCH_MILLISECONDS)
-        if not keywords:
-            return await found.skip(offset).limit(limit).to_list()
+        newest = [("changes.at" if changed else "stored_at" if sources else "changed_at", -1)]
+        found = self.db.pages.find(query, _IN_RESULTS, sort=newest, max_time_ms=_SEARCH_MILLISECONDS)
 
         def text_of(page: Document) -> str:
             return "\n".join(page.get(name) or "" for name in names)
 
-        return await sift(found, keywords, text_of, offset=offset, limit=limit)
+        return await sift(found, keywords, text_of, offset=offset, limit=limit, only=only)
+
+    async def in_order(self, ids: list[str]) -> list[Document]:
+        """As a search gives them. Any that have been deleted are left out."""
+        found = await self.db.pages.find(
+            {"_id": {"$in": ids}}, _IN_RESULTS, batch_size=len(ids) + 1
+        ).to_list()
+        return sorted(found, key=lambda page: ids.index(page["_id"]))
+
+    async def changed_between(
+        self, since: datetime, until: datetime, sources: list[str] | None
+    ) -> AsyncIterator[Document]:
+        """Those that have not gone. By id, so that a page which changes meanwhile still comes once."""
+        query = {"gone": False, "changed_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
+        ids = sorted([page["_id"] async for page in self.db.pages.find(query, ["_id"])])
+        for start in range(0, len(ids), _EXPORTED_AT_ONCE):
+            batch = {"_id": {"$in": ids[start : start + _EXPORTED_AT_ONCE]}}
+            async for page in self.db.pages.find(batch, {"compared_text": 0, "changes": 0}):
+                yield page
 
     async def _keep_if_lost(self, page_id: str, text: str) -> None:
         """A diff holds only a part. What is kept does not give way to a far shorter version."""

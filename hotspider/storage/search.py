@@ -21,11 +21,12 @@ async def sift(
     *,
     offset: int,
     limit: int,
+    only: Callable[[Document], bool] = bool,
 ) -> list[Document]:
     """A page of the cursor's documents that have every keyword. It reads no further than it must."""
 
     def passing(batch: list[Document]) -> list[Document]:
-        return [document for document in batch if has_all(keywords, text_of(document))]
+        return [one for one in batch if only(one) and (not keywords or has_all(keywords, text_of(one)))]
 
     kept: list[Document] = []
     size = min(500, 2 * (offset + limit))
