@@ -25,7 +25,7 @@ async def changes(
     """Show the diffs of the pages that changed last. Example: hotspider changes pricing"""
     options = Options.from_environment()
     async with open_store(options) as store:
-        pages = await Pages(store).search(text, source, changed=True, limit=limit)
+        pages = await Pages(store).search(text, [source] if source else None, changed=True, limit=limit)
     if as_json:
         print_json({name: page[name] for name in ("source", "url", "title", "changes")} for page in pages)
         return

@@ -31,6 +31,9 @@ COMMANDS = {
     "status": "status:status",
     "doctor": "doctor:doctor",
     "changes": "changes:changes",
+    "read": "pages:read",
+    "search": "pages:search",
+    "forget": "pages:forget",
     "query": "query:query",
     "serve": "serve:serve",
     "mcp": "mcp:mcp",
@@ -48,7 +51,7 @@ COMMANDS = {
     "db": "db:app",
     "demo": "demo:demo",
 }
-_QUICK = ("top", "history", "events", "keywords", "compare", "status", "changes")
+_QUICK = ("top", "history", "events", "keywords", "compare", "status", "changes", "search")
 _PASSES_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 

@@ -40,7 +40,7 @@ class Engine:
     def __init__(self, store: Store, shared: SharedFetches) -> None:
         self.store = store
         self._shared = shared
-        self._fetcher = LazyFetcher(store)
+        self.fetcher = LazyFetcher(store)
         self._catalogue: Catalogue | None = None
         self._catalogue_expires = 0.0
         self._loading = asyncio.Lock()
@@ -51,7 +51,7 @@ class Engine:
         """Raises `QueryError` or `StoreFailure`. A fetch that fails is only noted in the answer."""
         session = WebAccess(
             store=self.store,
-            download=self._fetcher.fetch,
+            download=self.fetcher.fetch,
             shared=self._shared,
             catalogue=self.catalogue,
             limits=limits,
@@ -117,7 +117,7 @@ class Engine:
         return await table.select(replace(select, where=where, having=having), session)
 
     async def close(self) -> None:
-        await self._fetcher.close()
+        await self.fetcher.close()
 
 
 def _with_values(predicate: Predicate, rows: list[Row], are_links: bool, now: datetime) -> Predicate:

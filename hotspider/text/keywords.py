@@ -21,7 +21,7 @@ from hotspider.text.words import has_chinese, words
 
 # Latin, Greek and Cyrillic, which put spaces between words. In Chinese, a keyword may stand anywhere.
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af"
-_LETTER = f"[{_LATIN}\u0386-\u052f]"
+LETTER = f"[{_LATIN}\u0386-\u052f]"
 _SHORT = 3
 _SIEVED = 24  # characters of a keyword, since MongoDB refuses a long regex
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
@@ -63,7 +63,7 @@ class KeywordPattern:
                 cut = [word for word in words(text.lower()) if word.is_chinese]
                 start = min([start, *(word.start for word in cut if word.end > start)])
                 end = max([end, *(word.end for word in cut if word.start < end)])
-            while start and re.fullmatch(_LETTER * 2, text[start - 1 : start + 1]):
+            while start and re.fullmatch(LETTER * 2, text[start - 1 : start + 1]):
                 start -= 1
             forms.add(text[start:end].replace(SEAM, ""))
         return forms
@@ -134,7 +134,7 @@ def _parts(typed: str) -> _Parts:
         return _Parts(quoted[1].strip(), is_exact=True)
     if starred := re.fullmatch(r"(.*\w)\*+", text):
         return _Parts(starred[1], is_prefix=True)
-    last_word = re.search(f"(?<!{_LETTER}){_LETTER}+$", text)
+    last_word = re.search(f"(?<!{LETTER}){LETTER}+$", text)
     word = last_word[0].lower() if last_word else ""
     if not re.fullmatch(f"[{_LATIN}]+", word):  # Greek and Cyrillic have too many endings to list
         return _Parts(text, is_prefix=len(word) > _SHORT)
@@ -171,7 +171,7 @@ def _gap(text: str, at: int) -> str:
     before, after = text[:at].rstrip(), text[at]
     last = before[-1]
     changes_script = last.isalnum() and after.isalnum() and _is_han(last) != _is_han(after)
-    if changes_script or (after.isdecimal() and re.fullmatch(_LETTER * 2, before[-2:])):
+    if changes_script or (after.isdecimal() and re.fullmatch(LETTER * 2, before[-2:])):
         return r"[\0 ]*+"
     return r"\0*+ [\0 ]*+" if text[at - 1] == " " else r"\0*+"
 
@@ -183,19 +183,19 @@ def _is_han(character: str) -> bool:
 def _start(text: str, *, is_exact: bool) -> str:
     if text[0].isdecimal():
         return r"(?<!\d)"
-    if not re.match(_LETTER, text):
+    if not re.match(LETTER, text):
         return ""
-    return f"(?<!{_LETTER})" if is_exact else f"(?:(?<!{_LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
+    return f"(?<!{LETTER})" if is_exact else f"(?:(?<!{LETTER})|(?<=[a-z])(?=[A-Z]{{2}}))"  # as in ChatGPT
 
 
 def _end(text: str, parts: _Parts) -> str:
     if text[-1].isdecimal():
         return r"\d*" if parts.is_prefix else r"(?!\d)"
-    if not re.match(_LETTER, text[-1]):
+    if not re.match(LETTER, text[-1]):
         return ""
     if parts.is_prefix:
-        return f"{_LETTER}*"
-    return rf"(?:(?!{_LETTER})|(?<=[a-z])(?=[A-Z]\d))"  # as in DeepSeekV3
+        return f"{LETTER}*"
+    return rf"(?:(?!{LETTER})|(?<=[a-z])(?=[A-Z]\d))"  # as in DeepSeekV3
 
 
 def word_stem(keyword: str) -> str:

@@ -11,6 +11,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.options import Options
 from hotspider.editing.editor import Editor
 from hotspider.editing.refusals import Forbidden
+from hotspider.fetching.runtime import LazyFetcher
 from hotspider.query.answers import QueryResult
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
@@ -29,6 +30,11 @@ class Context:
     allow_private: bool
     trends: TrendsCache
     _engine: Engine
+
+    @property
+    def fetcher(self) -> LazyFetcher:
+        """It has no address guard of its own: each request must ask for that."""
+        return self._engine.fetcher
 
     async def query(self, statement: str, variables: Mapping[str, Any] | None = None) -> QueryResult:
         """Run a visitor's statement, under the HTTP limits and the address guard. Raises `QueryError`."""

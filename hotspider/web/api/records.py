@@ -6,19 +6,18 @@ from typing import Annotated, Any
 from fastapi import APIRouter, HTTPException, Query
 from pydantic import BaseModel
 
+from hotspider.config.values import split_at_commas
 from hotspider.errors import Translatable
+from hotspider.pages.choice import PageChoice
+from hotspider.pages.search import excerpt, find_pages
 from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.pages import Pages
 from hotspider.storage.store import Document
-from hotspider.text.keywords import search_words
-from hotspider.text.spelling import plain
 from hotspider.trends.history import MAX_SEARCH
 from hotspider.web.api.parameters import CurrentPaging, Slice
 from hotspider.web.context import CurrentContext
 
 router = APIRouter()
-
-_EXCERPT = 240
 
 PageWords = Annotated[str, Query(max_length=MAX_SEARCH, description="Words of the title, text or URL.")]
 
@@ -66,18 +65,26 @@ async def list_pages(
     context: CurrentContext,
     paging: CurrentPaging,
     q: PageWords = "",
-    source: Annotated[str, Query(description="A site's name. Default: all.")] = "",
+    source: Annotated[str, Query(description="Names of sources, with commas between. Default: all.")] = "",
     changed: Annotated[
         bool, Query(description="Only pages that have changed or gone, each with its `changes`.")
     ] = False,
 ) -> Slice[PageSummary]:
-    """Crawled pages, most recently new or changed first."""
-    pages = Pages(context.store)
-    found = await pages.search(
-        q, source, changed=changed, offset=paging.start, limit=paging.limit + 1, without=paging.given
+    """Crawled pages, best first. Without `q`, or with `changed`, the latest come first."""
+    choice = PageChoice(context.catalogue, split_at_commas(source) or None)
+    found = await find_pages(
+        context.store,
+        q,
+        choice,
+        changed=changed,
+        offset=paging.start,
+        limit=paging.limit + 1,
+        without=paging.given,
     )
+    if found.is_unranked:
+        paging.response.headers["Hotspider-Ranking"] = "by-time"
     return paging.slice(
-        [PageSummary(**_fields(page, q) | ({} if changed else {"changes": []})) for page in found]
+        [PageSummary(**_fields(page) | ({} if changed else {"changes": []})) for page in found.pages]
     )
 
 
@@ -103,14 +110,6 @@ async def list_alerts(
     )
 
 
-def _fields(page: Document, wanted: str = "") -> Document:
-    text = page["text"]
-    places = (keyword.place_in(plain(text)) for keyword in search_words(wanted))
-    start = max(0, min((place for place in places if place is not None), default=0) - _EXCERPT // 6)
-    excerpt = "…" * bool(start) + text[start : start + _EXCERPT] + "…" * (len(text) > start + _EXCERPT)
-    return {
-        **page,
-        "id": page["_id"],
-        "has_changed": bool(page.get("changes")),
-        "excerpt": " ".join(excerpt.split()),
-    }
+def _fields(page: Document) -> Document:
+    shown = page.get("excerpt") or excerpt(page["text"])
+    return {**page, "id": page["_id"], "has_changed": bool(page.get("changes")), "excerpt": shown}

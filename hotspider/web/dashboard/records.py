@@ -11,6 +11,7 @@ from hotspider.health.watches import channel_health, stranded
 from hotspider.storage.alerts import Alerts
 from hotspider.web.api import records as api
 from hotspider.web.api.parameters import CurrentPaging
+from hotspider.web.dashboard.documents import as_html
 from hotspider.web.dashboard.view import CurrentView
 
 router = APIRouter()
@@ -31,7 +32,8 @@ async def pages(
 
 @router.get("/pages/{id}")
 async def page(view: CurrentView, id: str) -> Response:
-    return view.render("page", page=await api.get_page(view.context, id))
+    found = await api.get_page(view.context, id)
+    return view.render("page", page=found, document=await as_html(found.markdown, found.title))
 
 
 @router.get("/alerts")
