@@ -45,7 +45,8 @@ class ChildProcess:
             [sys.executable, "-P", "-c", f"from {__name__} import _serve; _serve({max_memory})"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},  # this package may be in an egg
+            # This package may be in an egg. numpy would reserve memory for a thread on every core.
+            env={**os.environ, "PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"},
             start_new_session=detached,
         )
 

@@ -14,12 +14,14 @@ from hotspider.config.sites import SiteSource
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Page
 from hotspider.messages import Reply
+from hotspider.parsing.content.frame import Frame
 from hotspider.parsing.page import parse_page
 from hotspider.sites.links import LinkFinder
 from hotspider.sites.reading import page_of
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.pages import MAX_TITLE, Pages
 from hotspider.storage.repairs import Repairs
+from hotspider.storage.sites import SiteRecords
 from hotspider.storage.store import Document, Store
 from hotspider.storage.values import storable
 from hotspider.trends.scope import Period
@@ -31,9 +33,12 @@ class SiteReparse(Reparse):
     def __init__(self, source: SiteSource, files: list[Path], period: Period, *, dry_run: bool) -> None:
         super().__init__(files, period, dry_run=dry_run)
         self._source, self._id_of = source, LinkFinder(source, Counter()).id_of
+        self._frame = Frame()
 
     async def run(self, store: Store, through_pipelines: ThroughPipelines) -> None:
         lives = await Repairs(store).page_times(self._source.name)
+        if self._source.article:
+            self._frame = Frame((await SiteRecords(store).get(self._source.name)).frame)
         chosen = await asyncio.to_thread(self._choose, lives)
         replies = (one for number, one in enumerate(self._replies()) if number in chosen)
         while found := await asyncio.to_thread(next, replies, None):
@@ -74,6 +79,7 @@ class SiteReparse(Reparse):
                 Cause.BROWSER, "It was rendered, and the archive has it from before its scripts ran."
             )
         parsed = await asyncio.to_thread(parse_page, reply, source)
+        parsed.text, parsed.markdown = self._frame.strip(parsed.text, parsed.markdown)
         read = replace(
             page_of(source.name, stored["url"], stored["depth"], reply, parsed),
             fetched_at=stored["fetched_at"],

@@ -62,8 +62,8 @@ class SiteSource(Source):
     """Values to read from each HTML page, as for lists. They go under `extra`; `title` replaces the title."""
     scholarly: bool = False
     """Store each article's title, authors, DOI, date and abstract, and the text of its PDF."""
-    article: bool = False
-    """Keep only a page's main article as its text."""
+    article: bool = True
+    """Keep a page's main content as its text and Markdown. `false` keeps all the visible text."""
     warc: Path | None = None
     """A folder for WARC archives of the responses."""
     warc_max_size: KeptSize | None = Field(None, gt=0)

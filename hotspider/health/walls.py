@@ -40,8 +40,10 @@ _PROBE_SAMPLE = 200
 class PageWords:
     """What a page says. A wall may differ from one URL to the next, by a request's id or a time."""
 
-    def __init__(self, title: str, text: str) -> None:
+    def __init__(self, title: str, text: str, *, has_menus: bool = False) -> None:
         self.title, self.text = title, text[:_LONGEST_COMPARED]
+        self.has_menus = has_menus
+        """Earlier releases stored all the visible text."""
         self.length = len(text)
 
     def is_like(self, other: "PageWords") -> bool:
@@ -108,6 +110,10 @@ class SiteWalls:
     ) -> None:
         """`is_whole` says that its fingerprint is that of the whole page, read as it was before."""
         title, now, before = page.title, PageWords(page.title, page.text), await self._probe.stored(target)
+        if before.has_menus and len(before.added_to(PageWords(title, page.whole_text))) * 10 < len(
+            before.text
+        ):
+            return  # it is only read differently
         is_believed = _is_believed(target, site_works)
         if _reads_like_wall(target, page) and not (is_believed and has_wall_words(before.title)):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
@@ -159,7 +165,9 @@ def place_of(url: str) -> str:
 
 
 def _reads_like_wall(target: Target, page: ParsedPage) -> bool:
-    return len(page.text) < _LONGEST_WALL and has_wall_words(page.title) and not is_login_url(target.url)
+    return (
+        len(page.whole_text) < _LONGEST_WALL and has_wall_words(page.title) and not is_login_url(target.url)
+    )
 
 
 def _is_believed(target: Target, site_works: bool) -> bool:
@@ -181,7 +189,7 @@ class WallProbe:
 
     async def stored(self, target: Target) -> PageWords:
         page = await Pages(self._fetcher.store).get(target.id) or {}
-        return PageWords(page.get("title", ""), page.get("text", ""))
+        return PageWords(page.get("title", ""), page.get("text", ""), has_menus="markdown" not in page)
 
     async def is_confirmed(self, answer: str, target: Target) -> bool:
         """The page's last visit was doubted too, and no other page is doubted for this answer."""

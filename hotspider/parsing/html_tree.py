@@ -8,7 +8,7 @@ from functools import lru_cache
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
 from hotspider.parsing.actions import element_acts, is_sent_as_form
-from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS, collapse
+from hotspider.parsing.decoding import collapse
 from hotspider.parsing.urls import MAX_URL_LENGTH, ROUTE_MARKS, resolve
 
 _UNSEEN = frozenset(
@@ -17,7 +17,13 @@ _UNSEEN = frozenset(
 # React streams a page's real content in hidden elements whose ids start with "S:".
 _HIDDEN = '[hidden]:not([id^="S:"],[hidden=until-found]),[style*="display:none"],[style*="display: none"]'
 _LONGEST_NOSCRIPT_NOTICE = 300
-_BREAK = "\x1e"
+_OPENERS = "[aria-controls]:not([aria-haspopup])"
+_PANEL = re.compile(r"\btabs?[-_]*(?:pane|content)|accordion|faq[-_]*answer")
+_POPS_UP = re.compile(r"dialog|modal|alert|menu|listbox|tooltip")
+
+MARKS = "".join(map(chr, range(0x0E, 0x1B)))
+"""Control characters that are taken out of every page, so that our own can be put into its text."""
+_MARK_REFERENCE = re.compile(rb"&#(?:0*(?:1[4-9]|2[0-6])(?!\d)|[xX]0*(?:[eEfF]|1[\daA])(?![\da-fA-F]));?")
 
 MAX_ANCHOR_LENGTH = 200
 
@@ -31,7 +37,8 @@ _cached_resolve = lru_cache(maxsize=20_000)(resolve)
 
 class HtmlTree:
     def __init__(self, html: str) -> None:
-        self._tree = LexborHTMLParser(html.encode(errors="replace"), options=LexborDocumentOptions.WO_EVENTS)
+        data = _MARK_REFERENCE.sub(b" ", html.encode(errors="replace").translate(None, MARKS.encode()))
+        self._tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
         # Spans never matter, and are half of all elements on a page of highlighted code.
         elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
@@ -49,41 +56,31 @@ class HtmlTree:
         return self._tree.css_first(css) is not None
 
     @property
-    def html(self) -> str:
-        return self._tree.html or ""
-
-    @property
     def title(self) -> str:
         titles = [node for node in self.all("title") if not is_child_of(node, "svg")] or self.all("h1")
         return collapse(titles[0].text()) if titles else ""
 
-    def take_text(self) -> str:
-        """The visible text, a line for each block. It alters the tree, so read everything else first."""
-        body = self._tree.body
-        if body is None:
-            return ""
-        for tag, nodes in self._elements.items():
-            if tag in BLOCKS:
-                for node in nodes:
-                    node.insert_before(_BREAK)
-                    node.insert_after(_BREAK)
-            elif tag in LINE_STARTS or tag in CELLS:
-                separator = " " if tag in CELLS else _BREAK
-                for node in nodes:
-                    node.insert_before(separator)
-        for node in self._unseen(body):
-            node.decompose(recursive=False)
-        for node in self.all("pre"):
-            node.replace_with(node.text().replace("\n", _BREAK))
-        text = body.text().replace("\n", " ").replace("\t", " ").replace("\xa0", " ")
-        lines = filter(None, map(str.strip, text.split(_BREAK)))
-        return "\n".join([collapse(line) if "  " in line else line for line in lines])
+    @property
+    def body(self) -> LexborNode | None:
+        return self._tree.body
 
-    def _unseen(self, body: LexborNode) -> list[LexborNode]:
+    def drop_unseen(self) -> None:
+        """Takes out of the tree what a reader neither sees nor can open, as one opens a tab."""
         nodes = [node for tag in _UNSEEN.intersection(self._elements) for node in self._elements[tag]]
         # Some forums serve their whole content in <noscript>; a short one only asks for JavaScript.
         nodes += [node for node in self.all("noscript") if len(node.text()) <= _LONGEST_NOSCRIPT_NOTICE]
-        return nodes + [node for node in body.css(_HIDDEN) if node.tag != "body"]
+        if hidden := [node for node in self.css(_HIDDEN) if node.tag not in ("html", "body")]:
+            controls = (node.attributes["aria-controls"] or "" for node in self.css(_OPENERS))
+            opened = set(" ".join(controls).split())
+            nodes += [node for node in hidden if not _can_be_opened(node, opened)]
+        for node in nodes:
+            node.decompose(recursive=False)
+
+
+def _can_be_opened(node: LexborNode, opened: set[str]) -> bool:
+    attributes = node.attributes
+    kind = f"{attributes.get('role')} {attributes.get('class')}".lower()
+    return not _POPS_UP.search(kind) and (attributes.get("id") in opened or bool(_PANEL.search(kind)))
 
 
 def is_child_of(node: LexborNode, tag: str) -> bool:
@@ -108,6 +105,14 @@ class LinkResolver:
             joined = resolve(href, self._base, self._encoding)
             return joined and joined.partition("#")[0]
         return _cached_resolve(address, self._folder, self._encoding)
+
+    def absolute(self, href: str) -> str | None:
+        """As a reader would follow it: with its fragment, and to an address for mail too."""
+        if href.startswith(("mailto:", "tel:")):
+            return href
+        address, mark, fragment = href.partition("#")
+        url = self.resolve(address) if address else self._base
+        return url and url + mark + fragment
 
 
 def find_links(document: HtmlTree, resolver: LinkResolver, with_anchors: bool) -> dict[str, str]:

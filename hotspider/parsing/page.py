@@ -3,7 +3,6 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
-from datetime import datetime
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -11,6 +10,10 @@ from typing import Any
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.confinement import within_limits
+from hotspider.parsing.content.blocks import take_blocks
+from hotspider.parsing.content.markdown import text_as_markdown
+from hotspider.parsing.content.reading import Content
+from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
 from hotspider.parsing.pdf import pdf_pages
@@ -31,18 +34,6 @@ _FULL_PAGE_TEXT = 1000
 _EMPTY_MOUNT_POINT = ":is(#app, #root, #__next, #__nuxt, app-root):empty"
 _SETS_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
 _NAVIGATES = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:reload|replace|assign)\(")
-
-
-@dataclass(slots=True, kw_only=True)
-class Content:
-    title: str = ""
-    text: str = ""
-    """The main content, a line for each block."""
-    markdown: str = ""
-    published: datetime | None = None
-    author: str | None = None
-    whole_text: str = ""
-    """All that a reader sees, with the menus."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -100,7 +91,8 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
         page = ParsedPage(text=decode(reply, source.encoding))
     else:
         page, is_opaque = ParsedPage(), True
-    page.markdown, page.whole_text = page.markdown or page.text, page.whole_text or page.text
+    if page.text and not page.whole_text:
+        page.markdown, page.whole_text = text_as_markdown(page.text), page.text
     if len(page.links) > MAX_LINKS:
         page.links_left_out = len(page.links) - MAX_LINKS
         page.links = dict(islice(page.links.items(), MAX_LINKS))
@@ -116,7 +108,7 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
     document = HtmlTree(html)
     resolver = LinkResolver(_base(document, reply.url), encoding, bool(source.render))
     directives = header_directives | _meta_directives(document, names)
-    page = ParsedPage(title=document.title, noindex=_forbids("noindex", directives))
+    page = ParsedPage(noindex=_forbids("noindex", directives))
     if source.has_credentials:
         page.acting_links, page.form_links = find_acting_links(document, resolver)
         page.acting_links.discard(reply.url)
@@ -126,8 +118,10 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
             page.links.setdefault(url, "")
     page.canonical = _canonical(document, resolver)
     page.refresh = _refresh(document, reply, resolver)
+    stated = Stated(document)
+    page.take_from(document, stated, reply.url, resolver.absolute, source.zone, main_only=source.article)
     if source.scholarly:
-        page.extra = article_metadata(document)
+        page.extra = article_metadata(stated)
         page.pdf_url = resolver.resolve(page.extra.pop("pdf_url")) if "pdf_url" in page.extra else None
         page.title = page.extra.get("title", page.title)
     if source.fields:
@@ -138,10 +132,7 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
         page.found = {name: name in fields for name in asked}
         page.title = fields.pop("title", None) or page.title
         page.extra |= fields
-    article = _article(document, reply.url) if source.article else None
-    page.text = page.whole_text = document.take_text()
     page.looks_like_shell = not reply.rendered and _looks_like_shell(document, page)
-    page.text = article or page.text
     return page
 
 
@@ -205,17 +196,11 @@ def _refresh(document: HtmlTree, reply: Reply, resolver: LinkResolver) -> str | 
     return None
 
 
-def _article(document: HtmlTree, url: str) -> str | None:
-    import trafilatura
-
-    return trafilatura.extract(document.html, url=url, include_comments=False)
-
-
 def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
-    if len(page.text) >= _FULL_PAGE_TEXT:
+    if len(page.whole_text) >= _FULL_PAGE_TEXT:
         return False
     scripts = [node for node in document.all("script") if "json" not in (node.attributes.get("type") or "")]
-    is_bare = len(page.text) < _SHELL_TEXT and len(page.links) < _SHELL_LINKS
+    is_bare = len(page.whole_text) < _SHELL_TEXT and len(page.links) < _SHELL_LINKS
     if scripts and (is_bare or document.has(_EMPTY_MOUNT_POINT)):
         return True
     code = "\n".join(node.text() for node in scripts)
@@ -224,7 +209,7 @@ def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
 
 def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
     changes = source.changes
-    parts = [page.title, page.text]
+    parts = [page.title, page.whole_text]
     if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:
         from hotspider.parsing.regions import region_html
 
@@ -232,8 +217,7 @@ def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
         region = HtmlTree(html)
         if changes.within:
             page.found[WITHIN] = has_matched
-        article = _article(region, reply.url) if source.article and not changes.within else None
-        parts = [region.title if not changes.within else "", article or region.take_text()]
+        parts = [region.title if not changes.within else "", take_blocks(region).whole_text]
     if not changes.within:
         parts += [f"{name}: {value}" for name, value in page.extra.items()]
     text = "\n".join(filter(None, parts))

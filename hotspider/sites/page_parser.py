@@ -30,7 +30,7 @@ class PageParser:
         """Raises SourceError if the page is damaged or too costly."""
         if is_pdf(reply):  # it gets a process of its own
             return await asyncio.to_thread(parse_page, reply, self._source, self._agent)
-        if len(reply.body) > HARMLESS_BYTES or self._source.article:
+        if len(reply.body) > HARMLESS_BYTES:
             return await self._in_batch(reply)
         return parse_trusted(reply, self._source, self._agent)
 

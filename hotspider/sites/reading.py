@@ -18,6 +18,7 @@ from hotspider.health.sites import ENCODING, findings
 from hotspider.health.walls import SiteWalls, WallProbe, leads_to_login
 from hotspider.items import Page, utc_now
 from hotspider.messages import SCRIPT_WALLS, Reply, Validators
+from hotspider.parsing.content.markdown import text_as_markdown
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.pdf import pdf_pages
@@ -112,7 +113,11 @@ class PageReader:
             return replace(attempt, render=True, plain=parsed)
         if may_be_wall:
             raise _http_error(reply)
-        if parsed.refresh and len(parsed.text) < _MAX_REFRESH_TEXT and not self._is(target, parsed.refresh):
+        if (
+            parsed.refresh
+            and len(parsed.whole_text) < _MAX_REFRESH_TEXT
+            and not self._is(target, parsed.refresh)
+        ):
             return await self._redirect(attempt, parsed.refresh, status)
         if attempt.render:
             target.rendered = not attempt.plain or self._run.rendering.learn(
@@ -142,11 +147,9 @@ class PageReader:
     async def parse(self, reply: Reply) -> ParsedPage:
         parsed = await self._parser.parse(reply)
         if secrets := self._run.secrets:  # a page may repeat the password, or the request's headers
-            parsed.title, parsed.text = mask(parsed.title, secrets), mask(parsed.text, secrets)
-            parsed.compared_text, parsed.extra = (
-                mask(parsed.compared_text, secrets),
-                mask(parsed.extra, secrets),
-            )
+            for name in ("title", "text", "author", "whole_text", "compared_text", "extra"):
+                setattr(parsed, name, mask(getattr(parsed, name), secrets))
+            parsed.markdown = mask(parsed.markdown, (*secrets, *map(text_as_markdown, secrets)))
         if parsed.links_left_out:
             logger.warning("%s has too many links. The last %d are left.", reply.url, parsed.links_left_out)
         for name in parsed.field_warnings.keys() - self._fields_warned_of:
@@ -176,6 +179,9 @@ class PageReader:
             return copy
         self._aliases.forget(target.id)
         outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
+        if run.source.article:
+            run.frame.learn(target.id, parsed.markdown)
+            parsed.text, parsed.markdown = run.frame.strip(parsed.text, parsed.markdown)
         page, is_whole = page_of(run.source.name, target.url, target.depth, reply, parsed), True
         if parsed.pdf_url:
             parsed.links.pop(parsed.pdf_url, None)
@@ -281,6 +287,9 @@ def page_of(source: str, url: str, depth: int, reply: Reply, parsed: ParsedPage)
         url=url,
         title=parsed.title,
         text=parsed.text,
+        markdown=parsed.markdown,
+        published=parsed.published,
+        author=parsed.author,
         depth=depth,
         status=reply.status,
         fetched_at=utc_now(),

@@ -11,6 +11,8 @@ from hotspider.config.source import Render
 from hotspider.errors import Notice, SourceError
 from hotspider.messages import Validators
 from hotspider.parsing.actions import ACTS
+from hotspider.parsing.content.frame import Frame
+from hotspider.parsing.content.reading import READER_VERSION
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.urls import host_of, is_own_host, path_and_query, split_login, web_url
 from hotspider.sites.barren import BarrenPatterns
@@ -77,14 +79,15 @@ class SiteRun:
         tally.outages, tally.gave_up, tally.dead_in_a_row = {}, None, 0
         # Links that were queued without the guard are judged by reading their pages again, which come first.
         self._guarded = "guarded" if source.has_credentials else ""
-        self.extraction_id = source.extraction_id + (components_id or "") + self._guarded
+        self.extraction_id = source.extraction_id + READER_VERSION + (components_id or "") + self._guarded
         """Validators hold only under it: a page must be read again for the links that an edit now allows."""
         content = source.model_dump_json(include=_CONTENT_KEYS, exclude_defaults=True)
-        self.content_id = _digest(content + _borrowed_zone(source))
+        self.content_id = _digest(READER_VERSION + content + _borrowed_zone(source))
         """Fingerprints can be compared only under it."""
         self.links = LinkFinder(source, tally.skipped)
         self.mime = MimePolicy(source)
         self.traps, self.barren = Traps(), BarrenPatterns()
+        self.frame = Frame()
         self.canonicals = Canonicals()
         self.rendering = RenderAdvisor(source.render)
         context = source.template_context()
@@ -166,7 +169,7 @@ class RenderAdvisor:
 
     def learn(self, url: str, plain: ParsedPage, rendered: ParsedPage) -> bool:
         """Returns whether the browser showed more than plain HTTP had."""
-        helped = rendered.text != plain.text or len(rendered.links) > len(plain.links)
+        helped = rendered.whole_text != plain.whole_text or len(rendered.links) > len(plain.links)
         self._helped[_section(url)] = self._score(url) + (1 if helped else -1)
         return helped
 

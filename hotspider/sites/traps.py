@@ -151,7 +151,7 @@ class Traps:
         return None
 
     def _shows_news(self, family: _Family, url: str, page: ParsedPage) -> bool:
-        text = f"{page.title}\n{page.text}"
+        text = f"{page.title}\n{page.whole_text or page.text}"
         if family.part.startswith("?"):
             # A copy of another page is harmless unless it leads to yet more URLs.
             is_new = self._remember(family, [_DIGITS.sub("", text) if _says_no_results(text) else text])

@@ -23,7 +23,7 @@ from hotspider.sites.run import SiteRun
 from hotspider.sites.timetable import BARREN, NO_SITEMAP, NOINDEX, UNCHANGED, PageVisit
 from hotspider.storage.frontier import Target
 from hotspider.storage.store import StoreFailure
-from hotspider.visits.arrivals import Arrivals, without_content
+from hotspider.visits.arrivals import Arrivals
 from hotspider.visits.exchange import Exchange, Exchanges
 
 logger = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class SiteVisitor:
             try:
                 result = await self._read(target, reader, exchange, queue)
                 if page := result.page:
-                    arrivals.defaults = without_content(page)
+                    arrivals.expect(page)
                     if not self._exports_unchanged and result.outcome == UNCHANGED:
                         arrivals.is_news = lambda arrived: arrived.url != target.url
                     await exchange.send([page], lambda: self._conclude(result, reader, arrivals))

@@ -12,6 +12,7 @@ from functools import partial
 from time import monotonic
 
 from hotspider.items import utc_now
+from hotspider.parsing.content.frame import Frame
 from hotspider.scheduling.hosts import Hosts
 from hotspider.sites.queue import HostQueue, Spawn, Visitor
 from hotspider.sites.run import SiteRun
@@ -185,6 +186,7 @@ class Worker:
         run, records = self._share.run, SiteRecords(self._store)
         record = await records.get(self._name)
         run.timetable.load(record.sums)
+        run.frame = Frame(record.frame | run.frame.sample if run.source.article else {})
         if record.config_id != run.config_id:
             await frontier.queue_due(self._name, NEVER)
             await records.set_config(self._name, run.config_id)

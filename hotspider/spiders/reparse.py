@@ -8,7 +8,7 @@ from hotspider.items import Page
 from hotspider.pipelines.pages import PagePipeline
 from hotspider.pipelines.snapshots import SnapshotPipeline
 from hotspider.spiders.base import ConfiguredSpider
-from hotspider.visits.arrivals import Arrivals, without_content
+from hotspider.visits.arrivals import Arrivals
 from hotspider.visits.exchange import Exchange
 
 
@@ -37,9 +37,9 @@ class ReparseSpider(ConfiguredSpider):
         """What a pipeline drops or hides must not come back into the store this way."""
         first = items[0]
         defaults = {"source": self.name, "fetched_at": first.fetched_at}
-        if isinstance(first, Page):
-            defaults = without_content(first)
         arrivals = Arrivals(type(first), defaults)
+        if isinstance(first, Page):
+            arrivals.expect(first)
         with Exchange(self.exchanges, arrivals) as exchange:
             await exchange.send(items, lambda: None)
         if error := arrivals.error:

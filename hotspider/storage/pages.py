@@ -102,7 +102,7 @@ class Pages(Repository):
             else:  # its text may differ all the same, which the search index must learn
                 update["$currentDate"] = {"rewritten_at": True}
             if old and old["fingerprint"] != target.fingerprint:
-                await self._keep_if_lost(target.id, page.text)
+                await self._keep_if_lost(content)
             if differs or (old and old.get("gone")):
                 before = await self._compared_text(target.id) if differs else ""
                 update |= await _change(
@@ -143,6 +143,16 @@ class Pages(Repository):
         ]
         if writes:
             await self.db.pages.bulk_write(writes, ordered=False)
+
+    async def rewrite(self, ids: list[str], edit: Callable[[str, str], tuple[str, str]]) -> None:
+        """Edit the text and Markdown of these pages. That is no change of theirs."""
+        async for old in self.db.pages.find({"_id": {"$in": ids}}, ["text", "markdown", "fetched_at"]):
+            text, markdown = edit(old["text"], old["markdown"])
+            if markdown != old["markdown"]:
+                await self.db.pages.update_one(
+                    {"_id": old["_id"], "fetched_at": old["fetched_at"]},
+                    {"$set": {"text": text, "markdown": markdown}, "$currentDate": {"rewritten_at": True}},
+                )
 
     async def count(self, source: str) -> int:
         return await self.db.pages.count_documents({"source": source})
@@ -226,11 +236,14 @@ class Pages(Repository):
             async for page in self.db.pages.find(batch, {"compared_text": 0, "changes": 0}):
                 yield page
 
-    async def _keep_if_lost(self, page_id: str, text: str) -> None:
+    async def _keep_if_lost(self, content: PageContent) -> None:
         """A diff holds only a part. What is kept does not give way to a far shorter version."""
-        old = await self.db.pages.find_one({"_id": page_id}, ["source", "url", *_VERSION])
+        page_id, text = content.target.id, content.page.text
+        old = await self.db.pages.find_one({"_id": page_id}, ["source", "url", "markdown", *_VERSION])
         if not old:
             return
+        if old.pop("markdown", None) is None:  # earlier releases stored the menus too, which are not lost
+            text = max(text, content.compared_text, key=len)
         lines = set(text.splitlines())
         lost = sum(len(line) for line in old["text"].splitlines() if line not in lines)
         if lost > len(old["text"]) / 2 or len(old["text"]) - len(text) > _PASSAGE:

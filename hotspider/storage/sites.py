@@ -12,6 +12,8 @@ class SiteRecord:
     config_id: str | None = None
     sums: dict[str, float] = field(default_factory=dict)
     """The revisit policy's totals, and how often the sitemaps' lastmod was claimed and confirmed."""
+    frame: dict[str, list[int]] = field(default_factory=dict)
+    """The sample of pages that the site's frame is learnt from."""
 
 
 class SiteRecords(Repository):
@@ -20,6 +22,9 @@ class SiteRecords(Repository):
 
     async def set_config(self, source: str, config_id: str) -> None:
         await self.db.sites.update_one({"_id": source}, {"$set": {"config_id": config_id}}, upsert=True)
+
+    async def set_frame(self, source: str, sample: dict[str, list[int]]) -> None:
+        await self.db.sites.update_one({"_id": source}, {"$set": {"frame": sample}}, upsert=True)
 
     async def add(self, source: str, amounts: dict[str, float]) -> SiteRecord:
         update = {"$inc": {f"sums.{name}": amount for name, amount in amounts.items()}}

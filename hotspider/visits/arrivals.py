@@ -13,6 +13,7 @@ from scrapy.http import Response
 from hotspider import meta
 from hotspider.errors import Cause, SourceError
 from hotspider.items import Entry, Page
+from hotspider.parsing.content.markdown import text_as_markdown
 from hotspider.parsing.fields import key_of
 from hotspider.storage.values import storable
 
@@ -44,6 +45,19 @@ class Arrivals(Generic[R]):
     """Their items of other shapes, which are welcome beside ours and go to the feed exports."""
     _dropped: int = 0
     _stranger: str | None = None
+    _as_read: tuple[str, str] | None = None
+
+    def expect(self, page: Page) -> None:
+        """Content that a pipeline leaves out does not come back."""
+        blank = {"title": "", "text": "", "markdown": "", "published": None, "author": None, "extra": {}}
+        self.defaults, self._as_read = {**values_of(page), **blank}, (page.text, page.markdown)
+
+    def _keep_markdown_in_step(self, item: object) -> None:
+        """What a pipeline has taken out of the text must not stay in the Markdown."""
+        if self._as_read and (values := values_of(item)).get("markdown") == self._as_read[1]:
+            text = values.get("text")
+            if text != self._as_read[0]:
+                ItemAdapter(item)["markdown"] = text_as_markdown(str(text or ""))
 
     def enter(self, item: object) -> None:
         (self._entered if values_of(item).keys() & _CONTENT[self.kind] else self._added).append(item)
@@ -55,6 +69,7 @@ class Arrivals(Generic[R]):
         self._problem = self._problem or problem
 
     def take(self, item: object) -> None:
+        self._keep_markdown_in_step(item)
         try:
             if record := self._as_record(item):
                 self.records.append(record)
@@ -64,6 +79,7 @@ class Arrivals(Generic[R]):
             self.fail(f"What left the last pipeline cannot be stored: {error}.")
 
     def is_for_export(self, item: object) -> bool:
+        self._keep_markdown_in_step(item)
         try:
             return not (self.is_news and (record := self._as_record(item)) and not self.is_news(record))
         except ValueError:
@@ -132,12 +148,6 @@ def values_of(item: object) -> Mapping[str, Any]:
     if type(item) in _NAMES:  # several times quicker than the adapter
         return {name: getattr(item, name) for name in _NAMES[type(item)]}
     return dict(ItemAdapter(item)) if is_item(item) else {}
-
-
-def without_content(page: Page) -> dict[str, Any]:
-    """The defaults for a page in the pipelines: content that one of them leaves out does not come back."""
-    blank = {"title": "", "text": "", "markdown": "", "published": None, "author": None, "extra": {}}
-    return {**values_of(page), **blank}
 
 
 def as_record(kind: type[R], values: Mapping[str, Any]) -> R:

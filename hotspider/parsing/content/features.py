@@ -1,0 +1,328 @@
+"""Describes each block of a page in numbers, for the model that tells content from what is around it.
+
+A change here needs the model trained again: `python -m scripts.train_content`.
+"""
+
+import re
+from collections import Counter
+from functools import lru_cache
+from typing import Any
+
+import ahocorasick
+import numpy as np
+from numpy.typing import NDArray
+
+from hotspider.parsing.content.blocks import Blocks
+from hotspider.parsing.content.stated import Stated
+
+Array = NDArray[Any]
+
+# The words of tags, classes, ids and roles, by what they tend to mean.
+_NAMES = (
+    "nav navigation navbar menu menus submenu megamenu topbar subnav dropdown drawer offcanvas toolbar",
+    "footer foot contentinfo copyright colophon bottom legal",
+    "header head masthead banner top",
+    "aside sidebar side complementary rail widget widgets",
+    "main primary",
+    "article post entry story blog news",
+    "content body text prose richtext rich rte wysiwyg markdown editor txt cont",
+    "comment comments respond disqus discussion",
+    "reply replies message thread topic answer question forum postbody",
+    "related recommended recommend recommendations similar popular trending more recent latest upsell hot",
+    "share sharing social follow like rating vote actions tools",
+    "ad ads advert advertisement sponsor sponsored promo cta",
+    "newsletter subscribe subscription signup login register form search contact",
+    "cookie cookies consent gdpr modal popup dialog overlay tooltip lightbox",
+    "breadcrumb breadcrumbs crumb crumbs pagination pager prev next skip",
+    "author byline bio meta date time info user profile signature avatar",
+    "tags tag categories category labels filter filters facet facets sort",
+    "toc contents",
+    "figure figcaption caption credit gallery image video media",
+    "product price description details detail spec specs features summary",
+    "faq accordion tab tabs panel",
+    "card teaser item tile grid excerpt",
+    "review reviews testimonial testimonials carousel slider swiper slide",
+    "hidden hide sr mobile noscript print noprint",
+    "button btn select cart",
+    "hero intro lead title heading headline subtitle",
+    "table", "blockquote quote",
+)  # fmt: skip
+# What a block may begin with or be about.
+_PHRASES = (
+    "©|copyright|rights reserved|privacy|terms of|cookie|disclaimer|affiliate|版权|声明|转载|备案|icp|举报",
+    "related|you may also|you might|recommended|more from|popular|recent|latest|similar|also like|read next"
+    "|相关|推荐|热门|最新|猜你|上一篇|下一篇",
+    "subscribe|newsletter|sign up|sign in|log in|login|register|follow us|share|contact us|e-mail|email"
+    "|登录|注册|分享|关注|扫码|二维码|下载|收藏",
+    "read more|learn more|view all|see all|click|shop now|add to|back to|skip to|get started|更多|点击|返回",
+    "comment|reply|replies|评论|回复|跟帖",
+    "posted|published|updated|min read|written by| ago|joined|posts:|views|来源|编辑|作者|发表于|时间|积分",
+    "$|€|£|¥|￥|price|in stock|of stock|sold out|价",
+    "faq|frequently|conclusion|references|description|features|specification|overview|summary",
+)
+_TAGS = {
+    tag: kind
+    for kind, tags in enumerate(("p", "h1", "h2", "h3 h4 h5 h6", "li", "pre row", "div", "td", "dt dd"))
+    for tag in tags.split()
+}
+_HEADING_KINDS = (1, 3)
+_FRAME_NAMES = [0, 1, 3, 13]
+_NAME_KINDS = {word: kind for kind, words in enumerate(_NAMES) for word in words.split()}
+_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
+_IDS_ARE_TITLES = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "p"})
+_PROSE = 80
+"""Bytes, so that a Chinese character counts for three letters."""
+_OPENING = 60
+_LEVELS = 4
+
+_phrases = ahocorasick.Automaton()
+for _kind, _some in enumerate(_PHRASES):
+    for _phrase in _some.split("|"):
+        _phrases.add_word(_phrase, _kind)
+_phrases.make_automaton()
+
+
+class PageShape:
+    """The blocks that have text, and the boxes as ranges of those."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self.blocks = blocks
+        self.texts = list(filter(None, blocks.texts))
+        has_text = np.fromiter(map(bool, blocks.texts), bool)
+        before = np.concatenate(([0], has_text.cumsum()))
+        self.numbers = has_text.nonzero()[0]
+        self.box_of = np.array(blocks.box_of)[has_text]
+        self.starts, self.ends = before[blocks.starts], before[blocks.ends]
+        self.parents = np.array(blocks.parents)
+        self.data = np.frombuffer(("\n".join(self.texts) + "\n").encode(), np.uint8)
+        self.line_ends = (self.data == ord("\n")).nonzero()[0]
+        self.size = self.line_ends.astype(np.float32)
+        self.size[1:] -= self.line_ends[:-1] + 1
+        self.levels = self._levels()
+        self.named: list[tuple[int, tuple[int, ...]]] = []
+        """The boxes whose names mean something, with the kinds of those names."""
+        looks = self._read_names()
+        looks = looks * len(looks) + looks[self.parents]
+        self.alike = np.unique(looks[self.box_of], return_inverse=True)[1]
+        """A number that blocks share if their boxes have one tag and class, and their parents too."""
+
+    def _read_names(self) -> Array:
+        """A number for each box's tag and class."""
+        numbers: dict[tuple[str, str | None], int] = {}
+        looks = [0]
+        boxes = enumerate(zip(self.blocks.nodes, self.blocks.tags, strict=True))
+        next(boxes)
+        for box, (node, tag) in boxes:
+            attributes = node.attributes
+            classes = attributes.get("class")
+            looks.append(numbers.setdefault((tag, classes), len(numbers)))
+            # A section with only an id is named after its heading, which may well be "Cookies".
+            is_title = tag in _IDS_ARE_TITLES or (tag == "section" and not classes)
+            if kinds := _kinds_of(
+                tag, classes, attributes.get("role"), None if is_title else attributes.get("id")
+            ):
+                self.named.append((box, kinds))
+        return np.array(looks)
+
+    def among_alike(self, values: Array) -> Array:
+        """For each block, the sum over the blocks that look like it."""
+        return np.bincount(self.alike, values)[self.alike]
+
+    def in_boxes(self, values: Array) -> Array:
+        """The sums, for each box, of rows that have a value for each block."""
+        sums = _running(values)
+        return np.asarray(sums[..., self.ends] - sums[..., self.starts], np.float32)
+
+    def _levels(self) -> list[Array]:
+        """For each block, the boxes around it that each hold more blocks than the last."""
+        counts = self.ends - self.starts
+        outermost = np.where(counts[self.parents] == counts, self.parents, np.arange(len(counts)))
+        for _ in range(5):
+            outermost = outermost[outermost]
+        larger = self.parents[outermost]
+        levels = [np.where(counts[self.box_of] > 1, self.box_of, larger[self.box_of])]
+        while len(levels) < _LEVELS:
+            levels.append(larger[levels[-1]])
+        return levels
+
+    def innermost(self, boxes: Array) -> Array:
+        """For each block, the smallest of these boxes that holds it, or else the body."""
+        found = np.zeros(len(self.texts), np.intp)
+        for box, start, end in zip(
+            *(one.tolist() for one in (boxes, self.starts[boxes], self.ends[boxes])), strict=True
+        ):
+            found[start:end] = box
+        return found
+
+
+def describe(shape: PageShape, stated: Stated, title: str) -> Array:
+    """A row for each feature, and a column for each block that has text."""
+    texts, size, count = shape.texts, shape.size, len(shape.texts)
+    places = np.arange(count)
+    unlinked = np.fromiter(map(len, shape.blocks.unlinked()), np.float32)[shape.numbers]
+    linked = 1 - np.minimum(unlinked / np.fromiter(map(len, texts), np.float32), 1)
+    prose = size * (1 - linked) * (size * (1 - linked) >= _PROSE)
+    repeats = np.fromiter(map(Counter(texts).__getitem__, texts), np.float32)
+    box_kinds = np.array([_TAGS.get(tag, len(_TAGS)) for tag in shape.blocks.tags])
+    kinds = box_kinds[shape.box_of]
+    is_heading = (kinds >= _HEADING_KINDS[0]) & (kinds <= _HEADING_KINDS[1])
+    spelling, phrases = _spelling(shape), _phrases_in(texts)
+    ends_sentence = spelling[0]
+
+    amounts = np.array(
+        [
+            size,
+            size * linked,
+            prose,
+            np.ones(count),
+            size * (kinds == 0),
+            repeats > 1,
+            ends_sentence,
+            is_heading,
+        ]
+    )
+    in_box = shape.in_boxes(amounts)
+    total, total_prose = in_box[0, 0], in_box[2, 0] + 1
+    share = in_box[0] / total
+    of_box = np.vstack(
+        [
+            share,
+            in_box[2] / total_prose,
+            in_box[3],
+            in_box[[1, 4]] / (in_box[0] + 1),
+            in_box[[0, 5, 6]] / (in_box[3] + 0.01),
+        ]
+    )
+    large = [shape.innermost((share > least).nonzero()[0]) for least in (0.08, 0.3)]
+    names = _names(shape, share)
+    heading = np.maximum.accumulate(places * is_heading)
+    position, prose_before = size.cumsum() / total, prose.cumsum() / total_prose
+
+    rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(9)[:, None]]
+    rows += [spelling, phrases, names, phrases[[1, 2, 4, 7]][:, heading], places - heading, linked[heading]]
+    rows += [of_box[:, boxes] for boxes in (*shape.levels, *large)]
+    rows += [(places - shape.starts[boxes]) / in_box[3, boxes] for boxes in (shape.levels[0], *large)]
+    near = np.array([size, linked, ends_sentence, is_heading])
+    rows += [near[:, np.clip(places + step, 0, count - 1)] for step in (-1, 1)]
+    rows += _windows(amounts[:3], places)
+
+    # Where the content seems to be: at the title, at what the page says it is about, and in the most prose.
+    outside = ~((names[_FRAME_NAMES] > 0) & (names[_FRAME_NAMES] < 0.5)).any(0)
+    free = size * outside
+    all_free, like = free.sum() + 1, shape.among_alike(amounts[3])
+    like_size = shape.among_alike(size)
+    rows += [outside, free.cumsum() / all_free, shape.in_boxes(free)[shape.levels[2]] / all_free]
+    rows += [like, like_size / all_free, like_size / like, shape.among_alike(amounts[1]) / like_size]
+    own_prose = np.bincount(shape.levels[0], prose * outside, len(share))
+    opening = stated.first("og:description", "description")[:40]
+    anchors = (
+        max(
+            (at for at, text in enumerate(texts) if text == title),
+            key=lambda at: kinds[at] == 1,
+            default=None,
+        ),
+        next((at for at, text in enumerate(texts) if opening in text), None) if opening else None,
+        int((prose * (shape.levels[0] == own_prose.argmax())).argmax()),
+    )
+    for anchor in anchors:
+        if anchor is None:
+            rows.append(np.full((4, count), -2))
+            continue
+        shared = shape.innermost(((shape.starts <= anchor) & (shape.ends > anchor)).nonzero()[0])
+        rows += [
+            share[shared],
+            of_box[1, shared],
+            position - position[anchor],
+            prose_before - prose_before[anchor],
+        ]
+    rows.append(own_prose[shape.levels[0]] / (own_prose.max() + 1))
+    for penalty in (0.5, 2):
+        best = (in_box[2] - penalty * (in_box[0] - in_box[2])).argmax()
+        rows.append((places >= shape.starts[best]).astype(int) + (places >= shape.ends[best]))
+
+    kind = stated.kinds
+    page = [total, total_prose / total, own_prose.max() / total_prose, of_box[3, 0], *names[[4, 5, 8]].max(1)]
+    page += ["product" in kind, "article" in kind or "posting" in kind, names[8].astype(bool) @ size / total]
+    page += [all_free, prose @ outside / all_free, amounts[1] @ outside / all_free, phrases[6] @ outside]
+    page += [
+        phrases[[4, 5]].sum() / count,
+        (names[7] > 0) @ prose / total_prose,
+        "forum" in kind or "qapage" in kind,
+    ]
+    rows.append(np.broadcast_to(np.array(page)[:, None], (len(page), count)))
+    return np.vstack(rows, dtype=np.float32, casting="unsafe")
+
+
+def _running(values: Array) -> Array:
+    sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    np.cumsum(values, -1, out=sums[..., 1:])
+    return sums
+
+
+def _windows(amounts: Array, places: Array) -> list[Array]:
+    """The share of links and the amount of prose, in the blocks before and after."""
+    sums, rows = _running(amounts), []
+    for reach in (3, 10):
+        for start, end in (
+            (np.maximum(places - reach, 0), places),
+            (places + 1, np.minimum(places + 1 + reach, len(places))),
+        ):
+            size, links, prose = sums[:, end] - sums[:, start]
+            rows += [links / (size + 1), prose]
+    return rows
+
+
+def _spelling(shape: PageShape) -> Array:
+    """How each block ends, and the shares of digits, capitals and punctuation in it."""
+    data, starts = shape.data, shape.line_ends - shape.size.astype(np.intp)
+    last = "".join([text[-1] for text in shape.texts])
+    ends = np.frombuffer(last.encode("utf-32-le"), np.uint32)
+    endings = [(ends[:, None] == list(map(ord, some))).any(1) for some in ('.。!！”"', "?？:：", "…]")]
+    kinds = (data - ord("0") < 10, data - ord("A") < 26, (data | 2) == ord("."), data > 127)
+    return np.array([*endings, *(np.add.reduceat(one, starts, dtype=np.int32) / shape.size for one in kinds)])
+
+
+def _phrases_in(texts: list[str]) -> Array:
+    found = np.zeros((len(_PHRASES), len(texts)), np.float32)
+    openings = "".join([text[:_OPENING].lower()[:_OPENING].ljust(_OPENING) for text in texts])
+    if hits := list(_phrases.iter(openings)):
+        ends, kinds = np.array(hits).T
+        found[kinds, ends // _OPENING] = 1
+    return found
+
+
+def _names(shape: PageShape, share: Array) -> Array:
+    """For each kind of name, the page's share in the nearest box so named: a wrapper's name says little."""
+    found = np.zeros((len(_NAMES), len(shape.texts)), np.float32)
+    for box, kinds in shape.named:
+        start, end, its_share = shape.starts[box], shape.ends[box], share[box]
+        for kind in kinds:
+            found[kind, start:end] = its_share
+    return found
+
+
+@lru_cache(maxsize=5000)
+def _kinds_of(*names: str | None) -> tuple[int, ...]:
+    words = map(str.lower, _NAME_WORD.findall(" ".join(filter(None, names))))
+    return tuple({_NAME_KINDS[word] for word in words if word in _NAME_KINDS})
+
+
+def describe_again(shape: PageShape, chances: Array) -> Array:
+    """What a first judgement made of each block's neighbours, and of the boxes around it."""
+    count, size = len(chances), np.sqrt(shape.size)
+    places = np.arange(count)
+    amounts = np.array([size, size * chances])
+    in_box, sums = shape.in_boxes(amounts), _running(amounts)
+    total = in_box[1, 0] + 1e-3
+    of_box = np.array([in_box[1] / (in_box[0] + 1e-3), in_box[1] / total])
+    rows = [chances, sums[1, 1:] / total, np.full(count, total), np.full(count, chances.max())]
+    rows += [of_box[:, boxes] for boxes in shape.levels]
+    rows.append(shape.among_alike(amounts[1]) / shape.among_alike(size))
+    rows += [chances[np.clip(places + step, 0, count - 1)] for step in (-2, -1, 1, 2)]
+    for start, end in ((np.maximum(places - 6, 0), places), (places + 1, np.minimum(places + 7, count))):
+        weight, kept = sums[:, end] - sums[:, start]
+        rows.append(kept / (weight + 1e-3))
+    for least in (0.3, 0.5):
+        best = (in_box[1] - least * in_box[0]).argmax()
+        rows.append((places >= shape.starts[best]) & (places < shape.ends[best]))
+    return np.vstack(rows, dtype=np.float32, casting="unsafe")

@@ -1,0 +1,225 @@
+"""Blocks as Markdown, with GitHub's tables. Whatever a page's own words are, they stay words."""
+
+import re
+from collections.abc import Callable, Mapping
+from itertools import groupby
+
+from hotspider.parsing.content.blocks import (
+    ANY_MARK,
+    BOLD,
+    CELL,
+    CODE,
+    CODE_END,
+    HEADINGS,
+    IMAGE,
+    ITALIC,
+    LABEL,
+    LINK,
+    LINK_END,
+    STRUCK,
+    STYLE_END,
+    Blocks,
+)
+from hotspider.parsing.decoding import collapse
+from hotspider.parsing.html_tree import MARKS
+
+Resolve = Callable[[str], str | None]
+
+_SHAPES = HEADINGS | {"li", "blockquote"}
+_DEEPEST = 10
+_MOST_COLUMNS = 100
+_STYLES = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
+_IMAGE_SOURCES = ("data-src", "data-original", "data-lazy-src", "src")
+
+_SPECIAL = re.compile(r"[\\`*\[\]<_~&](?:(?<![_&])|(?<=&)(?=#?\w+;)|(?<=_)(?:(?<![^\W_]_)|(?![^\W_])))")
+_OPENS_BLOCK = re.compile(r"\n( *\d{1,9}(?=[.)](?: |$))| *(?=[#>|=]|[-+](?:[ -]|$)))", re.MULTILINE)
+_CODE_SPAN = re.compile(rf"{CODE}([^{CODE}{CODE_END}\n]*+){CODE_END}")
+_LINK = re.compile(rf"{LINK}(\d+){LABEL}( ?)([^{LINK}{LINK_END}\n]*+){LINK_END}")
+_IMAGE = re.compile(rf"{IMAGE}(\d+){LABEL}")
+_STYLED = re.compile(
+    rf"([{BOLD}{ITALIC}{STRUCK}])([^{BOLD}{ITALIC}{STRUCK}{STYLE_END}{CELL}\n]*+){STYLE_END}"
+)
+_SPARE_LINK = re.compile(rf"{LINK}\d+{LABEL}")
+_SPARE_MARKS = MARKS.replace(CELL, "").encode()
+_ENDS_ADDRESS = re.compile(r"[\x00-\x20()<>\\|`\x7f]")
+
+
+def as_markdown(blocks: Blocks, numbers: list[int], resolve: Resolve) -> str:
+    """Of the blocks with these numbers. `resolve` makes an address absolute, or refuses it."""
+    lines = _inline(
+        blocks, "\n".join([blocks.marked[one] for one in numbers if one not in blocks.code]), resolve
+    )
+    next_line = iter(lines).__next__
+    tags, parents, box_of = blocks.tags, blocks.parents, blocks.box_of
+    layout, parts, last = _Layout(blocks), list[str](), -2
+    for table, run in groupby(numbers, lambda one: tags[box := box_of[one]] == "row" and parents[box] + 1):
+        for number in run:
+            if table:
+                text = _table([next_line() for _ in (number, *run)])
+            elif number in blocks.code:
+                text = _fenced(blocks, number)
+            else:
+                text = next_line()
+            if text:
+                is_broken = last == number - 1 and number in blocks.after_break
+                parts.append(layout.place(text, box_of[number], is_broken=is_broken))
+                last = number
+    return "".join(parts).lstrip("\n")
+
+
+def text_as_markdown(text: str) -> str:
+    """Of text that has no markup, such as a PDF's."""
+    return _OPENS_BLOCK.sub(r"\n\1\\", "\n" + _escaped(text))[1:]
+
+
+class _Layout:
+    """Sets each block in the list items, quotations and heading that are around it."""
+
+    def __init__(self, blocks: Blocks) -> None:
+        self._blocks = blocks
+        self._shapes: list[tuple[int, ...]] = [()]
+        for box, (tag, parent) in enumerate(zip(blocks.tags[1:], blocks.parents[1:], strict=True), 1):
+            outer = self._shapes[parent]
+            self._shapes.append((*outer, box) if tag in _SHAPES and len(outer) < _DEEPEST else outer)
+        self._indents: dict[int, str] = {}
+        self._counts: dict[int, int] = {}
+        self._last: tuple[int, ...] = ()
+
+    def place(self, text: str, box: int, *, is_broken: bool) -> str:
+        """With the gap that goes before it."""
+        shapes, last = self._shapes[box], self._last
+        self._last = shapes
+        if not shapes:
+            return f"  \n{text}" if is_broken else f"\n\n{text}"
+        first = rest = gap = ""
+        is_tight = False
+        for shape in shapes:
+            tag = self._blocks.tags[shape]
+            if tag in HEADINGS:
+                if "\n" in text:
+                    continue
+                if is_broken:
+                    return f" {text}"
+                text = f"{'#' * int(tag[1])} {text}"
+                break
+            if (indent := self._indents.get(shape)) is None:
+                marker = "> " if tag == "blockquote" else self._marker(shape)
+                indent = self._indents[shape] = marker if tag == "blockquote" else " " * len(marker)
+                first += marker
+                is_tight = tag == "li" and bool(last) and self._blocks.tags[last[-1]] == "li"
+                # Only a list that starts at 1 can interrupt a paragraph: CommonMark, 5.3.
+                is_tight = is_tight and (marker in ("- ", "1. ") or len(shapes) <= len(last))
+                is_tight = is_tight and self._blocks.parents[last[0]] == self._blocks.parents[shapes[0]]
+            else:
+                first, gap = first + indent, gap + indent
+            rest += indent
+        before = "  \n" if is_broken else "\n" if is_tight else f"\n{gap.rstrip()}\n"
+        return before + first + text.replace("\n", f"\n{rest}")
+
+    def _marker(self, item: int) -> str:
+        holder = self._blocks.parents[item]
+        if self._blocks.tags[holder] != "ol":
+            return "- "
+        if holder not in self._counts:
+            start = self._blocks.nodes[holder].attributes.get("start") or ""
+            self._counts[holder] = int(start) - 1 if start.isdecimal() and len(start) < 9 else 0
+        self._counts[holder] += 1
+        return f"{self._counts[holder]}. "
+
+
+def _inline(blocks: Blocks, marked: str, resolve: Resolve) -> list[str]:
+    """All the blocks at once, a line for each."""
+    addresses: dict[str | None, str | None] = {None: None}
+
+    def address(written: str | None) -> str | None:
+        if written not in addresses:
+            url = written and resolve(written)
+            addresses[written] = url and _ENDS_ADDRESS.sub(_percent, url)
+        return addresses[written]
+
+    def link(found: re.Match[str]) -> str:
+        number, before, words = found.groups()
+        url, label = address(blocks.links[int(number)].attrs.get("href")), words.rstrip()
+        if not (url and label):
+            return before + words
+        escape = (
+            "\u200b" if not before and found.string[found.start() - 1] == "!" else ""
+        )  # or it is an image
+        return f"{before}{escape}[{label}]({url}){words[len(label) :]}"
+
+    def image(found: re.Match[str]) -> str:
+        attributes = blocks.images[int(found[1])].attributes
+        url = next(filter(None, (address(attributes.get(name)) for name in _IMAGE_SOURCES)), None)
+        return (
+            f"![{_escaped(collapse(attributes.get('alt') or ''))}]({url})"
+            if url and _shows(attributes)
+            else ""
+        )
+
+    parts = _CODE_SPAN.split(marked)
+    parts[::2] = _escaped("\0".join(parts[::2])).split("\0")
+    parts[1::2] = map(_code_span, parts[1::2])
+    text = "\n" + _LINK.sub(link, _IMAGE.sub(image, "".join(parts)))
+    text = _SPARE_LINK.sub("", _STYLED.sub(_styled, _STYLED.sub(_styled, text)))
+    text = text.encode(errors="replace").translate(None, _SPARE_MARKS).decode()
+    return list(map(str.strip, _OPENS_BLOCK.sub(r"\n\1\\", text)[1:].split("\n")))
+
+
+def _escaped(text: str) -> str:
+    return _SPECIAL.sub(r"\\\g<0>", text)
+
+
+def _percent(character: re.Match[str]) -> str:
+    return f"%{ord(character[0]):02X}"
+
+
+def _shows(image: Mapping[str, str | None]) -> bool:
+    """Not so a pixel that counts readers."""
+    return not {image.get("width"), image.get("height")} & {"0", "1"}
+
+
+def _code_span(code: str) -> str:
+    if not code.isprintable():
+        code = ANY_MARK.sub(lambda mark: CELL * (mark[0] == CELL), code)
+    if "`" not in code:
+        return f"`{code}`" if code.strip() else code
+    fence = _fence(code, 1)
+    return f"{fence} {code} {fence}"
+
+
+def _fence(code: str, least: int) -> str:
+    return "`" * max([least, *(len(run) + 1 for run in re.findall("`+", code))])
+
+
+def _styled(found: re.Match[str]) -> str:
+    """CommonMark, 6.2: it may not end on a space, nor on punctuation that a letter follows."""
+    words, mark = found[2].strip(), _STYLES[found[1]]
+    before, _, after = found[2].partition(words) if words else ("", "", "")
+    text, start, end = found.string, found.start(), found.end()
+    if (
+        not words
+        or (not (before or words[0].isalnum()) and text[start - 1].isalnum())
+        or (not (after or words[-1].isalnum()) and text[end : end + 1].isalnum())
+    ):
+        return found[2]
+    return f"{before}{mark}{words}{mark}{after}"
+
+
+def _table(lines: list[str]) -> str:
+    """The first row is the head, as Markdown has no table without one."""
+    rows = [[cell.strip() for cell in line.replace("|", "\\|").split(CELL)[1:]] for line in lines]
+    if not (rows := list(filter(any, rows))):
+        return ""
+    width = max(map(len, rows))
+    rows.insert(1, ["---"] * width)
+    widths = [width, width, *[min(width, _MOST_COLUMNS)] * (len(rows) - 2)]
+    return "\n".join(
+        f"| {' | '.join(row + [''] * (wanted - len(row)))} |"
+        for row, wanted in zip(rows, widths, strict=True)
+    )
+
+
+def _fenced(blocks: Blocks, number: int) -> str:
+    code = blocks.code[number]
+    fence = _fence(code, 3)
+    return f"{fence}{blocks.languages.get(number, '')}\n{code}\n{fence}"

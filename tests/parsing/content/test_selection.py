@@ -1,0 +1,56 @@
+import pytest
+
+from hotspider.messages import Reply
+from hotspider.parsing.page import read_content
+from tests.parsing.content.pages import PARAGRAPHS, STORY, framed, links
+from tests.parsing.site_pages import parse, paths
+
+
+def test_an_article_is_kept_without_what_is_around_it():
+    page = parse(framed(STORY))
+    assert page.text.splitlines() == ["Harbour reopens", *PARAGRAPHS]
+    assert page.markdown == "\n\n".join(["# Harbour reopens", *PARAGRAPHS])
+    assert "/Legal/3" in paths(page)
+    assert "Legal number 3" in page.whole_text
+
+
+def test_all_the_text_can_be_kept():
+    page = parse(framed(STORY), article=False)
+    assert page.text == page.whole_text
+    assert "- [Legal number 3](https://example.org/Legal/3)" in page.markdown
+
+
+def test_a_reply_of_no_site_is_read_alike():
+    content = read_content(Reply(url="https://example.org/", body=framed(STORY).encode()))
+    assert (content.title, content.text) == ("Harbour reopens", parse(framed(STORY)).text)
+
+
+def test_a_chinese_article():
+    text = (
+        "港口于周一重新开放，潜水员已经清除了入口处最后一批残骸。渔民表示，封港使他们损失了三分之一的捕捞季。"
+    )
+    paragraphs = [f"第{number}天，{text * 2}" for number in "一二三四"]
+    page = parse(framed("".join(f"<p>{one}</p>" for one in paragraphs), "港口重新开放"))
+    assert page.text.splitlines() == ["港口重新开放", *paragraphs]
+
+
+@pytest.mark.parametrize("more", ["", STORY])
+@pytest.mark.parametrize("facts", [["$49.99", "Sold out"], ["￥199", "缺货"], ["Status: closed"]])
+def test_a_price_or_status_stays(facts, more):
+    lines = parse(framed("".join(f"<div>{fact}</div>" for fact in facts) + more, "Kettle")).text.splitlines()
+    assert lines[: len(facts) + 1] == ["Kettle", *facts]
+    assert "Recent posts" not in lines
+
+
+def test_a_notice_and_a_list_of_links_are_content():
+    assert parse(framed("<p>Closed</p>", "Pool")).text == "Pool\nClosed"
+    text = parse(framed(links("Report", 60), "Reports")).text
+    assert text.splitlines() == ["Reports", *(f"Report number {n}" for n in range(60))]
+
+
+def test_a_closed_tab_is_content_but_a_hidden_notice_is_not():
+    page = parse("""<h1>Plans</h1><div role=tabpanel><p>Basic costs 5.</div>
+        <div role=tabpanel hidden><p>Pro costs 12.</div><div hidden>Your session has expired.</div>
+        <button aria-controls=a>Refunds?</button><p id=a style="display:none">Yes.</p>
+        <button aria-controls=b>Join</button><div id=b role=dialog hidden>Thank you!</div>""")
+    assert page.text == "Plans\nBasic costs 5.\nPro costs 12.\nRefunds?\nYes.\nJoin"
