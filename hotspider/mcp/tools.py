@@ -4,16 +4,21 @@ They answer in short lines. A site's text is quoted as in JSON, so it cannot pas
 """
 
 import json
+import re
 from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any
 
+from cachetools import TTLCache
 from pydantic import Field
 
 from hotspider.errors import UsageError
 from hotspider.health.status import Health, source_health
+from hotspider.pages.choice import PageChoice
+from hotspider.pages.reading import ReadPage, read_page
+from hotspider.pages.search import find_pages
 from hotspider.query.answers import QueryResult
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
@@ -21,6 +26,7 @@ from hotspider.query.values import as_text, lookup
 from hotspider.reports.sentences import rise_in_words, unnamed
 from hotspider.reports.tables import MOST_FORMS, is_eventful
 from hotspider.reports.wording import Wording, is_web_url, link_of, percent
+from hotspider.storage.pages import Pages
 from hotspider.storage.snapshots import Snapshots
 from hotspider.stories.reading import BriefStory, find_stories, whole_story
 from hotspider.text.translation import Language
@@ -44,6 +50,7 @@ Offset = Annotated[int, Field(ge=0, le=100_000)]
 
 MAX_BYTES = 7900
 _LONGEST_TEXT, _LONGEST_CELL, _LONGEST_URL = 160, 1000, 400
+_PIECE = 640  # characters, each of which may take six bytes in JSON
 _FOOTER_BYTES = 120
 _LINE_BREAKS = {0x85: " ", 0x2028: " ", 0x2029: " "}  # which JSON leaves as they are
 
@@ -71,6 +78,7 @@ class Tools:
         self.store, self._engine, self._refresh = engine.store, engine, refresh
         self._allow_private = allow_private
         self._words = Wording(Language.EN, engine.store.options.zone)
+        self._being_read = TTLCache[str, ReadPage](8, ttl=600)
 
     async def top_stories(self, scope: Scope, limit: Limit = 15, offset: Offset = 0) -> str:
         """The hottest stories across the lists. By default, those of the latest 24 hours that are stored."""
@@ -161,6 +169,42 @@ class Tools:
             found = list(comparison_lines(compared, self._words))
         return fitted(await self._heading("Compared", period), found[offset:], offset=offset)
 
+    async def pages(
+        self,
+        text: Annotated[
+            str, Field(min_length=1, max_length=200, description="Words that a page must all have.")
+        ],
+        sources: Annotated[str, Field(description="Only these sources, with commas between.")] = "",
+        limit: Limit = 10,
+        offset: Offset = 0,
+    ) -> str:
+        """Search the text of the stored pages, best first. Pass an id to read for the whole page."""
+        choice = await PageChoice.of(self.store, await self._engine.catalogue(), [sources])
+        found = await find_pages(self.store, text, choice, offset=offset, limit=limit + 1)
+        lines = (
+            f"{place}. {quoted(page['title'])} {page['source']}{'; gone' * page['gone']}; id {page['_id']}"
+            f"{_link(page['url'])} {quoted(page['excerpt'], _LONGEST_CELL)}"
+            for place, page in enumerate(found.pages, offset + 1)
+        )
+        heading = (
+            "Pages, newest first while the index is made:" if found.is_unranked else "Pages, best first:"
+        )
+        return fitted(heading, lines, offset=offset, limit=limit)
+
+    async def read(
+        self,
+        url: Annotated[str, Field(description="A public address to fetch, or an id that pages gave.")],
+        offset: Offset = 0,
+    ) -> str:
+        """The main content of one page or PDF, as Markdown. Nothing is stored."""
+        if not (page := self._being_read.get(url) if offset else None):
+            page = self._being_read[url] = await self._read(url.strip())
+        published = page.published and f"published {page.published.isoformat()}"
+        facts = [quoted(page.title), page.author and f"by {quoted(page.author)}", published]
+        pieces = re.findall(rf"(?s).{{1,{_PIECE}}}(?:\n|\Z)|.{{1,{_PIECE}}}", page.markdown)
+        heading = f"{'; '.join(filter(None, facts))}{_link(page.url)}\nIts Markdown, in pieces:"
+        return fitted(heading, (quoted(piece, _PIECE + 1) for piece in pieces[offset:]), offset=offset)
+
     async def query(self, statement: str, offset: Offset = 0) -> str:
         """Run a read-only SQL-like statement on stored data, or on any public page, feed or JSON document.
 
@@ -199,6 +243,18 @@ class Tools:
         ]
         return fitted(
             "\n".join(heading), (health_line(row, self._words) for row in rows[offset:]), offset=offset
+        )
+
+    async def _read(self, url: str) -> ReadPage:
+        if not re.fullmatch("[0-9a-f]{20,}", url):
+            return await read_page(self._engine.fetcher, url, public_only=not self._allow_private)
+        if not (page := await Pages(self.store).get(url)):
+            raise UsageError(f"There is no page {quoted(url)}. Take an id from pages.")
+        return ReadPage(
+            **{name: page[name] for name in ("url", "title", "text")},
+            published=page.get("published"),
+            author=page.get("author"),
+            markdown=page.get("markdown") or page["text"],
         )
 
     async def _enter(self, scope: Scope) -> tuple[Period, list[str] | None]:

@@ -72,6 +72,8 @@ def excerpt(text: str, keywords: Sequence[KeywordPattern] = ()) -> str:
             if best == (len(keywords), True) or (tried := tried + 1) == _LINES_TRIED:
                 break
         at += len(line) + 1
+    if start and not text[start - 1].isspace():  # not in the middle of a word
+        start = text.find(" ", start, start + 15) + 1 or start
     shown = "…" * bool(start) + text[start : start + EXCERPT] + "…" * (len(text) > start + EXCERPT)
     return " ".join(shown.split())
 

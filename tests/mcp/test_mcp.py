@@ -61,6 +61,7 @@ def test_every_tool(history, transport, serve):
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
         names = {"top_stories", "story", "search", "board", "keywords", "compare", "query", "status"}
+        names |= {"pages", "read"}
         assert {tool.name for tool in tools if tool.annotations.read_only_hint} == names
 
         top = await call("top_stories")
@@ -84,6 +85,7 @@ def test_every_tool(history, transport, serve):
         assert "is not a time" in await call("top_stories", True, since="soonish")
         assert "syntax error" in await call("query", True, statement="delete from entries")
         await call("query", True, statement=f"select * from html where url='{site.url}'")
+        await call("read", True, url=site.url)
 
     talk(transport, conversation)
     assert not site.hits
@@ -107,3 +109,19 @@ def test_the_server_wants_its_token(guarded):
     with requests.Session() as session:
         session.trust_env = False
         assert session.post(f"{guarded.url}/mcp", json={}).status_code == 401
+
+
+def test_an_assistant_searches_pages_and_reads_one_to_its_end(put, guarded):
+    markdown = "".join(f"Line {number} about the 水壶.\n" for number in range(600))
+    put("/kettle", markdown, "Kettle", markdown=markdown)
+
+    async def conversation(_, call):
+        [page_id] = re.findall(r"id (\w+)", await call("pages", text="水壺"))
+        read, offsets = "", ["0"]
+        while offsets:
+            answer = await call("read", url=page_id, offset=int(offsets[0]))
+            read += "".join(json.loads(line) for line in answer.splitlines()[2:] if line.startswith('"'))
+            offsets = re.findall(r"offset=(\d+)", answer)
+        assert read == markdown
+
+    talk(over_http(guarded), conversation)
