@@ -1,10 +1,12 @@
 """The requests that hotspider makes, and their responses as plain data."""
 
 import asyncio
+import string
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from enum import Enum, auto
 from typing import Any
+from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.http import Response
@@ -135,9 +137,17 @@ def first_url(request: Request) -> str:
 
 def header_texts(response: Response) -> dict[str, str]:
     return {
-        name.decode("latin-1").lower(): b"\n".join(values).decode(errors="replace")
+        name.decode("latin-1").lower(): _header_text(b"\n".join(values))
         for name, values in dict.items(response.headers)
     }
+
+
+def _header_text(value: bytes) -> str:
+    """Bytes that are not UTF-8, such as a file's name in GBK, are kept as percent escapes."""
+    try:
+        return value.decode()
+    except UnicodeDecodeError:
+        return quote(value, safe=string.printable)
 
 
 def content_of(response: Response) -> Reply:

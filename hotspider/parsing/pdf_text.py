@@ -2,10 +2,11 @@
 
 import io
 import re
+from collections.abc import Iterator
 from itertools import islice
 
 from pdfminer.converter import TextConverter
-from pdfminer.layout import LAParams
+from pdfminer.layout import LAParams, LTLayoutContainer
 from pdfminer.pdfdocument import PDFEncryptionError
 from pdfminer.pdfinterp import PDFPageInterpreter, PDFResourceManager
 from pdfminer.pdfpage import PDFPage
@@ -17,6 +18,11 @@ _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
 
 def page_texts(body: bytes, max_pages: int) -> list[str]:
+    return [text for text, _ in laid_out(body, max_pages)]
+
+
+def laid_out(body: bytes, max_pages: int) -> Iterator[tuple[str, LTLayoutContainer]]:
+    """Each page's text in reading order, and where its pieces stand."""
     try:
         pages = list(islice(PDFPage.get_pages(io.BytesIO(body)), max_pages + 1))
     except PDFEncryptionError:
@@ -24,11 +30,15 @@ def page_texts(body: bytes, max_pages: int) -> list[str]:
     if len(pages) > max_pages:
         raise SourceError(Cause.TOO_LARGE, f"The PDF has more than {max_pages:,} pages.")
     resources = PDFResourceManager()
-    return [_text(page, resources) for page in pages]
+    return (_read(page, resources) for page in pages)
 
 
-def _text(page: PDFPage, resources: PDFResourceManager) -> str:
+def _read(page: PDFPage, resources: PDFResourceManager) -> tuple[str, LTLayoutContainer]:
     output = io.StringIO()
     converter = TextConverter(resources, output, laparams=LAParams(all_texts=True))
     PDFPageInterpreter(resources, converter).process_page(page)
-    return _UNKNOWN_GLYPH.sub("\ufffd", output.getvalue()).translate(_LIGATURES).strip()
+    return legible(output.getvalue()), converter.cur_item
+
+
+def legible(text: str) -> str:
+    return _UNKNOWN_GLYPH.sub("\ufffd", text).translate(_LIGATURES).strip()

@@ -6,10 +6,15 @@ import itertools
 import mimetypes
 import os
 import re
-from email.message import EmailMessage
+import string
+from contextlib import suppress
+from email.errors import HeaderParseError
+from email.header import decode_header, make_header
+from email.message import Message
+from email.utils import collapse_rfc2231_value
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote, urlsplit
+from urllib.parse import quote, unquote_to_bytes, urlsplit
 
 from hotspider.config.lists import ListSource
 from hotspider.config.selectors import compile_selector
@@ -22,7 +27,7 @@ from hotspider.fetching.part_file import PartFile
 from hotspider.fetching.requests import request_for
 from hotspider.messages import Reply
 from hotspider.parsing.decoding import decode_page
-from hotspider.parsing.markup import parse_html
+from hotspider.parsing.markup import base_url_of, parse_html
 from hotspider.parsing.urls import is_own_host, resolve, split_login, web_url
 from hotspider.parsing.walls import was_sent_to_login
 from hotspider.storage.alerts import Alert, alert_id
@@ -73,7 +78,9 @@ class Downloads:
             )
             if part.is_short:
                 raise SourceError(Cause.NETWORK, f"Only a part of {reply.url} arrived.")
-            return await asyncio.to_thread(keep, part.path, file_name(reply, alert.title))
+            is_utf8 = "\ufffd" not in _given_name(reply).decode(errors="replace")
+            name = file_name(reply, alert.title, "utf-8" if is_utf8 else await self._page_encoding(alert))
+            return await asyncio.to_thread(keep, part.path, name)
         finally:
             if not part.can_resume:
                 part.discard()
@@ -81,6 +88,16 @@ class Downloads:
     def discard_parts(self, alert: Alert) -> None:
         for path in self._folder.glob(f".{alert.id}*.part*"):
             path.unlink(missing_ok=True)
+
+    async def _page_encoding(self, alert: Alert) -> str:
+        """That of the page with the link, in which a browser reads a name that is not UTF-8."""
+        source = self._source
+        if source and source.encoding:
+            return source.encoding
+        with suppress(SourceError):
+            url = alert.url if self._download.links or not source else _own_urls(source)[0]
+            return decode_page(await self._fetch(url or ""))[1]
+        return "utf-8"
 
     async def _fetch(self, url: str, **options: Any) -> Reply:
         reply = await self._fetcher.fetch(
@@ -103,8 +120,9 @@ class Downloads:
         if not source:
             return {}
         context = source.template_context()
-        own_urls = source.start_urls if source.kind == "site" else [context.render_url(source.url)]
-        own = next((own for one in own_urls if (own := web_url(one)) and is_own_host(url, own)), None)
+        own = next(
+            (own for one in _own_urls(source) if (own := web_url(one)) and is_own_host(url, own)), None
+        )
         if not own:
             return {"source": source.model_copy(update={"robots": None})}
         return {
@@ -117,22 +135,50 @@ class Downloads:
     def _links_in(self, reply: Reply, selector: str) -> list[str]:
         text, encoding = decode_page(reply, self._source.encoding if self._source else None)
         page = parse_html(text)
-        base = resolve(page.xpath("string(//base/@href)"), reply.url) or reply.url
+        base = base_url_of(page, reply.url)
         found = compile_selector(selector)(page)
         hrefs = (one.get("href") or one.get("src") if hasattr(one, "tag") else str(one) for one in found)
         return list(dict.fromkeys(url for href in hrefs if href and (url := resolve(href, base, encoding))))
 
 
-def file_name(reply: Reply, title: str) -> str:
-    """The name that the server suggests, else the URL's if that names a file, else the alert's title."""
-    header = EmailMessage()
-    header["Content-Disposition"] = " ".join(reply.headers.get("content-disposition", "").split())
-    if suggested := header.get_filename():
-        return safe_name(re.split(r"[/\\]", unquote(suggested))[-1])
-    in_url = unquote(urlsplit(reply.url).path.rpartition("/")[2])
-    if _SUFFIX.search(in_url) and not _SCRIPT_SUFFIX.search(in_url):
-        return safe_name(in_url)
+def _own_urls(source: ListSource | SiteSource) -> list[str]:
+    return source.start_urls if source.kind == "site" else [source.template_context().render_url(source.url)]
+
+
+def file_name(reply: Reply, title: str, encoding: str = "utf-8") -> str:
+    """The name that the site gives, else the alert's title. `encoding` is that of the page with the link."""
+    given = _given_name(reply)
+    # Many a Chinese site in UTF-8 names its files in GB2312, which few other bytes pass for.
+    for one in ("utf-8", encoding, "gb2312", "latin-1") if given else ():
+        with suppress(UnicodeError):
+            name = given.decode(one)
+            return safe_name(re.split(r"[/\\]", name)[-1] if _suggested_name(reply) else name)
     return safe_name(title + (mimetypes.guess_extension(reply.media_type) or ""))
+
+
+def _given_name(reply: Reply) -> bytes:
+    """The one that the server suggests, else the URL's if that names a file."""
+    in_url = urlsplit(reply.url).path.rpartition("/")[2]
+    names_a_file = _SUFFIX.search(in_url) and not _SCRIPT_SUFFIX.search(in_url)
+    return unquote_to_bytes(_suggested_name(reply) or (in_url if names_a_file else ""))
+
+
+def _suggested_name(reply: Reply) -> str:
+    """Percent-encoded. `filename*` goes before `filename`, which is its fallback (RFC 6266, 4.3)."""
+    header = Message()
+    value = reply.headers.get("content-disposition", "").partition("\n")[0]
+    header["Content-Disposition"] = quote(value, safe=string.printable)
+    names = [one for key, one in header.get_params([], "content-disposition") if key.lower() == "filename"]
+    for name in sorted(names, key=lambda one: isinstance(one, str)):
+        if isinstance(name, tuple):
+            text = collapse_rfc2231_value((name[0] or "utf-8", name[1], name[2].strip('"')))
+        else:
+            text = name
+            with suppress(HeaderParseError, LookupError, UnicodeError):
+                text = str(make_header(decode_header(name)))  # =?UTF-8?B?…?=, as in mail
+        if text:
+            return text
+    return ""
 
 
 def safe_name(name: str) -> str:

@@ -2,12 +2,13 @@
 
 
 def make_pdf(*pages):
-    """Each page is a list of lines."""
+    """Each page is a list of lines, or of pieces that are (x, y, text)."""
     kids = " ".join(f"{3 + 2 * index} 0 R" for index in range(len(pages)))
     font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>"
     objects = ["<</Type/Catalog/Pages 2 0 R>>", f"<</Type/Pages/Count {len(pages)}/Kids[{kids}]>>"]
     for lines in pages:
-        stream = "BT /F 12 Tf 14 TL 50 700 Td " + "".join(f"({line}) Tj T* " for line in lines) + "ET"
+        pieces = [(50, 700 - 14 * n, one) if isinstance(one, str) else one for n, one in enumerate(lines)]
+        stream = "".join(f"BT /F 12 Tf {x} {y} Td ({text}) Tj ET " for x, y, text in pieces)
         page = (
             f"/Type/Page/Parent 2 0 R/MediaBox[0 0 600 800]/Resources{font}/Contents {len(objects) + 2} 0 R"
         )

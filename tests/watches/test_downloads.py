@@ -34,6 +34,16 @@ def calls(bench):
         ("/a.bin", 'attachment; filename="../../.bashrc"', "download.bashrc"),
         ("/a.bin", "attachment; filename*=UTF-8''%E5%BD%95%E5%83%8F.mkv", "录像.mkv"),
         ("/a.bin", 'attachment; filename="录像.mkv"', "录像.mkv"),
+        ("/a.bin", "attachment; filename=tea.pdf; filename*=UTF-8''%E8%8C%B6.pdf", "茶.pdf"),
+        ("/a.bin", "attachment;FILENAME*=gbk'zh'%B2%E8.pdf;filename=tea.pdf", "茶.pdf"),
+        ("/a.bin", "attachment; filename*=\"utf-8''%E8%8C%B6.pdf\"", "茶.pdf"),
+        ("/a.bin", "attachment; filename*=%E8%8C%B6.pdf", "茶.pdf"),
+        ("/a.bin", 'attachment; filename="=?UTF-8?B?6Iy2LnBkZg==?="', "茶.pdf"),
+        ("/a.bin", "filename=Annual report; size=3", "Annual report"),
+        ("/a.bin", 'inline; filename="a;b 100%.pdf"', "a;b 100%.pdf"),
+        ("/a.bin", "attachment; filename=r%E9sum%E9.pdf", "résumé.pdf"),
+        ("/a.bin", 'attachment; filename=""', "a.bin"),
+        ("/%B2%E8%D2%B6.pdf", "", "茶叶.pdf"),
         ("/nul.txt", "", "_nul.txt"),
         ("/-rf.tar.gz", "", "rf.tar.gz"),
     ],
@@ -41,6 +51,22 @@ def calls(bench):
 def test_names(path, disposition, expected):
     headers = {"content-disposition": disposition, "content-type": "video/mp4"}
     assert file_name(Reply(url=f"http://x.example{path}", body=b"", headers=headers), "马刺/湖人") == expected
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"), [("gbk", "茶葉三.pdf"), ("big5", "茶葉功.pdf"), ("cp1251", "Чай.pdf")]
+)
+def test_a_name_in_raw_bytes_is_read_in_the_encoding_of_the_page(bench, serve, encoding, name):
+    disposition = f'attachment; filename="{name.encode(encoding).decode("latin-1")}"'
+    routes = {
+        "/": f"<meta charset={encoding}>",
+        "/d": Answer(b"x", headers={"Content-Disposition": disposition}),
+    }
+    site = serve({**routes, "/": Answer(routes["/"].encode(), headers={"Content-Type": "text/html"})})
+    bench.source("a", site.url)
+    bench.watch(download="saved")
+    bench.crawl(bench.snapshot("a", ("Report", f"{site.url}/d")))
+    assert saved(bench) == {name: b"x"}
 
 
 @given(st.text(max_size=300) | st.text("./\\- 马a", max_size=300))
