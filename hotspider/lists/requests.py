@@ -170,7 +170,7 @@ class ListRequests:
 
 def details_url(follow: Follow, row: "DocumentRow", context: TemplateContext) -> str:
     href = context.render_url(follow.url, row.values)
-    return resolve(href, row.reader.base_url) or href
+    return resolve(href, row.reader.base_url, row.reader.link_encoding) or href
 
 
 def _check_params(source: ListSource, params: Mapping[str, Any]) -> None:

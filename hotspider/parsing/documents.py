@@ -1,21 +1,22 @@
 """A response, parsed by its format, and the rows in it."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from hotspider.config.fields import Pick, Selection
 from hotspider.config.lists import ListSource, load_function
-from hotspider.config.selectors import Language, compile_regex
+from hotspider.config.selectors import Language
 from hotspider.errors import Cause, SourceError
 from hotspider.messages import Reply
 from hotspider.parsing.csv_text import parse_csv
 from hotspider.parsing.decoding import decode, decode_page
+from hotspider.parsing.embedded import embedded_json
 from hotspider.parsing.feeds import parse_feed
-from hotspider.parsing.fields import as_text, regex_matches, select
+from hotspider.parsing.fields import select
 from hotspider.parsing.json_text import parse_json
-from hotspider.parsing.markup import is_element, parse_html, parse_xml
-from hotspider.parsing.pdf import pdf_pages
+from hotspider.parsing.markup import base_url_of, is_element, parse_html, parse_xml
+from hotspider.parsing.pdf import pdf_tables
 from hotspider.parsing.urls import resolve
 
 
@@ -37,18 +38,21 @@ class Rows:
 
 
 def parse_document(
-    reply: Reply, format: str, encoding: str | None = None, embedded: Sequence[Pick] = ()
+    reply: Reply,
+    format: str,
+    encoding: str | None = None,
+    embedded: Sequence[Pick] = (),
+    wanted: Iterable[Sequence[Selection]] = (),
 ) -> Document:
-    """An HTML, XML or JSON response."""
+    """An HTML, XML or JSON response. Of several `embedded` blocks, it is the one with what is `wanted`."""
     text, link_encoding = decode_page(reply, encoding)
     if format == "json":
-        return Document(_embedded_json(text, embedded) if embedded else parse_json(text), "json", reply.url)
+        data = embedded_json(text, embedded, list(wanted)) if embedded else parse_json(text)
+        return Document(data, "json", reply.url)
     if format == "xml":
         return Document(parse_xml(text), "xml", reply.url)
     root = parse_html(text)
-    base = root.find("head/base[@href]")
-    base_url = (base is not None and resolve(base.get("href"), reply.url)) or reply.url
-    return Document(root, "html", base_url, link_encoding)
+    return Document(root, "html", base_url_of(root, reply.url), link_encoding)
 
 
 def find_rows(source: ListSource, reply: Reply) -> Rows:
@@ -76,7 +80,14 @@ def find_rows(source: ListSource, reply: Reply) -> Rows:
     if source.format == "xml":
         root = parse_xml(decode(reply, source.encoding), source.namespaces)
         return _select_rows(source.rows, Document(root, "xml", reply.url))
-    return _select_rows(source.rows, parse_document(reply, source.format, source.encoding, source.embedded))
+    document = parse_document(
+        reply, source.format, source.encoding, source.embedded, [source.rows] if source.rows else []
+    )
+    rows = _select_rows(source.rows, document)
+    if not rows.nodes and document.language == "html" and any("tbody" in str(one) for one in source.rows):
+        root = parse_html(decode(reply, source.encoding), adds_tbody=True)  # it was copied from a browser
+        return _select_rows(source.rows, replace(document, root=root))
+    return rows
 
 
 def _select_rows(selections: Sequence[Selection], document: Document) -> Rows:
@@ -100,35 +111,15 @@ def _json_rows(value: Any) -> list[Any]:
     return [row for row in value if row is not None] if isinstance(value, list) else []
 
 
-def _embedded_json(page: str, picks: Sequence[Pick]) -> Any:
-    failure = SourceError(
-        Cause.UNREADABLE, f"`embedded` ({' or '.join(map(str, picks))}) found nothing in the page."
-    )
-    root = parse_html(page) if any(pick.steps("html") for pick in picks) else None
-    for pick in picks:
-        for found in select(pick, root, "html", in_row=False) if pick.steps("html") else [page]:
-            text = as_text(found)
-            if pick.regex and not compile_regex(pick.regex).groups:  # it matches what comes before the JSON
-                text = next((text[match.end() :] for match in regex_matches(pick.regex, text)), "")
-            elif pick.regex:
-                text = next((match[match.lastindex or 0] for match in regex_matches(pick.regex, text)), "")
-            try:
-                if text:
-                    return parse_json(text, embedded=True)
-            except SourceError as error:
-                failure = error
-    raise failure
-
-
 def _pdf_rows(source: ListSource, reply: Reply) -> Rows:
-    texts = list(enumerate(pdf_pages(reply.body), 1))
-    pages = [{"page": page, "text": text} for page, text in texts]
-    lines = [
-        {"page": page, "line": number, "text": line}
-        for page, text in texts
-        for number, line in enumerate(filter(str.strip, text.split("\n")), 1)
-    ]
-    document = Document({"pages": pages, "lines": lines}, "json", reply.url)
+    found: dict[str, list[dict[str, Any]]] = {"pages": [], "lines": [], "pieces": []}
+    for page, (text, lines) in enumerate(pdf_tables(reply.body), 1):
+        found["pages"].append({"page": page, "text": text})
+        for number, cells in enumerate(lines, 1):
+            found["lines"].append({"page": page, "line": number, "text": " ".join(cells), "cells": cells})
+        for number, piece in enumerate(filter(str.strip, text.split("\n")), 1):
+            found["pieces"].append({"page": page, "line": number, "text": piece})
+    document = Document(found, "json", reply.url)
     rows = _select_rows(source.rows or [Selection.model_validate("lines")], document)
     nodes = [row for row in rows.nodes if isinstance(row, dict)]
     ready = [

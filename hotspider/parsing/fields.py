@@ -106,6 +106,9 @@ class FieldReader:
     ignore_params: Sequence[str] = ()
     unread: dict[str, UnreadableValue] = field(default_factory=dict)
     """For each field, the first that may be ambiguous, or else the first."""
+    link_encoding: str = "utf-8"
+    in_utf8: dict[str, str] = field(default_factory=dict)
+    """Each link whose query is in the page's encoding, as it is spelt in UTF-8."""
 
     def read(
         self, fields: Fields, node: Any, values: dict[str, Any], order: Iterable[str] = ()
@@ -172,7 +175,13 @@ class FieldReader:
         return strip_tags(as_text(value)) if kind == "html" else as_text(value)
 
     def _link(self, href: str) -> str | None:
-        url = resolve(href, self.base_url) if href.strip() not in ("", "#") else None
+        url = self._resolved(href, self.link_encoding)
+        if url and self.link_encoding != "utf-8" and not href.isascii():
+            self.in_utf8[url] = self._resolved(href, "utf-8") or url
+        return url
+
+    def _resolved(self, href: str, encoding: str) -> str | None:
+        url = resolve(href, self.base_url, encoding) if href.strip() not in ("", "#") else None
         if not url or "?" not in url:
             return url
         address, hash_mark, fragment = url.partition("#")

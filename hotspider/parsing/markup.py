@@ -3,6 +3,7 @@
 import html
 import re
 import sys
+import time
 from collections.abc import Callable, Mapping
 from functools import partial
 from html.entities import html5
@@ -10,11 +11,13 @@ from itertools import count
 from typing import Any, TypeAlias
 
 from lxml import etree
+from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser
 
 from hotspider import processes
 from hotspider.errors import Cause, SourceError
 from hotspider.parsing.confinement import within_limits
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS, collapse
+from hotspider.parsing.urls import resolve
 
 Element: TypeAlias = etree._Element
 is_element: Callable[[object], bool] = etree.iselement
@@ -38,45 +41,85 @@ _MAX_STRAYS = 200_000
 _REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
-_AFTER_THE_END = re.compile(rb"</html\s*>(?:\s|<!--.{0,1000}?-->){0,100}+[^\s]", re.IGNORECASE | re.DOTALL)
-_LEFT_OPEN = etree.XPath(
-    "boolean(//a[ancestor::a] | //li[ancestor::*[self::li or self::ul or self::ol][1][self::li]]"
-    " | //dd[parent::dd])"
+_HARMLESS_GROWTH = 4_000_000
+"""Of a page's length times its tags. At worst, HTML5 copies the whole of a page at each tag."""
+_MAX_GROWTH = 20
+_QUICK_SECONDS = 0.1
+_TABLE_PART = re.compile(rb"(?:\s|<!--.{0,1000}?-->)*+<t(?:[rdh]|head|body|foot)[\s>]", re.I | re.DOTALL)
+_TBODY = re.compile(rb"<tbody(?=[\s/>])", re.IGNORECASE)
+_WRITTEN = "hotspider-written"
+_SHIELD = "hotspider-shield"
+_CLOSED_EARLY = (
+    "a, address, b, big, dd, dir, dl, dt, font, form, h1, h2, h3, h4, h5, h6, i, legend, li, listing, menu,"
+    " ol, option, p, pre, s, small, span, strike, tt, u, ul"
 )
-_TBODY = re.compile(rb"</?tbody\b[^<>]*>", re.IGNORECASE)
-_MAX_GROWTH_WHEN_MENDED = 20
+"""libxml2 ends these when certain children begin, such as <b> at a <p>."""
+_NEWER_VOID_TAGS = ("wbr", "source", "track", "embed", "keygen", "bgsound")
 
 
-def parse_html(text: str) -> Element:
+def parse_html(text: str, *, adds_tbody: bool = False) -> Element:
+    """The tree that the HTML standard gives, as a site's pages have, but in lxml, which has XPath.
+
+    Selectors are written for the page as it was sent, so a <tbody> is implied only with `adds_tbody`.
+    """
     _refuse_if_too_many_tags(text, "HTML")
     data = text.replace("\0", "").encode(errors="replace")
-    if not _needs_rehearsal(data) and not is_misread(data, root := _html_root(data)):
-        return root
-    return _html_root(within_limits(partial(_rehearse_html, data), len(data)) or data)
+    is_harmless = len(data) < _REHEARSED_FROM and len(data) * data.count(b"<") < _HARMLESS_GROWTH
+    for shields in (False, True):
+        spell_out = partial(_spelt_out, data, adds_tbody, shields)
+        root, is_as_spelt = _html_root(spell_out() if is_harmless else within_limits(spell_out, len(data)))
+        if is_as_spelt:
+            break
+    if shields:
+        etree.strip_tags(root, _SHIELD)
+    return root
 
 
-def _needs_rehearsal(document: str | bytes) -> bool:
-    return len(document) >= _REHEARSED_FROM and not processes.is_worker
+def base_url_of(root: Element, url: str) -> str:
+    """What a page's links are relative to. The first <base> counts, wherever it stands."""
+    bases = (base for base in root.iter("base") if next(base.iterancestors("template"), None) is None)
+    href = next(filter(None, (base.get("href") for base in bases)), None)
+    return (href and resolve(href, url)) or url
 
 
-def _rehearse_html(data: bytes) -> bytes | None:
-    """What to parse in its place, if anything."""
-    if not is_misread(data, _html_root(data)):
-        return None
-    mended = as_a_browser_reads(data)
-    _html_root(mended)
-    return mended
+def _spelt_out(data: bytes, adds_tbody: bool, shields: bool) -> bytes:
+    """The page as lexbor reads it, written with every tag in its place, so that libxml2 need not guess."""
+    began = time.thread_time()
+    marked = _TBODY.sub(rb"\g<0> " + _WRITTEN.encode(), data)
+    if _TABLE_PART.match(data):  # rows that a script would put into a table lose their tags outside one
+        marked = b"<table>" + marked
+    tree = LexborHTMLParser(marked, options=LexborDocumentOptions.WO_EVENTS)
+    for body in () if adds_tbody else tree.tags("tbody"):
+        if _WRITTEN not in body.attributes:
+            body.unwrap()
+    # A page has no NUL, so one stands for the `<`, and two for the `>`, of a tag that is not in the tree.
+    for node in tree.css(_CLOSED_EARLY) if shields else ():
+        if child := node.first_child:
+            child.insert_before(f"\0{_SHIELD}\0\0")
+    for tag in _NEWER_VOID_TAGS:
+        for node in tree.tags(tag):
+            node.insert_after(f"\0/{tag}\0\0")
+    spelt = (tree.html or "").encode().replace(b"\0\0\0", b"><").replace(b"\0\0", b">").replace(b"\0", b"<")
+    if len(marked) > len(data):
+        spelt = spelt.replace(f' {_WRITTEN}=""'.encode(), b"").replace(f" {_WRITTEN}".encode(), b"")
+    if len(spelt) > _MAX_GROWTH * len(data) + 1000:
+        raise SourceError(Cause.TOO_LARGE, "The HTML is nested too deeply, or expands too much.")
+    if processes.is_worker and time.thread_time() - began > _QUICK_SECONDS:
+        del tree
+        _html_root(spelt)  # what was costly here is first tried under the limits
+    return spelt
+
+
+def _html_root(data: bytes) -> tuple[Element, bool]:
+    """The tree, and whether every element in it ended at its own end tag."""
+    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
+    root = etree.fromstring(data, parser)
+    _refuse_if_over_limit(parser, "HTML")
+    return root, not any(error.type_name == "ERR_TAG_NAME_MISMATCH" for error in parser.error_log)
 
 
 def _rehearse_xml(text: str, namespaces: Mapping[str, str] | None) -> None:
     parse_xml(text, namespaces)
-
-
-def _html_root(data: bytes) -> Element:
-    parser = etree.HTMLParser(encoding="utf-8", huge_tree=True, collect_ids=False)
-    root = etree.fromstring(data, parser)
-    _refuse_if_over_limit(parser, "HTML")
-    return etree.Element("html") if root is None else root
 
 
 def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element:
@@ -86,7 +129,7 @@ def parse_xml(text: str, namespaces: Mapping[str, str] | None = None) -> Element
     default one by none. So selectors spell names as the document does, and can be compiled ahead of it.
     """
     _refuse_if_too_many_tags(text, "XML")
-    if _needs_rehearsal(text):
+    if len(text) >= _REHEARSED_FROM and not processes.is_worker:
         within_limits(partial(_rehearse_xml, text, namespaces), len(text))
     text = NOT_IN_XML.sub("", _XML_DECLARATION.sub("", text, count=1))
     text = text[max(text.find("<"), 0) :]
@@ -199,26 +242,3 @@ def _is_unseen(element: Element) -> bool:
 def strip_tags(text: str) -> str:
     """The text of a piece of HTML."""
     return text_of(parse_html(text)) if "<" in text else collapse(html.unescape(text))
-
-
-def is_misread(data: bytes, root: etree._Element) -> bool:
-    """libxml2 drops what follows </html>, and nests rows that are left open."""
-    has_open_tags = any(
-        data.count(b"<%b>" % tag) + data.count(b"<%b " % tag) > data.count(b"</%b>" % tag)
-        for tag in (b"li", b"a", b"dd")
-    )
-    if not (_AFTER_THE_END.search(data) or (has_open_tags and _LEFT_OPEN(root))):
-        return False
-    is_part_of_table = b"<tr" in data and b"<table" not in data  # a browser would drop its tags
-    return not is_part_of_table
-
-
-def as_a_browser_reads(data: bytes) -> bytes:
-    """HTML that libxml2 misreads, written again as a browser understands it."""
-    from selectolax.lexbor import LexborHTMLParser
-
-    mended = (LexborHTMLParser(data).html or "").encode()
-    if len(mended) > _MAX_GROWTH_WHEN_MENDED * len(data):
-        raise SourceError(Cause.TOO_LARGE, "The HTML is nested too deeply, or expands too much.")
-    # A browser adds these, and selectors are written for the page as it was sent.
-    return mended if _TBODY.search(data) else _TBODY.sub(b"", mended)

@@ -17,7 +17,7 @@ from hotspider.items import Entry, utc_now
 from hotspider.messages import Reply
 from hotspider.parsing.actions import element_acts
 from hotspider.parsing.decoding import sniff
-from hotspider.parsing.documents import Rows, find_rows, parse_document
+from hotspider.parsing.documents import Document, Rows, find_rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text, key_of
 from hotspider.parsing.markup import Element, is_element, text_of
 from hotspider.parsing.numbers import parse_number
@@ -42,6 +42,8 @@ class Extraction:
     """How many entries lack each field."""
     filtered: int = 0
     """How many rows `keep` and `drop` left out."""
+    untitled: int = 0
+    """How many rows were left out for want of a title."""
     hints: list[str] = field(default_factory=list)
     warnings: list[Notice] = field(default_factory=list)
     """Values that the site has and the entries lack. A crawl says these too."""
@@ -85,6 +87,7 @@ class Extractor:
         self._first_with_key: dict[str, Mapping[str, Any]] = {}
         self._shared_keys: set[str] = set()
         self._unread: dict[str, UnreadableValue] = {}
+        self._in_utf8: dict[str, str] = {}
         self._followed = set(source.follow.fields if source.follow else ())
         tests = [("keep", test) for test in source.keep] + [("drop", test) for test in source.drop]
         required = ["title", *source.required]
@@ -109,12 +112,11 @@ class Extractor:
         self.base_url, self.link_encoding = found.document.base_url, found.document.link_encoding
         if found.document.language == "html" and found.document.root is not None and source.has_credentials:
             self.acting_links.update(
-                resolve(link.get("href"), self.base_url, encoding)
+                resolve(link.get("href"), self.base_url, self.link_encoding)
                 for link in found.document.root.iterfind(".//a[@href]")
                 if element_acts(link.attrib, "".join(link.itertext()))
-                for encoding in {self.link_encoding, "utf-8"}  # a row's `url` is in UTF-8, as its key is
             )
-        reader = self._reader(found.language, self.base_url)
+        reader = self._reader(found.language, found.document)
         order, known, repeats = reading_order(source.fields), len(self._keys), 0
         self.is_tailing_off = len(found.nodes) < self._fewest
         self._fewest = min(len(found.nodes), self._fewest or MAX_MATCHES)
@@ -132,7 +134,7 @@ class Extractor:
         if not self.rows:
             result.hints = hints_for(source, found)
         if source.paging and found.document.root is not None:
-            page_reader = self._reader(found.document.language, self.base_url)
+            page_reader = self._reader(found.document.language, found.document)
             following = page_reader.first(source.paging.next, found.document.root, {})
             kept = following if type(following) is int else as_text(following)  # a JSON body needs the number
             self.next_page = None if following in (None, False) else kept
@@ -141,8 +143,10 @@ class Extractor:
     def add_details(self, row: DocumentRow, reply: Reply) -> None:
         """Read the response to a row's follow-up request."""
         if follow := self._source.follow:
-            document = parse_document(reply, follow.format, self._source.encoding, follow.embedded)
-            self._reader(document.language, document.base_url).read(follow.fields, document.root, row.values)
+            document = parse_document(
+                reply, follow.format, self._source.encoding, follow.embedded, follow.fields.values()
+            )
+            self._reader(document.language, document).read(follow.fields, document.root, row.values)
 
     def add_known_details(self, row: DocumentRow, known: Iterable[Entry]) -> None:
         """In place of a follow-up that failed, take what an earlier visit read."""
@@ -176,10 +180,18 @@ class Extractor:
                 result.hints.append(str(unread))
         return result
 
-    def _reader(self, language: Language, base_url: str) -> FieldReader:
+    def _reader(self, language: Language, document: Document) -> FieldReader:
         source = self._source
         return FieldReader(
-            language, base_url, self._context, self._now, source.zone, source.ignore_params, self._unread
+            language,
+            document.base_url,
+            self._context,
+            self._now,
+            source.zone,
+            source.ignore_params,
+            self._unread,
+            document.link_encoding,
+            self._in_utf8,
         )
 
     def _is_late(self, test: Condition) -> bool:
@@ -195,6 +207,7 @@ class Extractor:
         for name in self._required[late]:
             if name not in row.values:
                 self._result.left_out[f"no `{name}`"] += 1
+                self._result.untitled += name == "title"
                 return False
         return True
 
@@ -234,7 +247,7 @@ class Extractor:
         built_in = {name: extra.pop(name, None) for name in BUILT_IN_TYPES}
         if built_in["heat"] == MASK:
             built_in["heat"] = None
-        key = self._context.mask(key)
+        key = self._context.mask(self._in_utf8.get(key, key))  # it stays if the site changes its encoding
         return Entry(
             source=self._source.name, rank=rank, key=key, fetched_at=self._now, extra=extra, **built_in
         )
@@ -271,7 +284,7 @@ def extract_fields(fields: Fields, reply: Reply, source: Source) -> tuple[dict[s
     """The values of a site's `fields` in one HTML page, and a warning for each that may be ambiguous."""
     now = utc_now()
     context, page = source.template_context(now), parse_document(reply, "html", source.encoding)
-    reader = FieldReader("html", page.base_url, context, now, source.zone)
+    reader = FieldReader("html", page.base_url, context, now, source.zone, link_encoding=page.link_encoding)
     values = reader.read(fields, page.root, {})
     doubtful = (one for one in reader.unread.values() if one.may_be_ambiguous and one.name not in values)
     return dict(context.mask(values)), {one.name: str(one) for one in doubtful}
@@ -303,9 +316,7 @@ def _page_hints(source: ListSource, root: Element) -> Iterator[str]:
     else:
         if title := " ".join((root.findtext(".//title") or "").split()):
             yield f"The page's title is “{title[:80]}”."
-        if any("tbody" in str(rows) for rows in source.rows) and root.find(".//tbody") is None:
-            yield "Browsers add `tbody`, but the page itself has none: take it out of the selector."
-        elif len(text) < _SHELL_TEXT_LENGTH and root.find(".//script") is not None and not source.render:
+        if len(text) < _SHELL_TEXT_LENGTH and root.find(".//script") is not None and not source.render:
             yield "The page is little but scripts: try `render: auto`."
 
 

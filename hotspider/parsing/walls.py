@@ -12,6 +12,13 @@ _WALL_WORDS = re.compile(
     r"|(请|請|立即|扫码|用户|账号)?(先)?(登录|登錄|登入|注册|註冊|安全验证|人机验证|访问受限|访问异常).{0,3}$",
     re.IGNORECASE,
 )
+_WALL_LINK = re.compile(
+    r"(register|join|subscribe)( now| free)?\W*$|create (an? |your )?(free )?account\W*$"
+    r"|forgot (your )?password"
+    r"|(get|download|install|open|use|continue in|open in) (the |our )?app\W*( to .*)?$"
+    r"|(请|請|立即)?(打开|打開|下载|下載|前往) ?(app|客户端|客戶端).{0,8}$|忘[记記]密[码碼]",
+    re.IGNORECASE,
+)
 _NOTICE_WORDS = re.compile(
     r"\b(members?|subscribers?|subscription)\b.{0,30}\b(only|required|exclusive)"
     r"|\b(only|exclusive(ly)?|reserved|restricted)\b.{0,40}\b(members|subscribers|registered users)"
@@ -32,6 +39,11 @@ _TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
 def has_wall_words(title: str) -> bool:
     """The site's name may stand before or after them."""
     return any(map(_WALL_WORDS.match, re.split(r" [-–—·] | ?[|_] ?", title[:200])))
+
+
+def is_wall_link(title: str) -> bool:
+    """Of a list's row. A site may well have a page of such a name, but no list ranks one."""
+    return has_wall_words(title) or bool(_WALL_LINK.match(title))
 
 
 def has_notice_words(text: str) -> bool:

@@ -158,7 +158,6 @@ def test_the_explanation_accounts_for_every_row():
         ("rows: li", "<div id=app></div><script src=a.js></script>", "render: auto"),
         ("rows: li", '{"a": 1}', "format: json"),
         ("rows: li", "<rss><channel/></rss>", "format: feed"),
-        ("rows: tbody tr", "<table><tr><td>a</table>", "Browsers add `tbody`"),
         ("rows: li", "<li><b class=name>a</b>", "<li> that holds b.name"),
         ("format: json\nrows: list", {"data": {"items": [{"t": 1}]}}, "`data.items` (1)"),
         ("format: json\nrows: list", {"error": "bad key"}, "bad key"),
