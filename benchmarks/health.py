@@ -2,11 +2,12 @@
 
 import argparse
 import gzip
+import lzma
 import random
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from datetime import UTC
+from datetime import UTC, datetime
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -14,7 +15,7 @@ from statistics import median
 from benchmarks.workspace import REFERENCE
 from hotspider.config.catalogue import parse_source
 from hotspider.config.lists import ListSource
-from hotspider.health.lists import review
+from hotspider.health.lists import TRUSTED_AFTER, review
 from hotspider.items import Entry, Snapshot
 from hotspider.lists.identity import value_of
 from hotspider.parsing.markup import parse_html, text_of
@@ -27,6 +28,8 @@ SHORT = 5
 WALLS = (
     ["Sign in", "Create an account"],
     ["登录", "注册", "忘记密码", "帮助中心"],
+    ["Get the app to continue"],
+    ["Sign in", "Register"],
     ["Checking your browser before you go on to the site"],
     ["Home", "Log in", "Sign up", "Help", "Privacy", "Terms", "Cookies", "About"],
 )
@@ -45,6 +48,16 @@ def field_lost(entries: list[Entry], chance: random.Random) -> list[Entry] | Non
 def most_rows_lost(entries: list[Entry], chance: random.Random) -> list[Entry] | None:
     """Anything from one row to just under half of them is left."""
     return copied(entries[: chance.randint(1, (len(entries) - 1) // 2)]) if len(entries) > 2 else None
+
+
+def heat_zeroed(entries: list[Entry], chance: random.Random) -> list[Entry] | None:
+    has_heat = any(entry.heat for entry in entries)
+    return [keyed(replace(entry, heat=0)) for entry in entries] if has_heat else None
+
+
+def some_rows_lost(entries: list[Entry], chance: random.Random) -> list[Entry] | None:
+    """Two in five go, as from 50 rows to 30."""
+    return copied(entries[: len(entries) * 3 // 5]) if len(entries) >= SHORT else None
 
 
 def recorded_walls() -> list[list[str]]:
@@ -66,7 +79,15 @@ def wall(entries: list[Entry], chance: random.Random, walls: Sequence[list[str]]
     ]
 
 
-FAULTS: dict[str, Fault] = {"a field lost": field_lost, "most rows lost": most_rows_lost, "a wall": wall}
+TITLES_LOST = "2 in 5 titles lost"
+FAULTS: dict[str, Fault] = {
+    "a field lost": field_lost,
+    "heat turned 0": heat_zeroed,
+    "most rows lost": most_rows_lost,
+    "2 in 5 rows lost": some_rows_lost,
+    TITLES_LOST: some_rows_lost,
+    "a wall": wall,
+}
 if walls := recorded_walls():
     FAULTS["a recorded wall"] = partial(wall, walls=walls)
 
@@ -82,7 +103,8 @@ def copied(entries: list[Entry]) -> list[Entry]:
 def recorded_lists(path: Path) -> Iterator[tuple[ListSource, list[Snapshot]]]:
     """Each with a config that asks for the fields that its first snapshot has."""
     reader, lists = LineReader({}, UTC), defaultdict(list)
-    for snapshot in map(reader.read, gzip.decompress(path.read_bytes()).splitlines()):
+    packing = lzma if path.suffix == ".xz" else gzip
+    for snapshot in map(reader.read, packing.decompress(path.read_bytes()).splitlines()):
         lists[snapshot.source].append(snapshot)
     for name, snapshots in lists.items():
         names = [one for one in FIELDS if any(value_of(row, one) is not None for row in snapshots[0].entries)]
@@ -100,9 +122,12 @@ def replay(source: ListSource, snapshots: list[Snapshot], *, verbose: bool) -> C
         now = snapshot.taken_at
         for name, fault in FAULTS.items():
             if earlier and snapshot.entries and (faulty := fault(snapshot.entries, chance)):
-                reviewed = review(source, usual, faulty, earlier, now)
+                untitled = len(snapshot.entries) - len(faulty) if name == TITLES_LOST else 0
+                reviewed = review(source, usual, faulty, earlier, now, untitled=untitled)
                 counts[name] += 1
                 counts[f"caught {name}"] += bool(reviewed.doubt or reviewed.warnings)
+                if name == "a wall":
+                    counts["walls stored"] += is_ever_stored(source, usual, faulty, earlier, now)
         entries = copied(snapshot.entries)
         reviewed = review(source, usual, entries, earlier, now)
         usual, earlier = reviewed.usual, earlier if reviewed.doubt else entries
@@ -114,18 +139,35 @@ def replay(source: ListSource, snapshots: list[Snapshot], *, verbose: bool) -> C
     return counts
 
 
+def is_ever_stored(
+    source: ListSource, usual: Usual, entries: list[Entry], earlier: list[Entry], now: datetime
+) -> bool:
+    """If every visit gives these entries."""
+    for _ in range(TRUSTED_AFTER + 1):
+        reviewed = review(source, usual, entries, earlier, now)
+        if not reviewed.doubt:
+            return True
+        usual = reviewed.usual
+    return False
+
+
 def summary(counts: Counter[str]) -> str:
-    caught = (f"{name} {counts[f'caught {name}'] / counts[name]:.2%} of {counts[name]:,}" for name in FAULTS)
+    caught = (
+        f"{name} {counts[f'caught {name}'] / counts[name]:.2%} of {counts[name]:,}"
+        for name in FAULTS
+        if counts[name]
+    )
     warned = f"{counts['warned']} of {counts['snapshots']:,} ({counts['warned'] / counts['snapshots']:.2%})"
-    return f"warned on {warned}. Caught at the first visit: {'; '.join(caught)}."
+    stored = f"Walls stored at a later visit: {counts['walls stored']}."
+    return f"warned on {warned}. Caught at the first visit: {'; '.join(caught)}. {stored}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*", type=Path, help="gzipped history. Default: the three weeks")
+    parser.add_argument("files", nargs="*", type=Path, help="history as .gz or .xz. Default: all")
     parser.add_argument("--verbose", action="store_true", help="show each warning")
     arguments = parser.parse_args()
-    if not (files := arguments.files or sorted((REFERENCE / "history").glob("*.jsonl.gz"))):
+    if not (files := arguments.files or sorted((REFERENCE / "history").glob("*.jsonl.?z"))):
         parser.error("this needs files of history")
     short, whole = Counter[str](), Counter[str]()
     for path in files:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from functools import partial
 from typing import Any
+from urllib.parse import unquote
 
 from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.items import Entry
@@ -14,6 +15,8 @@ WHOLE_LINK = "*"
 """In place of a parameter's name: nothing in the list's links stays the same."""
 
 _NAMES_A_THING = re.compile(r"p|v|no|\w*id", re.IGNORECASE)
+_SPELLING = re.compile(r"^https?://(www\.)?|/+(?=[?#]|$)")
+_ORIGIN = re.compile(r"^https?://[^/]+(?=/.)")
 _MAX_LOOSE = 20
 
 _Pair = tuple[Entry, Entry]
@@ -35,12 +38,18 @@ def keep_keys(entries: list[Entry], earlier: list[Entry], key: str | None, loose
 
     if not loose and {entry.key for entry in entries} <= {entry.key for entry in earlier}:
         return []
-    same = _pairs(entries, earlier, identity)
+    same = _pairs(entries, earlier, lambda entry: _SPELLING.sub("", unquote(identity(entry)[1], "latin-1")))
+    same += _pairs(entries, earlier, identity)
     namesakes = _pairs(entries, earlier, lambda entry: entry.title)
     relinked = []
     for new, old in namesakes:
         (field, value), (old_field, old_value) = identity(new), identity(old)
-        if field != old_field or value == old_value:
+        if (
+            field != old_field
+            or new.key == old.key
+            or _has_moved(value, old_value)
+            or (field == "id" and not key and _is_renumbered(new, old))
+        ):
             same.append((new, old))
         elif "://" in value and "://" in old_value and new.published == old.published:
             relinked.append((value, old_value))
@@ -89,6 +98,17 @@ def _pairs(entries: list[Entry], earlier: list[Entry], trait: Callable[[Entry], 
 
     before = unique(earlier)
     return [(entry, before[one]) for one, entry in unique(entries).items() if one in before]
+
+
+def _has_moved(value: str, old_value: str) -> bool:
+    """They are the same, or differ only as a site's links do when it takes up https or a new name."""
+    new, old = (_SPELLING.sub("", _ORIGIN.sub("", one)) for one in (value, old_value))
+    return new == old
+
+
+def _is_renumbered(new: Entry, old: Entry) -> bool:
+    """Of two namesakes. A feed that changes its software gives its items new ids."""
+    return bool(new.url and new.published) and (new.url, new.published) == (old.url, old.published)
 
 
 def _loose_parts(relinked: list[tuple[str, str]], namesakes: int, links: list[str]) -> set[str]:

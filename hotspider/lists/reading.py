@@ -48,6 +48,8 @@ class ListResult:
     """The part of the explanation that tells of lost values."""
     filtered: int = 0
     """How many rows `keep` and `drop` left out."""
+    untitled: int = 0
+    """How many were left out for want of a title."""
 
 
 class ReadingError(SourceError):
@@ -220,6 +222,7 @@ class _ListFetching:
             explanation=mask(extraction.explanation),
             warnings=[Notice(mask(one.message), one.advice) for one in extraction.warnings],
             filtered=extraction.filtered,
+            untitled=extraction.untitled,
         )
 
     async def _next_page(self, reader: ListReader, index: int) -> tuple[str, Reply] | None:

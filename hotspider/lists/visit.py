@@ -165,7 +165,7 @@ class ListVisitor:
         now = utc_now()
         make_storable(result.entries, now)
         usual = state.usual if state.extraction_id == source.extraction_id else Usual()
-        reviewed = review(source, usual, result.entries, earlier, now, result.filtered)
+        reviewed = review(source, usual, result.entries, earlier, now, result.filtered, result.untitled)
         self._state = replace(state, usual=reviewed.usual)
         if reviewed.doubt:
             self._conclude(doubted_visit(source, self._state, reviewed.doubt, now))

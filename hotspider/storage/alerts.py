@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from hashlib import blake2b
 from typing import Any, Literal
+from urllib.parse import unquote_plus
 
 from pymongo import IndexModel, UpdateOne
 
@@ -19,6 +20,13 @@ Task = Literal["waiting", "done", "failed"]
 _IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
 _SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
 _BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
+_FEWEST_WORDS = 5  # of a title that tells of one thing wherever it stands
+_WORD = re.compile(r"[\u3040-\u9fff\uac00-\ud7af]|[^\W\u3040-\u9fff\uac00-\ud7af]+")
+_REGULAR_POST = re.compile(
+    r"\b(daily|weekly|monthly|(mega|open )thread|discussion|this week(end)?|who is hiring|what are you)\b"
+    r"|\bthread\W*$|每[日周週月]|[日周週月早晚][报報刊]|[讨討][论論][帖贴串]|[水专專][楼樓]|集中[帖贴]|[闲閒]聊",
+    re.IGNORECASE,
+)
 _SAYS_NOTHING = re.compile(
     r"^\W*(?:官方|官宣|快讯|突发|最新|breaking|official|just in)\s*[]:|丨】]"
     r"|正式|已经|[已了的]|\bthe\b|\bofficially\b"
@@ -36,8 +44,16 @@ def likeness_marks(title: str, own_link: str | None) -> list[str]:
     words = _SAYS_NOTHING.sub("", plain(title).replace(SEAM, "").casefold()).encode(errors="replace")
     found = [words] if len(words) >= _SHORTEST else []
     if own_link and _BEYOND_HOME_PAGE.match(own_link):
+        if _is_label(title) and title not in unquote_plus(own_link):  # a search for it is no post of its own
+            found.clear()
         found.append(own_link.partition(":")[2].encode(errors="replace"))
     return [blake2b(one, digest_size=8).hexdigest() for one in found]
+
+
+def _is_label(title: str) -> bool:
+    """Any site may have a post of this name, such as "Weekly discussion thread"."""
+    words = sum(2 / 3 if len(word) == 1 and not word.isascii() else 1 for word in _WORD.findall(title))
+    return words < _FEWEST_WORDS or bool(_REGULAR_POST.search(title))
 
 
 @dataclass(slots=True, kw_only=True)

@@ -26,6 +26,8 @@ class Usual:
     """Since when some field has been below its share."""
     doubts: int = 0
     """How many answers in a row were unlike the list."""
+    doubted: str = ""
+    """A digest of the titles in the last of those."""
     loose_params: list[str] = field(default_factory=list)
     """The parameters of its links that change by themselves."""
 

@@ -151,3 +151,46 @@ def test_a_watch_tells_once_of_a_source_that_is_degraded(serve, project):
 def test_a_list_that_runs_by_its_tag_is_not_called_off_when_it_fails(serve, project):
     configure(project, "hot", serve({}).url, enabled="false", by_tag="true", tags="[x]")
     assert crawled(project)[0] == "failing"
+
+
+def test_rows_that_lose_their_titles_are_told(serve, project):
+    site = serve({"/": page(50)})
+    configure(project, "hot", site.url, **LINKS)
+    assert crawled(project) == ("ok", "")
+    site.routes["/"] = page(30) + "<li><a href=/x></a></li>" * 20
+    status, warning = crawled(project)
+    assert (status, "`title` is missing from 20 of 50 rows." in warning) == ("degraded", True)
+
+
+def test_a_guid_that_takes_up_https_alerts_once(serve, project):
+    item = "<rss><channel><item><title>Prices fall</title><guid>{}://h.example/?p=7</guid></item></channel></rss>"
+    site = serve({})
+    project.write("hot", f"url: {site.url}\nformat: feed\ndelay: 0")
+    project.write("all", "kind: watch")
+    for scheme in ("http", "https", "https"):
+        site.routes["/"] = item.format(scheme)
+        project.crawl_here()
+    assert (project.db.entries.count_documents({}), project.db.alerts.count_documents({})) == (1, 1)
+
+
+def test_entries_that_were_stored_with_their_queries_in_utf8_stay_the_same(serve, project):
+    def listing(words):
+        rows = "".join(f"<li><a href=/s?q={word}>About {word}</a></li>" for word in words)
+        return Answer(rows.encode("gbk"), headers={"Content-Type": "text/html; charset=gbk"})
+
+    site = serve(
+        {
+            "/": "".join(f"<li><a href=/s?q={word}>About {word}</a></li>" for word in "茶米油盐"),
+            "*": "<b>7</b>",
+        }
+    )
+    configure(project, "hot", site.url, **LINKS, follow="{fields: {heat: b}}")
+    project.write("all", "kind: watch")
+    project.crawl_here()
+    for words in ("茶米油酱", "茶米油盐"):
+        site.routes["/"] = listing(words)
+        assert crawled(project) == ("ok", "")
+    assert (project.db.entries.count_documents({}), project.db.alerts.count_documents({})) == (5, 5)
+    assert project.db.entries.find_one({"title": "About 茶"})["url"] == f"{site.url}/s?q=%B2%E8"
+    assert "/s?q=%B2%E8" in site.targets()
+    assert project.db.sources.find_one()["usual"]["loose_params"] == []

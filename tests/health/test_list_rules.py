@@ -15,13 +15,19 @@ class Visits:
         self.source = source_of(f"format: json\nfields: {{title: title, {fields}}}\n{more}")
         self.usual, self.stored, self.now = Usual(), [], NOW
 
-    def __call__(self, rows, filtered=0):
+    def __call__(self, rows, filtered=0, untitled=0):
         """`ok`, `held`, or the warnings."""
         entries = [
-            Entry(source="hot", rank=1, key=row.get("url") or row["title"], fetched_at=NOW, **row)
+            Entry(
+                source="hot",
+                rank=1,
+                key=row.get("id") or row.get("url") or row["title"],
+                fetched_at=NOW,
+                **row,
+            )
             for row in rows
         ]
-        reviewed = review(self.source, self.usual, entries, self.stored, self.now, filtered)
+        reviewed = review(self.source, self.usual, entries, self.stored, self.now, filtered, untitled)
         self.usual, self.stored = reviewed.usual, self.stored if reviewed.doubt else entries
         return "held" if reviewed.doubt else " ".join(one.message for one in reviewed.warnings) or "ok"
 
@@ -41,12 +47,105 @@ def menu(count):
     return [{"title": f"Help {n}", "url": f"http://h/help/{n}"} for n in range(count)]
 
 
-@pytest.mark.parametrize("links", [2, 20])
-def test_a_wall_is_reported_for_as_long_as_it_stands(links):
+def links(*titles):
+    return [{"title": title, "url": f"http://h/wall/{n}"} for n, title in enumerate(titles)]
+
+
+@pytest.mark.parametrize("rows", [3, 20])
+@pytest.mark.parametrize(
+    "wall",
+    [
+        menu(2),
+        menu(20),
+        links("Sign in", "Register"),
+        links("Get the app to continue"),
+        links(*["Open in the app"] * 3),
+        links("打开App查看更多"),
+        links("登录", "注册", "忘记密码"),
+    ],
+)
+def test_a_wall_is_never_stored(rows, wall):
     visit = Visits()
-    assert [visit(news(20)), visit(menu(links)), visit(menu(links))] == ["ok", "held", "held"]
-    assert {visit(menu(links)) for _ in range(40)}.isdisjoint({"ok", "held"})
+    assert visit(news(rows)) == "ok"
+    assert {visit(wall) for _ in range(10)} == {"held"}
+    assert visit(news(rows)) == "ok"
+
+
+def test_nor_is_one_that_changes_or_that_the_first_visit_meets():
+    visit = Visits()
+    assert visit(links("Sign in", "Register")) == "held"
     assert visit(news(20)) == "ok"
+    assert {visit(links("Sign in", "Help", f"Ray {n}")) for n in range(6)} == {"held"}
+
+
+def test_short_titles_that_move_as_a_list_does_are_believed():
+    visit = Visits()
+    visit(news(20))
+    outcomes = [visit(links(*(f"Tea {n}" for n in range(start, start + 20)))) for start in range(5)]
+    assert (outcomes[:2], outcomes[-1]) == (["held", "held"], "ok")
+
+
+def test_a_short_steady_list_is_missed_whatever_takes_its_place():
+    visit = Visits()
+    assert [visit(news(3)), visit(news(3)), visit(links("Something went wrong"))] == ["ok", "ok", "held"]
+
+
+@pytest.mark.parametrize(("rows", "stuck", "good"), [(50, 0, 0), (3, 0, 0), (20, -1, 0), (20, 0, 2)])
+def test_a_placeholder_is_never_stored_as_heat(rows, stuck, good):
+    visit, well = Visits("url: url, heat: heat"), [{**row, "heat": n + 1} for n, row in enumerate(news(rows))]
+    assert visit(well) == "ok"
+    for _ in range(4):
+        assert visit(well[:good] + news(rows - good, start=good, heat=stuck)).startswith(
+            f"`heat` is {stuck} in"
+        )
+        assert {entry.heat for entry in visit.stored[good:]} == {None}
+        visit.now += SETTLES_AFTER
+    assert visit(well) == "ok"
+
+
+def test_heats_that_have_always_been_0_are_kept():
+    visit = Visits("url: url, heat: heat")
+    assert {visit(news(9, start=start, heat=0)) for start in range(3)} == {"ok"}
+
+
+@pytest.mark.parametrize(
+    ("before", "after"), [([50] * 3, 30), ([50] * 2, 35), ([25, 24, 25], 15), ([10] * 4, 6)]
+)
+def test_a_young_list_is_held_to_its_length_too(before, after):
+    visit = Visits()
+    assert {visit(news(count)) for count in before} == {"ok"}
+    assert [visit(news(after)).startswith(f"It gave {after} rows") for _ in range(4)] == [True] * 3 + [False]
+
+
+def test_rows_that_lose_their_titles_are_missed_even_if_others_fill_the_limit():
+    visit = Visits(more="limit: 50")
+    assert visit(news(50), untitled=2) == visit(news(50), untitled=4) == "ok"
+    assert {visit(news(50), untitled=20) for _ in range(5)} == {"`title` is missing from 20 of 70 rows."}
+
+
+@pytest.mark.parametrize(
+    "link",
+    [
+        "https://h.example/p/{0}",
+        "http://www.h.example/p/{0}",
+        "http://h.example/p/{0}/",
+        "https://new.example/p/{0}",
+    ],
+)
+def test_an_entry_stays_the_same_when_its_site_respells_its_link(link):
+    visit = Visits()
+    visit(news(1, "http://h.example/p/{0}"))
+    for count in (1, 2):
+        visit(news(count, link))
+        assert (visit.keys[0], visit.stored[0].url) == ("http://h.example/p/0", link.format(0))
+
+
+@pytest.mark.parametrize(("later", "key"), [(timedelta(), "old"), (timedelta(days=1), "new")])
+def test_a_new_id_makes_a_new_entry_only_if_something_else_is_new(later, key):
+    visit = Visits()
+    visit(news(1, id="old", published=NOW))
+    visit(news(1, id="new", published=NOW + later))
+    assert visit.keys == [key]
 
 
 def test_a_label_in_place_of_every_title_is_reported_for_as_long_as_it_stands():

@@ -94,6 +94,23 @@ def test_a_different_item_is_not_folded(bench, webhook, first, second):
     assert len([alert for message in webhook.messages for alert in message["alerts"]]) == 2
 
 
+@pytest.mark.parametrize(
+    ("title", "link", "alerts"),
+    [
+        ("Weekly discussion thread", "/t/1", 2),
+        ("What are you working on this week?", "/t/1", 2),
+        ("Release notes", "/t/1", 2),
+        ("每周摄影作品分享讨论帖", "/t/1", 2),
+        ("金价大跌", "/search?q=%E9%87%91%E4%BB%B7%E5%A4%A7%E8%B7%8C", 1),
+        ("Popovich retires as coach of the Spurs", "/t/1", 1),
+    ],
+)
+def test_a_title_that_any_site_may_use_is_folded_only_by_its_link(bench, webhook, title, link, alerts):
+    bench.watch(notify=webhook.url)
+    bench.crawl(*(bench.snapshot(name, (title, f"http://{name}.example{link}")) for name in "ab"))
+    assert bench.db.alerts.count_documents({"same_as": None}) == alerts
+
+
 def test_one_link_under_two_titles_is_folded_unless_a_whole_list_shares_it(bench, webhook):
     bench.watch(notify=webhook.url)
     bench.crawl(
