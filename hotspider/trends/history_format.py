@@ -1,6 +1,7 @@
 """The history file format: JSON Lines, with one snapshot on each line."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any
@@ -21,6 +22,12 @@ _EXPECTED_TIME = "expected a time such as 2026-01-31T08:00:00Z"
 _NO_NOW = datetime(1970, 1, 1, tzinfo=UTC)
 """A snapshot's own time cannot be `yesterday`: counted from here, it is refused as too early."""
 _ANOTHER_ZONE = timezone(timedelta(minutes=1))
+_CONTROL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
+"""A terminal's colours, and what no site shows."""
+
+
+def without_codes(text: str) -> str:
+    return _CONTROL_CODES.sub("", text)
 
 
 def _heat(value: Any) -> Any:
@@ -32,7 +39,7 @@ def _heat(value: Any) -> Any:
 
 
 def _title(text: str) -> str:
-    if not text.strip():
+    if not (text := without_codes(text)).strip():
         raise ValueError("expected some text")
     return text
 
@@ -63,6 +70,7 @@ class LineReader:
 
     def __init__(self, lists: dict[str, ListSource], zone: tzinfo) -> None:
         self._lists, self._zone = lists, zone
+        self._names = {name.casefold(): name for name in lists}
         self._rules: dict[str, _KeyRule] = {}
         self.repeated_rows = 0
         self.rounded_ids = 0
@@ -74,6 +82,7 @@ class LineReader:
             line = _FileSnapshot.model_validate_json(text)
         except ValidationError as error:
             raise ValueError(_explained(error)) from None
+        line.source = self.source_name(line.source)
         moment = self._time(line.taken_at, _NO_NOW, "`taken_at`")
         if not 1990 <= moment.year < 2200:
             raise ValueError(f"`taken_at` is {line.taken_at!r:.40}: {_EXPECTED_TIME}")
@@ -84,6 +93,10 @@ class LineReader:
         self.repeated_rows += len(entries) - len(best)
         return Snapshot(line.source, moment, list(best.values()))
 
+    def source_name(self, name: str) -> str:
+        """`NORTH` is the list `north`, or else whichever spelling was met first."""
+        return name if name in self._lists else self._names.setdefault(name.casefold(), name)
+
     def _entry(self, source: str, moment: datetime, place: int, row: _FileEntry) -> Entry:
         extra = {**(row.model_extra or {}), **(row.extra or {})}
         if source in self._lists and source not in self._rules:
@@ -91,7 +104,7 @@ class LineReader:
         return Entry(
             source=source,
             rank=row.rank or place,
-            key=row.key
+            key=without_codes(row.key or "")
             or (self._rules[source].key(row, extra) if source in self._rules else collapse(row.title)),
             title=row.title,
             url=row.url or None,

@@ -8,7 +8,7 @@ import gzip
 import json
 import re
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -23,7 +23,7 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.stories.grouping import LEASE
 from hotspider.text.spreadsheet import unguarded
-from hotspider.trends.history_format import CSV_COLUMNS, LineReader
+from hotspider.trends.history_format import CSV_COLUMNS, LineReader, without_codes
 
 MAX_LINE = 20_000_000
 """Bytes. Reading stops at a longer line."""
@@ -127,7 +127,7 @@ def _lines(file: BufferedReader, name: str, reader: LineReader, encoding: str | 
             if start.startswith(starts):
                 raise UsageError(f"{name} {what}.")
         if is_csv(name, start) or (encoding and not start.startswith(b"{")):
-            for rows in csv_snapshots(stream.read(MAX_CSV_BYTES + 1), name, encoding or "utf-8"):
+            for rows in csv_snapshots(stream.read(MAX_CSV_BYTES + 1), name, encoding or "utf-8", reader):
                 yield [place for place, _ in rows], as_json_line(rows, reader)
         while line := stream.readline(MAX_LINE + 1):
             if len(line) > MAX_LINE:
@@ -146,12 +146,14 @@ def is_csv(name: str, start: bytes) -> bool:
     return bool(_CSV_HEADER.search(start)) or (has_suffix and not start.startswith(b"{"))
 
 
-def csv_snapshots(data: bytes, name: str, encoding: str) -> Iterator[list[tuple[int, Record]]]:
+def csv_snapshots(
+    data: bytes, name: str, encoding: str, reader: LineReader
+) -> Iterator[list[tuple[int, Record]]]:
     """The rows of each snapshot, with their numbers."""
     if len(data) > MAX_CSV_BYTES:
         raise UsageError(f"{name} is over {MAX_CSV_BYTES // 10**6} MB, the limit for CSV. Export to .jsonl.")
     try:
-        records = parse_csv(data.decode(encoding), wanted={*CSV_COLUMNS, _FEED_TIME})
+        records = parse_csv(without_codes(data.decode(encoding)), wanted={*CSV_COLUMNS, _FEED_TIME})
     except LookupError:
         raise UsageError(f"There is no encoding `{encoding}`.") from None
     except UnicodeError:
@@ -166,8 +168,10 @@ def csv_snapshots(data: bytes, name: str, encoding: str) -> Iterator[list[tuple[
         raise UsageError(f"{name} has no column `{absent[0]}`. It needs source, taken_at and title.")
     _settle_decimal_mark(records, name)
     snapshots = defaultdict(list)
+    spellings = Counter(record.get("source", "").strip() for record in records)
+    names = {one: reader.source_name(one) for one, _ in spellings.most_common()}
     for number, record in enumerate(records, 2):
-        snapshots[record.get("source", "").strip(), _time_of(record)].append((number, record))
+        snapshots[names[record.get("source", "").strip()], _time_of(record)].append((number, record))
     return iter(snapshots.values())
 
 
