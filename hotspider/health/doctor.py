@@ -8,6 +8,7 @@ import tempfile
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import timedelta
 from pathlib import Path
 from typing import Literal
 from urllib.parse import urlsplit
@@ -26,9 +27,10 @@ from hotspider.config.sites import SiteSource
 from hotspider.config.source import Source
 from hotspider.config.templates import is_template
 from hotspider.config.watches import Watch
-from hotspider.errors import Cause, SourceError
+from hotspider.errors import Cause, Notice, SourceError
 from hotspider.fetching.fetcher import Fetches, open_fetcher
 from hotspider.health.responses import check_status
+from hotspider.items import Entry, utc_now
 from hotspider.lists.reading import read_list
 from hotspider.parsing.page import parse_page
 from hotspider.services import Services
@@ -52,6 +54,7 @@ _CONNECT_SECONDS = 5
 UNREACHED = (Cause.NETWORK, Cause.TIMEOUT, Cause.ROBOTS_UNAVAILABLE)
 _MOST_PAGES_TRIED = 2
 _MOST_FOLLOW_UPS_TRIED = 3
+_STALE_AFTER = timedelta(days=60)
 
 
 @dataclass(frozen=True, slots=True)
@@ -251,11 +254,20 @@ async def _check_list(source: ListSource, fetcher: Fetches) -> Finding:
     result = await read_list(sample, fetcher)
     count = len(result.entries)
     message = f"{count} {'entry' if count == 1 else 'entries'}{'' if sample is source else ' in a sample'}."
-    if result.warnings:
-        told = [warning.message for warning in result.warnings]
-        advice = result.warnings[0].advice or f"See `hotspider try {source.name}`."
+    if warnings := [*result.warnings, *_staleness(result.entries)]:
+        told = [warning.message for warning in warnings]
+        advice = warnings[0].advice or f"See `hotspider try {source.name}`."
         return Finding("source", source.name, "warning", " ".join([message, *told]), advice)
     return Finding("source", source.name, "ok", message)
+
+
+def _staleness(entries: list[Entry]) -> list[Notice]:
+    """A feed that has been given up often goes on answering with its last items."""
+    times = [entry.published for entry in entries if entry.published]
+    if len(times) <= len(entries) / 2 or (age := utc_now() - max(times)) < _STALE_AFTER:
+        return []
+    message = f"The newest is {age.days // 30} months old, from {max(times):%Y-%m-%d}."
+    return [Notice(message, "If the site has newer ones, look for the new address of its feed.")]
 
 
 def _sample_of(source: ListSource) -> ListSource:

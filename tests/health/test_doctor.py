@@ -1,10 +1,12 @@
 import json
 import time
+from datetime import timedelta
 
 import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.health.doctor import Finding
+from hotspider.items import utc_now
 
 LIST = "rows: li\nfields: {title: .}\ndelay: 0\n"
 CLOSED = "127.0.0.1:1"
@@ -121,3 +123,13 @@ def test_a_proxy_is_blamed_for_its_own_faults(project, serve):
 )
 def test_a_url_keeps_only_its_origin(message, public):
     assert Finding("source", "a", "failed", message).made_public().message == public
+
+
+def test_a_feed_that_answers_with_old_entries_is_told(project, serve):
+    feed = "<rss><channel><item><title>Tea</title><pubDate>{:%Y-%m-%d}</pubDate></item></channel></rss>"
+    site = serve({f"/{days}": feed.format(utc_now() - timedelta(days=days)) for days in (20, 200)})
+    for name, days in (("slow", 20), ("stopped", 200)):
+        project.write(name, f"url: {site.url}/{days}\nformat: feed\ndelay: 0")
+    rows = examine(project, status=0)
+    assert statuses(rows, "source") == {"slow": "ok", "stopped": "warning"}
+    assert "6 months old" in rows["source", "stopped"]["message"]
