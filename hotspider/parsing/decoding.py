@@ -20,6 +20,8 @@ _FEED_START = re.compile(
     r"(?:<\?[^>]*>|<!--.*?-->|\s)*+<(?:rss|feed|rdf:RDF|urlset|sitemapindex)\b", re.DOTALL
 )
 
+_CONTROL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1b\x7f]")
+
 _NEXT_BYTE = "[\x80-\xbfŒœŠšŸŽžƒˆ˜–-›€™]"  # of a character in UTF-8, as Windows-1252 shows it
 _GARBLED = re.compile(f"\ufffd[^\ufffd.…]|\ufffd{{4}}|[à-ï]{_NEXT_BYTE}{{2}}|[ÃÐÑ]{_NEXT_BYTE}")
 
@@ -57,6 +59,11 @@ def sniff(content: str | bytes) -> Literal["json", "feed", "xml"] | None:
 
 def collapse(text: str) -> str:
     return " ".join(text.split())
+
+
+def without_codes(text: str) -> str:
+    """Less a terminal's colours, and the control codes that nothing shows."""
+    return text if text.isprintable() else _CONTROL_CODES.sub("", text)
 
 
 def looks_garbled(text: str) -> bool:

@@ -10,7 +10,7 @@ from hotspider.config.fields import BUILT_IN_TYPES, Condition, Fields, Pick, Sel
 from hotspider.config.selectors import Language, compile_regex
 from hotspider.config.templates import MissingValue, TemplateContext
 from hotspider.errors import Cause, Notice, SourceError
-from hotspider.parsing.decoding import collapse
+from hotspider.parsing.decoding import collapse, without_codes
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
 from hotspider.parsing.numbers import has_unknown_unit, parse_marked_number, parse_number
@@ -154,7 +154,7 @@ class FieldReader:
         for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
             if kind and kind != "list" and value is not None:
                 value = self._convert(value, kind, pick)
-        return (collapse(value) or None) if isinstance(value, str) else value
+        return (collapse(without_codes(value)) or None) if isinstance(value, str) else value
 
     def _note(self, unread: UnreadableValue) -> None:
         if unread.may_be_ambiguous > self.unread.setdefault(unread.name, unread).may_be_ambiguous:

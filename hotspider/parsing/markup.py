@@ -41,8 +41,13 @@ _MAX_STRAYS = 200_000
 _REFERENCES = re.compile(r"<!\[CDATA\[.*?(?:]]>|\Z)|((?:&#(?:\d{1,20}|x[\da-fA-F]{1,20});)+)", re.DOTALL)
 _CUT_SHORT = {"ERR_TAG_NOT_FINISHED", "ERR_CDATA_NOT_FINISHED"}
 
-_HARMLESS_GROWTH = 4_000_000
-"""Of a page's length times its tags. At worst, HTML5 copies the whole of a page at each tag."""
+_HARMLESS_COPYING = 3_000_000
+_FORMATTING_TAG = re.compile(
+    rb"""<(?:a|b|big|code|em|font|i|nobr|s|small|strike|strong|tt|u)(?=[\s/>])
+    (?:(?:[ \t\r\n]++[\w:@.-]++(?:=(?:"[^"<]*+"|'[^'<]*+'|[^\s"'<>]++))?)*+[ \t\r\n/]*+>)?""",
+    re.IGNORECASE | re.VERBOSE,
+)
+"""The whole tag if it is plainly written, and otherwise only its name."""
 _MAX_GROWTH = 20
 _QUICK_SECONDS = 0.1
 _TABLE_PART = re.compile(rb"(?:\s|<!--.{0,1000}?-->)*+<t(?:[rdh]|head|body|foot)[\s>]", re.I | re.DOTALL)
@@ -54,7 +59,8 @@ _CLOSED_EARLY = (
     " ol, option, p, pre, s, small, span, strike, tt, u, ul"
 )
 """libxml2 ends these when certain children begin, such as <b> at a <p>."""
-_NEWER_VOID_TAGS = ("wbr", "source", "track", "embed", "keygen", "bgsound")
+_ODD_TAG = re.compile(rb"<(?i:(tbody|wbr|source|track|embed|keygen|bgsound))")
+"""The others are empty elements that libxml2 does not know to be so."""
 
 
 def parse_html(text: str, *, adds_tbody: bool = False) -> Element:
@@ -64,7 +70,7 @@ def parse_html(text: str, *, adds_tbody: bool = False) -> Element:
     """
     _refuse_if_too_many_tags(text, "HTML")
     data = text.replace("\0", "").encode(errors="replace")
-    is_harmless = len(data) < _REHEARSED_FROM and len(data) * data.count(b"<") < _HARMLESS_GROWTH
+    is_harmless = _is_harmless(data)
     for shields in (False, True):
         spell_out = partial(_spelt_out, data, adds_tbody, shields)
         root, is_as_spelt = _html_root(spell_out() if is_harmless else within_limits(spell_out, len(data)))
@@ -82,10 +88,27 @@ def base_url_of(root: Element, url: str) -> str:
     return (href and resolve(href, url)) or url
 
 
+def _is_harmless(data: bytes) -> bool:
+    """Sure to be quick, which saves starting a child process.
+
+    At worst, HTML5 copies at each tag all the formatting that is open: one link, and three of each other tag.
+    """
+    if len(data) >= _REHEARSED_FROM:
+        return False
+    most = _HARMLESS_COPYING / (data.count(b"<") + 1)
+    if len(data) < most:
+        return True
+    tags = set(_FORMATTING_TAG.findall(data))
+    links = {tag for tag in tags if tag[1:2] in b"aA"}
+    copied = 3 * sum(map(len, tags - links)) + max(map(len, links), default=0) + 500
+    return all(tag.endswith(b">") for tag in tags) and copied < most
+
+
 def _spelt_out(data: bytes, adds_tbody: bool, shields: bool) -> bytes:
     """The page as lexbor reads it, written with every tag in its place, so that libxml2 need not guess."""
     began = time.thread_time()
-    marked = _TBODY.sub(rb"\g<0> " + _WRITTEN.encode(), data)
+    odd = {tag.lower().decode() for tag in _ODD_TAG.findall(data)}
+    marked = _TBODY.sub(rb"\g<0> " + _WRITTEN.encode(), data) if "tbody" in odd else data
     if _TABLE_PART.match(data):  # rows that a script would put into a table lose their tags outside one
         marked = b"<table>" + marked
     tree = LexborHTMLParser(marked, options=LexborDocumentOptions.WO_EVENTS)
@@ -96,11 +119,11 @@ def _spelt_out(data: bytes, adds_tbody: bool, shields: bool) -> bytes:
     for node in tree.css(_CLOSED_EARLY) if shields else ():
         if child := node.first_child:
             child.insert_before(f"\0{_SHIELD}\0\0")
-    for tag in _NEWER_VOID_TAGS:
+    for tag in odd - {"tbody"}:
         for node in tree.tags(tag):
             node.insert_after(f"\0/{tag}\0\0")
     spelt = (tree.html or "").encode().replace(b"\0\0\0", b"><").replace(b"\0\0", b">").replace(b"\0", b"<")
-    if len(marked) > len(data):
+    if "tbody" in odd:
         spelt = spelt.replace(f' {_WRITTEN}=""'.encode(), b"").replace(f" {_WRITTEN}".encode(), b"")
     if len(spelt) > _MAX_GROWTH * len(data) + 1000:
         raise SourceError(Cause.TOO_LARGE, "The HTML is nested too deeply, or expands too much.")

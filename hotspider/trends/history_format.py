@@ -1,7 +1,7 @@
 """The history file format: JSON Lines, with one snapshot on each line."""
 
 import json
-import re
+import unicodedata
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from typing import Annotated, Any
@@ -11,7 +11,7 @@ from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Fie
 from hotspider.config.lists import MAX_ENTRIES, ListSource
 from hotspider.config.templates import TemplateContext, names_in
 from hotspider.items import Entry, Snapshot, utc_now
-from hotspider.parsing.decoding import collapse
+from hotspider.parsing.decoding import collapse, without_codes
 from hotspider.parsing.fields import FieldReader, key_of
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.times import parse_time
@@ -22,12 +22,6 @@ _EXPECTED_TIME = "expected a time such as 2026-01-31T08:00:00Z"
 _NO_NOW = datetime(1970, 1, 1, tzinfo=UTC)
 """A snapshot's own time cannot be `yesterday`: counted from here, it is refused as too early."""
 _ANOTHER_ZONE = timezone(timedelta(minutes=1))
-_CONTROL_CODES = re.compile(r"\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0e-\x1f\x7f\ufeff]")
-"""A terminal's colours, and what no site shows."""
-
-
-def without_codes(text: str) -> str:
-    return _CONTROL_CODES.sub("", text)
 
 
 def _heat(value: Any) -> Any:
@@ -70,7 +64,7 @@ class LineReader:
 
     def __init__(self, lists: dict[str, ListSource], zone: tzinfo) -> None:
         self._lists, self._zone = lists, zone
-        self._names = {name.casefold(): name for name in lists}
+        self._names = {_bare(name): name for name in lists}
         self._rules: dict[str, _KeyRule] = {}
         self.repeated_rows = 0
         self.rounded_ids = 0
@@ -95,7 +89,7 @@ class LineReader:
 
     def source_name(self, name: str) -> str:
         """`NORTH` is the list `north`, or else whichever spelling was met first."""
-        return name if name in self._lists else self._names.setdefault(name.casefold(), name)
+        return name if name in self._lists else self._names.setdefault(_bare(name), name)
 
     def _entry(self, source: str, moment: datetime, place: int, row: _FileEntry) -> Entry:
         extra = {**(row.model_extra or {}), **(row.extra or {})}
@@ -151,6 +145,10 @@ class _KeyRule:
             return self._fields.first(self._from_title.get(name, []), None, values, name)
 
         return key_of(value_of, self._key)[1]
+
+
+def _bare(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold().rstrip(".")
 
 
 def _explained(error: ValidationError) -> str:

@@ -18,12 +18,13 @@ from typing import Any
 from hotspider.errors import SourceError, UsageError
 from hotspider.items import Snapshot
 from hotspider.parsing.csv_text import parse_csv
+from hotspider.parsing.decoding import without_codes
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.stories.grouping import LEASE
 from hotspider.text.spreadsheet import unguarded
-from hotspider.trends.history_format import CSV_COLUMNS, LineReader, without_codes
+from hotspider.trends.history_format import CSV_COLUMNS, LineReader
 
 MAX_LINE = 20_000_000
 """Bytes. Reading stops at a longer line."""

@@ -127,3 +127,8 @@ def test_a_unit_is_applied_or_else_warned_of(text, heat):
 )
 def test_a_total_or_a_fence_under_a_csv_is_no_entry(text, found):
     assert titles("format: csv\nfields: {title: t, heat: n}", text) == found
+
+
+def test_control_codes_are_no_part_of_a_title():
+    rows = [{"title": "\x1b[32mTea\x1b[0m"}, {"title": "Rice\0"}]
+    assert titles("format: json\nfields: {title: title}", rows) == ["Tea", "Rice"]

@@ -116,11 +116,16 @@ def test_a_page_is_a_report(cli):
 
 
 def test_a_source_in_another_case_is_the_same_and_control_codes_are_no_part_of_a_title(db, cli, project):
-    rows = [("NORTH", "\x1b[1;31mTea\x1b[0m"), ("north", "Ri\0ce"), ("north ", "Oats")]
+    rows = [
+        ("NORTH", "\x1b[1;31mTea\x1b[0m"),
+        ("north", "Ri\0ce"),
+        ("north ", "Oats"),
+        ("ｎｏｒｔｈ.", "Rye"),
+    ]
     save([("source", "taken_at", "title"), *((name, "2026-03-01T08:00Z", title) for name, title in rows)])
     cli("import", "saved.csv")
     [stored] = project.db.snapshots.find()
     assert (stored["source"], [row["title"] for row in stored["entries"]]) == (
         "north",
-        ["Tea", "Rice", "Oats"],
+        ["Tea", "Rice", "Oats", "Rye"],
     )
