@@ -6,6 +6,7 @@ A bad file is a problem to report, and never stops the rest.
 from __future__ import annotations
 
 import asyncio
+import re
 from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
@@ -65,7 +66,11 @@ class Catalogue:
         raise UsageError(f"There is no source `{name}` in {self.location}.{did_you_mean(name, self.files)}")
 
     def title_of(self, name: str) -> str:
+        """History that was imported has no file, and may spell a list's name another way: en_the_verge."""
         found = self.lists.get(name) or self.sites.get(name) or self.watches.get(name)
+        if not found:
+            squashed = re.sub("^(?:en|zh)[-_]|[-_]", "", name.lower())
+            found = next((one for key, one in self.lists.items() if key.replace("_", "") == squashed), None)
         return (found and found.title) or name
 
     def problems_of(self, name: str) -> list[Problem]:

@@ -136,8 +136,16 @@ async def compare(
         )
         for index, subject in enumerate(subjects)
     ]
+    by_language = defaultdict(list)
+    for one in (one for one in now.coverage.sources if one.source in chinese):
+        by_language[_language(chinese[one.source])].append(one.coverage)
     return Comparison(
-        since=period.since, until=period.until, by=step, subjects=compared, sources=now.coverage.sources
+        since=period.since,
+        until=period.until,
+        by=step,
+        subjects=compared,
+        sources=now.coverage.sources,
+        coverage_by_language={language: round(fmean(own), 3) for language, own in by_language.items()},
     )
 
 
@@ -187,8 +195,12 @@ async def _chinese_shares(store: Store, sources: Iterable[str], period: Period) 
     }
 
 
+def _language(chinese_share: float) -> str:
+    return "zh" if chinese_share >= 0.5 else "en"
+
+
 def _unnamed_in(subject: Subject, chinese_shares: Iterable[float]) -> str | None:
-    languages = {"zh" if share >= 0.5 else "en" for share in chinese_shares}
+    languages = set(map(_language, chinese_shares))
     return (languages - {subject.language}).pop() if subject.language and len(languages) > 1 else None
 
 

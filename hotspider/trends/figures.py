@@ -104,3 +104,5 @@ class Comparison:
     subjects: list[SubjectFigures]
     sources: list[SourceCoverage]
     """The lists on which a subject could appear."""
+    coverage_by_language: dict[str, float]
+    """Of those in Chinese, `zh`, and of the others, `en`."""

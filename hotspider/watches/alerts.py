@@ -25,6 +25,7 @@ _MOST_SENTENCES = 3  # removed, and as many added
 _LEAD = 60  # characters that are kept before the first difference
 
 WINDOW = timedelta(hours=48)
+LEAST_CURRENT = timedelta(hours=1)  # a list of a user's own spider has no interval to go by
 
 
 class Finder:
@@ -208,3 +209,20 @@ def fold(found: Iterable[Alert], earlier: Iterable[Alert]) -> None:
             first.also_on.append(alert.source)
         else:
             remember(alert)
+
+
+def stays_current(source: str, catalogue: Catalogue) -> timedelta:
+    """A list is no longer current once it has missed two visits at its longest interval."""
+    config = catalogue.lists.get(source)
+    return max(LEAST_CURRENT, timedelta(seconds=2 * config.revisit.max if config else 0))
+
+
+def fold_stories(found: Iterable[Alert], told: dict[str, Alert], story_of: Mapping[str, str]) -> None:
+    """For a watch with `min_sources`, which asks about stories. `told` is by story, and gains the new."""
+    for alert in sorted(found, key=lambda alert: (alert.seen_at, alert.rank or 0)):
+        if alert.kind != "entry" or alert.entry not in story_of:
+            continue
+        first = told.setdefault(story_of[alert.entry], alert)
+        if first is not alert:
+            alert.same_as = first.id
+            first.also_on += {alert.source} - {first.source, *first.also_on}

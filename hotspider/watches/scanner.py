@@ -12,14 +12,13 @@ from functools import cache, cached_property
 from typing import Any
 
 from hotspider.config.catalogue import Catalogue
-from hotspider.config.watches import Escalation, Watch
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Alerts, Outbox, alert_id
-from hotspider.storage.entries import StoredEntry
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults, Watched, WatchState, WatchStates
-from hotspider.watches.alerts import WINDOW, Finder, fold
+from hotspider.watches.alerts import LEAST_CURRENT, WINDOW, Finder, fold, fold_stories, stays_current
+from hotspider.watches.escalations import escalate
 from hotspider.watches.messages import stories_of
 from hotspider.watches.news import Sweep, WatchMatch, news_among
 
@@ -28,11 +27,8 @@ logger = logging.getLogger(__name__)
 _OVERLAP = timedelta(seconds=30)
 _REWIND = timedelta(minutes=5)  # the clock went back at some moment since the last scan
 _BEGINNING = datetime.fromtimestamp(0, UTC)
-_OWN_IS_CURRENT = timedelta(hours=1)  # a list of a user's own spider has no interval to go by
 _BATCH = 50
 _TASKS = {"download", "run"}
-
-FOLLOWED_FOR = timedelta(days=3)
 
 
 class Scanner:
@@ -179,17 +175,16 @@ class Scanner:
         return {*self._catalogue.sites, *(others - removed.keys())}
 
     async def _current_snapshots(self, finders: list[Finder]) -> list[Document]:
-        """A list is no longer current once it has missed two visits at its longest interval."""
         results, now = CrawlResults(self._store), utc_now()
         snapshots = [
-            await results.current_snapshot(name, now - timedelta(seconds=max(3600, 2 * source.revisit.max)))
-            for name, source in self._catalogue.lists.items()
+            await results.current_snapshot(name, now - stays_current(name, self._catalogue))
+            for name in self._catalogue.lists
             if any(finder.matcher and finder.covers(name) for finder in finders)
         ]
         of_own_spiders = {
             one["source"]: one["_id"]
             async for one in results.since(
-                "snapshots", await WatchStates(self._store).clock() - _OWN_IS_CURRENT
+                "snapshots", await WatchStates(self._store).clock() - LEAST_CURRENT
             )
             if one["source"] not in self._catalogue.lists
         }
@@ -199,10 +194,20 @@ class Scanner:
         if not hits:
             return
         new = await news_among(self._store, hits, await self._alerts.known({hit.alert.id for hit in hits}))
-        if marks := list({mark for alert in new for mark in alert.alike}):
-            since = min(alert.seen_at for alert in new) - WINDOW
-            fold(new, await self._alerts.told({alert.watch for alert in new}, since, marks))
-        await self._add(new)
+        of_entries = [alert for alert in new if self._finders[alert.watch].min_sources == 1]
+        if marks := list({mark for alert in of_entries for mark in alert.alike}):
+            since = min(alert.seen_at for alert in of_entries) - WINDOW
+            fold(of_entries, await self._alerts.told({alert.watch for alert in of_entries}, since, marks))
+        for name in {alert.watch for alert in new if self._finders[alert.watch].min_sources > 1}:
+            await self._fold_stories(name, [alert for alert in new if alert.watch == name])
+        await self._add(sorted(new, key=lambda alert: bool(alert.same_as)))
+
+    async def _fold_stories(self, watch: str, new: list[Alert]) -> None:
+        """A story is known by its entries, since its id changes when two are joined."""
+        stories = await stories_of(self._store, new)
+        story_of = {entry.id: str(entry.event) for entries in stories.values() for entry in entries}
+        earlier = await self._alerts.get(alert_id(watch, entry) for entry in story_of)
+        fold_stories(new, {story_of[str(one.entry)]: one for one in earlier if not one.same_as}, story_of)
 
     async def _add(self, new: list[Alert]) -> None:
         for alert in new:
@@ -225,61 +230,3 @@ def _is_ahead(state: WatchState, now: datetime) -> bool:
 
 def _gained(finder: Finder, state: WatchState) -> set[str]:
     return {*finder.does} - {*state.does}
-
-
-async def escalate(store: Store, catalogue: Catalogue, watch: Watch, thresholds: Escalation) -> int:
-    """Record the escalations that are due, and count them.
-
-    Each alert's `reached` has what its story was known to have reached. What a story has reached when it is
-    first seen here is no news.
-    """
-    stored = Alerts(store)
-    told = await stored.told([watch.name], utc_now() - FOLLOWED_FOR)
-    stories = await stories_of(store, told)
-    by_story: dict[str | None, list[Alert]] = {}
-    for alert in told:
-        if alert.entry in stories:
-            by_story.setdefault(stories[alert.entry][0].event, []).append(alert)
-    new, updates = [], dict[str, list[str]]()
-    for alerts in by_story.values():
-        entries = stories[str(alerts[0].entry)]
-        before = {mark for alert in alerts for mark in alert.reached or ()}
-        reached = sorted(before | _reached(thresholds, entries))
-        if (gained := sorted({*reached} - before)) and any(alert.reached is not None for alert in alerts):
-            new.append(_alert(catalogue, watch, alerts[0], entries, gained))
-        updates |= {alert.id: reached for alert in alerts if alert.reached != reached}
-    await stored.add(new)
-    await stored.note_reached(updates)
-    return len(new)
-
-
-def _reached(thresholds: Escalation, entries: list[StoredEntry]) -> set[str]:
-    best, spread = min(entry.best_rank for entry in entries), len({entry.source for entry in entries})
-    ranks = {f"rank {rank}" for rank in thresholds.max_rank if best <= rank}
-    return ranks | {f"sources {count}" for count in thresholds.min_sources if spread >= count}
-
-
-def _alert(
-    catalogue: Catalogue, watch: Watch, first: Alert, entries: list[StoredEntry], gained: list[str]
-) -> Alert:
-    top = min(entries, key=lambda entry: (entry.best_rank, entry.rank))
-    sources = [catalogue.title_of(name) for name in sorted({entry.source for entry in entries})]
-    news = []
-    if any(mark.startswith("rank") for mark in gained):
-        where = f"#{top.best_rank} on {catalogue.title_of(top.source)}"
-        news.append(f"{'now' if top.rank == top.best_rank else 'reached'} {where}")
-    if any(mark.startswith("sources") for mark in gained):
-        news.append(f"{'and' if news else 'now'} on {len(sources)} platforms: {', '.join(sources)}")
-    return Alert(
-        id=alert_id(watch.name, f"escalation {first.entry} {' '.join(gained)}"),
-        watch=watch.name,
-        kind="escalation",
-        source=top.source,
-        title=first.title,
-        url=first.url,
-        rank=top.rank,
-        entry=top.id,
-        fields=first.fields,
-        news=", ".join(news),
-        unsent=bool(watch.notify),  # it does not wait for a briefing
-    )

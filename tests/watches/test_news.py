@@ -12,6 +12,7 @@ from hotspider.trends.scope import ALL_TIME
 from hotspider.watches.alerts import tell_diff
 from hotspider.watches.delivery import next_sending
 from hotspider.watches.trials import dry_run
+from tests.trends.samples import BRIDGE
 
 STORY = "马刺宣布波波维奇正式退休"
 
@@ -143,3 +144,36 @@ def test_what_is_found_in_quiet_hours_waits(bench, webhook):
         bench.watch(notify=webhook.url, quiet_hours=hours)
         bench.crawl(bench.snapshot("forum", STORY))
         assert webhook.times(STORY) == sent
+
+
+def replayed(bench):
+    catalogue = load_catalogue(bench.project.config_dir)
+    return bench.call(dry_run, catalogue.watches["spurs"], catalogue, ALL_TIME)
+
+
+def test_min_sources_tells_a_story_once_however_it_is_worded(bench, webhook):
+    bench.watch(match={"min_sources": 2}, notify=webhook.url)
+    bench.crawl(bench.snapshot("a", "春季养生喝什么汤", BRIDGE[0]), bench.snapshot("b", BRIDGE[1]))
+    bench.crawl(bench.snapshot("b", BRIDGE[2], BRIDGE[1]), bench.snapshot("c", BRIDGE[2]))
+    assert sum(map(webhook.times, BRIDGE)) == 1
+    [told] = bench.db.alerts.find({"same_as": None})
+    assert {told["source"], *told["also_on"]} == {"a", "b", "c"}
+    assert len(replayed(bench)) == 1
+
+
+@pytest.mark.parametrize(("stays", "alerts"), [(True, 1), (False, 0)])
+def test_the_dry_run_waits_for_the_story_to_spread(bench, stays, alerts):
+    bench.watch(sources="a", match={"min_sources": 3})
+    past = [("a", STORY), ("b", STORY), ("a", STORY if stays else "春季养生喝什么汤"), ("c", STORY)]
+    snapshots = [bench.snapshot(*one, ago=timedelta(minutes=90 - 20 * n)) for n, one in enumerate(past)]
+    bench.store(*snapshots, imported=True)
+    times = [one.seen_at for one in replayed(bench)]
+    assert len(times) == alerts
+    assert all(abs(one - snapshots[-1].taken_at) < timedelta(seconds=1) for one in times)
+
+
+def test_the_dry_run_replays_escalations_in_order(bench):
+    bench.watch(sources="a", match="马刺", escalate={"max_rank": [10, 3], "min_sources": 3})
+    for hours, source, rank in ((9, "a", 9), (8, "b", 3), (7, "b", 1), (6, "c", 5)):
+        bench.store(bench.snapshot(source, *at_rank(rank), ago=timedelta(hours=hours)), imported=True)
+    assert [one.news for one in replayed(bench)] == [None, "now #3 on b", "now on 3 platforms: a, b, c"]

@@ -2,6 +2,7 @@
 
 import datetime as dt
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
@@ -14,10 +15,12 @@ from fastapi.responses import RedirectResponse
 from hotspider.errors import Translatable, UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
+from hotspider.storage.store import Store
 from hotspider.stories.reading import top_stories
 from hotspider.stories.summary import by_language
 from hotspider.stories.threads import related_stories, top_threads, whole_thread
 from hotspider.trends.history import Point, search
+from hotspider.trends.rising import rising_stories
 from hotspider.trends.scope import ALL_TIME, DAY, Period, day_of, recent_period
 from hotspider.web.api import trends as api
 from hotspider.web.api.parameters import AnyPeriod, ChosenSources, CurrentPaging, time_of
@@ -27,6 +30,8 @@ from hotspider.web.dashboard.view import CurrentView
 router = APIRouter()
 
 _THREADS_OF_A_LANGUAGE = 15
+_RISING = 5
+_STORIES_THAT_ORDER_LISTS = 30
 _KEPT_PARAMETERS = ("date", "lang", "theme")
 
 _YEARS = range(1971, 3000)
@@ -92,7 +97,12 @@ async def stories(
 ) -> Response:
     found = await api.list_threads(view.context, paging, sources, day.period)
     is_linking = await view.context.trends.linking.is_running()
-    return view.render("stories", found=found, paging=paging, day=day, is_linking=is_linking)
+    rising = (
+        []
+        if paging.offset
+        else await rising_stories(view.context.store, day.period, sources=sources, limit=_RISING)
+    )
+    return view.render("stories", rising=rising, found=found, paging=paging, day=day, is_linking=is_linking)
 
 
 @router.get("/stories/{id}", dependencies=FRESH_STORIES_OR_NOTICE)
@@ -147,9 +157,19 @@ async def all_lists(
     view: CurrentView, paging: CurrentPaging, sources: ChosenSources, day: ChosenDay, at: str = ""
 ) -> Response:
     at = at or day.last_moment
+    if not view.param("sources"):
+        sources = await _biggest_first(view.context.store, sources, time_of(at, view.context))
     found = await api.list_boards(view.context, paging, sources, at)
     states = await SourceStates(view.context.store).all()
     return view.render("lists", found=found, paging=paging, at=time_of(at, view.context), states=states)
+
+
+async def _biggest_first(store: Store, sources: list[str] | None, at: datetime | None) -> list[str]:
+    """By how many of the day's top stories each list had."""
+    period = await recent_period(store, until=at)
+    top = await top_stories(store, period, sources=sources, limit=_STORIES_THAT_ORDER_LISTS)
+    had = Counter(source for story in top for source in story.sources)
+    return sorted(sources or await Snapshots(store).sources(), key=lambda source: -had[source])
 
 
 @router.get("/boards/{source:path}")
