@@ -42,7 +42,15 @@ class _StrictServer(MCPServer):
 def build_server(tools: Tools) -> MCPServer:
     instructions = _INSTRUCTIONS.format(zone=tools.store.options.zone)
     server = _StrictServer("hotspider", version=__version__, instructions=instructions, log_level=None)
-    stored = (tools.top_stories, tools.story, tools.search, tools.board, tools.keywords, tools.compare)
+    stored = (
+        tools.top_stories,
+        tools.rising,
+        tools.story,
+        tools.search,
+        tools.board,
+        tools.keywords,
+        tools.compare,
+    )
     for tool in (*stored, tools.pages, tools.read, tools.query, tools.status):
         hints = ToolAnnotations(read_only_hint=True, open_world_hint=tool in (tools.query, tools.read))
         server.add_tool(

@@ -124,7 +124,8 @@ class Alerts(AlertRepository):
             document = storable({name: getattr(alert, name) for name in Alert.__slots__})
             writes.append(UpdateOne({"_id": document.pop("id")}, {"$setOnInsert": document}, upsert=True))
             if alert.same_as:
-                writes.append(UpdateOne({"_id": alert.same_as}, {"$addToSet": {"also_on": alert.source}}))
+                elsewhere = {"_id": alert.same_as, "source": {"$ne": alert.source}}
+                writes.append(UpdateOne(elsewhere, {"$addToSet": {"also_on": alert.source}}))
         if writes:
             await self.db.alerts.bulk_write(writes)
 

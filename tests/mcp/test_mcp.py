@@ -61,9 +61,11 @@ def test_every_tool(history, transport, serve):
     async def conversation(client, call):
         tools = (await client.list_tools()).tools
         names = {"top_stories", "story", "search", "board", "keywords", "compare", "query", "status"}
+        names |= {"rising"}
         names |= {"pages", "read"}
         assert {tool.name for tool in tools if tool.annotations.read_only_hint} == names
 
+        assert (await call("rising")).endswith("Nothing was found.")
         top = await call("top_stories")
         assert CHIP in top and PHONE not in top and "http://news.example/" in top
         assert json.dumps(HOSTILE, ensure_ascii=False) in top and len(top.splitlines()) == 5

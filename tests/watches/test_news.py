@@ -157,7 +157,7 @@ def test_min_sources_tells_a_story_once_however_it_is_worded(bench, webhook):
     bench.crawl(bench.snapshot("b", BRIDGE[2], BRIDGE[1]), bench.snapshot("c", BRIDGE[2]))
     assert sum(map(webhook.times, BRIDGE)) == 1
     [told] = bench.db.alerts.find({"same_as": None})
-    assert {told["source"], *told["also_on"]} == {"a", "b", "c"}
+    assert {told["source"], *told["also_on"]} == {"a", "b", "c"} and len(told["also_on"]) == 2
     assert len(replayed(bench)) == 1
 
 
