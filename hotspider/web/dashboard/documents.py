@@ -41,10 +41,13 @@ async def ask_to_forget(view: CurrentView, editor: CurrentEditor, source: str, u
 
 @router.post("/forget/{source}")
 async def forget(request: Request, view: CurrentView, editor: CurrentEditor, source: str) -> Response:
-    url = (await form_of(request, _MAX_FORM)).get("url", [""])[0]
+    """If the pattern was edited after the counting, it only counts again."""
+    form = await form_of(request, _MAX_FORM)
+    url = form.get("url", [""])[0]
     plan = await Forgetting.plan(view.context.store, view.context.catalogue, source, url or None)
-    await plan.carry_out()
-    return view.render("forget", plan=plan, url=url, is_done=True)
+    if is_done := form.get("counted") == [url]:
+        await plan.carry_out()
+    return view.render("forget", plan=plan, url=url, is_done=is_done)
 
 
 async def as_html(markdown: str, title: str) -> Markup:
