@@ -36,7 +36,7 @@ class Login(ConfigModel):
     signed_out: str | None = None
     """A selector that matches only when the session has ended. A 401 or a redirect to `url` always counts."""
     render: bool | None = None
-    """Whether to fill in the form in the browser. Default: where the source is rendered."""
+    """Whether to fill in the form in the browser. Default: if the source is rendered or the form needs it."""
     hosts: OneOrMore[WebUrl] = []
     """Further hosts that may be sent the password and the token, such as `https://sso.example.org`."""
     robots: RobotsException | None = None

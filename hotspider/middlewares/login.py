@@ -18,7 +18,9 @@ from hotspider.fetching.login.account import Account
 from hotspider.fetching.login.credentials import Credentials, OwnHosts
 from hotspider.fetching.login.session import Session, SignedOut
 from hotspider.fetching.login.sign_in import SignIn
+from hotspider.fetching.login.signs import NO_WAY_IN, signs_of
 from hotspider.fetching.requests import REDIRECT_STATUSES, header_texts
+from hotspider.lists.requests import RequestRole
 from hotspider.messages import Reply
 from hotspider.services import Component, Services
 
@@ -35,6 +37,7 @@ class _Member:
     source: Source
     account: Account
     hosts: OwnHosts
+    extraction_id: str
 
 
 class LoginMiddleware(Component):
@@ -73,7 +76,7 @@ class LoginMiddleware(Component):
             if session.has_ended_for_script(request.url, reply):
                 raise SignedOut
             return response
-        if session.has_ended(request.url, reply):
+        if session.has_ended(request.url, reply) or _is_for_visitors(request, reply, session, member):
             return self._again(request, session, member.account)
         if response.status < 500 and (
             response.status not in REDIRECT_STATUSES or "dont_redirect" in request.meta
@@ -122,7 +125,9 @@ class LoginMiddleware(Component):
             credentials = Credentials(source.login)
             if credentials.name not in self._accounts:
                 self._accounts[credentials.name] = Account(credentials, Services.of(self.crawler).options)
-            member = _Member(source, self._accounts[credentials.name], OwnHosts(source, credentials))
+            member = _Member(
+                source, self._accounts[credentials.name], OwnHosts(source, credentials), source.extraction_id
+            )
             self._members[source.name] = member
         return member
 
@@ -132,6 +137,26 @@ class LoginMiddleware(Component):
         self._saving = None
         for account in self._accounts.values():
             account.save()
+
+
+def _is_for_visitors(request: Request, reply: Reply, session: Session, member: _Member) -> bool:
+    """Whether it lacks a sign that such responses had. Those just after a sign-in teach what to expect."""
+    if reply.status != 200 or session.login.signed_out or session.is_login_page(request.url):
+        return False
+    role, _ = request.meta.get(meta.STEP, ("page", ""))
+    is_one_page = role == RequestRole.FIRST_PAGE
+    kind = f"{member.source.name} {member.extraction_id} {role}{', rendered' if request.meta.get(meta.RENDER) else ''}"
+    signs, usual = signs_of(reply, session, is_one_page=is_one_page), member.account.signs(kind)
+    is_just_signed_in = _SIGNED_IN in request.meta or _TURNED_AWAY in request.meta
+    if usual is None:
+        if NO_WAY_IN not in signs and not (is_just_signed_in or session.is_new):
+            return True
+    elif usual <= signs:
+        return False
+    elif not is_just_signed_in or (is_one_page and NO_WAY_IN in usual - signs):
+        return True
+    member.account.note_signs(kind, signs if is_one_page or usual is None else signs & usual)
+    return False
 
 
 def _without(secrets: tuple[str, ...], response: Response) -> Response:

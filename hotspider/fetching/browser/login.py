@@ -1,7 +1,6 @@
 """A page of a source that has a `login`: its storage, filling in the form, and being asked to sign in."""
 
 import json
-import re
 from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 
@@ -12,6 +11,7 @@ from hotspider import meta
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.login.session import Session
 from hotspider.fetching.login.sign_in import Typing
+from hotspider.parsing.forms import best_button
 
 _PREPARE = """(stored) => {
   window.navigation?.addEventListener("navigate", (to) => (window.__hotspiderGoesTo = to.destination.url));
@@ -22,7 +22,16 @@ _PREPARE = """(stored) => {
   }
 }"""
 _READ_STORAGE = "[location.origin, {localStorage: {...localStorage}, sessionStorage: {...sessionStorage}}]"
-_ANY_WORD = re.compile(r"\S")
+_BUTTONS = (
+    "button, input:is([type=submit], [type=image], [type=button]), [role=button], a[href^='javascript:']"
+)
+_DESCRIBE = """(buttons, field) => buttons.map((one) => ({
+  words: ["value", "name", "id", "alt", "title", "aria-label"].map((key) => one.getAttribute(key))
+    .concat(one.textContent).join(" ").trim(),
+  follows: !!(field.compareDocumentPosition(one) & Node.DOCUMENT_POSITION_FOLLOWING),
+  submits: !!field.form && one.form === field.form && /submit|image/.test(one.type),
+  inForm: !!field.form?.contains(one),
+}))"""
 _MOST_STORED = 2**20  # characters
 _POLLS_FOR_INPUT, _POLL_MS = 100, 50
 
@@ -66,6 +75,8 @@ class SignedInPage:
 
     async def fill_in(self, typing: Typing) -> bool:
         """Whether the form has gone afterwards. It may ask for one thing at a time."""
+        if not typing.values:
+            return True
         self._session.login_page, latest = self._page.url, None
         scope = await self._form_with(typing.values)
         for name, value in typing.values.items():
@@ -104,14 +115,20 @@ class SignedInPage:
         raise SourceError(Cause.LOGIN, f"{self._page.url} shows no input `{name}`.", advice)
 
     async def _send(self, field: Locator, typing: Typing) -> None:
-        """Enter sends a form. Inputs outside one are sent by the button that follows them."""
-        button = field.locator("xpath=following::*[self::button or @type='submit']").filter(visible=True)
-        submits = await field.evaluate("field => !!field.form?.querySelector(':is(button, input):default')")
+        """Press the button that a person would. Enter would press the form's first, which may be Search."""
+        buttons = self._page.locator(_BUTTONS).filter(visible=True)
+        found = list(enumerate(await buttons.evaluate_all(_DESCRIBE, await field.element_handle())))
+        # One without words, which submits nothing, is the eye that shows the password.
+        after = [(index, one) for index, one in found if one["follows"] and one["words"]]
+        choices = [(index, one) for index, one in found if one["submits"]]
+        choices += [(index, one) for index, one in after if one["inForm"] and not one["submits"]]
+        choices = choices or after
         await self._page.evaluate("window.__hotspider?.expectChange()")
         typing.before_sending()
-        if submits or not await button.count():
-            await field.press("Enter")
+        if choices:
+            best = best_button([(one["words"], one["follows"]) for _, one in choices])
+            await field.blur()  # some forms check an input as it is left
+            await buttons.nth(choices[best][0]).dispatch_event("click")
         else:
-            with_text = button.filter(has_text=_ANY_WORD)  # not the eye that shows the password
-            await (with_text if await with_text.count() else button).first.dispatch_event("click")
+            await field.press("Enter")
         await self._settle()

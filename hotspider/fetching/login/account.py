@@ -5,7 +5,7 @@ import json
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Collection
 from contextlib import asynccontextmanager, suppress
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -26,7 +26,11 @@ _LOCK_SECONDS = 180
 _REMEMBER_TROUBLE = 5
 
 
-class WrongPassword(SourceError):
+class TurnedAway(SourceError):
+    """The password was sent and did not lead in. The site may count that against the account."""
+
+
+class WrongPassword(TurnedAway):
     def __init__(self, message: str) -> None:
         super().__init__(Cause.LOGIN, message, "Check the user name and the password under `login`.")
 
@@ -38,6 +42,8 @@ class _SavedAccount:
     tries: int = 0
     wait_until: float = 0
     problem: str = ""
+    needs_browser: bool = False
+    signs: dict[str, list[str]] = field(default_factory=dict)
 
 
 class Account:
@@ -50,7 +56,7 @@ class Account:
         self._is_unproven, self._tries_before = False, 0
         self._trouble: tuple[float, SourceError] | None = None
         self.session: Session | None = None
-        self._read()
+        self._signs = self._read().signs
 
     async def session_for(
         self, sign_in: Callable[[Session], Awaitable[None]], *, instead_of: Collection[Session]
@@ -70,6 +76,24 @@ class Account:
                 if time.time() < record.wait_until:
                     raise self._waiting(record)
                 return await self._start_session(sign_in), True
+
+    @property
+    def needs_browser(self) -> bool:
+        """The plain form has cost a try, where the browser led in."""
+        return self._read().needs_browser
+
+    def note_browser(self, *, is_needed: bool) -> None:
+        self._write(replace(self._read(), needs_browser=is_needed))
+
+    def signs(self, kind: str) -> set[str] | None:
+        """What a member's responses of this kind show, if one has been seen."""
+        return set(self._signs[kind]) if kind in self._signs else None
+
+    def note_signs(self, kind: str, signs: set[str]) -> None:
+        if signs != self.signs(kind):
+            record = self._read()
+            self._signs[kind] = record.signs[kind] = sorted(signs)
+            self._write(record)
 
     def note_try(self) -> None:
         """Called just before the password is sent, so that not even a crash allows a quick second try."""
@@ -109,7 +133,7 @@ class Account:
                 if error.cause is not Cause.ADDRESS:  # that holds for guarded requests alone
                     self._trouble = (time.monotonic() + _REMEMBER_TROUBLE, error)
                 raise
-            if isinstance(error, WrongPassword):
+            if isinstance(error, TurnedAway):
                 record.tries = max(record.tries, _TRIES_OF_A_REFUSAL)
             else:  # the site's own trouble, which must not keep us out for a day
                 record.tries = min(record.tries, _TRIES_OF_A_REFUSAL - 1)

@@ -29,6 +29,7 @@ class Credentials:
         shown, hidden = login.split_fields(context)
         self.secrets = spellings(*(value for _, value in hidden))
         """The password. The account's name is left out, since pages and their links are full of it."""
+        self.secret_names = {name for name, _ in hidden}
         rest = login.model_dump_json(exclude={"form", "json_body"})
         digest = hashlib.sha256(json.dumps([url, rest, shown]).encode()).hexdigest()[:12]
         self.fingerprint = hashlib.pbkdf2_hmac("sha256", repr(hidden).encode(), digest.encode(), 50_000).hex()

@@ -1,5 +1,6 @@
 """What one sign-in gave, cookies included, and how to tell from a response that it has ended."""
 
+import time
 import uuid
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
@@ -19,6 +20,7 @@ from hotspider.parsing.urls import host_of, path_and_query, resolve
 from hotspider.parsing.walls import is_named_sign_in
 
 _SHORTEST_TOKEN = 16
+_NEW_SECONDS = 60
 
 BrowserCookie = Any
 """A dict in Playwright's form, which is also the one that is saved."""
@@ -36,12 +38,17 @@ class Session:
         saved = saved or {}
         self.login, self._credentials = credentials.login, credentials
         self.id: str = saved.get("id") or uuid.uuid4().hex
+        self._began = None if saved else time.monotonic()
         self.jar = SessionJar(saved.get("cookies", ()))
         self.storage: dict[str, dict[str, dict[str, str]]] = saved.get("storage", {})
         """By origin, what the site's scripts keep in localStorage and sessionStorage."""
         self.login_page: str = saved.get("login_page", credentials.url)
         """Where `login.url` led."""
         self.use_token(saved.get("token"))
+
+    @property
+    def is_new(self) -> bool:
+        return self._began is not None and time.monotonic() - self._began < _NEW_SECONDS
 
     def use_token(self, token: str | None) -> None:
         self._token = token
