@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from hotspider.errors import Notice
+
 SCRIPT_WALLS = (403, 412)
 """Statuses of a page whose script may let a browser in."""
 
@@ -41,6 +43,8 @@ class Reply:
     """URLs that a rendered page's scripts went to, or tried to."""
     ajax: tuple["Reply", ...] = ()
     """The JSON responses that a rendered page's scripts fetched."""
+    cut_short: Notice | None = None
+    """Set if a limit stopped the browser while rows were still coming."""
 
     @property
     def media_type(self) -> str:

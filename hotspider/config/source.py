@@ -97,13 +97,13 @@ class Render(ConfigModel):
     wait_for: MarkupSelector | None = None
     """Wait until this CSS or XPath selector matches."""
     click: MarkupSelector | None = None
-    """Click this element, such as a "load more" button, until it is gone or the page stops growing."""
+    """Click this element, such as "Load more" or "Next", until it is gone or brings no rows."""
     max_clicks: int = Field(10, ge=1)
     """The most times to click."""
     scroll: bool = False
-    """Scroll to the bottom until the page stops growing."""
+    """Scroll down, a screen at a time, until no more rows come."""
     max_scrolls: int = Field(20, ge=1)
-    """The most times to scroll."""
+    """The most times to reach the bottom."""
     capture: re.Pattern[str] | None = None
     """Read the first Ajax response whose URL matches this regex, instead of the page."""
     timeout: Duration = Field(30, gt=0)

@@ -159,5 +159,11 @@ def content_of(response: Response) -> Reply:
     url = mask(response.url, secrets_of(response.request))
     content = Reply(url=url, status=response.status, headers=header_texts(response), body=response.body)
     if seen := response.meta.get(meta.RENDERED):
-        return replace(content, rendered=seen.rendered, navigations=seen.navigations, ajax=seen.ajax)
+        return replace(
+            content,
+            rendered=seen.rendered,
+            navigations=seen.navigations,
+            ajax=seen.ajax,
+            cut_short=seen.cut_short,
+        )
     return content

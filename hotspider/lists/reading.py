@@ -154,6 +154,8 @@ class ListReader:
     async def _read_page(self, asked: str, reply: Reply, number: int) -> bool:
         """Whether it had new rows. A wall has none, and would pass for the end of the list."""
         has_rows = await self._parse(reply, self.extractor.add_page, reply)
+        if reply.cut_short and not self.extractor.is_full:
+            self.warnings.append(reply.cut_short)
         if is_wall(self._source, reply, self._mask(asked), gave_values=has_rows or number == 1):
             message = f"In place of page {number} of the list, the site sent a login or block page."
             self.warnings.append(Notice(message, WALL_ADVICE))

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import cache
 from http.cookiejar import Cookie
 from typing import Any
 
@@ -11,9 +10,9 @@ from scrapy.downloadermiddlewares import cookies
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 from scrapy.utils.httpobj import urlparse_cached
-from tldextract import TLDExtract
 
 from hotspider import meta
+from hotspider.fetching.domains import suffixes
 from hotspider.fetching.requests import first_url, is_ours
 from hotspider.parsing.urls import is_own_host
 
@@ -71,14 +70,8 @@ class CookiesMiddleware(cookies.CookiesMiddleware):
     def _process_cookies(self, cookies: Iterable[Cookie], *, jar: CookieJar, request: Request) -> None:
         for cookie in cookies:
             domain = cookie.domain.removeprefix(".")
-            if cookie.domain_specified and not _suffixes()(domain).domain:  # such as co.uk
+            if cookie.domain_specified and not suffixes()(domain).domain:  # such as co.uk
                 if domain != urlparse_cached(request).hostname:
                     continue
                 cookie.domain = domain
             jar.set_cookie_if_ok(cookie, request)
-
-
-@cache
-def _suffixes() -> TLDExtract:
-    """The copy of the list that comes with the library."""
-    return TLDExtract(cache_dir=None, suffix_list_urls=(), include_psl_private_domains=True)

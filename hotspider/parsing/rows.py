@@ -17,11 +17,12 @@ from hotspider.items import Entry, utc_now
 from hotspider.messages import Reply
 from hotspider.parsing.actions import element_acts
 from hotspider.parsing.decoding import sniff
-from hotspider.parsing.documents import Document, Rows, find_rows, parse_document
+from hotspider.parsing.documents import Document, Rows, parse_document
 from hotspider.parsing.fields import FieldReader, UnreadableValue, as_text, key_of
 from hotspider.parsing.markup import Element, is_element, text_of
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.urls import resolve
+from hotspider.parsing.views import rows_of_views
 
 MAX_MATCHES = 500_000
 
@@ -105,7 +106,7 @@ class Extractor:
     def add_page(self, reply: Reply) -> bool:
         """Read a page's rows. False if it has none, or only repeats earlier ones."""
         source, result = self._source, self._result
-        found = find_rows(source, reply)
+        found = rows_of_views(source, reply)
         if len(found.nodes) > MAX_MATCHES:
             message = f"`rows` matches more than {MAX_MATCHES:,} times."
             raise SourceError(Cause.TOO_LARGE, message, "Make it narrower.")

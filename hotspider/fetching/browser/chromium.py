@@ -30,6 +30,8 @@ _FEATURES_OFF = (
     # Each context is a window. Without these it takes half the CPU time.
     "WebUIOmniboxPopup WebUIOmniboxAimPopup AimEnabled LensOverlay SpareRendererForSitePerProcess "
     "RenderDocument "
+    # A frame in a process of its own would make its requests past the gate, where they go nowhere.
+    "IsolateSandboxedIframes OriginKeyedProcessesByDefault "
     # Playwright relies on these being off, and our flag replaces its own.
     "HttpsUpgrades HttpsFirstBalancedModeAutoEnable AvoidCorsURLLoaderRestartOnRedirect PaintHolding "
     "MediaRouter "
@@ -85,10 +87,11 @@ class Chromium:
         self._closing: set[asyncio.Task[None]] = set()
         self.pages_lent = 0
 
-    async def lend_page(self, use: Callable[[Page], Awaitable[Reply]]) -> Reply:
+    async def lend_page(self, use: Callable[[Page], Awaitable[Reply]], **options: Any) -> Reply:
+        """The options are those of its context."""
         self.pages_lent += 1
         await asyncio.wait_for(asyncio.shield(self._launched), _OPENING_SECONDS)
-        return await run_on(self._loop, self._lend_page(use))
+        return await run_on(self._loop, self._lend_page(use, options))
 
     async def is_alive(self) -> bool:
         """Asks the browser, since the news of its death may arrive after the errors that it causes."""
@@ -116,8 +119,10 @@ class Chromium:
         self.browser = await launch(chromium, chromium.launch, chosen, {"args": flags})
         self._running.push_async_callback(self.browser.close)
 
-    async def _lend_page(self, use: Callable[[Page], Awaitable[Reply]]) -> Reply:
-        opening = asyncio.create_task(self.browser.new_page(service_workers="block", accept_downloads=False))
+    async def _lend_page(self, use: Callable[[Page], Awaitable[Reply]], options: dict[str, Any]) -> Reply:
+        opening = asyncio.create_task(
+            self.browser.new_page(service_workers="block", accept_downloads=False, **options)
+        )
         try:
             # Shielded, since a page that opened after a cancellation would never be closed.
             return await use(await asyncio.wait_for(asyncio.shield(opening), _OPENING_SECONDS))

@@ -21,6 +21,7 @@ from scrapy import Request
 from hotspider import meta
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching.browser.login import leaves_for_login
+from hotspider.fetching.domains import is_same_site
 from hotspider.fetching.login.session import SignedOut
 from hotspider.fetching.requests import (
     MAX_REDIRECTS,
@@ -100,6 +101,8 @@ class Gate:
         self.document: Reply | None = None
         """The page's response, or None while one is on its way."""
         self.ajax: list[Reply] = []
+        self.failed_calls = 0
+        """How often the page's own host has failed to give data that a script asked for."""
         self.refusal: SourceError | None = None
         """Why a request or a click was not made, which may explain what the page lacks."""
 
@@ -124,6 +127,10 @@ class Gate:
 
     def quiet_seconds(self) -> float:
         return 0 if self._answering - self._endless else time.monotonic() - self._last_answer
+
+    def expect_page(self) -> None:
+        """A click may load another page, which is no redirect of this one."""
+        self._page_loads = 1
 
     def stop_waiting(self) -> None:
         """Take the requests that are still open for long polls, which may never be answered."""
@@ -204,31 +211,41 @@ class Gate:
         if kind == "Other" and path_and_query(request.url)[0].endswith((".js", ".mjs")):
             kind = "Script"  # a worker's
         is_speculative = "sec-purpose" in request.meta.get(meta.HEADERS, ())
-        if kind not in {*_AJAX, *_ASSETS, "Preflight"} or is_speculative:
+        is_frame = kind == "Document" and is_same_site(url, (self.document or self._first).url)
+        if not (is_frame or kind in {*_AJAX, *_ASSETS, "Preflight"}) or is_speculative:
             return None
         self._requests += 1
         if self._requests > MOST_REQUESTS:
             raise SourceError(Cause.TOO_LARGE, f"The page made over {MOST_REQUESTS} requests.")
         is_wanted = bool(self._capture and request.method != "OPTIONS" and self._capture.search(request.url))
-        if kind in _AJAX and not is_wanted and (refusal := self._as_action(request)):
+        if (is_frame or kind in _AJAX) and not is_wanted and (refusal := self._as_action(request)):
             self.refusal = self.refusal or refusal
             return None
         if kind in _ASSETS and not is_wanted and (cached := self._assets.get(request)):
             return cached
+        is_own = host_of(request.url) == host_of(self._first.url)
+        asks_for_data = is_own and kind in _AJAX and request.method == "GET"
         try:
             async with self._hosts[host_of(request.url)]:
                 reply = await self._fetch(request)
         except SourceError as error:
-            is_own = host_of(request.url) == host_of(self._first.url)
             # After a 429 the page would show a part of its list, which must not pass for the whole.
             if is_wanted or isinstance(error, SignedOut) or (is_own and error.cause is Cause.RATE_LIMITED):
                 raise
+            self.failed_calls += asks_for_data and error.cause in (Cause.NETWORK, Cause.TIMEOUT)
             logger.debug("A request of a rendered page failed: %s", error)
             if error.cause in (Cause.ROBOTS, Cause.ADDRESS) and (is_own or kind in _AJAX):
                 self.refusal = self.refusal or error
             return None
+        self.failed_calls += asks_for_data and reply.status >= 500
         if is_wanted and 200 <= reply.status < 300:
             self.end(reply)
+        elif is_frame:  # an error page or a file is no part of the page
+            return (
+                reply
+                if reply.status in REDIRECT_STATUSES or (reply.status < 300 and _is_html(reply))
+                else None
+            )
         elif kind in _ASSETS:
             self._assets.put(request, reply)
         elif request.method == "GET" and reply.status == 200 and sniff(reply.body) == "json":

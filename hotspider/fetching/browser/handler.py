@@ -1,8 +1,10 @@
 """Downloads the requests that need a browser: those with `render`, and those with `playwright`."""
 
 import asyncio
+import re
 from collections import defaultdict
 from contextlib import AsyncExitStack, suppress
+from datetime import UTC
 
 from playwright.async_api import Error, Page
 from scrapy import Request
@@ -26,6 +28,7 @@ from hotspider.services import Services
 MOST_PAGES = 4
 IDLE_SECONDS = 120.0
 PAGES_PER_BROWSER = 1000
+_FIRST_LANGUAGE = re.compile(rb"[a-z]{2,3}(-[a-z]{4})?(-[a-z]{2}|-\d{3})?\b", re.IGNORECASE)
 
 
 class BrowserHandler:
@@ -90,7 +93,9 @@ class BrowserHandler:
     async def _render_or_relaunch(self, request: Request, is_retry: bool = False) -> Reply:
         self._chromium = chromium = self._chromium or Chromium(self._crawler)
         try:
-            return await chromium.lend_page(lambda page: self._visit(request, page, is_retry))
+            return await chromium.lend_page(
+                lambda page: self._visit(request, page, is_retry), **self._locality(request)
+            )
         except SourceError:
             raise
         except Exception as error:  # Playwright raises a bare Exception when its driver has died
@@ -100,6 +105,15 @@ class BrowserHandler:
                 return await self._render_or_relaunch(request, is_retry=True)
             reason = mask(str(error).partition("\n")[0] or "it does not answer", secrets_of(request))
             raise SourceError(Cause.BROWSER, f"The browser failed: {reason}") from error
+
+    def _locality(self, request: Request) -> dict[str, str | None]:
+        """Scripts write times and numbers for their reader, so the browser must be the reader that we are."""
+        source = request.meta.get(meta.SOURCE)
+        zone = source.zone if source else Services.of(self._crawler).options.zone
+        language = _FIRST_LANGUAGE.match((request.headers.get("Accept-Language") or b"").replace(b"_", b"-"))
+        # A zone without a name is the machine's, which the browser has anyway.
+        name = "UTC" if zone is UTC else getattr(zone, "key", None)
+        return {"timezone_id": name, "locale": language[0].decode() if language else None}
 
     async def _visit(self, request: Request, page: Page, is_retry: bool) -> Reply:
         source = request.meta.get(meta.SOURCE)

@@ -4,37 +4,31 @@ import asyncio
 import json
 import logging
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from importlib.resources import files
-from typing import Any
 
-from parsel import css2xpath
-from playwright.async_api import Error, Locator, Page
+from playwright.async_api import Error, Page
 from scrapy import Request
 
 from hotspider import meta
-from hotspider.config.selectors import is_xpath
+from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
 from hotspider.errors import Cause, SourceError
+from hotspider.fetching.browser.document import PageDocument
 from hotspider.fetching.browser.gate import Gate
+from hotspider.fetching.browser.gathering import Gathering
 from hotspider.fetching.browser.login import SignedInPage
 from hotspider.messages import Reply
-from hotspider.parsing.actions import ACTS, ADVICE, element_acts, is_sent_as_form
 from hotspider.parsing.urls import web_url
 
 logger = logging.getLogger(__name__)
 
-MOST_DOM_CHARACTERS = 32 * 2**20
 _QUIET_SECONDS = 0.25
+_HASTY_QUIET_SECONDS = 0.01
 _BRIEF_SECONDS = 2
+_READING_SECONDS = 3
 _POLL_SECONDS = 0.05
 _OBSERVER = files(__package__).joinpath("observer.js").read_text(encoding="utf-8")
-_DESCRIBE = """nodes => nodes.map(node => node.closest("a, button") ?? node).map(node => [
-    Object.fromEntries([...node.attributes].map(({name, value}) => [name, value])),
-    node.textContent.trim().slice(0, 100),
-    node instanceof HTMLAnchorElement && node.protocol.startsWith("http") ? node.href : location.href,
-])"""
 
 
 class PageRender:
@@ -43,7 +37,11 @@ class PageRender:
         self._render: Render = request.meta[meta.RENDER]
         self._awaited = "the page"
         self._patience = min(10, self._render.timeout / 3)
-        self._login = SignedInPage(page, request, self._settle) if meta.SESSION in request.meta else None
+        self._login = SignedInPage(page, request, self.settle) if meta.SESSION in request.meta else None
+        self._document = PageDocument(page)
+        self._gathering = Gathering(request, self, self._document, gate)
+        timeout = self._render.timeout
+        self._gather_until = asyncio.get_running_loop().time() + timeout - min(_READING_SECONDS, timeout / 4)
 
     async def run(self) -> Reply:
         """Raises SourceError, or Playwright's Error if the browser has died."""
@@ -74,8 +72,7 @@ class PageRender:
             await self._explore()
             is_signed_in = await self._sign_in()
             self._awaited = "the page's scripts to let it be read"
-            while not (reply := await self._read()):
-                await self._settle()
+            reply = await self._read()
             self._gate.end(reply if is_signed_in else replace(reply, status=401))
         except Exception as error:
             self._gate.end(error)
@@ -96,7 +93,7 @@ class PageRender:
         if not self._login:
             return False
         selector = self._login.signed_out
-        return await self._login.goes_to_login() or bool(selector and await self._matches(selector))
+        return await self._login.goes_to_login() or bool(selector and await self._document.matches(selector))
 
     async def _open(self) -> None:
         session = await self._page.context.new_cdp_session(self._page)
@@ -110,20 +107,17 @@ class PageRender:
 
     async def _explore(self) -> None:
         render = self._render
-        await self._settle(briefly=bool(render.wait_for))
+        await self.settle(briefly=bool(render.wait_for))
         if render.wait_for:
             self._awaited = f"`{render.wait_for}` to match"
-            while not (await self._is_error_page() or await self._matches(render.wait_for)):
+            while not (await self._is_error_page() or await self._document.matches(render.wait_for)):
                 await asyncio.sleep(_POLL_SECONDS)
-            await self._settle(briefly=True)
+            await self.settle(briefly=True)
         if await self._is_error_page():
             return
-        if render.click:
-            self._awaited = f"the clicks on `{render.click}` to end"
-            await self._repeat(lambda: self._click(str(render.click)), render.max_clicks)
-        if render.scroll:
-            self._awaited = "the scrolling to end"
-            await self._repeat(self._scroll, render.max_scrolls)
+        if render.click or render.scroll:
+            self._awaited = "the clicking and scrolling to end"
+            await self._gathering.run(self._gather_until)
         if render.capture:
             self._awaited = f"an Ajax response whose URL matches `{render.capture.pattern}`"
             await asyncio.Future()
@@ -134,42 +128,11 @@ class PageRender:
         is_refusal = document is not None and (document.status >= 400 or await self._is_signed_out())
         return is_refusal and await self._is_at_rest()
 
-    async def _repeat(self, act: Callable[[], Awaitable[bool]], most: int) -> None:
-        for _ in range(most):
-            before = await self._observe("size")
-            await self._observe("expectChange")
-            if not await act():
-                return
-            await self._settle()
-            if await self._observe("size") == before:
-                return
-
-    async def _click(self, selector: str) -> bool:
-        buttons = self._locate(selector).filter(visible=True)
-        for index, (attributes, text, url) in enumerate(await buttons.evaluate_all(_DESCRIBE)):
-            guard = self._gate.guard
-            if (
-                guard
-                and guard.applies_to(url)
-                and (element_acts(attributes, text) or is_sent_as_form(attributes))
-            ):
-                message = f"`{selector}` matches a button that is not clicked: it {ACTS}."
-                self._gate.refusal = SourceError(Cause.ADDRESS, message, ADVICE)
-                continue
-            # Unlike the mouse, an event reaches a button that lies under a cookie banner.
-            await buttons.nth(index).dispatch_event("click")
-            return True
-        return False
-
-    async def _scroll(self) -> bool:
-        await self._observe("scroll")
-        return True
-
-    async def _settle(self, briefly: bool = False) -> None:
+    async def settle(self, briefly: bool = False, hastily: bool = False) -> None:
         """Wait until nothing loads or changes. Some pages never rest, so patience is limited."""
         patience = min(_BRIEF_SECONDS, self._patience) if briefly else self._patience
         since = time.monotonic()
-        while not await self._is_at_rest():
+        while not await self._is_at_rest(_HASTY_QUIET_SECONDS if hastily else _QUIET_SECONDS):
             if not self._gate.document:
                 since = time.monotonic()
             elif time.monotonic() - since > patience:
@@ -179,56 +142,35 @@ class PageRender:
                 return
             await asyncio.sleep(_POLL_SECONDS)
 
-    async def _is_at_rest(self) -> bool:
+    async def _is_at_rest(self, seconds: float = _QUIET_SECONDS) -> bool:
         def is_network_quiet() -> bool:
-            return self._gate.quiet_seconds() >= _QUIET_SECONDS
+            return self._gate.quiet_seconds() >= seconds
 
         return (
             is_network_quiet()
-            and (await self._observe("quietSeconds") or 0) >= _QUIET_SECONDS
+            and all((quiet or 0) >= seconds for quiet in await self._document.call_all("quietSeconds"))
             and is_network_quiet()
         )
 
-    async def _matches(self, selector: str) -> bool:
-        try:
-            return bool(await self._locate(selector).count())
-        except Error as error:
-            if _is_due_to_navigation(error):
-                return False
-            raise
+    async def view(self) -> Reply:
+        """The page as it is now, or as it is once it has been replaced."""
+        while True:
+            document = self._gate.document
+            html = await self._document.html(in_view_order=self._render.scroll)
+            if document and document is self._gate.document and html is not None:
+                headers = {**document.headers, "content-type": "text/html; charset=utf-8"}
+                body = html.encode(errors="replace")
+                return replace(document, url=self._page.url, body=body, headers=headers, rendered=True)
+            await asyncio.sleep(_POLL_SECONDS)
+            await self.settle()
 
-    def _locate(self, selector: str) -> Locator:
-        """As XPath, so that CSS means what it does in `rows`, `:contains()` included."""
-        return self._page.locator(f"xpath={selector if is_xpath(selector) else css2xpath(selector)}")
-
-    async def _observe(self, method: str, argument: int | None = None) -> Any:
-        """Call a method of observer.js. None if the page is being replaced."""
-        try:
-            return await self._page.evaluate(f"argument => window.__hotspider?.{method}(argument)", argument)
-        except Error as error:
-            if _is_due_to_navigation(error):
-                return None
-            raise
-
-    async def _read(self) -> Reply | None:
-        document = self._gate.document
-        tried = await self._observe("navigations")
-        html = await self._observe("html", MOST_DOM_CHARACTERS + 1)
-        if not document or document is not self._gate.document or html is None:
-            return None
-        if len(html) > MOST_DOM_CHARACTERS:
-            raise SourceError(Cause.TOO_LARGE, f"The rendered page is over {MOST_DOM_CHARACTERS >> 20} MB.")
+    async def _read(self) -> Reply:
+        reply = await self._gathering.whole(await self.view())
+        tried = await self._document.call(self._page.main_frame, "navigations")
         if refusal := self._gate.refusal:
             logger.warning("A rendered page may be incomplete. %s", refusal.message)
+        if reply.cut_short and not isinstance(self._request.meta.get(meta.SOURCE), ListSource):
+            logger.warning("A rendered page is incomplete. %s", reply.cut_short.message)
         return replace(
-            document,
-            body=html.encode(errors="replace"),
-            headers={**document.headers, "content-type": "text/html; charset=utf-8"},
-            rendered=True,
-            navigations=tuple(filter(None, map(web_url, tried or ()))),
-            ajax=tuple(self._gate.ajax),
+            reply, navigations=tuple(filter(None, map(web_url, tried or ()))), ajax=tuple(self._gate.ajax)
         )
-
-
-def _is_due_to_navigation(error: Error) -> bool:
-    return "Execution context was destroyed" in error.message

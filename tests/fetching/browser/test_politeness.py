@@ -7,7 +7,7 @@ import pytest
 from hotspider.demo.server import Answer
 from hotspider.errors import Cause, SourceError
 from hotspider.fetching import guard
-from hotspider.fetching.browser import gate, render
+from hotspider.fetching.browser import document, gate
 from tests.fetching.browser.conftest import items_of
 from tests.fetching.browser.pages import page
 
@@ -154,7 +154,7 @@ def test_a_page_cannot_steer_the_browser_to_a_file(browser, serve, tmp_path):
 )
 def test_a_page_past_a_limit_is_refused(browser, serve, monkeypatch, text, cause):
     monkeypatch.setattr(gate, "MOST_REQUESTS", 20)
-    monkeypatch.setattr(render, "MOST_DOM_CHARACTERS", 8000)
+    monkeypatch.setattr(document, "MOST_DOM_CHARACTERS", 8000)
     with pytest.raises(SourceError) as raised:
         browser.render(serve({"/": page(text)}).url)
     assert raised.value.cause is cause

@@ -24,3 +24,16 @@ def test_auto_renders_only_the_pages_that_need_it(project, serve):
     site = serve({"/": home, "/app/1": page("add(['scripted'])")})
     assert crawl(project, site, "auto")["/app/1"] == "scripted"
     assert site.targets() == ["/", "/app/1", "/app/1"]
+
+
+def test_the_text_and_links_of_shadow_roots_and_frames_are_a_pages_own(project, serve):
+    home = """<h1>Guide</h1>
+        <tea-card><template shadowrootmode=open><p>Use fresh water.</p></template></tea-card>
+        <tea-guide id=guide></tea-guide><iframe srcdoc="<p>Pour slowly.</p>"></iframe><script>
+        guide.attachShadow({mode: "open"}).innerHTML =
+            '<p>Warm the pot.</p><a href=/steep>Steeping</a>'</script>"""
+    pages = crawl(project, serve({"/": home, "/steep": "Three minutes"}), "true")
+    assert pages == {
+        "/": "Guide\nUse fresh water.\nWarm the pot.\nSteeping\nPour slowly.",
+        "/steep": "Three minutes",
+    }
