@@ -145,7 +145,8 @@ def _is_for_visitors(request: Request, reply: Reply, session: Session, member: _
         return False
     role, _ = request.meta.get(meta.STEP, ("page", ""))
     is_one_page = role == RequestRole.FIRST_PAGE
-    kind = f"{member.source.name} {member.extraction_id} {role}{', rendered' if request.meta.get(meta.RENDER) else ''}"
+    manner = "rendered" if request.meta.get(meta.RENDER) else "plain"
+    kind = f"{member.source.name} {member.extraction_id} {role} {manner}"
     signs, usual = signs_of(reply, session, is_one_page=is_one_page), member.account.signs(kind)
     is_just_signed_in = _SIGNED_IN in request.meta or _TURNED_AWAY in request.meta
     if usual is None:
