@@ -2,6 +2,7 @@
 
 import io
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import islice
 
@@ -14,6 +15,13 @@ from pdfminer.pdfpage import PDFPage
 from hotspider.errors import Cause, SourceError
 
 _LIGATURES = str.maketrans({"ﬀ": "ff", "ﬁ": "fi", "ﬂ": "fl", "ﬃ": "ffi", "ﬄ": "ffl"})
+# A font has one glyph for a radical and its character, and Chrome's PDFs name the radical.
+_RADICALS = {code: unicodedata.normalize("NFKC", chr(code)) for code in range(0x2F00, 0x2FD6)}
+_SIMPLIFIED_RADICALS = str.maketrans(
+    "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
+    "母民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
+)
+_PLAIN = {**_LIGATURES, **_RADICALS, **_SIMPLIFIED_RADICALS}
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
 
@@ -41,4 +49,4 @@ def _read(page: PDFPage, resources: PDFResourceManager) -> tuple[str, LTLayoutCo
 
 
 def legible(text: str) -> str:
-    return _UNKNOWN_GLYPH.sub("\ufffd", text).translate(_LIGATURES).strip()
+    return _UNKNOWN_GLYPH.sub("\ufffd", text).translate(_PLAIN).strip()

@@ -1,4 +1,5 @@
 import json
+from pathlib import Path
 
 import pytest
 
@@ -50,6 +51,17 @@ def test_a_table_is_read_row_by_row(name):
     """
     found = [(entry.title, entry.heat) for entry in entries(config, make_pdf(*TABLES[name]))]
     assert found == [(title, int(heat)) for _, title, heat in TEAS]
+
+
+def test_a_ranking_that_chromium_printed():
+    """Its pages have centred cells, cells that start at the top, and two columns under a watermark."""
+    names = ["Green tea", "Black tea from the high hills of the far north, picked in spring", "Oolong 2024"]
+    names += ["龙井茶", "云南普洱熟茶七子饼二〇二四年春季头采古树纯料", "Mate"]
+    config = "format: pdf\nrequired: heat\nfields:\n  title: cells[1]\n  heat: cells[2]\n"
+    config += "  id: {template: '{{ row.page }} {{ row.line }}'}"
+    found = entries(config, (Path(__file__).parent / "printed_ranking.pdf").read_bytes())
+    assert [entry.title for entry in found] == names * 4
+    assert [entry.heat for entry in found] == [3000 // rank for rank in [*range(1, 7)] * 2 + [*range(1, 13)]]
 
 
 def test_a_row_that_lacks_a_cell_is_still_a_row():
