@@ -15,6 +15,7 @@ from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.lists import Follow, ListSource
 from hotspider.config.templates import TemplateContext
 from hotspider.errors import Cause, SourceError
+from hotspider.health.lists import forget_stuck_heat, is_mostly_wall
 from hotspider.items import Entry, Snapshot, utc_now
 from hotspider.lists.identity import keep_keys, restore, value_of
 from hotspider.lists.reading import PAST_THE_END, ListReader
@@ -70,6 +71,9 @@ class ListReparse(Reparse):
         stored = around if nearest and nearest.taken_at == moment else []
         replayed = await self._replay.read(visit, stored)
         make_storable(replayed.entries, moment)
+        if is_mostly_wall(replayed.entries):
+            raise SourceError(Cause.LOGIN, "Its rows are the menu of a login page.")
+        forget_stuck_heat(source, replayed.entries, around)
         old_keys = [entry.key for entry in stored]
         around = self._with_real_keys(around, replayed.entries)
         stored = around if stored else []

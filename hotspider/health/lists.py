@@ -48,7 +48,7 @@ def review(
 ) -> Review:
     """Judge the entries, and mend them from `earlier`, so that a bad answer destroys nothing."""
     _forget_shared_link(usual, entries, earlier)
-    stuck = _forget_stuck_heat(source, usual, entries, earlier)
+    stuck = forget_stuck_heat(source, entries, earlier) if usual.rows else None
     reviewed = judge(source, usual, entries, earlier, now, filtered, untitled)
     if reviewed.doubt:
         return reviewed
@@ -76,12 +76,10 @@ def _forget_shared_link(usual: Usual, entries: list[Entry], earlier: list[Entry]
             entry.url = None
 
 
-def _forget_stuck_heat(
-    source: ListSource, usual: Usual, entries: list[Entry], earlier: list[Entry]
-) -> Notice | None:
+def forget_stuck_heat(source: ListSource, entries: list[Entry], earlier: list[Entry]) -> Notice | None:
     """Rows that had heats of their own, and now show one number such as 0, show a placeholder."""
     heats = Counter(entry.heat for entry in entries if entry.heat is not None)
-    if not (heats and usual.rows and len(earlier) >= _FEWEST_ALIKE):
+    if not (heats and len(earlier) >= _FEWEST_ALIKE):
         return None
     [(heat, count)] = heats.most_common(1)
     is_everywhere = count >= max(heats.total() * _NEARLY_ALL, _FEWEST_TO_JUDGE if heat else _FEWEST_ALIKE)
@@ -182,12 +180,16 @@ def _walled(source: ListSource, usual: Usual, entries: list[Entry], earlier: lis
     if is_replaced and not telling and len(entries) < len(earlier) / 2:
         telling = [entry.title for entry in entries if has_notice_words(entry.title)]
     is_menu = is_replaced and (_is_terse(usual, entries) or len(telling) >= len(entries) / 10)
-    if not (is_menu or len(telling) > len(entries) / 2):
+    if not (is_menu or is_mostly_wall(entries)):
         return None
     example = [*telling, entries[0].title][0]
     return Notice(
         f"Its rows look like the menu of a login page, such as “{example[:40]}”.", _wall_advice(source)
     )
+
+
+def is_mostly_wall(entries: list[Entry]) -> bool:
+    return sum(is_wall_link(entry.title) for entry in entries) > len(entries) / 2
 
 
 def _says_wall(usual: Usual, entries: list[Entry], *, is_short: bool) -> bool:

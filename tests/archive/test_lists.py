@@ -236,3 +236,14 @@ def test_what_has_no_archive_is_told_so(news, project):
     project.write("plain", "url: http://news.test/\nformat: feed")
     assert "Add `warc: archives/plain`" in project.hotspider("reparse", "plain", status=2).stderr
     assert "no archive of news" in project.hotspider("reparse", "news", status=1).stderr
+
+
+def test_a_wall_and_zeroed_heats_stay_out_of_history(news, project):
+    news.crawl("ABC")
+    for titles in ("ABC", ["Sign in", "Register", "Help"]):
+        news.site.routes["/"] = "".join(
+            f"<li><a href='/{t}'>{t}</a><b>0</b><time>2 hours ago</time>" for t in titles
+        )
+        news.crawl()
+    assert (news.outcomes(), news.titles) == (["unchanged", "unchanged", "unreadable"], ["ABC", "ABC"])
+    assert not project.db.snapshots.find_one({"entries.heat": 0})
