@@ -13,6 +13,7 @@ from hotspider.errors import Translatable, UsageError
 from hotspider.items import utc_now
 from hotspider.parsing.times import read_typed_time
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
+from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
 
 DAY = timedelta(days=1)
@@ -109,8 +110,10 @@ async def chosen_sources(
         await check_source(store, name, catalogue)
     for tag in tags:
         _check_tag(tag, {one for source in catalogue.lists.values() for one in source.tags})
-    tagged = (name for name, source in catalogue.lists.items() if not set(tags).isdisjoint(source.tags))
-    return list(dict.fromkeys([*names, *tagged]))
+    tagged = [name for name, source in catalogue.lists.items() if not set(tags).isdisjoint(source.tags)]
+    # A list that nobody has ever crawled would count as one long gap.
+    in_use = {*await Snapshots(store).sources(), *await SourceStates(store).all()} if tagged else set()
+    return list(dict.fromkeys([*names, *([name for name in tagged if name in in_use] or tagged)]))
 
 
 async def check_source(store: Store, name: str, catalogue: Catalogue) -> None:

@@ -166,6 +166,13 @@ def test_only_lists_on_which_a_subject_could_appear_are_covered(db, cli):
     assert "No English" not in cli("compare", "小米", "--source", "north").out
 
 
+def test_a_tagged_list_that_was_never_crawled_is_no_gap(db, cli, project):
+    for name in ("north", "unused"):
+        project.write(name, "url: http://127.0.0.1:9/\nformat: feed\ntags: [news]")
+    db.add(*(snapshot("north", hour, {1: PHONE}) for hour in range(24)))
+    assert cli("compare", "小米", *SINCE, "--tag", "news", "--json")[0]["coverage"] == 1
+
+
 def test_stories_are_searched(server, cli):
     assert [one["title"] for one in cli("events", "华为", "芯片", "--json")] == [CHIP]
     assert [one["title"] for one in server.get("/api/v1/events", q="华为").json()["items"]] == [CHIP]
