@@ -9,7 +9,12 @@ from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.values import ConfigModel, OneOrMore, WebUrl
 from hotspider.config.watches import Watch
 
-_SITE_KEYS = [*Source.model_fields, "fields", "changes", "article", "ignore_params", "warc", "warc_max_size"]
+KEPT_CHANGES = 100
+
+_SITE_KEYS = [
+    *Source.model_fields,
+    *("fields", "changes", "never_ignore", "article", "ignore_params", "warc", "warc_max_size"),
+]
 _WATCH_KEYS = [
     *("name", "title", "note", "enabled", "match", "changed", "price_falls", "back_in_stock", "failures"),
     *("notify", "message", "quiet_hours", "digest", "download", "run", "run_timeout", "public_only"),
@@ -55,6 +60,8 @@ def site_and_watch(keys: dict[str, Any]) -> tuple[PageSite, PageWatch]:
 
     rest = keys.keys() - {*_SITE_KEYS, *_WATCH_KEYS}
     address = _Address.model_validate(only(sorted(rest)))
+    if isinstance(changes := keys.get("changes", {}), dict):
+        keys = {**keys, "changes": {"keep": KEPT_CHANGES, **changes}}
     return (
         PageSite.model_validate({**only(_SITE_KEYS), "start_urls": address.url}),
         PageWatch.model_validate({**only(_WATCH_KEYS), "sources": keys["name"]}),

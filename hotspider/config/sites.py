@@ -70,6 +70,8 @@ class SiteSource(Source):
     """Delete the oldest archives beyond this size, such as `20GB`. Default: keep them all."""
     changes: Changes = Changes()
     """Which differences between two visits of a page count as a change."""
+    never_ignore: OneOrMore[MarkupSelector] = []
+    """Any difference inside these selectors is a change, even one that looks like noise."""
     revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
 

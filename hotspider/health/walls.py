@@ -124,7 +124,10 @@ class SiteWalls:
         is_common = is_whole and self._is_common(page.fingerprint, target)
         if not (is_common or any(map(now.is_like, self._wordings))):
             if not await self._probe.others_have_become(now, before, target):
-                if is_whole and now.length < min(before.length / 2, before.length - _PASSAGE_LENGTH):
+                is_blank = before.length and not page.whole_text
+                if is_blank or (
+                    is_whole and now.length < min(before.length / 2, before.length - _PASSAGE_LENGTH)
+                ):
                     await self._check_loss(target, now.added_to(before))
                 return
             self._wordings.append(now)

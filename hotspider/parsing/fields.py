@@ -14,6 +14,7 @@ from hotspider.parsing.decoding import collapse, without_codes
 from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
 from hotspider.parsing.numbers import has_unknown_unit, parse_marked_number, parse_number
+from hotspider.parsing.prices import price_text, read_price
 from hotspider.parsing.times import parse_time
 from hotspider.parsing.urls import resolve, url_key
 
@@ -148,7 +149,7 @@ class FieldReader:
     def typed(self, value: Any, name: str = "", pick: Pick | None = None) -> Any:
         """Convert to the pick's type, then to the type that the field's name implies."""
         if is_element(value):
-            value = text_of(value)
+            value = price_text(value) if pick and pick.type == "number" else text_of(value)
         if name == "heat" and has_unknown_unit(value):
             return None
         for kind in (pick and pick.type, BUILT_IN_TYPES.get(name)):
@@ -167,7 +168,8 @@ class FieldReader:
         if isinstance(value, dict):
             return None
         if kind == "number":
-            return parse_marked_number(value, pick.decimal if pick else None)
+            read = read_price if pick and pick.type == "number" else parse_marked_number
+            return read(value, pick.decimal if pick else None)
         if kind == "time":
             return parse_time(value, self.now, self.zone, pick.time_format if pick else None)
         if kind == "url":
@@ -238,7 +240,9 @@ def _is_met(condition: Condition, found: Any) -> bool:
     if condition.min is None and condition.max is None:
         is_something = is_element(found) or found not in ("False", "false", "0", "", 0, [], {})
         return bool(condition.equals) or is_something
-    number = parse_number(as_text(found))
+    text = price_text(found) if is_element(found) else as_text(found)
+    number = read_price(text, condition.decimal)
+    number = parse_number(text) if number is None else number
     return number is not None and all(
         (condition.min is None or number >= condition.min, condition.max is None or number <= condition.max)
     )

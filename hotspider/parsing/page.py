@@ -9,6 +9,7 @@ from typing import Any
 
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
+from hotspider.parsing.compared import BEFORE_FIELDS, field_lines, file_lines, region_html, region_number
 from hotspider.parsing.confinement import within_limits
 from hotspider.parsing.content.blocks import take_blocks
 from hotspider.parsing.content.markdown import text_as_markdown
@@ -17,6 +18,7 @@ from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
 from hotspider.parsing.pdf import pdf_pages
+from hotspider.parsing.prices import stated_offer
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.urls import resolve
 
@@ -53,6 +55,9 @@ class ParsedPage(Content):
     refresh: str | None = None
     noindex: bool = False
     pdf_url: str | None = None
+    is_html: bool = False
+    files: list[str] = field(default_factory=list)
+    """A line for each link to a file."""
     compared_text: str = ""
     """What a revisit compares, and makes its diff of."""
     fingerprint: str = ""
@@ -116,12 +121,14 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
         page.links = find_links(document, resolver, with_anchors=bool(source.focus))
         for url in filter(None, map(resolver.resolve, reply.navigations)):
             page.links.setdefault(url, "")
+    page.is_html, page.files = True, file_lines(document, reply.url)
+    page.extra = stated_offer(html, document, reply.url)
     page.canonical = _canonical(document, resolver)
     page.refresh = _refresh(document, reply, resolver)
     stated = Stated(document)
     page.take_from(document, stated, reply.url, resolver.absolute, source.zone, main_only=source.article)
     if source.scholarly:
-        page.extra = article_metadata(stated)
+        page.extra |= article_metadata(stated)
         page.pdf_url = resolver.resolve(page.extra.pop("pdf_url")) if "pdf_url" in page.extra else None
         page.title = page.extra.get("title", page.title)
     if source.fields:
@@ -208,19 +215,23 @@ def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
 
 
 def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
+    """All the text, since a price or a notice may stand outside the main content."""
     changes = source.changes
-    parts = [page.title, page.whole_text]
-    if (changes.within or changes.ignore) and reply.media_type in _HTML_TYPES:
-        from hotspider.parsing.regions import region_html
-
+    parts = [page.title, page.whole_text, *page.files]
+    if (changes.within or changes.ignore) and page.is_html:
         html, has_matched = region_html(decode(reply, source.encoding), changes.within, changes.ignore)
         region = HtmlTree(html)
         if changes.within:
             page.found[WITHIN] = has_matched
-        parts = [region.title if not changes.within else "", take_blocks(region).whole_text]
-    if not changes.within:
-        parts += [f"{name}: {value}" for name, value in page.extra.items()]
+        if has_matched and source.is_one_page:
+            page.extra |= {
+                name: one for name, one in region_number(html).items() if name not in source.fields
+            }
+        files = file_lines(region, reply.url)
+        parts = [region.title if not changes.within else "", take_blocks(region).whole_text, *files]
     text = "\n".join(filter(None, parts))
+    if (source.is_one_page or not changes.within) and (fields := "\n".join(field_lines(page.extra))):
+        text += BEFORE_FIELDS + fields
     for pattern in changes.ignore_text:
-        text = pattern.sub("", text)
+        text = BEFORE_FIELDS.join(pattern.sub("", part) for part in text.split(BEFORE_FIELDS))
     return text

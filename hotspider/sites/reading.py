@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import islice
 
@@ -27,7 +28,7 @@ from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
 from hotspider.sites.copies import Likeness
 from hotspider.sites.page_parser import PageParser
-from hotspider.sites.requests import attachment_request
+from hotspider.sites.requests import attachment_request, site_request
 from hotspider.sites.run import SiteRun
 from hotspider.sites.timetable import (
     CHANGED,
@@ -41,7 +42,9 @@ from hotspider.sites.timetable import (
     PageVisit,
 )
 from hotspider.storage.frontier import Frontier, Link, Target
-from hotspider.storage.pages import whole_text
+from hotspider.storage.page_changes import Verdict, Version
+from hotspider.storage.pages import Pages, whole_text
+from hotspider.storage.values import storable
 
 logger = logging.getLogger(__name__)
 
@@ -87,6 +90,7 @@ class PageReader:
     def __init__(self, crawler: Crawler, run: SiteRun) -> None:
         self._store = Services.of(crawler).store
         self._run, self._frontier = run, Frontier(self._store)
+        self._pages = Pages(Services.of(crawler).store)
         self._parser = PageParser(run.source, Robots.of(crawler).agent)
         self._aliases, self._walls = Aliases(), SiteWalls(WallProbe(crawler, run, self.parse))
         self._fields_warned_of: set[str] = set()
@@ -143,6 +147,7 @@ class PageReader:
         # What a pipeline took out of the text must not be stored in a diff either.
         is_as_read = page.title == parsed.title and page.text == parsed.text
         visit.compared_text = parsed.compared_text if is_as_read else whole_text(page.title, page.text)
+        visit.verdict = visit.verdict if is_as_read else None
 
     async def parse(self, reply: Reply) -> ParsedPage:
         parsed = await self._parser.parse(reply)
@@ -178,7 +183,12 @@ class PageReader:
         if parsed.canonical and (copy := await self._as_copy(target, reply, parsed, parsed.canonical)):
             return copy
         self._aliases.forget(target.id)
-        outcome = CHANGED if differs else UNCHANGED if target.is_stored else NEW
+        verdict = (
+            await self._compare(target, reply, parsed, fetcher) if differs or run.source.is_one_page else None
+        )
+        outcome = (
+            CHANGED if (verdict.is_change if verdict else differs) else UNCHANGED if target.is_stored else NEW
+        )
         if run.source.article:
             run.frame.learn(target.id, parsed.markdown)
             parsed.text, parsed.markdown = run.frame.strip(parsed.text, parsed.markdown)
@@ -187,10 +197,32 @@ class PageReader:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
             page.extra |= mask(pdf, run.secrets)
+        is_whole = is_whole and not (verdict and verdict.noise and verdict.noise.held)
         validators = (
             reply.validators if is_whole else Validators()
-        )  # a 304 would leave the PDF unread for ever
-        return PageResult(PageVisit(target, page.fetched_at), parsed, page, outcome, validators)
+        )  # a 304 would leave the PDF unread, or a restless line that has settled untold
+        return PageResult(
+            PageVisit(target, page.fetched_at, verdict=verdict), parsed, page, outcome, validators
+        )
+
+    async def _compare(
+        self, target: Target, reply: Reply, parsed: ParsedPage, fetcher: Fetches
+    ) -> Verdict | None:
+        """None if the difference is not in its text, as that of an image."""
+        from hotspider.sites.comparing import compare
+
+        async def look_again() -> ParsedPage | None:
+            with suppress(SourceError):
+                again = await fetcher.fetch(site_request(self._run, target, reply.url, render=reply.rendered))
+                return await self.parse(again) if again.status == 200 else None
+            return None
+
+        before = await self._pages.version(target.id)
+        if not self._is_comparable(target):
+            before = Version(storable(parsed.compared_text), before.at, before.noise)
+        elif before.text == storable(parsed.compared_text) and parsed.fingerprint != target.fingerprint:
+            return None
+        return await compare(before, parsed, reply, self._run.source, utc_now(), look_again)
 
     @property
     def _site_works(self) -> bool:

@@ -17,6 +17,7 @@ from hotspider.storage.values import storable
 from hotspider.text.spelling import SEAM, plain
 
 Task = Literal["waiting", "done", "failed"]
+_MOST_ALIKE = 50
 _IN_ORDER = [("seen_at", 1), ("source", 1), ("rank", 1)]
 _SHORTEST = 12  # bytes. Two forums' posts that are both called 求助 are not the same post
 _BEYOND_HOME_PAGE = re.compile(r"https?://[^/]+/[^#]")
@@ -123,7 +124,7 @@ class Alerts(AlertRepository):
         for alert in alerts:
             document = storable({name: getattr(alert, name) for name in Alert.__slots__})
             writes.append(UpdateOne({"_id": document.pop("id")}, {"$setOnInsert": document}, upsert=True))
-            if alert.same_as:
+            if alert.same_as and alert.kind != "page":
                 elsewhere = {"_id": alert.same_as, "source": {"$ne": alert.source}}
                 writes.append(UpdateOne(elsewhere, {"$addToSet": {"also_on": alert.source}}))
         if writes:
@@ -171,6 +172,16 @@ class Alerts(AlertRepository):
             "same_as": None,
         }
         return await self._find(query | ({} if alike is None else {"alike": {"$in": alike}}))
+
+    async def of_pages_like(self, alert: Alert, since: datetime) -> list[Alert]:
+        """Its watch's latest alerts that share a mark with it."""
+        query = {
+            "watch": alert.watch,
+            "seen_at": {"$gte": since},
+            "kind": "page",
+            "alike": {"$in": alert.alike},
+        }
+        return await self._find(query, [("seen_at", -1)], limit=_MOST_ALIKE)
 
     async def latest_of_page(self, watch: str, url: str) -> Alert | None:
         found = await self._find({"watch": watch, "kind": "page", "url": url}, [("seen_at", -1)], limit=1)

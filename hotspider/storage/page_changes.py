@@ -1,11 +1,15 @@
-"""A readable record of how a page changed."""
+"""What is recorded of how a page changed: a readable diff, the news in it, and what was only noise."""
 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime
 from difflib import SequenceMatcher
+from hashlib import blake2b
 from itertools import groupby, takewhile, zip_longest
 from operator import eq
+from typing import Self, TypedDict
 
 MAX_DIFF = 8000
 """Characters kept of one diff."""
@@ -19,12 +23,81 @@ Marked = list[tuple[str, bool]]
 """A line in parts, each with whether it is what changed."""
 
 
+class Ignored(TypedDict):
+    """The latest difference that was ignored in one place."""
+
+    place: str
+    reason: str
+    old: str
+    new: str
+    at: datetime
+
+
+class Passage(TypedDict):
+    """One stretch of a page that changed."""
+
+    old: str
+    new: str
+    marks: list[str]
+    """Another page's change that has one of these is the same change."""
+    is_pushed_off: bool
+    """It only made room in a list for what was added."""
+
+
+@dataclass(slots=True)
+class Noise:
+    """What has been learnt of a page. Lines are given by their marks."""
+
+    at: datetime | None = None
+    restless: dict[str, str] = field(default_factory=dict)
+    """The present lines that differ by themselves, each with its place."""
+    boxed: list[str] = field(default_factory=list)
+    streaks: dict[str, int] = field(default_factory=dict)
+    held: dict[str, int] = field(default_factory=dict)
+    """For each restless line that was never seen before, for how many visits it has stayed."""
+    past: list[str] = field(default_factory=list)
+    ignored: list[Ignored] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Version:
+    text: str
+    at: datetime
+    noise: Noise = field(default_factory=Noise)
+
+
+@dataclass(slots=True, kw_only=True)
+class Verdict:
+    """It is a change if it has a diff or a passage."""
+
+    diff: str = ""
+    passages: list[Passage] = field(default_factory=list)
+    noise: Noise | None = None
+    may_be_restless: bool = False
+
+    @property
+    def is_change(self) -> bool:
+        return bool(self.diff or self.passages)
+
+    @classmethod
+    def of_any_difference(cls, before: str, after: str) -> Self:
+        """For a page whose markup we did not see, such as one from a user's own spider."""
+        old, new = before.splitlines(), after.splitlines()
+        lost, gained = ("\n".join(Counter(one) - Counter(other)) for one, other in ((old, new), (new, old)))
+        passage = Passage(old=lost, new=gained, marks=[], is_pushed_off=False)
+        return cls(diff=diff(before, after), passages=[passage])
+
+
+def mark_of(text: str) -> str:
+    return blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+
+
 def diff(before: str, after: str) -> str:
     """Removed lines start with `-`, added ones with `+`, and a line of context stands around them."""
     old, new = before.splitlines(), after.splitlines()
     lines: list[str] = []
     shown_to = None
-    for start, end, new_start, new_end in _differences(old, new):
+    for start, end, new_start, new_end in differences(old, new):
         if shown_to is not None and start - 1 > shown_to:
             lines.append("…")
         if start > (shown_to or 0):
@@ -46,7 +119,7 @@ def marked_lines(text: str) -> Iterator[Marked]:
         yield from ([(line, False)] for line in ([] if old or new else run))
 
 
-def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
+def differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
     """The start and end in `old` and in `new` of each stretch that differs."""
     at = new_at = 0
     for anchor, new_anchor in [*_anchors(old, new), (len(old), len(new))]:
@@ -87,7 +160,7 @@ def _between_anchors(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[i
 def _marked(old: str, new: str) -> tuple[Marked, Marked]:
     """Nothing is marked in lines that have little in common."""
     words = _WORD.findall(old[1:]), _WORD.findall(new[1:])
-    spans = list(_differences(*words)) if old and new else []
+    spans = list(differences(*words)) if old and new else []
     marked: tuple[Marked, Marked] = [(old[:1], False)], [(new[:1], False)]
     for side, parts in enumerate(marked):
         at = 0

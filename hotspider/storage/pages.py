@@ -7,9 +7,9 @@ import asyncio
 import hashlib
 import logging
 from collections.abc import AsyncIterator, Callable, Collection
-from dataclasses import dataclass, fields
+from dataclasses import asdict, dataclass, fields
 from datetime import datetime
-from typing import Self
+from typing import Any, Self
 
 import bson
 from pymongo import IndexModel, UpdateOne
@@ -19,7 +19,7 @@ from hotspider.items import Page, utc_now
 from hotspider.storage.clock import SLACK
 from hotspider.storage.entries import of_sources
 from hotspider.storage.frontier import Target
-from hotspider.storage.page_changes import diff
+from hotspider.storage.page_changes import Noise, Passage, Verdict, Version, diff
 from hotspider.storage.search import may_have, sift
 from hotspider.storage.store import Document, Repository, as_record, only_duplicates
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
@@ -36,7 +36,12 @@ _SEARCH_MILLISECONDS = 10_000
 _EXPORTED_AT_ONCE = 100
 _IN_RESULTS = {"compared_text": 0, "markdown": 0}
 _PASSAGE = 200
+MAX_SERIES = 1000
+_LONGEST_FIELD = 1000
+_MOST_PASSAGES = 200
+_LONGEST_NEWS = 500_000
 _VERSION = ["title", "text", "extra", "fetched_at"]
+_WITHOUT_WORKINGS = dict.fromkeys(["compared_text", "noise", "news", "series"], 0)
 _PAGE_FIELDS = [one.name for one in fields(Page)]
 
 
@@ -47,6 +52,8 @@ class PageContent:
     target: Target
     page: Page
     compared_text: str
+    verdict: Verdict | None = None
+    """Without one, any difference is a change."""
 
     @classmethod
     def without_visit(cls, page: Page, page_id: str, host: str) -> Self:
@@ -76,7 +83,9 @@ class Pages(Repository):
         if not contents:
             return []
         ids = {"_id": {"$in": [content.target.id for content in contents]}}
-        found = self.db.pages.find(ids, ["fingerprint", "content_id", "gone"], batch_size=len(contents) + 1)
+        found = self.db.pages.find(
+            ids, ["fingerprint", "content_id", "gone", "changed_at"], batch_size=len(contents) + 1
+        )
         stored = {document["_id"]: document for document in await found.to_list()}
         writes, news = [], []
         for content in contents:
@@ -94,6 +103,9 @@ class Pages(Repository):
             differs = (
                 old and old["content_id"] == target.content_id and old["fingerprint"] != target.fingerprint
             )
+            if verdict := content.verdict:
+                differs = old and verdict.is_change and old["changed_at"] != page.fetched_at
+                update["$set"]["noise"] = asdict(verdict.noise or Noise())
             if differs or not old:
                 news.append(page)
                 update["$set"]["changed_at"] = page.fetched_at
@@ -103,11 +115,17 @@ class Pages(Repository):
                 update["$currentDate"] = {"rewritten_at": True}
             if old and old["fingerprint"] != target.fingerprint:
                 await self._keep_if_lost(content)
-            if differs or (old and old.get("gone")):
-                before = await self._compared_text(target.id) if differs else ""
-                update |= await _change(
-                    page.fetched_at, before, storable(content.compared_text), keep_changes
+            if differs:
+                update["$set"]["news"], told = await self._news(content)
+                update |= _change(page.fetched_at, told, keep_changes)
+            elif old and old.get("gone"):
+                back = await asyncio.to_thread(
+                    diff, "", whole_text(storable(page.title), storable(page.text))
                 )
+                update |= _change(page.fetched_at, back, keep_changes)
+            if (differs or not old or old["content_id"] != target.content_id) and (numbers := _numbers(page)):
+                point = {"at": page.fetched_at, "values": numbers}
+                update.setdefault("$push", {})["series"] = {"$each": [point], "$slice": -MAX_SERIES}
             writes.append(UpdateOne(unless_overtaken, update, upsert=not old))
         try:
             await self.db.pages.bulk_write(writes, ordered=False)
@@ -125,8 +143,9 @@ class Pages(Repository):
                 "gone": False,
                 "fetched_at": _not_later("$gte", at),
             }
-            if status != 304 and await self.db.pages.find_one(was_there, ["_id"]):
-                update = await _change(at, await self._compared_text(target.id), "", keep_changes, gone=True)
+            if status != 304 and (old := await self.db.pages.find_one(was_there, ["title", "text"])):
+                lost = await asyncio.to_thread(diff, whole_text(old["title"], old["text"]), "")
+                update = _change(at, lost, keep_changes, gone=True)
                 await self.db.pages.update_one(was_there, {**update, "$set": {"gone": True}})
         writes = [
             UpdateOne(
@@ -251,10 +270,41 @@ class Pages(Repository):
             if not kept or len(kept["text"]) < 2 * len(old["text"]):
                 await self.db.good_pages.replace_one({"_id": page_id}, old, upsert=True)
 
-    async def _compared_text(self, page_id: str) -> str:
-        old = await self.db.pages.find_one({"_id": page_id}, ["title", "text", "compared_text"]) or {}
-        text: str | None = old.get("compared_text")
-        return whole_text(old.get("title", ""), old.get("text", "")) if text is None else text
+    async def version(self, page_id: str) -> Version:
+        """What the next visit is compared with."""
+        names = ["title", "text", "compared_text", "fetched_at", "noise"]
+        old = await self.db.pages.find_one({"_id": page_id}, names) or {}
+        text = old.get("compared_text")
+        text = whole_text(old.get("title", ""), old.get("text", "")) if text is None else text
+        return Version(text, old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {})))
+
+    async def _news(self, content: PageContent) -> tuple[Document, str]:
+        """What watches need to know of a change, and its diff."""
+        page, verdict = content.page, content.verdict
+        if not verdict:
+            texts = (await self.version(content.target.id)).text, storable(content.compared_text)
+            verdict = await asyncio.to_thread(Verdict.of_any_difference, *texts)
+        old = await self.db.pages.find_one({"_id": content.target.id}, ["title", "extra", "fetched_at"]) or {}
+        was = {"title": old.get("title"), **old.get("extra", {})}
+        now = storable({"title": page.title[:MAX_TITLE], **page.extra})
+        changed = [
+            {"field": name, "old": brief(was.get(name)), "new": brief(now.get(name))}
+            for name in was | now
+            if was.get(name) != now.get(name)
+        ]
+        passages = verdict.passages
+        if (
+            len(passages) > _MOST_PASSAGES
+            or sum(len(one["old"] + one["new"]) for one in passages) > _LONGEST_NEWS
+        ):
+            lost, gained = (
+                "\n".join(one["old"] for one in passages),
+                "\n".join(one["new"] for one in passages),
+            )
+            passages = [
+                Passage(old=lost[:_LONGEST_NEWS], new=gained[:_LONGEST_NEWS], marks=[], is_pushed_off=False)
+            ]
+        return {"since": old.get("fetched_at"), "passages": passages, "fields": changed}, verdict.diff
 
 
 def _not_later(comparison: str, moment: datetime) -> Document:
@@ -262,10 +312,18 @@ def _not_later(comparison: str, moment: datetime) -> Document:
     return {"$not": {comparison: moment, "$lte": utc_now() + SLACK}}
 
 
-async def _change(at: datetime, before: str, after: str, keep: int, **more: bool) -> Document:
+def _change(at: datetime, told: str, keep: int, **more: bool) -> Document:
     """The update that adds it to the page's latest changes."""
-    change = {"at": at, "diff": await asyncio.to_thread(diff, before, after), **more}
-    return {"$push": {"changes": {"$each": [change], "$slice": -keep}}}
+    return {"$push": {"changes": {"$each": [{"at": at, "diff": told, **more}], "$slice": -keep}}}
+
+
+def _numbers(page: Page) -> Document:
+    return dict(storable({name: one for name, one in page.extra.items() if type(one) in (int, float)}))
+
+
+def brief(value: Any) -> Any:
+    """A field's value, cut if it is long."""
+    return value if len(str(value)) <= _LONGEST_FIELD else str(value)[:_LONGEST_FIELD]
 
 
 def whole_text(title: str, text: str) -> str:

@@ -16,7 +16,7 @@ _FIELDS: dict[str, Document] = {
     "snapshots": dict.fromkeys(["source", "taken_at", "entries", "stored_at"], True),
     "pages": {
         **dict.fromkeys(["source", "url", "title", "text", "extra", "changed_at", "stored_at"], True),
-        "changes": {"$slice": -1},
+        **dict.fromkeys(["news", "series"], True),
     },
 }
 

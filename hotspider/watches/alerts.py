@@ -14,11 +14,12 @@ from hotspider.health.watches import is_named_by, silencing, sources_of
 from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert, alert_id, likeness_marks
 from hotspider.storage.entries import entry_id
+from hotspider.storage.pages import brief
 from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Document
-from hotspider.watches.matching import SENTENCE_END, Matcher, Record, field_of
+from hotspider.watches.matching import Matcher, Record, field_of
+from hotspider.watches.page_news import likeness_of, passages_of, sentences
 
-_LONGEST_FIELD = 1000
 _FAILURES = 3
 
 _MOST_SENTENCES = 3  # removed, and as many added
@@ -67,7 +68,7 @@ class Finder:
 
     def of_page(self, page: Document) -> Alert:
         assert self.matcher
-        diffs = [change["diff"] for change in page.get("changes", ()) if change["at"] == page["changed_at"]]
+        changes = [one for one in page.get("news", {}).get("fields", ()) if one["field"] != "title"]
         return Alert(
             id=alert_id(self.watch.name, f"page {page['source']} {page['url']} {page['changed_at']}"),
             watch=self.watch.name,
@@ -76,7 +77,10 @@ class Finder:
             title=page.get("title") or page["url"],
             url=page["url"],
             excerpt=self.matcher.excerpt(page.get("text", "")),
-            news=tell_diff(diffs[0], self.matcher.has_wanted) or None if diffs else None,
+            news="\n".join(filter(None, [tell_fields(changes), tell_passages(page, self.matcher.has_wanted)]))
+            or None,
+            changes=changes,
+            alike=[] if self.watch.is_one_page else likeness_of(page, self.matcher),
             fields=_fields_of(page),
             seen_at=page["changed_at"],
         )
@@ -134,10 +138,7 @@ def _fields_of(record: Document) -> dict[str, Any]:
     fields = {name: record[name] for name in ("heat", "published", "id") if name in record} | record.get(
         "extra", {}
     )
-    return {
-        name: one if len(str(one)) <= _LONGEST_FIELD else str(one)[:_LONGEST_FIELD]
-        for name, one in fields.items()
-    }
+    return {name: brief(one) for name, one in fields.items()}
 
 
 def changed_fields(names: Iterable[str], old: Record, new: Record) -> list[dict[str, Any]]:
@@ -156,12 +157,11 @@ def tell_fields(changes: list[dict[str, Any]]) -> str:
     return "\n".join(map(told, changes))
 
 
-def tell_diff(diff: str, is_wanted: Callable[[str], bool]) -> str:
+def tell_passages(page: Document, is_wanted: Callable[[str], bool]) -> str:
     """The sentences that a page lost and gained. If it gained some that are wanted, only those are shown."""
-    old, new = (
-        [one for line in diff.split("\n") if line[:1] == sign for one in _sentences(line[1:])]
-        for sign in "-+"
-    )
+    passages = passages_of(page)
+    old = dict.fromkeys(one for passage in passages for one in sentences(passage["old"]))
+    new = dict.fromkeys(one for passage in passages for one in sentences(passage["new"]))
     removed, added = [one for one in old if one not in new], [one for one in new if one not in old]
     lost, gained = removed[:_MOST_SENTENCES], (list(filter(is_wanted, added)) or added)[:_MOST_SENTENCES]
     more = len(removed) + len(added) - len(lost) - len(gained)
@@ -169,10 +169,6 @@ def tell_diff(diff: str, is_wanted: Callable[[str], bool]) -> str:
         lost[index], gained[index] = _from_difference(*pair)
     lines = [*(f"- {one}" for one in lost), *(f"+ {one}" for one in gained)]
     return "\n".join([*lines, f"and {more} more changed"] if more else lines)
-
-
-def _sentences(line: str) -> list[str]:
-    return list(filter(None, map(str.strip, SENTENCE_END.split(line))))
 
 
 def _from_difference(old: str, new: str) -> tuple[str, str]:

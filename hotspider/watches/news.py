@@ -6,13 +6,22 @@ from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
+from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert, Alerts, alert_id
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults
 from hotspider.text.keywords import KeywordPattern, KeywordSet
-from hotspider.watches.alerts import Finder, changed_fields, tell_fields
+from hotspider.watches.alerts import WINDOW, Finder, changed_fields, tell_fields
 from hotspider.watches.matching import Matcher
 from hotspider.watches.messages import stories_of
+from hotspider.watches.page_news import (
+    awaited_fields,
+    highest_price,
+    is_awaited,
+    passages_of,
+    told_by,
+    with_added_text,
+)
 
 _RESTLESS = ("rank", "heat")
 
@@ -39,15 +48,16 @@ class Sweep:
         self._last_rows: dict[str, dict[str, Document]] = {}
 
     def hits(self, documents: Iterable[Document], *, only_news: bool = False) -> list[WatchMatch]:
-        """With `only_news`, a row that is as it was in its list's last snapshot is passed over."""
+        """With `only_news`, a row that is as it was in its list's last snapshot is passed over, and so is
+        a page that has not gained what a watch looks for."""
         found: list[WatchMatch] = []
         for document in documents:
             if "entries" not in document:
-                found += (
-                    WatchMatch(finder, finder.of_page(document), document, document)
-                    for finder in self._matching(document, document["source"])
-                    if document.get("changes") or not finder.watch.is_one_page
-                )
+                page = with_added_text(document)
+                for finder in self._matching(page, page["source"]):
+                    assert finder.matcher
+                    if is_awaited(finder.watch, finder.matcher, page, as_it_stands=not only_news):
+                        found.append(WatchMatch(finder, finder.of_page(page), page, document))
                 continue
             links = Counter(row.get("url") for row in document["entries"])
             for row in self._news(document) if only_news else document["entries"]:
@@ -92,22 +102,60 @@ class _Group:
 
 async def news_among(store: Store, hits: list[WatchMatch], known: dict[str, datetime]) -> list[Alert]:
     """`known` has the `seen_at` of each alert that there is already, and gains those that are returned."""
-    past, news = _Past(store), []
-    for hit in await _widespread(store, hits, known):
-        alert, first_seen = hit.alert, known.get(hit.alert.id)
-        is_later = first_seen is not None and alert.kind == "entry" and first_seen < alert.seen_at
+    hits = await _widespread(store, hits, known)
+    past, news = (
+        _Past(store),
+        await _of_pages(store, [hit for hit in hits if hit.alert.kind == "page"], known),
+    )
+    for hit in (hit for hit in hits if hit.alert.kind == "entry"):
+        alert, watch, first_seen = hit.alert, hit.finder.watch, known.get(hit.alert.id)
+        is_later = first_seen is not None and first_seen < alert.seen_at
         if first_seen and not is_later:
             continue
-        if (names := hit.finder.watch.changed) and (old := await past.of(hit, has_one=is_later)):
-            alert.changes = changed_fields(names, old, hit.record)
+        if watch.follows_fields and (old := await past.of(hit, has_one=is_later)):
+            names = dict.fromkeys([*watch.changed, "price", "availability"])
+            alert.changes = awaited_fields(watch, changed_fields(names, old, hit.record))
             alert.news = tell_fields(alert.changes) or alert.news
-        if not is_later:
+        if not is_later and (watch.changed or not watch.follows_fields):
             known[alert.id] = alert.seen_at
             news.append(alert)
         elif alert.changes:
             change = alert_id(alert.watch, f"change {alert.entry} {alert.seen_at}")
             news.append(replace(alert, id=change, kind="change"))
     return news
+
+
+async def _of_pages(store: Store, hits: list[WatchMatch], known: dict[str, datetime]) -> list[Alert]:
+    """One that repeats what another page of its site has told is folded into that."""
+    stored, news = Alerts(store), list[Alert]()
+    for finder, alert, page, _ in hits:
+        if alert.id in known or not await _follows_fields(stored, finder.watch, alert, page):
+            continue
+        if finder.matcher and not finder.watch.is_one_page:
+            since = page.get("news", {}).get("since") or alert.seen_at - WINDOW
+            earlier = [*await stored.of_pages_like(alert, since), *news]
+            same = (one for one in earlier if (one.watch, one.source) == (alert.watch, alert.source))
+            if first := told_by(page, finder.matcher, (one for one in same if one.seen_at >= since)):
+                alert.same_as = first.same_as or first.id
+        known[alert.id] = alert.seen_at
+        news.append(alert)
+    return news
+
+
+async def _follows_fields(stored: Alerts, watch: Watch, alert: Alert, page: Document) -> bool:
+    """Put the fields that a watch waits for in its alert. False if it waits for some, and none changed."""
+    if not (watch.follows_fields and "news" in page):
+        return True
+    last = await stored.latest_of_page(watch.name, page["url"]) if watch.price_falls else None
+    highest = highest_price(page, last.seen_at if last else None)
+    alert.changes = awaited_fields(watch, page["news"]["fields"], highest)
+    follows_text = "text" in watch.changed and bool(passages_of(page))
+    lines = [tell_fields(alert.changes), alert.news if follows_text else ""]
+    for one in alert.changes:
+        if one["field"] == "price" and watch.price_falls and (top := max(one["old"] or 0, highest or 0)):
+            lines += [f"{1 - one['new'] / top:.0%} below {top:,}"] if "price" not in watch.changed else []
+    alert.news = "\n".join(filter(None, lines))
+    return bool(alert.changes) or follows_text
 
 
 async def _widespread(store: Store, hits: list[WatchMatch], known: dict[str, datetime]) -> list[WatchMatch]:
@@ -124,23 +172,16 @@ async def _widespread(store: Store, hits: list[WatchMatch], known: dict[str, dat
 
 
 class _Past:
-    """What a row or a page was before."""
+    """What a row was before."""
 
     def __init__(self, store: Store) -> None:
-        self._results, self._alerts = CrawlResults(store), Alerts(store)
+        self._results = CrawlResults(store)
         self._snapshot: Document | None = None
         self._rows_before: dict[str, Document] = {}
 
     async def of(self, hit: WatchMatch, *, has_one: bool) -> Document | None:
         """A row that was off its list for a while is only looked for if it is known to have a past."""
         alert = hit.alert
-        if alert.kind == "page":
-            earlier = await self._alerts.latest_of_page(alert.watch, str(alert.url))
-            return (
-                {**hit.record, "title": earlier.title, "extra": earlier.fields}
-                if earlier and earlier.fields
-                else None
-            )
         if hit.document is not self._snapshot:
             before = await self._results.snapshot_before(alert.source, alert.seen_at)
             self._snapshot = hit.document

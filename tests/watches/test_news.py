@@ -9,7 +9,7 @@ from hotspider.config.catalogue import load_catalogue, parse_source
 from hotspider.items import utc_now
 from hotspider.storage.watches import WatchState
 from hotspider.trends.scope import ALL_TIME
-from hotspider.watches.alerts import tell_diff
+from hotspider.watches.alerts import tell_passages
 from hotspider.watches.delivery import next_sending
 from hotspider.watches.trials import dry_run
 from tests.trends.samples import BRIDGE
@@ -105,7 +105,7 @@ def test_a_watchs_own_message(bench, webhook, template, expected):
 def test_a_changed_page_says_what_changed(project, serve, webhook):
     site = serve({"/": "<title>Tea</title><p>Open daily. A pot costs 3 yuan.</p>"})
     project.write("shop", f"kind: site\nstart_urls: {site.url}/\ndelay: 0")
-    project.write("tea", f"kind: watch\nmatch: tea\nnotify: {webhook.url}")
+    project.write("tea", f"kind: watch\nmatch: pot\nnotify: {webhook.url}")
     project.crawl_here("shop")
     site.routes["/"] = site.routes["/"].replace("3", "4")
     project.crawl_here("shop")
@@ -113,7 +113,8 @@ def test_a_changed_page_says_what_changed(project, serve, webhook):
 
 
 def test_a_change_late_in_a_long_line_is_not_cut_off():
-    old, new = tell_diff(f"-{'long ' * 200}3 yuan\n+{'long ' * 200}4 yuan", lambda text: False).split("\n")
+    passage = {"old": f"{'long ' * 200}3 yuan", "new": f"{'long ' * 200}4 yuan"}
+    old, new = tell_passages({"news": {"passages": [passage]}}, lambda text: False).split("\n")
     assert old.endswith("3 yuan") and new.endswith("4 yuan") and len(new) < 100
 
 

@@ -1,5 +1,8 @@
 """`kind: page`, from its file to its alerts."""
 
+import json
+from itertools import count
+
 import pytest
 
 from hotspider.config.catalogue import parse_source
@@ -46,3 +49,79 @@ def test_depth_0_is_the_start_url_alone(project, serve):
     configure(project, site, max_depth=0)
     project.crawl_here("site")
     assert stored(project) == {"/": 0}
+
+
+def product(price, availability="InStock", text="A kettle"):
+    offer = {"price": price, "priceCurrency": "USD", "availability": availability}
+    data = json.dumps({"@type": "Product", "offers": offer})
+    return page(title="Kettle", text=text, head=f"<script type=application/ld+json>{data}</script>")
+
+
+def told(project, webhook, site, visits, source="kettle"):
+    """The messages of each visit. A visit is the home page, or some routes."""
+    found = []
+    for visit in visits:
+        site.routes |= visit if isinstance(visit, dict) else {"/": visit}
+        known = len(webhook.messages)
+        project.crawl_here(source)
+        found.append("\n".join(one["message"] for one in webhook.messages[known:]))
+    return found
+
+
+def test_with_changed_nothing_else_alerts(project, serve, webhook):
+    watch_page(project, (site := serve({})).url, webhook, "changed: [price]")
+    visits = [product(49.99), product(49.99, text="New review"), product(39.99), product(49.99)]
+    news = [one.split("\n")[1:2] for one in told(project, webhook, site, visits)]
+    assert news == [[], [], ["price: 49.99 → 39.99"], ["price: 39.99 → 49.99"]]
+    assert [one["values"]["price"] for one in project.db.pages.find_one()["series"]][-2:] == [39.99, 49.99]
+
+
+def test_a_fall_in_steps_and_a_return_to_stock(project, serve, webhook):
+    watch_page(project, (site := serve({})).url, webhook, "price_falls: 10%\nback_in_stock: true")
+    visits = [product(100), product(95, "OutOfStock"), product(90, "OutOfStock"), product(88)]
+    assert [one.split("\n")[1:-2] for one in told(project, webhook, site, visits)] == [
+        [],
+        [],
+        ["price: 95 → 90", "10% below 100"],
+        ["availability: out of stock → in stock"],
+    ]
+
+
+def test_a_blank_answer_and_a_rotating_line_are_no_change(project, serve, webhook):
+    watch_page(project, (site := serve({})).url, webhook)
+    serial = count()
+
+    def status(text):
+        return lambda request: page(text=f"Tip {next(serial)}x</p><p>How our lines are doing</p><p>{text}")
+
+    found = told(
+        project, webhook, site, [status("All is well"), "", status("All is well"), status("Line 2 is down")]
+    )
+    assert [one.split("\n")[1:-2] for one in found] == [[], [], [], ["- All is well", "+ Line 2 is down"]]
+
+
+def test_a_keyword_alerts_when_it_is_added(project, serve, webhook):
+    configure(project, site := serve({}))
+    project.write("tea", f"kind: watch\nmatch: Oolong\nnotify: {webhook.url}")
+    notices = ["Oolong tender opens", "Car park closed", "Oolong tender closes early"]
+    visits = [page(text="</p><p>".join(notices[:size])) for size in (1, 2, 3)]
+    assert list(map(bool, told(project, webhook, site, visits, "site"))) == [True, False, True]
+
+
+def test_a_change_on_many_pages_is_told_once_but_each_price_is_told(project, serve, webhook):
+    def pages(banner, price):
+        return {
+            one: page("/a", "/b", title=one, text=f"{banner}</p><p>On {one}</p><p>{price}")
+            for one in ("/", "/a", "/b")
+        }
+
+    configure(project, site := serve({}))
+    project.write("all", f"kind: watch\nnotify: {webhook.url}")
+    visits = [
+        pages("Welcome", "$5"),
+        pages("We have moved", "$5"),
+        pages("Welcome", "$5"),
+        pages("Welcome", "$4"),
+    ]
+    found = told(project, webhook, site, visits, "site")
+    assert [one.count("\n+ ") for one in found[1:]] == [1, 1, 3]

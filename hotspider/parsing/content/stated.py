@@ -27,7 +27,7 @@ class Stated:
             name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop") or ""
             if content := _clean(attributes.get("content") or ""):
                 self._values[name.lower().removeprefix("bepress_").replace("dcterms.", "dc.")].append(content)
-        things = list(_json_ld(document))
+        things = list(json_ld(document))
         self._names = {
             str(thing["@id"]): thing["name"] for thing in things if {"@id", "name"} <= thing.keys()
         }
@@ -59,7 +59,7 @@ class Stated:
         return [_clean(value)] if isinstance(value, str) and value.strip() else []
 
 
-def _json_ld(document: HtmlTree) -> Iterator[dict[str, Any]]:
+def json_ld(document: HtmlTree) -> Iterator[dict[str, Any]]:
     for script in document.all("script"):
         if "ld+json" in (script.attributes.get("type") or "").lower():
             try:

@@ -1,0 +1,136 @@
+"""Which differences between two visits are a change."""
+
+import asyncio
+from datetime import UTC, datetime, timedelta
+from itertools import count
+
+import pytest
+
+from hotspider.config.catalogue import parse_source
+from hotspider.messages import Reply
+from hotspider.parsing.page import parse_page
+from hotspider.sites.comparing import compare
+from hotspider.storage.page_changes import Version
+
+START = datetime(2026, 3, 2, 9, 4, tzinfo=UTC)
+PROSE = "<main><p>The cooperative picks its leaves each spring, and dries them in the barn.</p></main>"
+WORDS = ["Assam", "Bancha", "Ceylon", "Darjeeling", "Earl Grey", "Fujian", "Genmaicha", "Hojicha", "Ilam"]
+
+
+def changes(*visits, keys=""):
+    """The changed lines at each visit after the first. A visit is markup, or gives it at each request."""
+    source, before, found = parse_source(f"kind: page\nurl: http://a.test/p\n{keys}", "p"), None, []
+    for number, visit in enumerate(visits):
+
+        def reply(visit=visit):
+            body = f"<title>Tea</title>{PROSE}{visit() if callable(visit) else visit}"
+            return Reply(url="http://a.test/p", status=200, headers={}, body=body.encode())
+
+        async def look_again(reply=reply):
+            return parse_page(reply(), source)
+
+        page, now = parse_page(first := reply(), source), START + timedelta(minutes=15 * number)
+        before = before or Version(page.compared_text, now)
+        verdict = asyncio.run(compare(before, page, first, source, now, look_again))
+        found.append([line for line in verdict.diff.splitlines() if line[0] in "+-"])
+        before = Version(page.compared_text, now, verdict.noise)
+    return found[1:]
+
+
+def rows(*texts):
+    return f"<ul>{''.join(f'<li><a href=/{text}>{text}</a></li>' for text in texts)}</ul>"
+
+
+def cards(*pairs):
+    return (
+        "<div>"
+        + "".join(f"<div><div>{name}</div><div>{value}</div></div>" for name, value in pairs)
+        + "</div>"
+    )
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("Kettle recall. Posted 1 hour ago", "Kettle recall. Posted 2 hours ago"),
+        ("茶叶涨价 5分钟前", "茶叶涨价 1小时前"),
+        ("Ann, just now", "Ann, a minute ago"),
+        ("Posted 23 hours ago", "Posted yesterday at 9:00"),
+        ("Posted 6 days ago", "Posted Feb 23, 2026"),
+        ("17:04", "17:19"),
+        ("Updated 2026-03-02 03:00:41", "Updated 2026-03-02 03:10:12"),
+        ("Today is Monday, March 2", "Today is Tuesday, March 3"),
+        ("Sale ends in 2h 13m", "Sale ends in 1h 58m"),
+        ("999 views", "1,002 views"),
+        ("浏览次数：12", "浏览次数：19"),
+        ("<a href=/fees.pdf>Fees</a>", "<a href=/fees.pdf?utm_source=home>Fees</a>"),
+        (rows("Taster", "Picker", "Packer"), rows("Packer", "Taster", "Picker")),
+        (cards(("Pot", "$5"), ("Cup", "$9")), cards(("Cup", "$9"), ("Pot", "$5"))),
+        (f"<h3>Recent Posts</h3>{rows(*WORDS[1:4])}", f"<h3>Recent Posts</h3>{rows(*WORDS[:3])}"),
+    ],
+)
+def test_noise_is_no_change(old, new):
+    assert changes(old, new) == [[]]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("$49.99, 3 hours ago", "$39.99, 4 hours ago"),
+        ("Departs 09:04", "Departs 09:19"),
+        ("19:00", "19:30"),
+        ("Exam 2026-05-01 09:00:00", "Exam 2026-05-01 14:00:00"),
+        ("Updated 2026-03-01", "Updated 2026-03-02"),
+        ("Updated 3 days ago", "Updated 5 minutes ago"),
+        ("Ships in 3 days", "Ships in 2 days"),
+        ("请于15日前报名", "请于20日前报名"),
+        ("3 seats", "2 seats"),
+        ("<a href=/fees-2025.pdf>Fees</a>", "<a href=/fees-2026.pdf>Fees</a>"),
+        ("<aside class=related>Closed</aside>", "<aside class=related>Open</aside>"),
+        (f"<aside><h3>Notices</h3>{rows('Exam')}</aside>", f"<aside><h3>Notices</h3>{rows('Fees')}</aside>"),
+        (cards(("Mail", "Up"), ("Web", "Down")), cards(("Mail", "Down"), ("Web", "Up"))),
+        (
+            f"<h2>To do</h2>{rows('Roof', 'Door')}<h2>Done</h2>{rows('Gate')}",
+            f"<h2>To do</h2>{rows('Roof')}<h2>Done</h2>{rows('Door', 'Gate')}",
+        ),
+    ],
+)
+def test_a_change_is_told(old, new):
+    assert changes(old, new) != [[]]
+
+
+def test_a_rotating_line_is_found_by_a_second_look_and_hides_nothing():
+    serial = count()
+
+    def page(notice):
+        return lambda: f"<p>Tip {next(serial):x}x</p><p>{notice}</p>"
+
+    assert changes(page("Go"), page("Go"), page("Wait"), page("Wait")) == [[], ["-Go", "+Wait"], []]
+
+
+def test_the_prices_of_rotating_products_are_noise_but_a_live_price_is_not():
+    serial = count()
+
+    def shelf():
+        return cards(*((f"Pot {(n := next(serial))}b", f"${n}") for _ in range(2)))
+
+    assert changes(shelf, shelf, shelf) == [[], []]
+    assert all(changes(*[lambda: f"<p>${next(serial)}</p>"] * 7))
+
+
+def test_what_differs_at_every_visit_is_learnt_and_is_told_if_it_then_stays():
+    found = changes(*(f"<div>{word}</div>" for word in [*WORDS[:7], "Recall", "Recall", "Recall", "Recall"]))
+    assert list(map(bool, found[:8])) == [True] * 3 + [False] * 5
+    assert found[8:] == [["+Recall"], []]
+
+
+def test_a_list_that_grows_at_every_visit_is_never_noise():
+    assert all(changes(*(rows(*WORDS[n : n + 3]) for n in range(6, -1, -1))))
+
+
+@pytest.mark.parametrize("keys", ["never_ignore: .seen", "changes: {within: .seen}"])
+def test_a_counter_can_be_asked_for(keys):
+    assert changes("<p class=seen>5 views", "<p class=seen>6 views", keys=keys)[0][:2] == [
+        "-5 views",
+        "+6 views",
+    ]
