@@ -13,10 +13,14 @@ from hotspider.cli.charts import rank_line, title_text
 from hotspider.cli.output import JsonFlag, console, plain, print_json, span, table
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
+from hotspider.reports.sentences import rise_in_words
+from hotspider.reports.wording import Wording
 from hotspider.storage.store import open_store
 from hotspider.stories.reading import BriefStory, Story, find_stories, whole_story
 from hotspider.stories.threads import Side, Thread, top_threads
+from hotspider.text.translation import Language
 from hotspider.trends.keywords import hot_keywords
+from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import (
     ALL_TIME,
     Period,
@@ -51,6 +55,9 @@ async def stories(
         bool, typer.Option("--threads", help="Show each running subject as one item.")
     ] = False,
     only: Annotated[Side | None, typer.Option(help="Only subjects that are in this language alone.")] = None,
+    rising: Annotated[
+        bool, typer.Option("--rising", help="Those that gained most in the period's last three hours.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Show the stories of the last day, or of a period, hottest first. Example: hotspider events -n 5"""
@@ -64,6 +71,11 @@ async def stories(
         chosen = await chosen_sources(store, source, tag)
         await catch_up(store, period.since)
         most = limit or (None if as_json else _STORIES_SHOWN)
+        if rising:
+            if text or threads or only:
+                raise UsageError("--rising does not go with words, --threads or --only.")
+            risen = await rising_stories(store, period, sources=chosen, min_sources=min_sources, limit=most)
+            return print_json(risen) if as_json else _print_rising(risen, options)
         if threads or only:
             if text:
                 raise UsageError("Words cannot be looked for together with --threads or --only.")
@@ -138,6 +150,19 @@ def _print_stories(found: list[BriefStory], period: Period, options: Options) ->
         rows.add_row(f"{story.score:.0f}", cell, Text(story.id, "dim"))
     if found:
         out.print(rows)
+
+
+def _print_rising(found: list[RisingStory], options: Options) -> None:
+    out, words = console(), Wording(Language.EN, options.zone)
+    if not found:
+        return out.print("No story gained in the last hours, on the lists that were crawled throughout them.")
+    out.print(f"Rising, {words.period(found[0].rise.since, found[0].rise.until)}")
+    rows = table(Column("story", overflow="fold"), Column("id", no_wrap=True))
+    for story in found:
+        placings = ", ".join(f"{source} #{rank}" for source, rank in story.rise.now.items())
+        facts = f"\n{rise_in_words(story.rise, words)} · {plain(placings)}"
+        rows.add_row(Text.assemble(title_text(story.title, "bold"), (facts, "dim")), Text(story.id, "dim"))
+    return out.print(rows)
 
 
 def _print_threads(found: list[Thread], period: Period, options: Options) -> None:

@@ -1,7 +1,7 @@
 """Words, names, times and numbers, as one reader wants them."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from datetime import datetime, time, tzinfo
 from typing import Any, Self
 
@@ -28,18 +28,15 @@ _WHOLE = 0.95
 class Wording:
     language: str
     zone: tzinfo
-    titles: Mapping[str, str] = field(default_factory=dict)
-    """Of sources. One that has none is called by its name."""
+    source: Callable[[str], str] = str
+    """A source's title, from its name."""
 
     @classmethod
     def of(cls, language: str, zone: tzinfo, catalogue: Catalogue) -> Self:
-        return cls(language, zone, {name: one.title for name, one in catalogue.lists.items() if one.title})
+        return cls(language, zone, catalogue.title_of)
 
     def say(self, english: str, **values: Any) -> str:
         return translate(self.language, english, values, "report")
-
-    def source(self, name: str) -> str:
-        return self.titles.get(name, name)
 
     def sources(self, names: Iterable[str]) -> str:
         return self.say(", ").join(map(self.source, names))
@@ -86,7 +83,15 @@ class Wording:
     def caveats(self, comparison: Comparison) -> list[str]:
         """What a reader must know before trusting the figures."""
         first, notes = comparison.subjects[0], []
-        if first.coverage < _WHOLE:
+        if first.coverage < _WHOLE and len(comparison.coverage_by_language) > 1:
+            parts = {language: percent(part) for language, part in comparison.coverage_by_language.items()}
+            notes.append(
+                self.say(
+                    "The Chinese lists were crawled for {zh} of this period, and the English ones for {en}.",
+                    **parts,
+                )
+            )
+        elif first.coverage < _WHOLE:
             notes.append(
                 self.say("The lists were crawled for {part} of this period.", part=percent(first.coverage))
             )

@@ -216,9 +216,9 @@ def stays_current(source: str, catalogue: Catalogue) -> timedelta:
 def fold_stories(found: Iterable[Alert], told: dict[str, Alert], story_of: Mapping[str, str]) -> None:
     """For a watch with `min_sources`, which asks about stories. `told` is by story, and gains the new."""
     for alert in sorted(found, key=lambda alert: (alert.seen_at, alert.rank or 0)):
-        if alert.kind != "entry" or alert.entry not in story_of:
+        if alert.kind != "entry" or not (story := story_of.get(alert.entry or "")):
             continue
-        first = told.setdefault(story_of[alert.entry], alert)
+        first = told.setdefault(story, alert)
         if first is not alert:
             alert.same_as = first.id
             first.also_on += {alert.source} - {first.source, *first.also_on}

@@ -21,3 +21,12 @@ def test_a_story_that_spreads_comes_before_one_that_climbs(db):
 def test_a_list_that_was_not_crawled_before_shows_no_rise(db):
     db.add(snapshot("north", 0, ALONE[0]), snapshot("north", 20, BRIDGE[0]), snapshot("south", 20, BRIDGE[1]))
     assert db.call(rising_stories, Period(at(0), at(24))) == []
+
+
+def test_the_command_tells_the_facts(db, cli):
+    db.add(snapshot("north", 0, ALONE[0], BRIDGE[0]), snapshot("south", 0, ALONE[1]))
+    db.add(snapshot("north", 3, BRIDGE[0]), snapshot("south", 3, ALONE[1], BRIDGE[1]))
+    [story] = cli("events", "--rising", "--json")
+    assert story["rise"]["now"] == {"north": 1, "south": 2}
+    assert "1 → 2 lists · best rank #2 → #1" in cli("events", "--rising").out
+    assert "does not go with" in cli("events", "--rising", "--threads", status=2).err
