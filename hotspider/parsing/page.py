@@ -17,7 +17,7 @@ from hotspider.parsing.content.reading import Content
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.decoding import decode, decode_page
 from hotspider.parsing.html_tree import HtmlTree, LinkResolver, find_acting_links, find_links, is_child_of
-from hotspider.parsing.pdf import pdf_pages
+from hotspider.parsing.pdf import pdf_prose
 from hotspider.parsing.prices import stated_offer
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.urls import resolve
@@ -89,7 +89,7 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
     directives = _header_directives(reply, names)
     media_type, is_opaque = reply.media_type, False
     if is_pdf(reply):
-        page = ParsedPage(text="\n".join(pdf_pages(reply.body)))
+        page = ParsedPage(text=pdf_prose(reply.body))
     elif media_type in _HTML_TYPES:
         page = _parse_html(reply, source, names, directives)
     elif _TEXT_TYPE.fullmatch(media_type):

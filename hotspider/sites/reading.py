@@ -22,7 +22,7 @@ from hotspider.messages import SCRIPT_WALLS, Reply, Validators
 from hotspider.parsing.content.markdown import text_as_markdown
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.page import ParsedPage
-from hotspider.parsing.pdf import pdf_pages
+from hotspider.parsing.pdf import pdf_prose
 from hotspider.parsing.sitemaps import SitemapEntry, read_sitemap
 from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
@@ -344,7 +344,7 @@ async def read_linked_pdf(run: SiteRun, fetcher: Fetches, url: str) -> tuple[dic
                 "pdf_url": url,
                 "pdf_error": f"{reply.url} answers HTTP {reply.status}.",
             }, reply.status < 500
-        text = "\n".join(await asyncio.to_thread(pdf_pages, reply.body))
+        text = await asyncio.to_thread(pdf_prose, reply.body)
     except SourceError as error:
         return {"pdf_url": url, "pdf_error": error.message}, error.cause not in _PASSING_CAUSES
     return {"pdf_url": url, "pdf_text": text}, True

@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 SavePages = Callable[[list[PageContent], int], Awaitable[None]]
 
 _SLOW_WRITE = 0.2
+_FIRST_PAGES = 300
 
 
 class VisitWriter:
@@ -31,6 +32,8 @@ class VisitWriter:
         self._share, self._save_pages, self._fail = share, save_pages, fail
         self._batches = Batches(self._write_until_done, size=250, linger=0.1)
         self._is_closing = False
+        self._first_pages: list[str] = []
+        self._frame_taken_out = frozenset[int]()
         self._latest: asyncio.Event | None = None
 
     def add(self, visit: PageVisit) -> None:
@@ -85,9 +88,24 @@ class VisitWriter:
         if self._save_pages:
             contents = [PageContent(v.target, v.page, v.compared_text, v.verdict) for v in visits if v.page]
             await self._save_pages(contents, run.source.changes.keep)
+            await self._keep_up_with_frame([content.target.id for content in contents])
         checked = [(v.target, v.at, v.status) for v in visits if v.status and v.target.is_stored]
         await Pages(self._store).mark(checked, run.source.changes.keep)
         await frontier.finish((visit.target, visit.all_links) for visit in visits)
         await frontier.requeue([one for visit in visits for one in visit.requeue])
         if amounts := run.timetable.take_unsaved():
             run.timetable.load((await SiteRecords(self._store).add(run.source.name, amounts)).sums)
+
+    async def _keep_up_with_frame(self, saved: list[str]) -> None:
+        """A crawl's first pages are read before the site's frame is known, so they lose it afterwards."""
+        run = self._share.run
+        frame, first = run.frame, self._first_pages
+        if not frame.is_saved:
+            frame.is_saved = True
+            await SiteRecords(self._store).set_frame(run.source.name, frame.sample)
+        if len(first) < _FIRST_PAGES:
+            lines = frame.lines
+            due = first + saved if lines - self._frame_taken_out else saved
+            if lines:
+                await Pages(self._store).rewrite(due, frame.strip)
+            self._first_pages, self._frame_taken_out = first + saved, lines

@@ -165,12 +165,14 @@ class Pages(Repository):
 
     async def rewrite(self, ids: list[str], edit: Callable[[str, str], tuple[str, str]]) -> None:
         """Edit the text and Markdown of these pages. That is no change of theirs."""
-        async for old in self.db.pages.find({"_id": {"$in": ids}}, ["text", "markdown", "fetched_at"]):
+        names = ["title", "text", "markdown", "compared_text", "fetched_at"]
+        async for old in self.db.pages.find({"_id": {"$in": ids}, "markdown": {"$exists": True}}, names):
             text, markdown = edit(old["text"], old["markdown"])
             if markdown != old["markdown"]:
+                values = {"text": text, "markdown": markdown, "compared_text": _compared_text(old)}
                 await self.db.pages.update_one(
                     {"_id": old["_id"], "fetched_at": old["fetched_at"]},
-                    {"$set": {"text": text, "markdown": markdown}, "$currentDate": {"rewritten_at": True}},
+                    {"$set": values, "$currentDate": {"rewritten_at": True}},
                 )
 
     async def count(self, source: str) -> int:
@@ -274,9 +276,7 @@ class Pages(Repository):
         """What the next visit is compared with."""
         names = ["title", "text", "compared_text", "fetched_at", "noise"]
         old = await self.db.pages.find_one({"_id": page_id}, names) or {}
-        text = old.get("compared_text")
-        text = whole_text(old.get("title", ""), old.get("text", "")) if text is None else text
-        return Version(text, old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {})))
+        return Version(_compared_text(old), old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {})))
 
     async def _news(self, content: PageContent) -> tuple[Document, str]:
         """What watches need to know of a change, and its diff."""
@@ -305,6 +305,11 @@ class Pages(Repository):
                 Passage(old=lost[:_LONGEST_NEWS], new=gained[:_LONGEST_NEWS], marks=[], is_pushed_off=False)
             ]
         return {"since": old.get("fetched_at"), "passages": passages, "fields": changed}, verdict.diff
+
+
+def _compared_text(stored: Document) -> str:
+    text: str | None = stored.get("compared_text")
+    return whole_text(stored.get("title", ""), stored.get("text", "")) if text is None else text
 
 
 def _not_later(comparison: str, moment: datetime) -> Document:

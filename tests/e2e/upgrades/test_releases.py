@@ -59,14 +59,16 @@ def test_every_config_file_is_read(project, release):
 
 
 def test_a_site_is_revisited_and_not_found_anew(project, release):
+    project.crawl("handbook")
     release.web.site.routes["/prices"] = "<title>Prices</title><p>Tea costs 5 yuan.</p>"
     project.crawl("handbook")
-    home = next(hit for hit in release.web.site.hits if hit.path == "/")
-    assert home.headers["if-none-match"] == '"1"'
+    visits = [hit.headers.get("if-none-match") for hit in release.web.site.hits if hit.path == "/"]
+    assert visits == [None, '"1"']  # the first is for the text as it is read today
     for name in ("frontier", "pages"):
         assert set(project.db[name].distinct("_id")) == {old["_id"] for old in release.documents[name]}
     pages = {page["title"]: page for page in project.db.pages.find()}
     assert all(pages[old["title"]]["first_seen"] == old["first_seen"] for old in release.documents["pages"])
+    assert pages["Handbook"]["markdown"] and not project.db.good_pages.find_one()
     assert pages["Old"]["gone"] and "changes" not in pages["Handbook"]
     assert {change["diff"] for change in pages["Prices"]["changes"]} == {
         f" Prices\n-Tea costs {price} yuan.\n+Tea costs {price + 1} yuan." for price in (3, 4)
