@@ -6,6 +6,7 @@ from hotspider.web.dashboard import (
     assets,
     compare,
     console,
+    documents,
     draft_actions,
     manage,
     records,
@@ -15,5 +16,16 @@ from hotspider.web.dashboard import (
 )
 
 router = APIRouter(include_in_schema=False)
-for module in (trends, compare, records, console, reference, manage, draft_actions, signing_in, assets):
+for module in (
+    documents,
+    trends,
+    compare,
+    records,
+    console,
+    reference,
+    manage,
+    draft_actions,
+    signing_in,
+    assets,
+):
     router.include_router(module.router)
