@@ -9,11 +9,19 @@ from datetime import datetime, timedelta
 from difflib import SequenceMatcher
 from itertools import groupby
 from statistics import fmean
+from typing import Any
 
 import psutil
 from pymongo import MongoClient
 
-from benchmarks.story_measures import Scores, across_languages, b_cubed, read_labels
+from benchmarks.story_measures import (
+    across_languages,
+    b_cubed,
+    false_absences,
+    offered_share,
+    read_labels,
+    stray_share,
+)
 from benchmarks.workspace import CHINESE_WEEK, REFERENCE, WORLD_WEEK, hotspider, workspace
 from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.storage.snapshots import Snapshots
@@ -35,33 +43,62 @@ def day_of(name: str) -> tuple[datetime, datetime]:
     return start, start + timedelta(days=1)
 
 
-def measures(options: Options, day: str) -> Iterator[tuple[str, Scores]]:
+def measures(options: Options, day: str) -> Iterator[tuple[str, float]]:
     since, until = (moment.isoformat() for moment in day_of(day))
-    stories = json.loads(hotspider(options, "events", "--since", since, "--until", until, "--json").output)
-    titles = [(entry["title"], story) for story in reversed(stories) for entry in story["entries"]]
-    found = {title: story["id"] for title, story in titles}
-    yield "stories", b_cubed(found, read_labels(LABELS / f"{day}.jsonl"))
-    if threads := read_labels(LABELS / f"{day}.jsonl", threads=True):
-        yield "threads", b_cubed({title: story["thread"] or story["id"] for title, story in titles}, threads)
+
+    def events(*flags: str) -> list[dict[str, Any]]:
+        period = ("--since", since, "--until", until)
+        found: list[dict[str, Any]] = json.loads(
+            hotspider(options, "events", *period, "--json", *flags).output
+        )
+        return found
+
+    def titles_of(*stories: dict[str, Any]) -> list[str]:
+        return [entry["title"] for story in stories for entry in story["entries"]]
+
+    stories = events()
+    story_of = {title: story for story in reversed(stories) for title in titles_of(story)}
+    found = {title: story["id"] for title, story in story_of.items()}
+    labels = read_labels(LABELS / f"{day}.jsonl")
+    yield "B-cubed F1: Chinese stories", b_cubed(found, labels).f1
+    if subjects := read_labels(LABELS / f"{day}.jsonl", threads=True):
+        threads = {title: story["thread"] or story["id"] for title, story in story_of.items()}
+        yield "B-cubed F1: threads", b_cubed(threads, subjects).f1
+        yield "Stray titles: stories", stray_share(map(titles_of, stories), subjects)
+        hottest = (titles_of(*thread["stories"]) for thread in events("--threads", "-n", "300"))
+        yield "Stray titles: threads", stray_share(hottest, subjects)
+    else:  # a stricter measure, by which another happening of the same subject is stray
+        yield "Stray titles: stories, no thread labels", stray_share(map(titles_of, stories), labels)
     if (world := LABELS / f"world-{day}.jsonl").is_file():
         english, chinese = (read_labels(world, language=language) for language in ("en", "zh"))
-        yield "English", b_cubed(found, english)
-        with_chinese = {story["id"] for title, story in titles if has_chinese(title)}
-        yield "cross-language", across_languages(found, english, chinese, with_chinese)
+        yield "B-cubed F1: English stories", b_cubed(found, english).f1
+        with_chinese = {story["id"] for story in stories if any(map(has_chinese, titles_of(story)))}
+        across = across_languages(found, english, chinese, with_chinese)
+        yield "Across languages: precision", across.precision
+        yield "Across languages: F1", across.f1
+        by_id = {story["id"]: story for story in stories}
+        offers = {
+            title: titles_of(story, *(by_id[one] for one in story["counterparts"] if one in by_id))
+            for title, story in story_of.items()
+        }
+        yield "Offered", offered_share(offers, english, chinese)
+        wrong, claimed = false_absences(map(titles_of, events("--only", "en")), english, chinese)
+        yield "False absences", wrong
+        yield "False absences: out of", claimed
 
 
-def report(heading: str, scores: Iterable[tuple[str, str, Scores]]) -> None:
-    print(f"\n{heading:42} F1     precision  recall")
-    for measure, rows in groupby(sorted(scores), key=lambda row: row[0]):
-        days = {f"{day}{', held out' * (day == HELD_OUT)}": one for _, day, one in rows}
-        for day, one in (days | {"mean": Scores(*map(fmean, zip(*days.values(), strict=True)))}).items():
-            print(
-                f"  {measure:16} {day:23} {one.f1:.3f}  {one.precision:.3f}      {one.recall:.3f}", flush=True
-            )
+def report(heading: str, figures: Iterable[tuple[str, str, float]]) -> None:
+    print(
+        f"\n{heading:44}", *(f"{day[5:]}{'*' * (day == HELD_OUT):2}" for day in DAYS), "mean   (* held out)"
+    )
+    for measure, rows in groupby(sorted(figures), key=lambda row: row[0]):
+        days = {day: figure for _, day, figure in rows}
+        cells = (f"{days[day]:<7.3f}" if day in days else " " * 7 for day in DAYS)
+        print(f"  {measure:42}", *cells, f"{fmean(days.values()):.3f}", flush=True)
 
 
 def report_days(heading: str, options: Options) -> None:
-    report(heading, ((name, day, scores) for day in DAYS for name, scores in measures(options, day)))
+    report(heading, ((name, day, figure) for day in DAYS for name, figure in measures(options, day)))
 
 
 async def replay(imported: Options, live: Options) -> None:
@@ -131,7 +168,9 @@ def main() -> None:
             asyncio.run(replay(options, live))
             report_days("As snapshots arrive", live)
             labels = {day: read_labels(LABELS / f"{day}.jsonl") for day in DAYS}
-            peer = (("stories", day, b_cubed(by_string_similarity(own), own)) for day, own in labels.items())
+            peer = (
+                ("B-cubed F1", day, b_cubed(by_string_similarity(own), own).f1) for day, own in labels.items()
+            )
             report("String similarity of 0.7", peer)
 
 

@@ -2,13 +2,16 @@
 
 import json
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from itertools import islice
 from pathlib import Path
 from statistics import fmean
 from typing import NamedTuple
 
 Groups = Mapping[str, Hashable]
 """The group of each title. A title that is alone may be its own group."""
+
+_HOTTEST, _ABSENCES = 30, 20
 
 
 class Scores(NamedTuple):
@@ -52,3 +55,23 @@ def across_languages(found: Groups, english: Groups, chinese: Groups, with_chine
     right = sum(english[title] in labels_in[found[title]] for title in said)
     due = sum(label in chinese.values() for label in english.values())
     return Scores.of(right / max(1, len(said)), right / max(1, due))
+
+
+def stray_share(groups: Iterable[Iterable[str]], subjects: Groups) -> float:
+    """Of the labelled titles in the first groups that have any, those off their group's main subject."""
+    counted = (Counter(subjects[title] for title in set(titles) if title in subjects) for titles in groups)
+    hottest = list(islice(filter(None, counted), _HOTTEST))
+    return 1 - sum(max(one.values()) for one in hottest) / sum(one.total() for one in hottest)
+
+
+def offered_share(offers: Mapping[str, Iterable[str]], english: Groups, chinese: Groups) -> float:
+    """Of the English titles that are due, those whose `offers` include a Chinese title with their label."""
+    due = {title: label for title, label in english.items() if label in chinese.values()}
+    return fmean(label in map(chinese.get, offers.get(title, ())) for title, label in due.items())
+
+
+def false_absences(absent: Iterable[Iterable[str]], english: Groups, chinese: Groups) -> tuple[int, int]:
+    """Of the first labelled stories said to be in English alone, how many are not, and of how many."""
+    labelled = ({english[title] for title in titles if title in english} for titles in absent)
+    first = list(islice(filter(None, labelled), _ABSENCES))
+    return sum(not labels.isdisjoint(chinese.values()) for labels in first), len(first)

@@ -30,6 +30,7 @@ from hotspider.trends.scope import (
 
 _STORY_ID = re.compile("[0-9a-f]{20}")
 _STORIES_SHOWN = 20
+_NOT_COMPARED = "These have not been compared by meaning with the other language, so they may be in both."
 _LANGUAGES = {"zh": "Chinese", "en": "English"}
 
 
@@ -82,6 +83,8 @@ async def stories(
             subjects = await top_threads(
                 store, period, sources=chosen, min_sources=min_sources, limit=most, only=only
             )
+            if only and not all(subject.is_compared for subject in subjects):
+                console(stderr=True).print(_NOT_COMPARED, soft_wrap=True)
             if threads:
                 return print_json(subjects) if as_json else _print_threads(subjects, period, options)
             found = [story for subject in subjects for story in subject.stories][:most]
@@ -185,6 +188,8 @@ def _print_story(one: Story, options: Options) -> None:
         out.print(title_text(headline, "bold"))
     if one.first_language:
         out.print(f"First in {_LANGUAGES[one.first_language]}, by {span(one.lead_seconds or 0)} or more")
+    if one.counterparts:
+        out.print(f"May be the same as {', '.join(one.counterparts)}")
     first, last = (choices.shown_time(moment, options) for moment in (one.first_seen, one.last_seen))
     out.print(f"{first} to {last}, score {one.score:.0f}, id {one.id}\n", style="dim")
     for arrival in one.spread:

@@ -8,7 +8,7 @@ from typing import Any, Self
 from hotspider.config.catalogue import Catalogue
 from hotspider.stories.reading import BriefStory
 from hotspider.text.translation import translate
-from hotspider.text.words import has_chinese
+from hotspider.text.words import as_headline
 from hotspider.trends.coverage import SourceCoverage
 from hotspider.trends.figures import Comparison, Figures, Step
 
@@ -112,11 +112,8 @@ def is_web_url(url: object) -> bool:
 
 
 def link_of(story: BriefStory, language: str = "") -> str | None:
-    """That of the entry that gives it its headline, or else of the best placed one in that language."""
-    shown = story.headline(language)
-    best = min(
-        (entry for entry in story.entries if is_web_url(entry.url)),
-        key=lambda one: (one.title != shown, has_chinese(one.title) != has_chinese(shown), one.best_rank),
-        default=None,
-    )
+    """That of the entry that gives it its headline. Another's page would say something else."""
+    shown = as_headline(story.headline(language))
+    own = (entry for entry in story.entries if as_headline(entry.title) == shown and is_web_url(entry.url))
+    best = min(own, key=lambda entry: entry.best_rank, default=None)
     return best.url if best else None

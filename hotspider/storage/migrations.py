@@ -182,11 +182,19 @@ async def _learn_usual(db: Database, source: str) -> None:
         await db.sources.update_one({"_id": source}, {"$set": {"usual": usual}})
 
 
+# Format 7: stories have counterparts. Until they are looked for, none is said to be in one language only.
+
+
+async def _ask_for_counterparts(db: Database, _: str) -> None:
+    await db.events.update_many({LaterStep.LINK: None}, [{"$set": {LaterStep.LINK: "$first_seen"}}])
+
+
 MIGRATIONS = {
     2: Migration("earlier titles", _lists_with_last_titles_only, _add_earlier_titles),
     3: Migration("threads of stories", _all_stories, _ask_for_threads),
     4: Migration("repeated alerts", _watches_with_unmarked_alerts, _mark_alerts),
     5: Migration("what watches do", _watches_without_actions, _record_actions),
     6: Migration("what lists usually give", _lists_without_usual, _learn_usual),
+    7: Migration("counterparts of stories", _all_stories, _ask_for_counterparts),
 }
 """By the format that each leads to. One that has been released is never changed."""

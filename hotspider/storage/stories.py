@@ -1,5 +1,6 @@
 """The `events` collection. Each document sums up a story, and an entry's `event` is its story's id."""
 
+from collections import Counter, defaultdict
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import datetime, timedelta
@@ -8,6 +9,7 @@ from typing import NamedTuple
 
 from pymongo import DeleteMany, IndexModel, UpdateMany, UpdateOne
 
+from hotspider.storage.corrections import Corrections
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.store import Document, Repository, as_record, in_memory
@@ -74,13 +76,18 @@ class Stories(Repository):
             IndexModel(_THREADED, partialFilterExpression=_IN_A_THREAD),
             *(IndexModel(name, sparse=True) for name in ("stale", "thread", "related", *map(str, LaterStep))),
         ],
+        "counterparts": [IndexModel("stories")],
     }
 
     async def get(self, story_id: str) -> StoredStory | None:
-        """A story is named after an entry, so the id of a merged one leads on through that entry."""
-        document = await self.db.events.find_one({"_id": story_id})
-        if not document and (merged := await Entries(self.store).story_ids([story_id])):
-            document = await self.db.events.find_one({"_id": merged[story_id]})
+        """A story is named after an entry, so the id of a merged one leads on through that entry.
+
+        A corrected one may lack its namesake, and leads on through the entries that it had.
+        """
+        if not (document := await self.db.events.find_one({"_id": story_id})):
+            entries = await Corrections(self.store).entries_once_in(story_id) or [story_id]
+            if heirs := Counter((await Entries(self.store).story_ids(entries)).values()):
+                document = await self.db.events.find_one({"_id": heirs.most_common(1)[0][0]})
         return as_record(StoredStory, document) if document else None
 
     async def hottest(
@@ -146,6 +153,16 @@ class Stories(Repository):
         if writes:
             await self.db.entries.bulk_write(writes)
 
+    async def split(self, story_id: str, new_id: str, entry_ids: list[str]) -> None:
+        """Move these entries to a new story. Both are left stale, and will take their later steps anew."""
+        if story := await self.db.events.find_one(
+            {"_id": story_id}, dict.fromkeys(("thread", "related"), False)
+        ):
+            anew = {"stale": True, "size": 0}
+            await self.db.events.insert_one(story | anew | {"_id": new_id})
+            await self.db.events.update_one({"_id": story_id}, {"$set": anew})
+            await self.db.entries.update_many({"_id": {"$in": entry_ids}}, {"$set": {"event": new_id}})
+
     async def mark_stale(self, ids: list[str]) -> None:
         """Call this before taking entries out of stories, so that even after a crash they are rewritten."""
         if ids:
@@ -176,6 +193,8 @@ class Stories(Repository):
                 change = {"$set": document, "$unset": {"stale": ""}}
                 writes.append(UpdateOne({"_id": document["_id"]}, change, upsert=True))
         await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
+        if stored:
+            await self.db.counterparts.delete_many({"stories": {"$in": list(stored)}})
         if beginnings := [story["first_seen"] for story in (*reshaped, *stored.values())]:
             await Revisions(self.store).note(min(beginnings))
         await self.end_lone_threads({story["thread"] for story in stored.values() if "thread" in story})
@@ -217,14 +236,63 @@ class Stories(Repository):
     async def count_waiting(self, step: LaterStep, since: datetime, until: datetime) -> int:
         return await self.db.events.count_documents({step.value: {"$gte": since, "$lte": until}})
 
+    async def those_waiting(self, step: LaterStep, ids: Iterable[str]) -> set[str]:
+        return set(
+            await self.db.events.distinct("_id", {"_id": {"$in": list(ids)}, step.value: {"$ne": None}})
+        )
+
     async def mark_done(self, step: LaterStep, stories: Mapping[str, datetime]) -> None:
         """Give what `waiting` gave. A story that has grown since then goes on waiting."""
         query = {"_id": {"$in": list(stories)}, step.value: {"$lte": max(stories.values())}}
         await self.db.events.update_many(query, {"$unset": {step.value: ""}})
+        if step is LaterStep.LINK:  # readers are told which stories wait for it
+            await Revisions(self.store).note_stories({"_id": query["_id"]})
 
 
 def _document(story: StoredStory) -> Document:
     return {"_id" if one.name == "id" else one.name: getattr(story, one.name) for one in fields(story)}
+
+
+class Pair(NamedTuple):
+    """A story with Chinese titles and one with English ones."""
+
+    chinese: str
+    english: str
+    chance: float
+    """That they tell the same happening."""
+
+
+class Counterparts(Repository):
+    """The pairs of stories that come near each other across the languages, and were not joined."""
+
+    indexes = Stories.indexes
+
+    async def replace(self, grown: Collection[str], compared: Collection[str], pairs: Iterable[Pair]) -> None:
+        """These are now all the pairs of a `grown` story with one that it was `compared` with."""
+        before = await self.db.counterparts.find({"stories": {"$in": list(grown)}}).to_list()
+        judged = [one for one in before if all(story in compared for story in one["stories"])]
+        new = {f"{one.chinese} {one.english}": one for one in pairs}
+        writes: list[UpdateOne | DeleteMany] = [
+            DeleteMany({"_id": {"$in": [one["_id"] for one in judged if one["_id"] not in new]}}),
+            *(
+                UpdateOne({"_id": key}, {"$set": {"stories": one[:2], "chance": one.chance}}, upsert=True)
+                for key, one in new.items()
+            ),
+        ]
+        await self.db.counterparts.bulk_write(writes, ordered=False)
+        touched = {story for one in judged for story in one["stories"]}.union(
+            *(one[:2] for one in new.values())
+        )
+        await Revisions(self.store).note_stories({"_id": {"$in": list(touched)}})
+
+    async def of(self, ids: Collection[str]) -> dict[str, list[Pair]]:
+        """By story, likeliest first."""
+        found = await self.db.counterparts.find({"stories": {"$in": list(ids)}}).to_list()
+        pairs = defaultdict(list)
+        for one in sorted(found, key=lambda one: (-one["chance"], one["_id"])):
+            for story in one["stories"]:
+                pairs[story].append(Pair(one["stories"][0], one["stories"][1], one["chance"]))
+        return {story: pairs[story] for story in ids}
 
 
 @dataclass(slots=True)

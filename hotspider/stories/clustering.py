@@ -1,7 +1,7 @@
 """Decides which story each new entry joins, and which thread each story that has grown."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -14,13 +14,14 @@ from hotspider.text.words import (
     Word,
     english_names,
     has_chinese,
+    is_digest,
     rarity,
     speaker_end,
     without_publisher,
     words,
 )
 
-_STORY_THRESHOLD, _STORY_SIZE_POWER = 0.095, 0.75
+_STORY_THRESHOLD, _STORY_SIZE_POWER = 0.19, 1
 _THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.16, 0.75
 _OLDER_STORY = 0.5  # at 1, a subject that runs for a week falls apart
 _RELATED_THRESHOLD, _MOST_RELATED = 0.12, 5
@@ -33,14 +34,17 @@ _COINAGE = 2.0
 _BOTH = 0.8  # or a story in two languages would count a shared name twice
 _SMALLEST_CORPUS = 1000
 _LENGTH_POWER, _SHORTEST = 0.7, 0.7
+_BEST_LATIN_DISCOUNT = 0.6
 _FADING_HOURS = 200
 _NEIGHBOURS = 100
 
-_TERM = np.dtype([("hash", np.int64), ("weight", np.float32)])
+_TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("is_latin", bool)])
 
 
-def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]:
-    """The story of each entry. Stories are joined, and never split.
+def regroup(
+    entries: Sequence[Candidate], sizes: Mapping[str, int], apart: Iterable[tuple[str, str]] = ()
+) -> list[str]:
+    """The story of each entry. Stories are joined, unless they are to stay `apart`, and never split.
 
     `sizes` counts all members of the known stories. Those that are too old to be among `entries` are
     like nothing, so the longer a story has gone on, the harder it is to join.
@@ -53,12 +57,19 @@ def regroup(entries: Sequence[Candidate], sizes: Mapping[str, int]) -> list[str]
     groups = Groups(
         Similarity(entries, of_entry), of_entry, [sizes.get(n, 1) for n in names], _STORY_SIZE_POWER
     )
+    groups.keep_apart(
+        (numbers[one], numbers[other]) for one, other in apart if {one, other} <= numbers.keys()
+    )
     groups.grow({numbers[entry.id] for entry in entries if not entry.event}, _STORY_THRESHOLD)
     return [names[group] for group in groups.of_item]
 
 
 def rethread(
-    entries: Sequence[Candidate], threads: Mapping[str, str], sizes: Mapping[str, int], grown: Collection[str]
+    entries: Sequence[Candidate],
+    threads: Mapping[str, str],
+    sizes: Mapping[str, int],
+    grown: Collection[str],
+    apart: Iterable[tuple[str, str]] = (),
 ) -> Threading:
     """Take the `grown` stories out of their `threads`, and place them anew: they now say more.
 
@@ -75,6 +86,11 @@ def rethread(
     older = Counter(sizes) - Counter(threads.values())
     weights = at_hand + _OLDER_STORY * np.array([older[name] for name in names.tolist()])
     groups = Groups(similarity, of_story, weights.tolist(), _THREAD_SIZE_POWER)
+    groups.keep_apart(
+        (of_story[places[one]], of_story[places[other]])
+        for one, other in apart
+        if {one, other} <= places.keys()
+    )
     groups.grow([of_story[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
 
     members = defaultdict(list)
@@ -103,7 +119,9 @@ def rethread(
 def _terms(folded: str) -> bytes:
     """A title's words, and pairs of them, since a new name is cut in pieces. Packed, for the cache's sake."""
     terms: dict[str, float] = {}
-    news = speaker_end(folded)
+    if is_digest(folded):
+        return b""
+    news, is_chinese = speaker_end(folded), has_chinese(folded)
     previous: tuple[Word, float] | None = None
     for word in words(without_publisher(folded)):
         if word.is_grammar or word.is_number:
@@ -118,7 +136,10 @@ def _terms(folded: str) -> bytes:
             is_coinage = word.is_chinese and (len(pair), len(word.text), word.tag[0]) == (3, 1, "n")
             terms[pair] = _COINAGE if is_coinage and word.end > news else _PAIR * max(weight, previous[1])
         previous = word, weight
-    return np.array([(hash(term), weight) for term, weight in terms.items()], _TERM).tobytes()
+    # The languages share no term: AG is a team in one, and an attorney general in the other.
+    return np.array(
+        [(hash((term, is_chinese)), weight, not has_chinese(term)) for term, weight in terms.items()], _TERM
+    ).tobytes()
 
 
 class StorySimilarity:
@@ -137,8 +158,10 @@ class StorySimilarity:
         # Each language of a story is a side, and is weighed by itself.
         sides = 2 * stories + is_chinese
         titles = np.bincount(sides, minlength=2)
-        hashes, term = np.unique(found["hash"], return_inverse=True)
-        is_name = np.isin(found["hash"], [hash(name) for name in english_names(one.title for one in entries)])
+        hashes, first, term = np.unique(found["hash"], return_index=True, return_inverse=True)
+        is_name = np.isin(
+            found["hash"], [hash((name, False)) for name in english_names(one.title for one in entries)]
+        )
         share = found["weight"] / titles[sides[owner]]
         cell = sides[owner] * len(hashes) + term
         cells, weight = summed(cell, share)
@@ -155,13 +178,19 @@ class StorySimilarity:
         usual = np.median(norm[norm > 0]) if len(side) else 1
         weight /= np.maximum(norm[side], _SHORTEST * usual) ** _LENGTH_POWER * usual ** (1 - _LENGTH_POWER)
         weight *= np.where((self.chinese > 0) & (self.chinese < 1), _BOTH, 1)[side // 2]
+        self._is_latin = found["is_latin"][first][term]
         self._postings = Postings(
             side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1)
         )
 
     def neighbours(self, item: int) -> tuple[Indices, Values]:
         """The stories most like this one, the nearest first, and how much."""
-        others, likeness = summed(*self._postings.shared(item)[1:])
+        cells, sharers, products = self._postings.shared(item)
+        others, column = np.unique(sharers, return_inverse=True)
+        # No dictionary tells which Latin words are common, so the strongest needs others to bear it out.
+        best = np.zeros(len(others))
+        np.maximum.at(best, column, products * self._is_latin[cells])
+        likeness = np.bincount(column, products) - _BEST_LATIN_DISCOUNT * best
         likeness *= np.exp(-abs(self._hours[others] - self._hours[item]) / _FADING_HOURS)
         nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
         return others[nearest], likeness[nearest]

@@ -5,7 +5,9 @@ import math
 from collections.abc import Callable, Iterable, Mapping
 from datetime import datetime, timedelta
 from functools import partial
+from itertools import product
 
+from hotspider.storage.corrections import Corrections
 from hotspider.storage.entries import Entries, StoredEntry, with_titles
 from hotspider.storage.leases import Leases
 from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
@@ -68,6 +70,26 @@ async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
         await stories.replace(chunk, summaries, newest)
 
 
+async def merge(store: Store, sizes: Mapping[str, int]) -> str:
+    """Make two stories one, under the id of the larger, which is returned. The caller holds the lease."""
+    gone, kept = sorted(sizes, key=lambda story: (sizes[story], story))
+    await Stories(store).assign([], {gone: kept})
+    await sum_up(store)
+    return kept
+
+
+async def kept_apart(store: Store, entry_ids: Iterable[str]) -> set[tuple[str, str]]:
+    """The pairs of stories, both ways round, that corrections of these entries have said are not the same."""
+    if not (found := [one for one in await Corrections(store).of_entries(entry_ids) if not one.is_same]):
+        return set()
+    now = await Entries(store).story_ids({entry for one in found for entry in (*one.ours, *one.theirs)})
+    sides = (
+        [{now[entry] for entry in side if entry in now} for side in (one.ours, one.theirs)] for one in found
+    )
+    pairs = {(one, other) for ours, theirs in sides for one, other in product(ours, theirs) if one != other}
+    return pairs | {(other, one) for one, other in pairs}
+
+
 async def entries_around(store: Store, stories: dict[str, datetime]) -> list[Candidate]:
     """In order of arrival, those that stories which grew at these times are compared with."""
     first, last = min(stories.values()), max(stories.values())
@@ -99,7 +121,8 @@ async def _decide(
     known = await stories.candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES)
     sizes = await stories.sizes({entry.event or entry.id for entry in (*known, *new)})
     entries = sorted([*known, *new], key=lambda entry: (entry.first_seen, entry.id))
-    outcome = list(zip(entries, await asyncio.to_thread(_regroup, entries, sizes), strict=True))
+    apart = await kept_apart(stories.store, (entry.id for entry in known))
+    outcome = list(zip(entries, await asyncio.to_thread(_regroup, entries, sizes, apart), strict=True))
     founded = {entry.id: story for entry, story in outcome if not entry.event}
     # An entry that was deleted as old and has come back can still be the namesake of a living story.
     before = (
@@ -108,10 +131,10 @@ async def _decide(
     return founded, {old: story for old, story in before if old != story}
 
 
-def _regroup(entries: list[Candidate], sizes: dict[str, int]) -> list[str]:
+def _regroup(entries: list[Candidate], sizes: dict[str, int], apart: set[tuple[str, str]]) -> list[str]:
     from hotspider.stories.clustering import regroup  # in the thread, since NumPy takes a while to load
 
-    return regroup(entries, sizes)
+    return regroup(entries, sizes, apart)
 
 
 async def _thread(store: Store, grown: dict[str, datetime]) -> None:
@@ -120,17 +143,22 @@ async def _thread(store: Store, grown: dict[str, datetime]) -> None:
     before = await threads.of({str(entry.event) for entry in entries})
     if entries:
         sizes = await stories.thread_sizes(set(before.values()))
-        after = await asyncio.to_thread(_rethread, entries, before, sizes, grown)
+        apart = await kept_apart(store, (entry.id for entry in entries))
+        after = await asyncio.to_thread(_rethread, entries, before, sizes, grown, apart)
         await threads.apply(after, {before[story] for story in grown if story in before})
     await stories.mark_done(LaterStep.THREAD, grown)
 
 
 def _rethread(
-    entries: list[Candidate], threads: dict[str, str], sizes: dict[str, int], grown: dict[str, datetime]
+    entries: list[Candidate],
+    threads: dict[str, str],
+    sizes: dict[str, int],
+    grown: dict[str, datetime],
+    apart: set[tuple[str, str]],
 ) -> Threading:
     from hotspider.stories.clustering import rethread
 
-    return rethread(entries, threads, sizes, grown)
+    return rethread(entries, threads, sizes, grown, apart)
 
 
 def new_or_reworded(

@@ -2,8 +2,8 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from typing import Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,6 +12,8 @@ _MAX_WAITS = 5
 
 Indices = NDArray[np.intp]
 Values = NDArray[np.float64]
+Facts = dict[str, NDArray[Any] | float]
+"""By name, what is known of each of some pairs."""
 
 _MOST_ROWS_OF_A_TERM = 300  # a term of more rows than this says too little to be worth following
 
@@ -40,6 +42,12 @@ class Groups:
         self._chinese = np.bincount(of_item, likeness.chinese) / np.bincount(of_item)
         self._likeness, self._size_power = likeness, size_power
         self._links: dict[int, tuple[Indices, Values]] = {}
+        self._apart: dict[int, list[int]] = {}
+
+    def keep_apart(self, pairs: Iterable[tuple[int, int]]) -> None:
+        """No group will hold both of such a pair. Give each both ways round."""
+        for one, other in pairs:
+            self._apart.setdefault(one, []).append(self._members[other][0])
 
     def grow(self, changed: Iterable[int], threshold: float) -> None:
         """Join each of these groups to its nearest, again and again. Of two, the lower number stays."""
@@ -60,12 +68,18 @@ class Groups:
     def _nearest(self, group: int) -> tuple[float, int]:
         """The strongest linkage to another group, and that group."""
         items, likeness = self._links_of(group)
+        is_across, items = np.divmod(items, len(self.of_item))
+        if is_across.any():  # that must never pull two groups of one language together
+            is_opposite = abs(self._chinese[self.of_item[items]] - self._chinese[group]) == 1
+            likeness = likeness * (is_opposite | (is_across == 0))
         others, totals = summed(self.of_item[items], likeness)
         # A group's titles in one language are no reason to keep out a title in the other.
         ours, theirs = self._chinese[group], self._chinese[others]
         comparable = ours * theirs + (1 - ours) * (1 - theirs)
         pairs = self._sizes[others] * self._sizes[group] * np.where(comparable, comparable.clip(0.25), 1)
         linkage = (others != group) * totals / pairs**self._size_power
+        if group in self._apart:
+            linkage[np.isin(others, self.of_item[self._apart[group]])] = 0
         return (float(linkage.max()), int(others[linkage.argmax()])) if len(others) else (0.0, group)
 
     def _join(self, one: int, other: int) -> int:
@@ -77,14 +91,22 @@ class Groups:
         self._members[kept] += self._members[gone]
         self._members[gone] = []
         del self._links[gone]
+        if gone in self._apart:
+            self._apart.setdefault(kept, []).extend(self._apart.pop(gone))
         return kept
 
     def _links_of(self, group: int) -> tuple[Indices, Values]:
         """Items that are like the group's members, and the sum of each one's likeness to them."""
         if group not in self._links:
-            links = [self._likeness.neighbours(item) for item in self._members[group]]
+            links = [self._neighbours(item) for item in self._members[group]]
             self._links[group] = links[0] if len(links) == 1 else _added(links)
         return self._links[group]
+
+    def _neighbours(self, item: int) -> tuple[Indices, Values]:
+        """Those in the other language are numbered on from the last item, so that they are summed apart."""
+        others, likeness = self._likeness.neighbours(item)
+        is_across = abs(self._likeness.chinese[others] - self._likeness.chinese[item]) == 1
+        return others + is_across * len(self.of_item), likeness
 
 
 def _added(parts: list[tuple[Indices, Values]]) -> tuple[Indices, Values]:
@@ -110,6 +132,15 @@ class Postings:
         ours = np.repeat(own, counts)
         theirs = self._by_term[np.repeat(offsets, counts) + np.arange(len(ours))]
         return ours, self._rows[theirs], self._weights[ours] * self._weights[theirs]
+
+
+def log_odds(facts: Facts, weights: Mapping[str, float]) -> Values:
+    return np.asarray(sum(weight * facts[name] for name, weight in weights.items()), float)
+
+
+def weighed(facts: Facts, weights: Mapping[str, float]) -> Values:
+    """A likeness. It is the chance of a match while that is small, and goes on rising when that is near 1."""
+    return np.logaddexp(0, log_odds(facts, weights))
 
 
 def summed(keys: Indices, values: Values) -> tuple[Indices, Values]:

@@ -11,7 +11,8 @@ from hotspider.errors import Translatable, UsageError
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.storage.stories import Stories, StorySummary, Threads
+from hotspider.storage.stories import Counterparts, LaterStep, Stories, StorySummary, Threads
+from hotspider.stories.grouping import kept_apart
 from hotspider.stories.summary import (
     Arrival,
     by_language,
@@ -27,6 +28,7 @@ from hotspider.trends.scope import ALL_TIME, Period, recent_period
 
 _CHART_POINTS = 100
 _LARGEST_BATCH = 2000
+_MOST_COUNTERPARTS = 3
 
 MAX_MATCHES = 10_000
 
@@ -40,6 +42,10 @@ class BriefStory(StorySummary):
 
     thread: str | None
     """Shared by the stories of one running subject."""
+    counterparts: list[str]
+    """Up to three stories in the other language that may tell the same, likeliest first."""
+    is_compared: bool
+    """With the stories of the other language, by meaning. Until it is, it may be there unnoticed."""
     first_sources: list[str]
     """Every source that may have been first, given when each was fetched."""
     headlines: dict[str, str]
@@ -125,7 +131,7 @@ async def hottest(
 ) -> list[dict[str, Members]]:
     """The first `wanted` groups of stories by their ids. A group is one story or, `by_thread`, a thread.
 
-    With `only`, those whose titles have all been in that language.
+    With `only`, those whose titles have all been in that language, and that have no counterpart.
     """
     if not (last := await Snapshots(store).last_time()):
         return []
@@ -147,9 +153,12 @@ async def hottest(
     async with aclosing(batches):
         async for batch in batches:
             members = await _members(store, chain.from_iterable(one.stories for one in batch), period)
+            near = await counterparts_of(store, {name: one.ever for name, one in members.items() if only})
             for _, ids in batch:
                 listed = {one: members[one] for one in ids if one in members}
-                if only and any(by_language(one.ever).keys() != {only} for one in listed.values()):
+                if only and any(
+                    near[name] or by_language(one.ever).keys() != {only} for name, one in listed.items()
+                ):
                     continue
                 if group := {story_id: one for story_id, one in listed.items() if is_chosen(one)}:
                     found.append((score([entry for one in group.values() for entry in one.in_period]), group))
@@ -161,8 +170,11 @@ async def hottest(
 
 
 async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefStory]:
-    began = await origins(store, {story_id: members.ever for story_id, members in stories.items()})
+    ever = {story_id: members.ever for story_id, members in stories.items()}
+    near = await counterparts_of(store, ever)
+    began = await origins(store, ever)
     threads = await Threads(store).of(stories)
+    waiting = await Stories(store).those_waiting(LaterStep.LINK, stories)
 
     def brief(story_id: str, entries: Sequence[StoredEntry]) -> BriefStory:
         arrivals, origin = spread(entries), began[story_id]
@@ -174,12 +186,24 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
             last_seen=max(entry.last_seen for entry in entries),
             sources=[arrival.source for arrival in arrivals],
             thread=threads.get(story_id),
+            counterparts=near[story_id],
+            is_compared=story_id not in waiting,
             spread=arrivals,
             entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
             **{field.name: getattr(origin, field.name) for field in fields(origin)},
         )
 
     return [brief(story_id, members.in_period) for story_id, members in stories.items()]
+
+
+async def counterparts_of(store: Store, stories: Mapping[str, Sequence[StoredEntry]]) -> dict[str, list[str]]:
+    """Those that nobody has rejected. Give all the entries of each story."""
+    apart = await kept_apart(store, (entry.id for own in stories.values() for entry in own))
+    found = {}
+    for story, pairs in (await Counterparts(store).of(stories)).items():
+        others = dict.fromkeys(pair.english if pair.chinese == story else pair.chinese for pair in pairs)
+        found[story] = [other for other in others if (story, other) not in apart][:_MOST_COUNTERPARTS]
+    return found
 
 
 async def _members(store: Store, ids: Iterable[str], period: Period) -> dict[str, Members]:

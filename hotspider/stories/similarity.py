@@ -7,10 +7,12 @@ from functools import lru_cache
 import numpy as np
 
 from hotspider.storage.stories import Candidate
-from hotspider.stories.linkage import Indices, Postings, Values
+from hotspider.stories.linkage import Facts, Indices, Postings, Values, weighed
 from hotspider.text.words import (
     english_names,
     has_chinese,
+    is_digest,
+    language_of,
     rarity,
     speaker_end,
     stem,
@@ -22,23 +24,36 @@ _GRAMMAR, _CHARACTER_PAIR, _NUMBER_OR_LATIN = 0.5, 0.3, 1.3  # against 1 for a C
 _SPEAKER = 0.5
 _IDF_POWER = 1.2
 _LENGTH_POWER = 0.75  # under 1, so that a long title is not punished in full for its details
-_BEST_WORD_DISCOUNT = 0.8
-_SECOND_WORD_DISCOUNT = 0.3  # of an English word next to it, since most names there have two
-_SAME_CHINESE_SOURCE = 0.6
-_NO_CHINESE = 0.85  # without a dictionary of their frequencies, everyday words pass for rare ones
-_OTHER_NAMES = 0.6  # for English titles that both name someone or somewhere, and not the same
-_FADING_HOURS = 40
+_COPY, _FADING_HOURS = 0.8, 40
+
+WEIGHTS = {
+    "bias": 4.58,
+    "shared": 2.28,
+    "beyond the best word": 0.39,
+    "beyond the best two in a row": 0.43,
+    "names shared": 1.03,
+    "names not shared": -1.12,
+    "days apart": -1.45,
+    "Chinese": 0.34,
+    "one source": 0.66,
+    "one Chinese source": -1.13,
+}
+"""Of a logistic regression on pairs of titles, as `benchmarks.story_weights` prints them."""
 
 _SMALLEST_CORPUS = 1000  # among ten titles, a word that three share is no common word
-_NEIGHBOURS = 100
+_LEAST_SHARED, _NEIGHBOURS = 0.03, 100
 
-_TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("word", np.int16)])
+_TERM = np.dtype(
+    [("hash", np.int64), ("weight", np.float32), ("word", np.int16), ("is_whole", bool), ("is_name", bool)]
+)
 
 
 @lru_cache(maxsize=25_000)
 def _terms(folded: str) -> bytes:
     """A title's words and, as Chinese abbreviates freely, their characters. Packed, for the cache's sake."""
-    terms: dict[str, tuple[float, int]] = {}
+    terms: dict[str, tuple[float, int, bool, bool]] = {}
+    if is_digest(folded):  # it would join all that it lists
+        return b""
     previous_end, news = -1, speaker_end(folded)
     for number, word in enumerate(words(without_publisher(folded))):
         if word.is_chinese:
@@ -54,7 +69,9 @@ def _terms(folded: str) -> bytes:
         else:
             found = {} if word.is_grammar else {stem(word.text): _NUMBER_OR_LATIN}
         for term, weight in found.items():
-            terms.setdefault(term, (weight, number))
+            is_whole = (term[0] == " " or not word.is_chinese) and not word.is_number
+            is_name = word.is_name and not word.is_number and word.end > news
+            terms.setdefault(term, (weight, number, is_whole, is_name))
     return np.array([(hash(term), *rest) for term, rest in terms.items()], _TERM).tobytes()
 
 
@@ -76,54 +93,69 @@ class Similarity:
         idf = np.log1p(corpus.clip(_SMALLEST_CORPUS)[owner] / (in_groups[term] + 0.5))
         weight = terms["weight"] * idf**_IDF_POWER
         names = [hash(stem(name)) for name in english_names(entry.title for entry in entries)]
-        self._is_name = np.isin(terms["hash"], names) & (self.chinese[owner] == 0)
-        self._has_name = np.bincount(owner, self._is_name, len(entries)) > 0
+        self._is_name = np.where(self.chinese[owner], terms["is_name"], np.isin(terms["hash"], names))
         norm = np.sqrt(np.bincount(owner, weight**2, len(entries)))
         usual_norm = np.median(norm[owner]) if len(owner) else 1
         weight /= norm[owner] ** _LENGTH_POWER * usual_norm ** (1 - _LENGTH_POWER)
 
+        self._is_whole = terms["is_whole"].copy()
+        self._names = np.bincount(owner, weight**2 * self._is_name, len(entries))
+        self._is_bare = np.array([not language_of(entry.folded) for entry in entries])
         self._postings = Postings(owner, term, weight)
         self._hours = np.array([entry.first_seen.timestamp() / 3600 for entry in entries])
         self._source = np.array([hash(entry.source) for entry in entries])
         self._copies = _copies(entries)
 
     def neighbours(self, item: int) -> tuple[Indices, Values]:
-        """The entries most like this one, and how much, from 0 to about 1. An entry may be named twice."""
-        others, likeness = self._by_words(item)
-        if self.chinese[item]:  # the English lists with most copies of a story are aggregators
-            likeness = likeness * np.where(
-                self._source[others] == self._source[item], _SAME_CHINESE_SOURCE, 1
-            )
-        else:
-            likeness = likeness * np.where(self.chinese[others], 1, _NO_CHINESE)
-        if copies := self._copies.get(item):
-            others, likeness = np.append(others, copies), np.append(likeness, [0.5] * len(copies))
-        likeness = likeness * np.exp(-abs(self._hours[others] - self._hours[item]) / _FADING_HOURS)
+        """The entries most like this one, and how much, from 0. An entry may be named twice."""
+        others, facts = self.evidence(item)
+        likeness = weighed(facts, WEIGHTS)
+        for group in self._copies.get(item, ()):
+            sample = group[:_NEIGHBOURS]  # which stands for all of them
+            fading = np.exp(-abs(self._hours[sample] - self._hours[item]) / _FADING_HOURS)
+            others = np.append(others, sample)
+            likeness = np.append(likeness, _COPY * fading * len(group) / len(sample))
         nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
         return others[nearest], likeness[nearest]
 
-    def _by_words(self, entry: int) -> tuple[Indices, Values]:
+    def evidence(self, entry: int) -> tuple[Indices, Facts]:
+        """The entries that share something with this one, and the facts about each pair."""
         cells, sharers, products = self._postings.shared(entry)
-        if not len(cells):
-            return sharers, products
         others, column = np.unique(sharers, return_inverse=True)
         row = self._word[cells]
-        by_word = np.bincount(row * len(others) + column, products, (row.max() + 1) * len(others))
-        by_word = by_word.reshape(-1, len(others))
-        # One shared word, however rare, is a topic (a country, a star). It takes a second to make a story.
-        best = by_word.max(axis=0)
-        likeness = by_word.sum(axis=0) - _BEST_WORD_DISCOUNT * best
-        if not self.chinese[entry] and len(by_word) > 1:
-            likeness -= _SECOND_WORD_DISCOUNT * ((by_word[1:] + by_word[:-1]).max(axis=0) - best)
-        if self._has_name[entry]:
-            likeness[self._has_name[others] & (np.bincount(column, self._is_name[cells]) == 0)] *= (
-                _OTHER_NAMES
-            )
-        return others, likeness
+        rows = row.max(initial=0) + 2
+        by_word = np.bincount(row * len(others) + column, products, rows * len(others)).reshape(rows, -1)
+        total = by_word.sum(axis=0)
+        whole, names = (
+            np.bincount(column, self._is_whole[cells]),
+            np.bincount(column, products * self._is_name[cells]),
+        )
+        # A number or one Latin name says nothing across languages: 2:1 is no 2-in-1.
+        is_kept = (self.chinese[others] == self.chinese[entry]) | (whole > 1)
+        is_kept |= self._is_bare[others] | self._is_bare[entry]
+        # One shared word, however rare, is a topic (a country, a star), and a story takes a second.
+        # Beside an everyday word, a stray character will not do: 火箭 is a rocket, and a basketball team.
+        terms_beyond = np.bincount(column, row != by_word.argmax(axis=0)[column])
+        is_kept &= (total >= _LEAST_SHARED) & (terms_beyond + ((whole > 1) | (names > 0)) > 1)
+        others, by_word, total, names = others[is_kept], by_word[:, is_kept], total[is_kept], names[is_kept]
+        is_chinese = self.chinese[others] * self.chinese[entry]
+        is_one_source = self._source[others] == self._source[entry]
+        return others, {
+            "bias": 1,
+            "shared": np.log(total),
+            "beyond the best word": np.log(total - by_word.max(axis=0) + 0.02),
+            "beyond the best two in a row": np.log(total - (by_word[1:] + by_word[:-1]).max(axis=0) + 0.02),
+            "names shared": np.sqrt(names),
+            "names not shared": np.sqrt(abs(np.maximum(self._names[others], self._names[entry]) - names)),
+            "days apart": abs(self._hours[others] - self._hours[entry]) / 24,
+            "Chinese": is_chinese,
+            "one source": is_one_source,
+            "one Chinese source": is_chinese * is_one_source,
+        }
 
 
-def _copies(entries: Sequence[Candidate]) -> dict[int, list[int]]:
-    """For each entry, some of those with the very same title or link."""
+def _copies(entries: Sequence[Candidate]) -> dict[int, list[list[int]]]:
+    """For each entry, those with the very same title, and those with the same link."""
     uses = Counter((entry.source, entry.url) for entry in entries)
     alike = defaultdict(list)
     for index, entry in enumerate(entries):
@@ -131,8 +163,8 @@ def _copies(entries: Sequence[Candidate]) -> dict[int, list[int]]:
             alike["title", entry.folded].append(index)
         if entry.url and uses[entry.source, entry.url] == 1:  # some feeds give all entries one link
             alike["url", entry.url].append(index)
-    copies: dict[int, list[int]] = defaultdict(list)
+    copies = defaultdict(list)
     for indices in alike.values():
         for index in indices if len(indices) > 1 else ():
-            copies[index] += indices[:_NEIGHBOURS]
+            copies[index].append(indices)
     return copies

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 
 from hotspider.storage.entries import EntrySummary, StoredEntry
 from hotspider.storage.ranks import Ranks, Span
@@ -14,7 +14,7 @@ from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store
 from hotspider.storage.stories import StoredStory
 from hotspider.text.spelling import fold
-from hotspider.text.words import MAX_TITLE, language_of
+from hotspider.text.words import MAX_TITLE, as_headline, is_digest, language_of
 
 _Fetches = Mapping[str, list[datetime]]
 """By source, the times of its snapshots between a story's start and its arrival there, at the least."""
@@ -98,9 +98,10 @@ def headline(entries: Sequence[StoredEntry]) -> str:
 def _most_typical(entries: Sequence[StoredEntry]) -> str:
     """The title that says most of what the others say, and least besides. Among equals, the best ranked."""
     if len(entries) == 1:
-        return entries[0].title
+        return as_headline(entries[0].title)
     by_rank = sorted(entries, key=lambda entry: (-entry.best_rank, entry.id), reverse=True)
-    return _most_typical_title(tuple(entry.title for entry in by_rank))
+    titles = tuple(as_headline(entry.title) for entry in by_rank)
+    return _most_typical_title(tuple(filterfalse(is_digest, titles)) or titles)
 
 
 @lru_cache(maxsize=2000)  # every reader of a day asks for the same ones

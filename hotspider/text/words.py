@@ -36,6 +36,8 @@ _SPEAKER = re.compile(
 )
 _COLUMN = re.compile(r"\w+(?: \w+)?(?:: | \| )")
 _PUBLISHER = re.compile(r"(?<=.{20}) [-|–] (?:(?! [-|–] ).){2,45}$")
+_IN_A_NAME = re.compile(r"\S*[A-Z]\S*|\S*\.[a-z]\S*|\d{1,3}|of|the|and|for|&")
+_DIGEST = re.compile(rf"[{HAN}][^;；]{{4,}}[;；][^;；]{{0,12}}[{HAN}][^;；]{{4,}}|\. [Aa]nd, ")
 
 _CAPITALS_PER_SMALL = 4
 
@@ -90,6 +92,19 @@ def stem(word: str) -> str:
 def without_publisher(title: str) -> str:
     """Aggregators end each title with the name of its paper."""
     return _PUBLISHER.sub("", title[:MAX_TITLE])
+
+
+def as_headline(title: str) -> str:
+    """The whole title, less an ending that is surely a publisher's name."""
+    ending = _PUBLISHER.search(title, max(0, len(title) - MAX_TITLE))
+    return (
+        title[: ending.start()] if ending and all(map(_IN_A_NAME.fullmatch, ending[0].split()[1:])) else title
+    )
+
+
+def is_digest(title: str) -> bool:
+    """Whether it lists several news items, as a morning briefing does."""
+    return bool(_DIGEST.search(title, 0, MAX_TITLE))
 
 
 def speaker_end(folded: str) -> int:

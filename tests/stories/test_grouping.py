@@ -61,6 +61,9 @@ def test_older_history_joins_newer_stories(db):
     [
         (("台股", "台股"), True),
         (("Orbit17Pro 正式发布", "Orbit 17 Pro review"), True),
+        (("利物浦2:1热刺", "Save 51% on this 2-in-1 laptop today"), False),
+        (("火箭发射再失败", "火箭加时惜败国王"), False),
+        (("【早报】青川大桥深夜坍塌；大熊猫团团产下双胞胎", BRIDGE[0]), False),
         (("印度空气污染为何严重", "印度队夺得板球冠军"), False),
         (("What is the best of the new ones?", "The one that is not for you"), False),
         (("🔥", "🎉"), False),

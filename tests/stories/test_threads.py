@@ -60,12 +60,9 @@ def test_a_speaker_is_neither_a_story_nor_a_thread(db):
 
 
 def test_a_publisher_is_no_story(db):
-    titles = [
-        f"{what} - The Mistport Evening Courier"
-        for what in ("Ferry fares rise again", "Fire guts a warehouse")
-    ]
-    db.add(snapshot("s", 0, *titles))
-    assert threads(db) == {None: set(titles)}
+    headlines = {"Ferry fares rise again", "Fire guts a warehouse"}
+    db.add(snapshot("s", 0, *(f"{what} - The Mistport Evening Courier" for what in headlines)))
+    assert threads(db) == {None: headlines}
 
 
 def test_english_names_are_told_by_their_capitals():

@@ -6,7 +6,7 @@ import pickle
 import sys
 from collections.abc import Collection
 from contextlib import suppress
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import numpy as np
 
@@ -15,12 +15,13 @@ from hotspider.storage.entries import Entries
 from hotspider.storage.leases import Leases
 from hotspider.storage.meanings import Meanings
 from hotspider.storage.store import Store, StoreFailure, open_store
-from hotspider.storage.stories import LaterStep, Stories
+from hotspider.storage.stories import Candidate, Counterparts, LaterStep, Pair, Stories
 from hotspider.stories import grouping
 from hotspider.stories.languages import model
 from hotspider.stories.languages.encoder import Encoder, Vectors
 from hotspider.stories.languages.linking import LEASE, setting_of
-from hotspider.stories.languages.matching import matching_pairs, sides_of, texts_of
+from hotspider.stories.languages.matching import SURE, LanguageSide, near_pairs
+from hotspider.stories.summary import by_language
 
 _STEP, _STEP_STORIES = timedelta(hours=12), 10_000
 _TITLES_PER_WRITE = 500
@@ -31,17 +32,24 @@ async def link_stories(store: Store, encoder: Encoder) -> None:
     """Link every story that waits for it. The caller holds the lease."""
     stories = Stories(store)
     while grown := await stories.waiting(LaterStep.LINK, _STEP, _STEP_STORIES):
-        if pairs := await _find_pairs(store, encoder, grown):
-            await _join(store, pairs)
+        entries = await grouping.entries_around(store, grown)
+        pairs = await _find_pairs(store, encoder, entries, grown)
+        await Counterparts(store).replace(grown, {str(entry.event) for entry in entries}, pairs)
+        if sure := [pair for pair in pairs if pair.chance >= SURE]:
+            await _join(store, sure)
         await stories.mark_done(LaterStep.LINK, grown)
 
 
-async def _find_pairs(store: Store, encoder: Encoder, grown: dict[str, datetime]) -> list[tuple[str, str]]:
-    sides = sides_of(await grouping.entries_around(store, grown))
-    if not all(sides.values()):
+async def _find_pairs(
+    store: Store, encoder: Encoder, entries: list[Candidate], grown: Collection[str]
+) -> list[Pair]:
+    chinese, english = sides = [await asyncio.to_thread(LanguageSide, one, entries) for one in ("zh", "en")]
+    if not (chinese.stories and english.stories):
         return []
-    meanings = await _meanings(store, encoder, texts_of(sides))
-    return await asyncio.to_thread(matching_pairs, sides, meanings, grown, encoder.encode)
+    meanings = await _meanings(store, encoder, chinese.texts() | english.texts())
+    for side in sides:
+        side.learn(meanings)
+    return await asyncio.to_thread(near_pairs, chinese, english, grown)
 
 
 async def _meanings(store: Store, encoder: Encoder, texts: Collection[str]) -> dict[str, Vectors]:
@@ -57,16 +65,19 @@ async def _meanings(store: Store, encoder: Encoder, texts: Collection[str]) -> d
     return {text: np.frombuffer(vector, "<f2").astype(np.float32) for text, vector in packed.items()}
 
 
-async def _join(store: Store, pairs: list[tuple[str, str]]) -> None:
-    """Grouping has gone on meanwhile, so a story may have another id by now."""
-    stories = Stories(store)
+async def _join(store: Store, pairs: list[Pair]) -> None:
+    """Only stories with no language in common, or this would pull two of one language together.
+
+    Grouping has gone on meanwhile. A story that was merged away is passed over: its heir waits its turn.
+    """
     async with Leases(store).wait_for(grouping.LEASE):
         for pair in pairs:
-            sizes = await stories.sizes({*pair, *(await Entries(store).story_ids(pair)).values()})
-            if len(sizes) == 2:
-                gone, kept = sorted(sizes, key=lambda story: (sizes[story], story))
-                await stories.assign([], {gone: kept})
-                await grouping.sum_up(store)
+            members = await Entries(store).of_stories(pair[:2])
+            languages = [language for own in members.values() for language in by_language(own)]
+            if len(members) == 2 and sorted(languages) == ["en", "zh"]:
+                apart = await grouping.kept_apart(store, (entry.id for entry in members[pair.chinese]))
+                if pair[:2] not in apart:
+                    await grouping.merge(store, {story: len(own) for story, own in members.items()})
     await grouping.update_stories(store, wait=True)
 
 

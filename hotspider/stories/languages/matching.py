@@ -1,127 +1,157 @@
-"""Decides which Chinese story and which English one tell of the same happening, by their titles' meaning."""
+"""Weighs whether a Chinese story and an English one tell of the same happening, by their titles' meaning.
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+The model finds candidates well and chooses among them badly: to it, any two trials or crashes are alike.
+So a pair is joined only if several titles, their numbers and their times bear it out, and else is offered.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from statistics import fmean
 
 import numpy as np
 import yaml
 from numpy.typing import NDArray
 
-from hotspider.storage.stories import Candidate
-from hotspider.text.words import Word, english_names, language_of, without_publisher, words
+from hotspider.storage.stories import Candidate, Pair
+from hotspider.stories.linkage import Facts, Indices, Values, log_odds
+from hotspider.text.words import is_digest, language_of, without_publisher, words
 
 Vectors = NDArray[np.float32]
-Sides = dict[str, dict[str, list[Candidate]]]
-"""By language and then by story, the entries that speak for it."""
+
+WEIGHTS = {
+    "bias": -12.01,
+    "cosine": 9.11,
+    "nearest two titles": 11.67,
+    "crowding": -7.07,
+    "a number in common": 0.61,
+    "Chinese titles": 0.14,
+    "English titles": 0.38,
+    "Chinese length": 0.7,
+    "English length": 0.62,
+    "days apart": -0.94,
+}
+"""Of a logistic regression, as `benchmarks.story_weights` prints them."""
+SURE, NEAR = 0.8, 0.02
+"""The least chance of a pair that is joined, and of one that is offered."""
 
 _TITLES_OF_A_SIDE = 12
-_THRESHOLD, _WITH_A_NAME = 0.62, 0.52
-_NAMES_OF_A_SIDE, _SAME_NAME = 5, 0.7
-_PER_DOUBLING = 0.03  # of a side's titles: a big story is likelier to have crossed, and a lone title misleads
-_SHORT, _FULL_LENGTH = 0.2, {"zh": 14, "en": 45}  # a few words are near to many things
-_PER_HOUR = 0.002
-_NEIGHBOURS, _USUAL_NEIGHBOUR, _CROWDING = 10, 0.25, 0.6
+_NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 10, 5, 0.3
+_LEAST_CROWDING = 0.2
 _ROWS_AT_ONCE = 500
+_YEAR = re.compile(r"20\d\d")
 
 
-def sides_of(entries: Iterable[Candidate]) -> Sides:
-    """Give the entries in order of arrival. The first few in each language speak for a story."""
-    sides: Sides = {language: defaultdict(list) for language in _FULL_LENGTH}
-    for entry in entries:
-        if (language := language_of(entry.title)) and len(
-            sides[language][str(entry.event)]
-        ) < _TITLES_OF_A_SIDE:
-            sides[language][str(entry.event)].append(entry)
-    return sides
+class LanguageSide:
+    """What the stories say in one language."""
 
+    def __init__(self, language: str, entries: Iterable[Candidate]) -> None:
+        """Give the entries in order of arrival. The latest few speak for a story."""
+        found = defaultdict(list)
+        for entry in entries:
+            if language_of(entry.title) == language and not is_digest(entry.folded):
+                found[str(entry.event)].append(entry)
+        self.stories = list(found)
+        self._ordinary = _ordinary()[language]
+        members = [own[-_TITLES_OF_A_SIDE:] for own in found.values()]
+        self._titles = [without_publisher(entry.title) for own in members for entry in own]
+        self.sizes = np.array([len(own) for own in members])
+        self.hours = np.array(
+            [fmean(entry.first_seen.timestamp() for entry in own) / 3600 for own in members]
+        )
+        self.numbers = [_numbers(own) for own in members]
+        self.lengths = np.array(
+            [fmean(len(without_publisher(entry.title)) for entry in own) for own in members]
+        )
 
-def texts_of(sides: Sides) -> set[str]:
-    """Those whose meanings `matching_pairs` needs."""
-    titles = {_text(entry) for stories in sides.values() for own in stories.values() for entry in own}
-    return titles.union(*_ordinary().values())
+    def texts(self) -> set[str]:
+        """Those whose meanings `learn` needs."""
+        return {*self._titles, *self._ordinary}
 
+    def learn(self, meanings: Mapping[str, Vectors]) -> None:
+        """What all titles of a language have in common says nothing of a story, and is taken off."""
+        titles = np.array([meanings[text] for text in (*self._titles, *self._ordinary)], np.float32)
+        titles = _unit(titles - titles.mean(axis=0))[: len(self._titles)]
+        self.titles = np.split(titles, np.cumsum(self.sizes)[:-1])
+        self.centres = _unit(np.add.reduceat(titles, np.cumsum(self.sizes) - self.sizes))
 
-def matching_pairs(
-    sides: Sides,
-    meanings: Mapping[str, Vectors],
-    grown: Collection[str],
-    encode: Callable[[list[str]], Vectors],
-) -> list[tuple[str, str]]:
-    """Pairs of stories, one of them `grown`, that are each other's nearest in the other language, and near.
-
-    The model finds any two trials or crashes alike. So unless they are very near, they must share a name.
-    """
-    chinese, english = (_LanguageSide(name, sides[name], meanings) for name in ("zh", "en"))
-    chinese.find_neighbours(english)
-    english.find_neighbours(chinese)
-    (ours, likeness), (theirs, _) = chinese.best_in(english), english.best_in(chinese)
-    known = english_names(entry.title for own in sides["en"].values() for entry in own)
-
-    def share_a_name(one: str, other: str) -> bool:
-        first = _names(sides["zh"][one], lambda word: word.is_name)
-        second = _names(sides["en"][other], lambda word: word.text in known)
-        cosines = chinese.apart_from_usual(encode(first)) @ english.apart_from_usual(encode(second)).T
-        return bool((cosines >= _SAME_NAME).any())
-
-    pairs = []
-    for row, one in enumerate(chinese.stories):
-        other = english.stories[ours[row]]
-        is_open = theirs[ours[row]] == row and one != other and (one in grown or other in grown)
-        if (
-            is_open
-            and likeness[row] >= _WITH_A_NAME
-            and (likeness[row] >= _THRESHOLD or share_a_name(one, other))
-        ):
-            pairs.append((one, other))
-    return pairs
-
-
-class _LanguageSide:
-    def __init__(self, name: str, sides: dict[str, list[Candidate]], meanings: Mapping[str, Vectors]) -> None:
-        self.stories = list(sides)
-        texts = [_text(entry) for own in sides.values() for entry in own]
-        sizes = np.array([len(own) for own in sides.values()])
-        starts = np.cumsum(sizes) - sizes
-        vectors = np.array([meanings[text] for text in (*texts, *_ordinary()[name])], np.float32)
-        self._usual = vectors.mean(axis=0)
-        self._centres = _unit(np.add.reduceat(self.apart_from_usual(vectors[: len(texts)]), starts))
-        hours = [entry.first_seen.timestamp() / 3600 for own in sides.values() for entry in own]
-        self._hours = np.add.reduceat(hours, starts) / sizes
-        fullness = (np.add.reduceat([len(text) for text in texts], starts) / _FULL_LENGTH[name]).clip(max=1)
-        self._trust = _PER_DOUBLING * np.log2(sizes) - _SHORT * (1 - fullness)
-
-    def apart_from_usual(self, vectors: Vectors) -> Vectors:
-        """What all titles of a language have in common says nothing of a story."""
-        return _unit(vectors - self._usual)
-
-    def find_neighbours(self, other: "_LanguageSide") -> None:
-        """A story that is near to many, such as one more on the markets, is trusted less."""
+    def nearest_in(self, other: "LanguageSide") -> tuple[Indices, Values]:
+        """For each story, the rows of the other side's nearest, in order, and their cosines."""
         rows, cosines, most = [], [], min(_NEIGHBOURS, len(other.stories))
-        for start in range(0, len(self._centres), _ROWS_AT_ONCE):
-            near = self._centres[start : start + _ROWS_AT_ONCE] @ other._centres.T
-            rows.append(np.argpartition(-near, most - 1)[:, :most].copy())
-            cosines.append(np.take_along_axis(near, rows[-1], axis=1))
-        self._neighbours, self._cosines = np.vstack(rows), np.vstack(cosines)
-        if most == _NEIGHBOURS:
-            self._trust -= _CROWDING * (self._cosines.min(axis=1) - _USUAL_NEIGHBOUR).clip(-0.05)
-
-    def best_in(self, other: "_LanguageSide") -> tuple[NDArray[np.intp], NDArray[np.float64]]:
-        """For each story, the row of the other language's that it is most like, and how much."""
-        apart = abs(self._hours[:, None] - other._hours[self._neighbours])
-        likeness = self._cosines + self._trust[:, None] + other._trust[self._neighbours] - _PER_HOUR * apart
-        return self._neighbours[np.arange(len(likeness)), likeness.argmax(axis=1)], likeness.max(axis=1)
+        for start in range(0, len(self.centres), _ROWS_AT_ONCE):
+            near = self.centres[start : start + _ROWS_AT_ONCE] @ other.centres.T
+            best = np.argpartition(-near, most - 1)[:, :most]
+            rows.append(np.take_along_axis(best, np.argsort(-np.take_along_axis(near, best, 1)), 1))
+            cosines.append(np.take_along_axis(near, rows[-1], 1))
+        return np.vstack(rows), np.vstack(cosines)
 
 
-def _names(entries: list[Candidate], is_name: Callable[[Word], bool]) -> list[str]:
+def near_pairs(chinese: LanguageSide, english: LanguageSide, grown: Collection[str]) -> list[Pair]:
+    """Those with a `grown` story that may tell the same, likeliest first."""
+    pairs, facts = evidence(chinese, english, grown)
+    chances = 1 / (1 + np.exp(-log_odds(facts, WEIGHTS)))
+    found = (Pair(*pair, round(float(chance), 3)) for pair, chance in zip(pairs, chances, strict=True))
+    return sorted((one for one in found if one.chance >= NEAR), key=lambda one: -one.chance)
+
+
+def evidence(
+    chinese: LanguageSide, english: LanguageSide, grown: Collection[str]
+) -> tuple[list[tuple[str, str]], Facts]:
+    """The candidate pairs, and by name, each fact about them."""
+    (to_english, from_chinese), (to_chinese, from_english) = (
+        chinese.nearest_in(english),
+        english.nearest_in(chinese),
+    )
+    candidates = {
+        (int(one), int(other)): cosine
+        for ours, theirs, cosines in (
+            (np.indices(to_english.shape)[0], to_english, from_chinese),
+            (to_chinese, np.indices(to_chinese.shape)[0], from_english),
+        )
+        for one, other, cosine in zip(
+            *(part[:, :_CANDIDATES].ravel() for part in (ours, theirs, cosines)), strict=True
+        )
+        if cosine >= _LEAST_COSINE
+        and chinese.stories[one] != english.stories[other]
+        and (chinese.stories[one] in grown or english.stories[other] in grown)
+    }
+    zh, en = np.array(list(candidates), np.intp).reshape(-1, 2).T
+    cosine = np.array(list(candidates.values()))
+    facts: Facts = {
+        "bias": 1,
+        "cosine": cosine,
+        "nearest two titles": np.array(
+            [(chinese.titles[one] @ english.titles[other].T).max() for one, other in candidates]
+        ),
+        # A story that is near to many, such as one more on the markets, is trusted less.
+        "crowding": _crowding(from_chinese)[zh] + _crowding(from_english)[en],
+        "a number in common": np.array(
+            [bool(chinese.numbers[one] & english.numbers[other]) for one, other in candidates]
+        ),
+        "Chinese titles": np.log(chinese.sizes[zh]),
+        "English titles": np.log(english.sizes[en]),
+        "Chinese length": np.log(chinese.lengths[zh]),
+        "English length": np.log(english.lengths[en]),
+        "days apart": abs(chinese.hours[zh] - english.hours[en]) / 24,
+    }
+    return [(chinese.stories[one], english.stories[other]) for one, other in candidates], facts
+
+
+def _crowding(cosines: Values) -> Values:
+    """The cosine of each story's tenth nearest. Among few stories it would be too low to mean anything."""
+    return cosines[:, -1].clip(_LEAST_CROWDING)
+
+
+def _numbers(entries: list[Candidate]) -> set[str]:
+    """Without years."""
     found = (word for entry in entries for word in words(without_publisher(entry.folded)))
-    uses = Counter(word.text for word in found if is_name(word) and len(word.text) > 1 and not word.is_number)
-    return [name.title() for name, _ in uses.most_common(_NAMES_OF_A_SIDE)]
-
-
-def _text(entry: Candidate) -> str:
-    return without_publisher(entry.title)
+    return {
+        word.text
+        for word in found
+        if not word.is_chinese and word.is_number and not _YEAR.fullmatch(word.text)
+    }
 
 
 def _unit(vectors: Vectors) -> Vectors:

@@ -6,6 +6,7 @@ from hotspider.web.dashboard import (
     assets,
     compare,
     console,
+    corrections,
     documents,
     draft_actions,
     manage,
@@ -19,6 +20,7 @@ router = APIRouter(include_in_schema=False)
 for module in (
     documents,
     trends,
+    corrections,
     compare,
     records,
     console,

@@ -16,9 +16,16 @@ from hotspider.errors import Translatable, UsageError
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
+from hotspider.stories.corrections import decisions_on
 from hotspider.stories.reading import top_stories
 from hotspider.stories.summary import by_language
-from hotspider.stories.threads import related_stories, top_threads, whole_thread
+from hotspider.stories.threads import (
+    counterpart_stories,
+    likely_pairs,
+    related_stories,
+    top_threads,
+    whole_thread,
+)
 from hotspider.trends.history import Point, search
 from hotspider.trends.rising import rising_stories
 from hotspider.trends.scope import ALL_TIME, DAY, Period, day_of, recent_period
@@ -118,6 +125,8 @@ async def story(view: CurrentView, id: str, day: ChosenDay) -> Response:
         chart=rank_chart(found.ranks, view.zone),
         thread=found.thread and await whole_thread(store, found.thread),
         related=await related_stories(store, found),
+        counterparts=await counterpart_stories(store, found),
+        decisions=await decisions_on(store, found.id),
     )
 
 
@@ -141,6 +150,7 @@ async def languages(view: CurrentView, day: ChosenDay) -> Response:
             limit=_THREADS_OF_A_LANGUAGE,
             keep=lambda one: len(by_language(one.in_period)) > 1,
         ),
+        unsure=await likely_pairs(store, day.period, _THREADS_OF_A_LANGUAGE),
         is_linking=await linking.is_running(),
         lacks_model=await linking.lacks_model(),
     )

@@ -6,11 +6,13 @@ import re
 from dataclasses import replace
 
 import pytest
+import requests
+from parsel import Selector
 
 from hotspider.items import utc_now
 from hotspider.processes import WorkerPool
 from hotspider.storage.leases import Leases
-from hotspider.storage.stories import Threading, Threads
+from hotspider.storage.stories import Counterparts, Pair, Threading, Threads
 from hotspider.stories.grouping import LEASE
 from hotspider.trends.scope import Period
 from hotspider.web.trends_cache import TrendsCache
@@ -117,3 +119,30 @@ def test_stories_that_are_behind_are_never_passed_off_as_current(db, project, mo
         db.run(while_another_worker_groups())
         wait_until(lambda: ALONE[1] in server.get("/api/v1/events").text)
         wait_until(lambda: "being grouped" not in server.get("/").text)
+
+
+def test_an_editor_corrects_a_story_with_buttons_and_a_reader_cannot(db, project, site):  # noqa: F811
+    ids = {entry["title"]: entry["event"] for entry in db.dump("entries")}
+    page, pair = f"/stories/{ids[BRIDGE[0]]}", [ids[BRIDGE[0]], ids[OUTAGE[0]]]
+    db.run(Counterparts(db.store).replace(pair, pair, [Pair(*pair, 0.4)]))
+    read = site.get(page).text
+    assert "May be the same" in read and OUTAGE[0] in read and "Take out" not in read
+    assert requests.post(f"{site.url}{page}/join", {"other": pair[1]}, timeout=60).status_code == 403
+
+    with running_server(project.options, edit=True) as server:
+
+        def press(label, path=page, **query):
+            [form, *_] = Selector(server.get(path, **query).text).xpath("//form[button=$label]", label=label)
+            fields = [(one.attrib["name"], one.attrib["value"]) for one in form.css("input")]
+            return requests.post(server.url + form.attrib["action"], fields, timeout=60).text
+
+        def size():
+            return len(server.get(f"/api/v1/events/{pair[0]}").json()["entries"])
+
+        assert "Joined with" in press("Same story") and size() == 4
+        assert "Kept apart from" in press("Separate") and size() == 3
+        assert "May be the same" not in server.get(page).text
+        assert "by an editor" in press("Take out") and size() == 2
+        assert "Joined with" in press("Same story", f"{page}/join", q="nimbus") and size() == 3
+        gone = requests.post(f"{server.url}{page}/take-out", {"entry": "nothing"}, timeout=60)
+        assert gone.status_code == 400 and "not in this story" in gone.text
