@@ -28,7 +28,7 @@ _STRUCK_OUT_TAGS = {"del", "s", "strike"}
 OTHER_NAMES = re.compile(
     r"\b(?:desc\w*|summary|excerpt|abstract|intro|snippet|sub ?title|authors?|by|byline|user\w*|nick\w*|meta"
     r"|date|time|tags?|categor\w+|source|domain|comments?|subjects|kicker|company|employer|location|city|brand"
-    r"|price|last ?post\w*(?: title)?|latest)\b|作者|公司|来源"
+    r"|price|created|last ?post\w*(?: title)?|latest)\b|作者|公司|来源"
 )
 _TITLE_NAMES = (
     r"title|headline|\b(?:tit|subject|heading|topic|keyword|word|question|(?:product|item|job) name)\b"

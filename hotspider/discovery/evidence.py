@@ -126,10 +126,12 @@ def size_score(rows: int) -> float:
 def title_score(texts: Sequence[str], links: Sequence[str] = (), *, is_marked: bool = False) -> float:
     """From 0 to 1, for one text a row: titles are there, differ, and read like a headline.
 
-    What `is_marked` as a title may be short, and two rows with different `links` may share one.
+    What `is_marked` as a title may be short. If its rows have different `links`, two may also share one, or
+    differ in only a date or a number, as a forum's threads for each day's game do.
     """
     present = [text for text in texts if text]
-    readable = {text for text in present if _is_readable(text)}
+    are_apart = is_marked and len(set(links)) > max(2, 0.9 * len(present))
+    readable = {text for text in present if _is_readable(text, 1 if are_apart else 7)}
     if len(readable) < 2:
         return 0
     # A Chinese character says about as much as three letters, and takes three bytes.
@@ -139,15 +141,16 @@ def title_score(texts: Sequence[str], links: Sequence[str] = (), *, is_marked: b
     # "12 comments" and "13 comments" are one text.
     variety = len({re.sub(r"\d+", "", text) if len(text) < 20 else text for text in readable}) / len(readable)
     distinct, coverage = len(readable) / len(present), len(present) / len(texts)
-    form = fit * (1 - 0.6 * identifiers) * (0.3 + 0.7 * variety)
-    are_apart = is_marked and len(set(links)) > 0.9 * len(present) and len(readable) > 2
+    are_apart = are_apart and len(readable) > 2
+    form = fit * (1 - 0.6 * identifiers) * max(0.3 + 0.7 * variety, 0.7 * are_apart)
     return float(form ** (0.6 if is_marked else 1) * distinct ** (0.3 if are_apart else 1.5) * coverage)
 
 
-def _is_readable(text: str) -> bool:
+def _is_readable(text: str, letters: int) -> bool:
+    """A short text with a time in it needs more than so many other letters."""
     if len(text) > 1000 or not _LETTER.search(text) or _FOR_MACHINES.search(text):
         return False
-    return len(text) > 32 or not _TIME.search(text) or len(_LETTER.findall(_TIME.sub("", text))) > 7
+    return len(text) > 32 or not _TIME.search(text) or len(_LETTER.findall(_TIME.sub("", text))) > letters
 
 
 def heat_score(name: str, texts: Sequence[str], around: str = "") -> float:

@@ -117,3 +117,19 @@ def test_a_button_deep_in_a_row_is_not_taken_for_its_link():
     button = "<div class=vote>" * 6 + "<a href=#login></a>" + "</div>" * 6
     row = f"<div class=story><div class=data>{button}<h2><a href=/story/{{id}}>{{title}}</a></h2></div></div>"
     assert find(site(each(row))).entries[1].url == "http://localhost/story/7038"
+
+
+# A thread as django-machina lays it out: the link and its byline share a cell that is named as a title.
+FORUM_ROW = """<div class="row"><div class="topic-name"><table><tr><td class="topic-name">
+<a class="topic-name-link" href="/forum/talk-1/topic/t-{0}/">{1}</a>
+<div><div class="topic-created">By: <a href="/member/1/">fan</a> on Jan. 2, 2027, 3 p.m.</div></div>
+</table></div><div class="topic-count">0</div>
+<div class="topic-last-post">By: <a href="/member/1/">fan</a></div></div>"""
+
+
+@pytest.mark.parametrize("has_example", [False, True])
+@pytest.mark.parametrize("title", ["1月{}日 比赛录像", "Game 2027-01-{:02}", "Thread {}"])
+def test_threads_that_differ_in_only_a_date_or_a_number_are_a_list(title, has_example):
+    titles = [title.format(day) for day in range(1, 9)]
+    page = site(f"<div class=card-body>{''.join(FORUM_ROW.format(*row) for row in enumerate(titles))}</div>")
+    assert titles_of(find(page, *titles[:has_example])) == titles
