@@ -13,7 +13,7 @@ from jinja2 import Environment, nodes
 import hotspider
 from hotspider.discovery.confirming import Doubt
 from hotspider.editing.refusals import EditRefused
-from hotspider.errors import Cause
+from hotspider.web.dashboard.advice import PHRASES
 from hotspider.web.dashboard.console import EXAMPLES
 
 PACKAGE = Path(hotspider.__file__).parent
@@ -29,7 +29,7 @@ _SPEAKERS = {
 
 def _texts() -> Iterator[tuple[str, bool]]:
     """Each literal text of the package, and whether it is plainly a phrase to translate."""
-    yield from ((str(phrase), True) for phrase in (*EXAMPLES, *Doubt))
+    yield from ((str(phrase), True) for phrase in (*EXAMPLES, *Doubt, *PHRASES))
     for file in PACKAGE.rglob("*.py"):
         for node in ast.walk(ast.parse(file.read_text("utf-8"))):
             if isinstance(node, ast.Constant) and isinstance(node.value, str):
@@ -55,8 +55,8 @@ def updated() -> polib.POFile:
     """A phrase that is said through a variable is added by hand, and stays while the code has its text."""
     old = polib.pofile(CATALOGUE.read_text("utf-8"))
     texts = set(_texts())
-    written = {text for text, _ in texts} | {*Cause}
-    needed = {("", text) for text, is_phrase in texts if is_phrase} | {("cause", str(one)) for one in Cause}
+    written = {text for text, _ in texts}
+    needed = {("", text) for text, is_phrase in texts if is_phrase}
     entries = {key: polib.POEntry(msgctxt=key[0] or None, msgid=key[1]) for key in needed}
     entries |= {(one.msgctxt or "", one.msgid): one for one in old if one.msgstr and one.msgid in written}
     new = polib.POFile(wrapwidth=0)

@@ -101,11 +101,12 @@ def repair(
     if is_healthy(source, entries := _entries_now(source, file, options), examples):
         _say(f"{name} gives {len(entries)} entries: nothing to repair. If they are wrong, add --example.")
         return
-    last_titles = runtime.run(_last_titles(name, options))
+    earlier = runtime.run(_last_entries(name, options))
+    last_titles = [entry.title for entry in earlier]
     examples = examples if example else Examples(last_titles, certain=False)
     finding, reply = _find(source, file, examples, options)
     trial = trial_on(reply, path, name)
-    proposed = repaired(text, source, finding, trial)
+    proposed = repaired(text, source, finding, reply, trial, earlier)
     entries = trial(proposed)
     if proposed == text or len(entries) < max(1, 1 if source.paging else source.min_rows):
         raise HotspiderError(
@@ -171,10 +172,10 @@ def _entries_now(source: ListSource, file: Path | None, options: Options) -> lis
         raise
 
 
-async def _last_titles(name: str, options: Options) -> list[str]:
+async def _last_entries(name: str, options: Options) -> list[Entry]:
     async with open_store(options) as store:
         snapshot = await Snapshots(store).latest(name)
-    return [entry.title for entry in snapshot.entries] if snapshot else []
+    return snapshot.entries if snapshot else []
 
 
 def _find(

@@ -50,7 +50,17 @@ def details_among(columns: Sequence[Values]) -> dict[str, Any]:
     return fields
 
 
-def _as_date(column: Values) -> tuple[float, dict[str, str]]:
+def date_in(column: Values, day_first: bool | None) -> Any:
+    """The field that reads the column as dates, if one can. `day_first` settles 03/04/2026."""
+    pick = _as_date(column, day_first)[1]
+    return pick if len(pick) > 1 else pick.get("select")
+
+
+def is_order_unknown(texts: Sequence[str]) -> bool:
+    return any(re.search(_DAY_OR_MONTH_FIRST, text) for text in texts) and not _format_of(texts, None)
+
+
+def _as_date(column: Values, day_first: bool | None = None) -> tuple[float, dict[str, str]]:
     texts, pick = column.texts, {"select": column.selector}
     weight = 1.3 if _FIRST_NAMES.search(column.name) else 0.6 if _LATER_NAMES.search(column.name) else 1
 
@@ -65,7 +75,7 @@ def _as_date(column: Values) -> tuple[float, dict[str, str]]:
             return 0, {}
         texts, fit = found, 0.5 + 5 / (10 + len(texts[0]))
     if sum(bool(re.search(_DAY_OR_MONTH_FIRST, text)) for text in texts) > _MOST * len(texts):
-        if not (time_format := _format_of(texts)):
+        if not (time_format := _format_of(texts, day_first)):
             return 0, {}
         regex, found = _commonest_date(texts)
         pick |= (
@@ -82,12 +92,14 @@ def _commonest_date(texts: Sequence[str]) -> tuple[str, list[str]]:
     return max(found.items(), key=lambda pair: len(pair[1]))
 
 
-def _format_of(texts: Sequence[str]) -> str | None:
+def _format_of(texts: Sequence[str], is_day_first: bool | None) -> str | None:
     """03/04/2026 can be read only if another row, such as 25/03/2026, shows which number is the day."""
     dates = [found for text in texts if (found := re.search(_DAY_OR_MONTH_FIRST, text))]
     day_first, month_first = (any(int(date[group]) > 12 for date in dates) for group in (1, 3))
     mark, year = dates[0][2], "%Y" if len(dates[0][4]) == 4 else "%y"
-    if mark == "." and not month_first:  # nobody puts the month first with dots
+    if is_day_first is not None and not (day_first or month_first):
+        day_first, month_first = is_day_first, not is_day_first
+    elif mark == "." and not month_first:  # nobody puts the month first with dots
         day_first = True
     if day_first == month_first:
         return None

@@ -1,21 +1,26 @@
 """Brings a config in line with a list that was found, changing as little of it as will do."""
 
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 from typing import Any, TypeGuard
 
-from hotspider.config.fields import BUILT_IN_TYPES
 from hotspider.config.files import Described, default_name, parse_file
 from hotspider.config.lists import ListSource
 from hotspider.config.source import Render
-from hotspider.config.writing import changed, with_key
+from hotspider.config.writing import changed, keys_of, value_at, with_key
 from hotspider.config.yaml_text import load_yaml
 from hotspider.discovery.evidence import Examples
-from hotspider.discovery.search import FoundList
+from hotspider.discovery.search import FoundList, find_list
 from hotspider.errors import SourceError, UsageError
 from hotspider.items import Entry, utc_now
+from hotspider.lists.identity import value_of
 from hotspider.messages import Reply
+from hotspider.parsing.fields import as_text
 from hotspider.parsing.rows import extract
+
+_MOST_EXAMPLES = 3
+_SELECTOR_KEYS = ("select", "css", "xpath", "json")
 
 Trial = Callable[[str], list[Entry]]
 """The entries that a config's text gives: none if it is invalid."""
@@ -40,9 +45,8 @@ def trial_on(reply: Reply, path: Path, name: str) -> Trial:
 
 
 def is_healthy(source: ListSource, entries: list[Entry], examples: Examples) -> bool:
-    """Whether there are enough entries, the right ones, and no field of the three has gone from all."""
-    configured = (name for name in ("url", "heat") if name in source.fields)
-    is_whole = all(any(getattr(entry, name) is not None for entry in entries) for name in configured)
+    """Whether there are enough entries, the right ones, and no field has gone from all."""
+    is_whole = all(any(value_of(entry, name) is not None for entry in entries) for name in source.fields)
     return (
         len(entries) >= max(1, source.min_rows)
         and is_whole
@@ -50,7 +54,10 @@ def is_healthy(source: ListSource, entries: list[Entry], examples: Examples) -> 
     )
 
 
-def repaired(text: str, source: ListSource, finding: FoundList, trial: Trial) -> str:
+def repaired(
+    text: str, source: ListSource, finding: FoundList, reply: Reply, trial: Trial, earlier: list[Entry]
+) -> str:
+    """`earlier` is the last stored list, by whose values the user's own columns are found again."""
     found = finding.keys
     format = found.get("format", "html")
     if format != source.format:
@@ -68,14 +75,46 @@ def repaired(text: str, source: ListSource, finding: FoundList, trial: Trial) ->
     for name, selector in found.get("fields", {}).items():
         if not _still_works(name, source, trial(text), finding.entries):
             text = with_key(text, ("fields", name), selector)
+    for name in (name for name in source.fields if name not in ("title", "url")):
+        text = _with_column_again(text, name, source, reply, trial, earlier)
     return text
+
+
+def _with_column_again(
+    text: str, name: str, source: ListSource, reply: Reply, trial: Trial, earlier: list[Entry]
+) -> str:
+    old = {entry.title: value for entry in earlier if (value := value_of(entry, name)) is not None}
+
+    def agreement(edited: str) -> int:
+        values = {entry.title: value_of(entry, name) for entry in trial(edited)}
+        return sum(
+            (value == old.get(title, ...)) + (value in old.values()) for title, value in values.items()
+        )
+
+    entries = trial(text)
+    if not (old and entries) or agreement(text):
+        return text
+    listed = {entry.title for entry in entries}
+    examples = dict.fromkeys(
+        as_text(old[title]) for title in sorted(old, key=lambda title: title not in listed)
+    )
+    own = value_at(keys_of(text), ("fields", name))
+    how = {key: own[key] for key in own if key not in _SELECTOR_KEYS} if isinstance(own, dict) else {}
+    edits = [text]
+    for example in islice(examples, _MOST_EXAMPLES):
+        found = find_list(reply, Examples([entries[0].title], columns={name: example}), source.encoding)
+        fields = found.keys.get("fields", {}) if found else {}
+        for pick in filter(None, map(fields.get, (name, "price", "published", "heat"))):
+            whole = {"select": pick, **how} if how and isinstance(pick, str) else pick
+            edits.append(with_key(text, ("fields", name), whole))
+    return max(dict.fromkeys(edits), key=agreement)
 
 
 def _still_works(name: str, source: ListSource, entries: list[Entry], found: list[Entry]) -> bool:
     """A title or a link must be the one that was found. Another field, or a template, need only work."""
     if name != "title" and name not in source.fields:
         return True
-    values = [getattr(entry, name) if name in BUILT_IN_TYPES else entry.extra.get(name) for entry in entries]
+    values = [value_of(entry, name) for entry in entries]
     is_built = any(pick.template or pick.regex for pick in source.fields.get(name, ()))
     if name not in ("title", "url") or (name == "url" and is_built):
         return sum(value is not None for value in values) > len(values) / 2

@@ -20,8 +20,11 @@ from hotspider.editing.previews import Preview, preview
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.validation import ValidFile, validate
 from hotspider.errors import HotspiderError
+from hotspider.storage.alerts import Alerts, Outbox
+from hotspider.storage.forgetting import SourceData
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.trends.retention import forget_source
 
 if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
@@ -77,9 +80,10 @@ class Editor:
             file.check_version(version)
             validated = await self.validate(file, text)
             folder.check_names_are_free(file, [source.name for source in validated.sources])
-            is_private = isinstance(validated.sources[0], Watch)
+            is_private = isinstance(validated.sources[-1], Watch)
             await asyncio.to_thread(folder.write, file, validated.text, is_private=is_private)
-            edited = [one for one in validated.sources if one != (before.lists | before.sites).get(one.name)]
+            crawled = [one for one in validated.sources if not isinstance(one, Watch)]
+            edited = [one for one in crawled if one != (before.lists | before.sites).get(one.name)]
             await self.crawls.stop(*(source.name for source in edited))
             for source in filter(_is_crawled, edited):
                 self.crawls.start(source.name, "due")
@@ -119,6 +123,23 @@ class Editor:
         async with self._writing:
             (await self.folder()).restore(name)
 
+    async def purge(self, name: str) -> None:
+        """Delete a deleted file for good, with what it stored, unless another file now has its name."""
+        async with self._writing:
+            file, data = (await self.folder()).deleted_file(name), SourceData(self._store)
+            catalogue = await self.catalogue()
+            for source in (
+                one for one in file.sources if one not in catalogue.files and not catalogue.problems_of(one)
+            ):
+                await data.delete_watch(source)
+                await forget_source(self._store, source)
+            file.remove()
+
+    async def give_up(self, watch: str) -> None:
+        """Its unsent alerts and waiting downloads. They stay listed."""
+        await Outbox(self._store).drop(watch)
+        await Alerts(self._store).drop_tasks(watch)
+
     async def _is_on(self, name: str) -> bool:
         source = (await self.catalogue()).lists.get(name)
         return bool(source and source.enabled)
@@ -126,7 +147,7 @@ class Editor:
 
 def _is_crawled(source: Described) -> bool:
     is_for_queries = isinstance(source, ListSource) and source.queries_only
-    return source.enabled and not (isinstance(source, Watch) or is_for_queries)
+    return source.enabled and not is_for_queries
 
 
 class Crawls:
@@ -180,10 +201,11 @@ async def propose_repair(validated: ValidFile, name: str, fetcher: "Fetches", st
     text = validated.file.shown
     if can_be_repaired(source):
         last = await Snapshots(store).latest(name)
-        examples = Examples([entry.title for entry in last.entries] if last else [], certain=False)
+        earlier = last.entries if last else []
+        examples = Examples([entry.title for entry in earlier], certain=False)
         if found := await Survey(source, fetcher, examples, may_move=False).run():
             trial = trial_on(found[1], validated.file.path, source.name)
-            proposed = await asyncio.to_thread(repaired, text, source, found[0], trial)
+            proposed = await asyncio.to_thread(repaired, text, source, *found, trial, earlier)
             entries = await asyncio.to_thread(trial, proposed)
             if entries and proposed != text:
                 return proposed

@@ -1,6 +1,5 @@
 """Opens, checks, saves and deletes the files of the config folder."""
 
-import glob
 import os
 import re
 import tempfile
@@ -14,7 +13,8 @@ from pathlib import Path
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described, check_name, default_name, is_shipped, shipped_files
 from hotspider.config.options import Options
-from hotspider.config.writing import plain_lines, value_at
+from hotspider.config.values import Mistake
+from hotspider.config.writing import keys_of, plain_lines, value_at
 from hotspider.config.yaml_text import YamlError, decode_file, load_yaml
 from hotspider.editing.refusals import Conflict, EditRefused, Missing, Outdated
 from hotspider.editing.secrets import hidden
@@ -70,6 +70,22 @@ class ConfigFile:
             raise _changed_meanwhile()
 
 
+@dataclass(frozen=True)
+class DeletedFile:
+    name: str
+    path: Path
+    title: str
+    is_watch: bool
+    sources: list[str]
+    """Its own name, and those of the lists under its `boards`."""
+
+    def remove(self) -> None:
+        try:
+            self.path.unlink()
+        except OSError as error:
+            raise HotspiderError(f"Cannot delete {self.path}: {error.strerror}.") from None
+
+
 class ConfigFolder:
     def __init__(self, path: Path, catalogue: Catalogue) -> None:
         self._path, self._catalogue = path, catalogue
@@ -111,9 +127,10 @@ class ConfigFolder:
         address = re.search(r"//(?:www\.)?([^/:'@]+)[/:']", f"{keys.get('url') or keys.get('start_urls')}/")
         about = keys.get("title") or value_at(keys, ("match", "any")) or (address[1] if address else "")
         stem = "_".join(re.findall(r"\w+", str(about).lower()))[:40].strip("_") or "unnamed"
+        deleted = self.deleted()  # a new source would inherit what they have stored
         for name in chain([stem], (f"{stem}_{number}" for number in count(2))):
             with suppress(EditRefused):
-                if (file := self.open(name)).is_new and not os.path.lexists(file.path):
+                if (file := self.open(name)).is_new and not (os.path.lexists(file.path) or name in deleted):
                     break
         return name
 
@@ -140,11 +157,25 @@ class ConfigFolder:
             raise Conflict("A bundled source cannot be deleted. Turn it off instead.")
         _rename(file.path, file.path.with_name(f".{file.name}.deleted"))
 
-    def restore(self, name: str) -> None:
-        kept = list(self._path.rglob(f".{glob.escape(name)}.deleted"))
-        if not kept:
+    def deleted(self) -> dict[str, DeletedFile]:
+        """By name, the latest last."""
+        found = {}
+        for path in sorted(self._path.rglob(".*.deleted"), key=lambda path: path.lstat().st_ctime):
+            name, keys = path.stem[1:], {}
+            with suppress(OSError, YamlError, Mistake):
+                keys = keys_of(decode_file(path.read_bytes()))
+            labels = keys["boards"] if isinstance(keys.get("boards"), dict) else ()
+            sources, title = [name, *(f"{name}.{label}" for label in labels)], str(keys.get("title") or name)
+            found[name] = DeletedFile(name, path, title, keys.get("kind") == "watch", sources)
+        return found
+
+    def deleted_file(self, name: str) -> DeletedFile:
+        if not (found := self.deleted().get(name)):
             raise Missing("There is no source or watch `{name}`.", name=name)
-        latest = max(kept, key=lambda path: path.lstat().st_ctime)
+        return found
+
+    def restore(self, name: str) -> None:
+        latest = self.deleted_file(name).path
         path = latest.with_name(f"{name}.yaml")
         if os.path.lexists(path) or (name in self._files and self.open(name).data is not None):
             raise Conflict("The name `{name}` is taken. Choose another.", name=name)

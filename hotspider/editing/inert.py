@@ -51,6 +51,7 @@ html, body { display: block !important; visibility: visible !important; opacity:
   height: auto !important; overflow: visible !important }
 [data-pointed] { outline: 2px solid #1c5fc0 !important; background: #1c5fc022 !important }
 [data-chosen] { outline: 2px solid #c73a14 !important; outline-offset: -1px }
+[data-ignored] { outline: 2px dashed #777 !important; opacity: .45; text-decoration: line-through !important }
 """
 
 

@@ -1,10 +1,11 @@
 """The pages that visitors are pointing at. Each is kept, so that a click means the element that was shown."""
 
 import asyncio
+import re
 import secrets
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -13,6 +14,7 @@ from cachetools import TTLCache
 from hotspider import meta
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.lists import ListSource
+from hotspider.config.sites import SiteSource
 from hotspider.config.source import Render
 from hotspider.discovery.search import MAX_BYTES
 from hotspider.editing.inert import inert_copy, style_sheets
@@ -23,7 +25,7 @@ from hotspider.fetching.sharing import SharedFetches, was_crawled_since
 from hotspider.health.responses import check_status
 from hotspider.items import utc_now
 from hotspider.lists.requests import ListRequests
-from hotspider.messages import SCRIPT_WALLS, Reply
+from hotspider.messages import Reply
 from hotspider.parsing.decoding import decode
 from hotspider.parsing.markup import Element, parse_html, text_of
 from hotspider.storage.store import Store
@@ -32,7 +34,6 @@ if TYPE_CHECKING:
     from scrapy import Request
 
 _KEPT_SECONDS = 3600
-_LEAST_TEXT = 200  # a page with a script and less than this is waiting for the script
 
 KEPT_BYTES = 64 * 2**20
 
@@ -41,6 +42,8 @@ KEPT_BYTES = 64 * 2**20
 class PageCopy:
     reply: Reply
     encoding: str | None
+    without_scripts: "PageCopy | None" = None
+    """If scripts were run that the source does not ask for."""
 
     @property
     def is_html(self) -> bool:
@@ -49,6 +52,13 @@ class PageCopy:
 
     def parse(self) -> Element:
         return parse_html(decode(self.reply, self.encoding))
+
+    def needs_scripts_for(self, text: str) -> bool:
+        plain = self.without_scripts
+        if not plain:
+            return False
+        known = set(re.findall(r"\w+", text_of(plain.parse()).casefold()))
+        return not known.issuperset(re.findall(r"\w+", text.casefold()))
 
 
 class PreviewFetcher:
@@ -92,9 +102,7 @@ class PreviewFetcher:
 class Copies:
     def __init__(self, fetcher: PreviewFetcher) -> None:
         self._fetcher = fetcher
-        self._kept: TTLCache[str, PageCopy] = TTLCache(
-            KEPT_BYTES, _KEPT_SECONDS, getsizeof=lambda copy: size_of(copy.reply)
-        )
+        self._kept: TTLCache[str, PageCopy] = TTLCache(KEPT_BYTES, _KEPT_SECONDS, getsizeof=_size_of_copy)
 
     def __getitem__(self, id: str) -> PageCopy:
         if id not in self._kept:
@@ -104,13 +112,15 @@ class Copies:
     def get(self, id: str) -> PageCopy | None:
         return self._kept.get(id)
 
-    async def take(self, source: ListSource) -> str:
-        """Fetch the source's first page, in the browser if it needs that, and give the copy's id."""
+    async def take(self, source: ListSource | SiteSource) -> str:
+        """Fetch the source's first page, in the browser if its scripts add text, and give the copy's id."""
         render = source.render and source.render.model_copy(update={"wait_for": None, "capture": None})
         copy = await self._fetch(source, render)
-        if not render and source.http_method == "GET" and await asyncio.to_thread(_needs_scripts, copy):
+        is_get = isinstance(source, SiteSource) or source.http_method == "GET"
+        if not render and is_get and await asyncio.to_thread(_has_scripts, copy):
             with suppress(SourceError):
-                copy = await self._fetch(source, Render())
+                scripted = replace(await self._fetch(source, Render()), without_scripts=copy)
+                copy = scripted if await asyncio.to_thread(_shows_more, scripted) else copy
         check_status(copy.reply)
         if len(copy.reply.body) > MAX_BYTES:
             raise EditRefused("The page is too large to point at.")
@@ -122,17 +132,28 @@ class Copies:
         root = await asyncio.to_thread(copy.parse)
         return await asyncio.to_thread(inert_copy, root, await style_sheets(root, copy.reply, self._fetcher))
 
-    async def _fetch(self, source: ListSource, render: Render | None) -> PageCopy:
+    async def _fetch(self, source: ListSource | SiteSource, render: Render | None) -> PageCopy:
+        if isinstance(source, SiteSource):
+            from hotspider.sites.requests import first_page_request
+
+            request = first_page_request(source.model_copy(update={"render": render}))
+            return PageCopy(await self._fetcher.fetch(request), source.encoding)
         requests = ListRequests(source, utc_now(), {}, public_only=False)  # the fetcher adds the guard
         for request in requests.warm_ups(render=render and Render()):
             await self._fetcher.fetch(request)
         return PageCopy(await self._fetcher.fetch(requests.page(0, render=render)), source.encoding)
 
 
-def _needs_scripts(copy: PageCopy) -> bool:
-    if not copy.is_html or (root := copy.parse()).find(".//script") is None:
-        return False
-    return copy.reply.status in SCRIPT_WALLS or len(text_of(root)) < _LEAST_TEXT
+def _has_scripts(copy: PageCopy) -> bool:
+    return copy.is_html and copy.parse().find(".//script") is not None
+
+
+def _shows_more(scripted: PageCopy) -> bool:
+    return scripted.reply.status == 200 and scripted.needs_scripts_for(text_of(scripted.parse()))
+
+
+def _size_of_copy(copy: PageCopy) -> int:
+    return min(KEPT_BYTES, sum(size_of(one.reply) for one in (copy, copy.without_scripts) if one))
 
 
 def size_of(reply: Reply) -> int:

@@ -2,16 +2,21 @@
 
 from collections import Counter
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
+from hotspider.config.fields import Selection
 from hotspider.config.lists import ListSource
 from hotspider.config.writing import Keys, changed, inherited_by, keys_of
+from hotspider.discovery.details import Values, date_in, is_order_unknown
 from hotspider.discovery.drafts import draft_lists
 from hotspider.discovery.evidence import Examples
+from hotspider.discovery.repair import trial_on
 from hotspider.discovery.selectors import for_rows, inside, steps
 from hotspider.editing.inert import numbered
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.refusals import EditRefused
+from hotspider.lists.identity import value_of
 from hotspider.messages import Reply
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.fields import select
@@ -31,6 +36,7 @@ _READING_KEYS = (
     "sort",
     "key",
 )
+_POINTED_KEYS = (*_READING_KEYS, "render", "paging", "min_rows", "limit", "changes", "changed")
 
 _ROWS_JUDGED = 30
 _ELEMENTS_IN_ROW = 500
@@ -48,11 +54,24 @@ def with_reading(text: str, found: Keys) -> str:
     return text
 
 
-def with_title(text: str, copy: PageCopy, pointed: int | str) -> str:
+def with_reading_of(text: str, earlier: str) -> str:
+    """Takes back a click. What was typed into other boxes since then stays."""
+    keys = keys_of(earlier)
+    for key in _POINTED_KEYS:
+        if keys.get(key) != keys_of(text).get(key):
+            text = changed(text, (key,), keys.get(key))
+    return text
+
+
+def with_title(text: str, source: ListSource, copy: PageCopy, pointed: int | str) -> str:
     """`pointed` is the number of an element that was clicked, or words that were typed."""
     title = _element(pointed, [root := copy.parse()], root) if copy.is_html else None
     if title is not None:
         keys = keys_for_title(title, copy.reply, copy.encoding)
+        if _has_rows_of(keys, source, root):  # the list stays, and so do its columns
+            for name in ("title", "url") & keys["fields"].keys():
+                text = changed(text, ("fields", name), keys["fields"][name])
+            return text
     elif drafts := draft_lists(copy.reply, Examples([str(pointed)]), encoding=copy.encoding):
         keys = drafts.best.keys
     else:
@@ -65,20 +84,72 @@ def with_title(text: str, copy: PageCopy, pointed: int | str) -> str:
     return with_reading(text, keys)
 
 
-def with_column(text: str, source: ListSource, copy: PageCopy, name: str, pointed: int | str) -> str:
+def _has_rows_of(keys: Keys, source: ListSource, root: Element) -> bool:
+    rows = rows_of(source, root)
+    return (
+        bool(rows)
+        and "format" not in keys
+        and rows == select(Selection(select=keys["rows"]), root, "html", in_row=False)
+    )
+
+
+def with_column(
+    text: str, source: ListSource, copy: PageCopy, name: str, pointed: int | str, day_first: bool | None
+) -> str:
     if not name.isidentifier():
         raise EditRefused("A column's name is one word, such as `price`.")
     root = copy.parse()
     if source.format == "html":
         if (cell := _element(pointed, rows_of(source, root), root)) is None:
             raise _not_found()
-        return changed(text, ("fields", name), pick_for_column(name, cell, source))
+        return _with_cell(text, source, copy, name, cell, day_first)
     example = pointed if isinstance(pointed, str) else text_of(_numbered(pointed, root))
     drafts = draft_lists(copy.reply, Examples(columns={name: example}), encoding=copy.encoding)
     for draft in (drafts.best, *drafts.runners_up) if drafts else ():
         if draft.keys.get("rows") == keys_of(text).get("rows") and name in draft.keys.get("fields", {}):
             return changed(text, ("fields", name), draft.keys["fields"][name])
     raise EditRefused("That is outside the rows of the list. Choose a title first.")
+
+
+def _with_cell(
+    text: str, source: ListSource, copy: PageCopy, name: str, cell: Element, day_first: bool | None
+) -> str:
+    """Refuses a click that would leave the column empty."""
+    picks = [selector := pick_for_column(name, cell, source)]
+    found = (
+        inside(row, _ELEMENTS_IN_ROW).get(selector) for row in rows_of(source, cell.getroottree().getroot())
+    )
+    texts = [words for one in found if one and (words := text_of(one[1]))]
+    if name == "published" and texts and (date := date_in(Values(selector, "date", texts), day_first)):
+        picks.append(date)
+    trial = trial_on(copy.reply, Path(f"{source.name}.yaml"), source.name)
+    edits = [changed(text, ("fields", name), pick) for pick in reversed(picks)]
+    filled = {edit: sum(value_of(entry, name) is not None for entry in trial(edit)) for edit in edits}
+    if filled[best := max(filled, key=filled.__getitem__)] > (len(texts) / 2 if name == "published" else 0):
+        return best
+    if name == "published" and is_order_unknown(texts):
+        raise EditRefused("These dates could begin with the day or the month. Choose which, and click again.")
+    if name == "published":
+        raise EditRefused("That cannot be read as a date, so nothing was changed.")
+    if name == "heat":
+        raise EditRefused("That cannot be read as a number, so nothing was changed.")
+    raise _not_found()
+
+
+def pointed_element(pointed: int | str, copy: PageCopy) -> Element:
+    element = _element(pointed, [root := copy.parse()], root)
+    if element is None:
+        raise EditRefused("The page does not have that text.")
+    if not text_of(element):
+        raise EditRefused("There is no text there. Click the words themselves.")
+    return element
+
+
+def with_scripts_for(text: str, copy: PageCopy, pointed: int | str) -> str:
+    """What only a script puts on the page is read only in a browser."""
+    words = pointed if isinstance(pointed, str) else text_of(_numbered(pointed, copy.parse()))
+    is_needed = not keys_of(text).get("render") and copy.needs_scripts_for(words)
+    return changed(text, ("render",), True) if is_needed else text
 
 
 def _element(pointed: int | str, within: list[Element], root: Element) -> Element | None:

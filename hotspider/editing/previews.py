@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass, field
 from datetime import timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.files import Described
@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 MOST_SHOWN = 200
 _TEXT_SHOWN = 400
+_WATCHED_SHOWN = 5000
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -31,6 +32,7 @@ class FirstPage:
     title: str
     text: str
     links: list[str]
+    extra: dict[str, Any]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -73,11 +75,15 @@ async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
     first = FirstPage(
         url=reply.url,
         title=page.title,
-        text=collapse(page.text)[:_TEXT_SHOWN],
+        text=page.compared_text[:_WATCHED_SHOWN] if source.is_one_page else collapse(page.text)[:_TEXT_SHOWN],
+        extra=page.extra,
         links=list(page.links)[:MOST_SHOWN],
     )
     return Preview(
-        kind="site", count=len(page.links), page=first, warnings=list(page.field_warnings.values())
+        kind="page" if source.is_one_page else "site",
+        count=len(page.links),
+        page=first,
+        warnings=list(page.field_warnings.values()),
     )
 
 

@@ -23,14 +23,18 @@ def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-HARMLESS_KEYS = _words("name title tags note enabled by_tag revisit delay concurrency timeout min_rows limit")
+HARMLESS_KEYS = _words("""
+    name title tags note enabled by_tag revisit delay concurrency timeout min_rows limit
+    match changed price_falls back_in_stock failures digest quiet_hours
+""")
 """They have no say in where a request goes, or in what it carries."""
 SAFE_KEYS = HARMLESS_KEYS | _words("""
     kind boards public_only headers encoding timezone render robots
     url params method query json form body warm_up paging format embedded namespaces delimiter rows fields
     follow skip keep drop required sort key ignore_params row_name
     start_urls allow deny max_depth max_pages sitemaps ascend mime_types focus scholarly article changes
-    sources match failures notify digest download changed escalate quiet_hours message briefing
+    never_ignore
+    sources notify download escalate message briefing
 """)
 
 # Apprise also has channels that write to this machine's log or desktop, and options that read its files.

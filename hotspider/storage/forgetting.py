@@ -85,6 +85,10 @@ class SourceData(Repository):
         for name in ("sites", "sources"):
             await self.db[name].delete_one({"_id": source})
 
+    async def delete_watch(self, name: str) -> None:
+        await self._delete("alerts", {"watch": name})
+        await self.db.watches.delete_one({"_id": name})
+
     async def _matching(self, source: str, url: re.Pattern[str]) -> list[dict[str, str]]:
         """The URLs of the pages, and those of their alerts, by id."""
         cursors = (

@@ -41,8 +41,10 @@ class Security:
     visitor may also edit is left in `request.state.may_edit`.
     """
 
-    def __init__(self, app: ASGIApp, token: str | None, edit_token: str | None = None) -> None:
-        self._app, self._token, self._edit_token = app, token, edit_token
+    def __init__(
+        self, app: ASGIApp, cookies: tokens.Cookies, token: str | None, edit_token: str | None
+    ) -> None:
+        self._app, self._cookies, self._token, self._edit_token = app, cookies, token, edit_token
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -51,13 +53,11 @@ class Security:
         request = Request(scope)
         is_in_url = tokens.is_in_url(request, self._token)
         has_token = is_in_url or tokens.is_in_header(request, self._token) or self._opens_feed(request)
-        is_editor = tokens.is_in_header(request, self._edit_token) or tokens.is_in_cookie(
-            request, self._edit_token
-        )
+        reads, edits = (self._cookies.proves(request, one) for one in (self._token, self._edit_token))
+        is_editor = edits or tokens.is_in_header(request, self._edit_token)
+        request.state.is_signed_in = reads or edits
         request.state.may_edit = is_editor or not (self._token or self._edit_token)
-        request.state.may_read = (
-            has_token or is_editor or not self._token or tokens.is_in_cookie(request, self._token)
-        )
+        request.state.may_read = has_token or is_editor or not self._token or reads
         headers = dict(_DEFAULT_HEADERS)
         if has_token:
             headers["Access-Control-Allow-Origin"] = "*"
@@ -69,7 +69,7 @@ class Security:
                 sent = MutableHeaders(scope=message)
                 for name, value in headers.items():
                     sent.setdefault(name, value)
-                if is_in_url and not is_editor:
+                if is_in_url and not (is_editor or reads):
                     sent.append("Set-Cookie", tokens.cookie_header(request, self._token))
             await send(message)
 

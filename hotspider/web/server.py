@@ -31,6 +31,7 @@ from hotspider.web.dashboard.view import View, phrase_of
 from hotspider.web.mcp import MCP_PATH, McpEndpoint
 from hotspider.web.security import Security, is_loopback, refusal
 from hotspider.web.shared_answers import SharedAnswers
+from hotspider.web.tokens import Cookies
 
 SHORTEST_TOKEN = 12
 
@@ -154,7 +155,8 @@ def create_app(
     for kind in (HotspiderError, StoreFailure, HTTPException, RequestValidationError):
         app.add_exception_handler(kind, _explain)
     app.add_middleware(SharedAnswers)
-    app.add_middleware(Security, token=engine.store.options.token, edit_token=engine.store.options.edit_token)
+    options = engine.store.options
+    app.add_middleware(Security, Cookies(options.data_dir), options.token, options.edit_token)
     return app
 
 

@@ -2,17 +2,40 @@
 
 import hmac
 import re
+import secrets
+from pathlib import Path
 from urllib.parse import unquote
 
 from fastapi import Request
+
+from hotspider.errors import HotspiderError
 
 COOKIE = "hotspider"
 _COOKIE_SECONDS = 365 * 86400
 
 
-def cookie_for(token: str) -> str:
-    """Cookies also go to a host's other ports, so this one does not give the token away."""
-    return _made_from(token, "cookie")
+class Cookies:
+    """Each sign-in gets a cookie of its own, so that signing out can end it, and any copy of it.
+
+    A cookie is an id and a signature. It does not give the token away, since cookies also go to a host's
+    other ports. The ids that have signed out are empty files, which outlast a restart and need no database.
+    """
+
+    def __init__(self, data_dir: Path) -> None:
+        self._ended = data_dir / "signed-out"
+
+    def proves(self, request: Request, token: str | None) -> bool:
+        id, _, signature = request.cookies.get(COOKIE, "").partition(".")
+        is_ours = token and same(signature, _made_from(token, f"cookie {id}"))
+        return bool(is_ours) and not (self._ended / id).exists()
+
+    def end(self, request: Request, *tokens: str | None) -> None:
+        if any(self.proves(request, token) for token in tokens):
+            try:
+                self._ended.mkdir(parents=True, exist_ok=True)
+                (self._ended / request.cookies[COOKIE].partition(".")[0]).touch()
+            except OSError as error:
+                raise HotspiderError(f"Cannot write {self._ended}: {error.strerror}.") from None
 
 
 def feed_key(token: str) -> str:
@@ -22,7 +45,8 @@ def feed_key(token: str) -> str:
 
 def cookie_header(request: Request, token: str | None) -> str:
     """Signs in with this token, or signs out."""
-    value, seconds = (cookie_for(token), _COOKIE_SECONDS) if token else ("", 0)
+    id = secrets.token_hex(16)
+    value, seconds = (f"{id}.{_made_from(token, f'cookie {id}')}", _COOKIE_SECONDS) if token else ("", 0)
     secure = "; Secure" if request.scope["scheme"] == "https" else ""
     return f"{COOKIE}={value}; Path=/; Max-Age={seconds}; HttpOnly; SameSite=Strict{secure}"
 
@@ -36,10 +60,6 @@ def is_in_url(request: Request, token: str | None) -> bool:
 def is_in_header(request: Request, token: str | None) -> bool:
     scheme, _, credentials = request.headers.get("authorization", "").partition(" ")
     return scheme.lower() == "bearer" and same(credentials.strip(), token)
-
-
-def is_in_cookie(request: Request, token: str | None) -> bool:
-    return bool(token and same(request.cookies.get(COOKIE), cookie_for(token)))
 
 
 def is_cross_site(request: Request) -> bool:

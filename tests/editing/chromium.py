@@ -5,6 +5,9 @@ import shutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+expect.set_options(timeout=40_000)
+PHONE = {"viewport": {"width": 360, "height": 700}, "has_touch": True}
+
 
 @pytest.fixture(scope="module")
 def browser(mongo_uri):
@@ -35,6 +38,21 @@ def visit(browser):
     for context in contexts:
         context.close()
     assert faults == []
+
+
+def press(within, name):
+    within.get_by_role("button", name=name, exact=True).click()
+
+
+def titles(page):
+    return page.locator("#preview tbody td:nth-child(2)")
+
+
+def paste(page, url, kind="list"):
+    page.goto("/add/source")
+    page.locator("[name=url]").fill(url)
+    page.locator(f"[name=kind][value={kind}]").check()
+    page.locator("main button.primary").click()
 
 
 def point_at(page, text):

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import pytest
 import requests
 
+from tests.editing import town
 from tests.editing.chromium import browser, visit  # noqa: F401 (fixtures)
 from tests.web.server import Server, running_server
 
@@ -50,6 +51,16 @@ def start(project):
 
     with ExitStack() as servers:
         yield start
+
+
+@pytest.fixture
+def server(start):
+    return start(allow_private=True)
+
+
+@pytest.fixture
+def site(serve):
+    return serve(town.routes())
 
 
 @pytest.fixture

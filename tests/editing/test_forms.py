@@ -46,6 +46,8 @@ def test_one_key_changes_and_the_rest_stays(text, place, value, expected):
         ("", {"words:match.any": '小米，Xiaomi、 "a, b",,'}, "match: {any: [小米, Xiaomi, 'a, b']}\n"),
         ("digest: 2h\n", {"line:digest.every": "", "words:digest.at": "8:00"}, "digest: {at: ['8:00']}\n"),
         ("", {"conditions:match.where": "price max 20"}, "match: {where: [{field: price, max: 20}]}\n"),
+        ("", {"words:match.any": "小学；停车; bus"}, "match: {any: [小学, 停车, bus]}\n"),
+        ("", {"percent:price_falls": "10"}, "price_falls: 10%\n"),
         ("", {"folder:download.to": "plans"}, "download: {to: /data/plans}\n"),
         ("download: {to: /data/a, links: b}\n", {"folder:download.to": ""}, ""),
         ("", {"flag:enabled": "False", "flag:match.case": "False"}, "enabled: false\n"),
@@ -118,7 +120,17 @@ def test_no_button_fails_on_an_odd_draft(start, text):
         "version": "1",
     }
     typed |= {f"channel-{box}": "" for box in ("secret", "server", "to")}
-    for action in ("preview", "switch", "choose", "drop-column", "show-page", "point", "test", "save"):
+    for action in (
+        "preview",
+        "switch",
+        "choose",
+        "drop-column",
+        "show-page",
+        "point",
+        "drop-part",
+        "test",
+        "save",
+    ):
         for mode in ("yaml", "form"):
             answer = server.ask("POST", f"/draft/{action}", {"text": text, "mode": mode, **changes, **typed})
             assert answer.status_code == 200 and 'id="editor"' in answer.text, (action, mode)

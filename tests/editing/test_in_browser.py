@@ -3,42 +3,15 @@
 import json
 import re
 
-import pytest
 import yaml
 from playwright.sync_api import expect
 
 from hotspider.demo.server import Answer
 from tests.editing import town
-from tests.editing.chromium import point_at
+from tests.editing.chromium import paste, point_at, press, titles
 from tests.editing.town import EVENTS, NOTICES
 from tests.project import wait_until
 from tests.web.server import Server
-
-expect.set_options(timeout=40_000)
-
-
-@pytest.fixture
-def site(serve):
-    return serve(town.routes())
-
-
-@pytest.fixture
-def server(start):
-    return start(allow_private=True)
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def titles(page):
-    return page.locator("#preview tbody td:nth-child(2)")
-
-
-def paste(page, url):
-    page.goto("/add/source")
-    page.get_by_label("Address").fill(url)
-    press(page, "Show me")
 
 
 def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit):
@@ -67,7 +40,7 @@ def test_from_an_empty_installation_to_a_first_alert(project, serve, site, visit
     expect(page.get_by_text("Saved school")).to_be_visible()
     wait_until(lambda: any(b"Mill Lane School" in hit.body for hit in hook.hits))
     page.get_by_role("link", name="Edit").click()
-    expect(page.get_by_label(re.compile("http://hidden"))).to_be_checked()
+    expect(page.get_by_role("checkbox", name="Webhook")).to_be_checked()
     assert "s3cret" not in page.content()
     assert "Traceback" not in process.log.read_text()
 
@@ -81,6 +54,7 @@ def test_another_list_is_chosen_or_pointed_at_and_a_column_is_named(project, ser
     page.get_by_role("button", name=EVENTS[0]).click()
     expect(titles(page)).to_have_text(EVENTS)
     press(page, "Point at the page")
+    page.get_by_label("A title").check()
     point_at(page, NOTICES[2])
     expect(titles(page)).to_have_text(NOTICES)
     expect(page.frame_locator(".copy iframe").locator("[data-chosen]")).to_have_count(len(NOTICES))
@@ -132,6 +106,7 @@ def test_a_page_that_scripts_fill_and_a_json_answer_are_steered_too(server, serv
     expect(titles(page)).to_have_text(EVENTS)
     paste(page, site.url)
     press(page, "Point at the page")
+    page.get_by_label("A title").check()
     point_at(page, EVENTS[1])
     expect(titles(page)).to_have_text(EVENTS)
 
@@ -212,7 +187,7 @@ def test_a_watch_is_edited_and_removed_in_chinese_on_a_phone(project, server, si
     page.get_by_label("关键词").first.fill("学校，幼儿园")
     page.get_by_text("缩小范围").click()
     page.get_by_label("不能含有这些词").fill("驾校")
-    page.get_by_label(re.compile("json://hidden")).last.uncheck()
+    page.get_by_label("Webhook 2").uncheck()
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     press(page, "保存")
     expect(page.get_by_text("已保存")).to_be_visible()
@@ -226,6 +201,7 @@ def test_a_watch_is_edited_and_removed_in_chinese_on_a_phone(project, server, si
         page.goto(path)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, path
     press(page, "在网页上点选")
+    page.locator("[value=title]").check()
     point_at(page, EVENTS[0])
     expect(titles(page)).to_have_text(EVENTS)
 
@@ -255,7 +231,7 @@ def test_the_form_sets_a_watchs_keys_and_two_channels(project, server, serve, vi
     page.get_by_label("Add a channel").last.select_option("other")
     page.get_by_label("Webhook address").last.fill(robot.url)
     press(page, "Send a test")
-    expect(page.locator("#tested p")).to_contain_text(["sign not match", "The test was sent"])
+    expect(page.locator("#tested .notice")).to_contain_text(["sign not match", "The test was sent"])
     assert "sign" in robot.hits[0].query
     press(page, "Save")
     expect(page.get_by_text("Saved prices")).to_be_visible()

@@ -14,11 +14,11 @@ def post(server, path, **form):
 def test_a_failure_is_told_in_chinese_before_its_details(project, start, serve):
     server, gone = start(allow_private=True), serve({}).url + "/gone"
     said = post(server, "/add/source", url=gone).css(".notice.bad").xpath("string()").get()
-    assert said.startswith("网站拒绝了请求") and "404" in said
+    assert said.strip().startswith("这个网址没有网页") and "404" in said
     project.write("town", f"url: {gone}\nrows: li\nfields: {{title: a}}\n")
     post(server, "/edit/town/crawl")
-    assert "网站拒绝了请求" in server.get("/sources", lang="zh").text
-    assert "网站拒绝了请求" not in server.get("/sources", lang="en").text
+    assert "这个网址没有网页" in server.get("/sources", lang="zh").text
+    assert "这个网址没有网页" not in server.get("/sources", lang="en").text
 
 
 def test_a_bare_date_is_previewed_as_the_page_has_it(start, serve):

@@ -1,5 +1,7 @@
 """A made-up town's site."""
 
+import json
+
 from hotspider.demo.server import Answer
 
 NOTICES = [
@@ -54,3 +56,16 @@ def routes():
 
 def config(site):
     return f"url: {site.url}/notices\ndelay: 0\nrows: li.notice\nfields:\n  title: a\n  url: a::attr(href)\n"
+
+
+def kettle(price="49.99", stated=True, visitors=12):
+    """A shop's page. If the price is `stated`, it is in the product's own data too."""
+    offer = {"@type": "Offer", "price": price, "priceCurrency": "USD"}
+    product = {"@context": "https://schema.org", "@type": "Product", "name": "Copper kettle", "offers": offer}
+    data = f'<script type="application/ld+json">{json.dumps(product)}</script>' if stated else ""
+    whole, cents = price.split(".")
+    return f"""<!doctype html><title>Copper kettle</title><link rel="stylesheet" href="/town.css">{data}
+    <header><h1>Millbrook Hardware</h1><a href="/">Home</a></header>
+    <div class="page"><main><h2>Copper kettle</h2><h1 class="cost">${whole}<sup>{cents}</sup></h1>
+    <p>It holds two litres, and whistles.</p><p class="tip">Tip of the day: descale it {visitors} times.</p>
+    </main><div><h2>Also bought</h2><ul><li>Tea cosy</li><li>Six mugs</li></ul></div></div>"""

@@ -12,6 +12,7 @@ from fastapi import Depends, Request, Response
 from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
 from hotspider.config.problems import BadFile
+from hotspider.config.sites import SiteSource
 from hotspider.config.values import Mistake
 from hotspider.config.writing import Keys, Place, changed, keys_of, plain_lines, value_at
 from hotspider.config.yaml_text import MAX_BYTES, YamlError
@@ -21,18 +22,35 @@ from hotspider.editing.folder import ConfigFile
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.rules import as_list, is_locked
 from hotspider.editing.validation import ValidFile, as_problems
-from hotspider.errors import Cause, HotspiderError, SourceError
+from hotspider.errors import Cause, HotspiderError, SourceError, Translatable, UsageError
 from hotspider.web.context import CurrentEditor, form_of
-from hotspider.web.dashboard.view import CurrentView, View
+from hotspider.web.dashboard.view import CurrentView, View, phrase_of
 
 _MAX_FORM_BYTES = 4 * MAX_BYTES  # percent-encoding makes a text up to three times as long
+_MOST_UNDONE = 20
 _CHANNEL_FIELDS = ("service", "address", "secret", "server", "to")
 
 Posted = Mapping[str, list[str]]
 
-_TYPED_WORD = re.compile(r'\s*(?:"([^"]*)"|([^,，、\n]+))')
+_TYPED_WORD = re.compile(r'\s*(?:"([^"]*)"|([^,，、;；\n]+))')
 _FILTER_TESTS = ("equals", "min", "max", "regex")
 _OFF_WORDS = ("false", "no", "off", "0", "n", "f")
+
+
+@dataclass(frozen=True)
+class Fault:
+    text: str
+    details: str = ""
+    """For those who read English and know the config's keys."""
+    line: int | None = None
+    key: str = ""
+    """Of the control that it is about."""
+
+
+class NeedsUnit(UsageError):
+    def __init__(self, phrase: Translatable, key: str) -> None:
+        super().__init__(phrase)
+        self.key = key
 
 
 @dataclass
@@ -45,8 +63,9 @@ class EditorState:
     version: str = ""
     is_yaml: bool = False
     posted: Posted = field(default_factory=dict)
-    faults: list[tuple[int | None, str]] = field(default_factory=list)
-    """Each with its line."""
+    faults: list[Fault] = field(default_factory=list)
+    earlier: list[str] = field(default_factory=list)
+    """The text before each click that can be taken back."""
 
     def given(self, name: str) -> str:
         return self.posted.get(name, [""])[-1].strip()
@@ -69,34 +88,52 @@ class EditorState:
         with as_problems(self.name):
             return changed(self.text, ("notify",), [*as_list(keys_of(self.text).get("notify")), *added])
 
+    def channel_name(self, stand_in: str) -> str:
+        return self.view.channel_name(
+            stand_in.replace("://hidden", ""), self.view.context.catalogue.watches.get(self.name)
+        )
+
+    def means_everything(self) -> bool:
+        """Whether it is a watch with nothing to look for, which would tell of every entry."""
+        keys = keys_of(self.text)
+        return keys.get("kind") == "watch" and not any(map(keys.get, ("match", "failures", "briefing")))
+
     async def validated(self, text: str | None = None) -> ValidFile:
         return await self.editor.validate(await self.file(), self.text if text is None else text)
 
     async def config(self) -> Described:
         return (await self.validated()).sources[0]
 
+    async def open_page(self) -> SiteSource | None:
+        """None for another kind."""
+        source = await self.config() if keys_of(self.text).get("kind") == "page" else None
+        if source and is_locked(keys_of(self.text)):
+            raise EditRefused("This source can only be mended on the server.")
+        return source if isinstance(source, SiteSource) else None
+
     async def open_list(self, text: str | None = None) -> ListSource:
         """The list, if its whole page may be shown."""
         validated = await self.validated(text)
         if not isinstance(source := validated.sources[0], ListSource) or is_locked(keys_of(validated.text)):
-            raise EditRefused("This source can only be mended on the server, with `hotspider repair`.")
+            raise EditRefused("This source can only be mended on the server.")
         return source
 
     def note(self, error: HotspiderError) -> None:
-        if isinstance(error, BadFile):
+        view = self.view
+        if isinstance(error, BadFile) and self.is_yaml:
             self.faults += [
-                (problem.line, self.view.gist(Cause.CONFIG) + problem.message) for problem in error.problems
+                Fault(view.gist(Cause.CONFIG) + one.message, line=one.line) for one in error.problems
             ]
-        elif isinstance(error, EditRefused):
-            self.faults.append((error.line, self.view.explain(error)))
-        elif (
-            isinstance(error, SourceError) and error.cause == "address" and "--allow-private" in error.advice
-        ):
-            self.note(
-                EditRefused("This address is on a private network, which needs `serve --allow-private`.")
-            )
+        elif isinstance(error, BadFile):
+            messages = (problem.message for problem in error.problems)
+            self.faults += [
+                Fault(view.advice(Cause.CONFIG, one), one, key=one.partition(":")[0]) for one in messages
+            ]
+        elif phrase_of(error) and not isinstance(error, SourceError):
+            line, key = getattr(error, "line", None), getattr(error, "key", "")
+            self.faults.append(Fault(view.explain(error), line=line, key=key))
         else:
-            self.faults.append((None, self.view.explain(error)))
+            self.faults.append(Fault(view.advice(getattr(error, "cause", None), str(error)), str(error)))
 
     def render(self, **values: Any) -> Response:
         controls, locked = None, False
@@ -105,7 +142,7 @@ class EditorState:
             controls = Controls(self.text, self.editor.downloads)
         self.is_yaml |= controls is None
         keys = controls.keys if controls else {}
-        kind = keys.get("kind") if keys.get("kind") in ("site", "watch") else "list"
+        kind = keys.get("kind") if keys.get("kind") in ("site", "page", "watch") else "list"
         response = self.view.render(
             "edit", draft=self, controls=controls, keys=keys, kind=kind, is_locked=locked, **values
         )
@@ -118,6 +155,7 @@ async def _posted_draft(request: Request, view: CurrentView, editor: CurrentEdit
     draft = EditorState(view, editor, plain_lines(posted.get("text", [""])[-1]), posted=posted)
     draft.name, draft.version = draft.given("name"), draft.given("version")
     draft.is_yaml = draft.given("mode") == "yaml"
+    draft.earlier = list(map(plain_lines, posted.get("earlier", [])[-_MOST_UNDONE:]))
     return draft
 
 
@@ -149,7 +187,7 @@ class Controls:
         if kind == "many":
             return items
         if kind == "words":
-            return ", ".join(f'"{item}"' if re.search("[,，、]", item) else item for item in items)
+            return ", ".join(f'"{item}"' if re.search("[,，、;；]", item) else item for item in items)
         if kind == "folder":
             return "".join(items).removeprefix(f"{self._downloads}/")
         return "\n".join(items) if kind == "lines" or len(items) < 2 else None
@@ -164,6 +202,7 @@ class Controls:
                 kind, _as_posted(shown)
             ):
                 wanted[_place(name)] = value
+                _check_unit(kind, name, value)
         text = self._text
         for key in {place[0] for place in wanted if len(place) > 1}:
             if self.keys.get(key) != self._given.get(key):
@@ -190,9 +229,23 @@ class Controls:
             return [
                 {"field": field, test: _scalar(value)} for field, test, value in rows if field and value
             ] or None
+        if kind == "percent":
+            return f"{last.rstrip('%％ ')}%" if last else None
         if kind == "folder":
             return str(self._downloads / last) if last else None
         return _scalar(last) if last else None
+
+
+def _check_unit(kind: str, name: str, value: Any) -> None:
+    """A file takes a bare number as seconds or bytes, which nobody who types one in a box means."""
+    if not re.fullmatch(r"[\d.．]+", str(value)):
+        return
+    if kind == "duration":
+        raise NeedsUnit(
+            Translatable("Add a unit: {n}m for minutes, {n}h for hours or {n}d for days.", n=value), name
+        )
+    if kind == "size":
+        raise NeedsUnit(Translatable("Add a unit, as in {n}MB.", n=value), name)
 
 
 def _place(name: str) -> Place:

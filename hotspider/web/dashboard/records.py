@@ -5,21 +5,28 @@ from pathlib import Path
 from fastapi import APIRouter, HTTPException, Response
 from fastapi.responses import FileResponse
 
+from hotspider.editing.folder import DeletedFile
 from hotspider.errors import Translatable
 from hotspider.health.status import source_health
-from hotspider.health.watches import channel_health, stranded
+from hotspider.health.watches import channel_health, silences, stranded
 from hotspider.storage.alerts import Alerts
+from hotspider.storage.sources import SourceStates
 from hotspider.web.api import records as api
 from hotspider.web.api.parameters import CurrentPaging
 from hotspider.web.dashboard.documents import as_html
-from hotspider.web.dashboard.view import CurrentView
+from hotspider.web.dashboard.view import CurrentView, View
 
 router = APIRouter()
 
 
 @router.get("/sources")
 async def sources(view: CurrentView) -> Response:
-    return view.render("sources", rows=await source_health(view.context.store, view.context.catalogue))
+    rows = await source_health(view.context.store, view.context.catalogue)
+    return view.render("sources", rows=rows, deleted=await _deleted(view))
+
+
+async def _deleted(view: View) -> list[DeletedFile]:
+    return list((await view.editor.folder()).deleted().values())[::-1] if view.editor else []
 
 
 @router.get("/pages")
@@ -46,6 +53,8 @@ async def alerts(view: CurrentView, paging: CurrentPaging, watch: str = "") -> R
         folded=await Alerts(store).folded_into(found.items),
         refusing=[row for row in await channel_health(store, catalogue) if row.error],
         stranded=await stranded(store, catalogue),
+        silences=list(silences(catalogue, await SourceStates(store).all())),
+        deleted=await _deleted(view),
         paging=paging,
         watch=watch,
     )

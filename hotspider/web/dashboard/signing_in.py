@@ -1,11 +1,11 @@
 """The box that takes a token, and gives the browser a cookie for it."""
 
-from fastapi import APIRouter, Request, Response
+from fastapi import APIRouter, Response
 from fastapi.responses import RedirectResponse
 
 from hotspider.web import tokens
 from hotspider.web.context import form_of
-from hotspider.web.dashboard.view import CurrentView
+from hotspider.web.dashboard.view import CurrentView, View
 from hotspider.web.security import SIGN_IN_PATH
 
 router = APIRouter()
@@ -29,15 +29,18 @@ async def sign_in(view: CurrentView) -> Response:
     given, back = (form.get(name, [""])[0].strip() for name in ("token", "next"))
     if not any(tokens.same(given, token) for token in (options.edit_token, options.token)):
         return view.render("sign_in", 401, back=back, is_wrong=True)
-    return _going_to(back, view.request, given)
+    return _going_to(back, view, given)
 
 
 @router.post("/sign-out")
-async def sign_out(request: Request) -> Response:
-    return _going_to("/", request, None)
+async def sign_out(view: CurrentView) -> Response:
+    return _going_to("/", view, None)
 
 
-def _going_to(path: str, request: Request, token: str | None) -> Response:
+def _going_to(path: str, view: View, token: str | None) -> Response:
+    """The cookie that the browser had until now is ended."""
+    options, request = view.context.options, view.request
+    tokens.Cookies(options.data_dir).end(request, options.token, options.edit_token)
     is_ours = path.startswith("/") and not path.startswith(("//", "/\\")) and path.isprintable()
     return RedirectResponse(
         path if is_ours else "/", 303, {"Set-Cookie": tokens.cookie_header(request, token)}

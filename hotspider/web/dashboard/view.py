@@ -12,9 +12,11 @@ from jinja2 import Environment
 from starlette.exceptions import HTTPException
 
 from hotspider.config.files import is_shipped
+from hotspider.config.watches import Watch
+from hotspider.editing.channels import channel_names
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
-from hotspider.errors import SourceError, Translatable
+from hotspider.errors import Translatable
 from hotspider.items import utc_now
 from hotspider.reports.pages import html_templates
 from hotspider.reports.sentences import rise_in_words
@@ -22,8 +24,10 @@ from hotspider.reports.wording import Wording
 from hotspider.storage.page_changes import marked_lines
 from hotspider.text.keywords import search_words
 from hotspider.text.translation import translate, translations
+from hotspider.watches.messages import columns_told
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
+from hotspider.web.dashboard.advice import plain_advice
 from hotspider.web.dashboard.assets import asset_url
 
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
@@ -40,6 +44,7 @@ def _templates() -> Environment:
     templates.globals["asset_url"] = asset_url
     templates.globals["bundled_but_absent"] = bundled_but_absent
     templates.globals["rise_in_words"] = rise_in_words
+    templates.globals["columns_told"] = columns_told
     templates.tests["shipped"] = is_shipped
     return templates
 
@@ -76,11 +81,15 @@ class View:
         gist = known.get(("cause", cause or "")) or known.get(("cause", "other"))
         return f"{gist} " if gist else ""
 
+    def advice(self, cause: str | None, message: str) -> str:
+        phrase, values = plain_advice(cause, message)
+        return self.say(phrase, **values)
+
     def explain(self, error: Exception) -> str:
         """In the visitor's language, or else with its gist in that language."""
         if phrase := phrase_of(error):
             return self.say(phrase.english, **phrase.values)
-        return self.gist(error.cause if isinstance(error, SourceError) else None) + str(error)
+        return self.gist(None) + str(error)
 
     def param(self, name: str) -> str:
         return self.request.query_params.get(name, "")
@@ -96,8 +105,7 @@ class View:
 
     @property
     def is_signed_in(self) -> bool:
-        options = self.context.options
-        return any(tokens.is_in_cookie(self.request, token) for token in (options.token, options.edit_token))
+        return bool(self.request.state.is_signed_in)
 
     def here(self, **changes: object) -> str:
         """This page with some parameters changed, from its first slice. A list is a repeated parameter."""
@@ -111,9 +119,11 @@ class View:
         return Wording.of(self.lang, self.zone, self.context.catalogue)
 
     def title_of(self, source: str) -> str:
-        catalogue = self.context.catalogue
-        config = catalogue.lists.get(source) or catalogue.sites.get(source) or catalogue.watches.get(source)
-        return (config and config.title) or source
+        return self.context.catalogue.title_of(source)
+
+    def channel_name(self, id: str, watch: Watch | None) -> str:
+        service, number = channel_names(watch.notify if watch else []).get(id, ("Channel", None))
+        return f"{self.say(service)} {number or ''}".strip()
 
     def tags(self) -> list[str]:
         return sorted(

@@ -5,6 +5,7 @@ const every = (selector, root = document) => [...root.querySelectorAll(selector)
 
 const TYPING_PAUSE = 400;
 const ADDRESSES = "[name='line:url'], [name='lines:start_urls']";
+const CHANGES_COPY = `${ADDRESSES}, [name='line:render'], [name='line:encoding']`;
 // What each action replaces, beside the faults. Whatever else was typed stays as it is.
 const REPLACES = {
   preview: ["preview", "count"],
@@ -14,11 +15,13 @@ const REPLACES = {
   save: [],
 };
 
-let typing, previewing, isChanged = false;
+let typing, previewing, running, waiting, isChanged = false;
 
 async function act(action, choice = "") {
   const isPreview = action === "preview";
-  if (!isPreview && form.ariaBusy) return;
+  // Leaving the address box reloads the copy, which must not swallow the press of Save that left it.
+  if (!isPreview && form.ariaBusy) return void (waiting = running === "show-page" ? [action, choice] : null);
+  if (!isPreview) running = action;
   clearTimeout(typing);
   previewing?.abort();
   previewing = isPreview ? new AbortController() : null;
@@ -42,17 +45,20 @@ async function act(action, choice = "") {
   }
   if (!page.getElementById("editor")) return complain(page.querySelector("main").textContent);
   const hasFailed = page.getElementById("faults").childElementCount > 0;
-  const replaced = hasFailed && !isPreview ? [] : (REPLACES[action] ?? ["draft"]);
+  // The copy of another address must not stay, even if there is none of this one.
+  const replaced = hasFailed && !isPreview && action !== "show-page" ? [] : (REPLACES[action] ?? ["draft", "undo"]);
   for (const id of ["faults", ...replaced]) swap(id, page);
-  if (replaced.includes("pointing")) showCopy();
-  if (action === "point" && !hasFailed) for (const other of every(".others button")) other.ariaPressed = false;
+  every("#faults [data-key]").forEach(nameBox);
+  if (replaced.includes("pointing")) showCopy(!body.has("copy"));
+  if (["point", "undo"].includes(action) && !hasFailed) for (const other of every(".others button")) other.ariaPressed = false;
   if (isPreview) outline();
+  else if (waiting?.[0] === "save") act(...waiting.splice(0));
   else if (replaced.includes("draft")) changed();
   else if (!hasFailed && hasRows()) act("preview");
 }
 
 // A page in which no list was found has none until a title is pointed at.
-const hasRows = () => form.dataset.first === "preview" || isChanged;
+const hasRows = () => !("needsTitle" in form.dataset) || isChanged;
 
 function swap(id, page) {
   const fresh = page.getElementById(id);
@@ -61,6 +67,19 @@ function swap(id, page) {
   // The element itself stays, or screen readers would not announce its new content.
   part(id).replaceChildren(...fresh.childNodes);
   Object.assign(part(id).dataset, fresh.dataset);
+}
+
+// A fault in one box begins with that box's label, which leads there.
+function nameBox(fault) {
+  const box = every("#draft [name]").find(({ name }) => name.split(":")[1] === fault.dataset.key);
+  const label = box?.closest(".control")?.firstElementChild.textContent;
+  if (!label) return;
+  const button = Object.assign(document.createElement("button"), { type: "button", textContent: label });
+  button.addEventListener("click", () => {
+    box.closest("details")?.setAttribute("open", "");
+    box.focus();
+  });
+  fault.prepend(button, " ");
 }
 
 function complain(text) {
@@ -76,7 +95,7 @@ function changed(pause = 0) {
 }
 
 // The copy takes no events itself, so none of its links can be followed. The box around it scrolls.
-function showCopy() {
+function showCopy(mayScroll = false) {
   const frame = document.querySelector(".copy iframe");
   if (!frame) return;
   const box = frame.parentElement;
@@ -85,12 +104,14 @@ function showCopy() {
     return frame.contentDocument.elementFromPoint(event.clientX - left, event.clientY - top)?.closest("[data-n]");
   };
   box.ariaBusy = "true";
-  frame.addEventListener("load", () => {
+  const show = () => {
     fit(frame);
     outline();
     box.ariaBusy = null;
-    box.scrollIntoView({ block: "nearest" });
-  });
+    if (mayScroll) box.scrollIntoView({ block: "nearest" });
+  };
+  frame.addEventListener("load", show);
+  if (frame.contentDocument?.readyState === "complete" && frame.contentDocument.URL !== "about:blank") show();
   box.addEventListener("pointermove", (event) => mark("data-pointed", [elementAt(event)]));
   box.addEventListener("click", (event) => elementAt(event) && act("point", elementAt(event).dataset.n));
 }
@@ -110,8 +131,11 @@ function mark(attribute, elements) {
 }
 
 function outline() {
-  const numbers = new Set(part("preview").dataset.outlined.split(" "));
-  if (copy()) mark("data-chosen", every("[data-n]", copy()).filter((element) => numbers.has(element.dataset.n)));
+  const { outlined, ignored } = part("preview").dataset;
+  for (const [attribute, listed] of copy() ? [["data-chosen", outlined], ["data-ignored", ignored]] : []) {
+    const numbers = new Set(listed.split(" "));
+    mark(attribute, every("[data-n]", copy()).filter((element) => numbers.has(element.dataset.n)));
+  }
 }
 
 function showBoxes(channel) {
@@ -164,7 +188,10 @@ form.addEventListener("input", ({ target }) => {
     else changed(target.matches(".yaml") ? 3 * TYPING_PAUSE : TYPING_PAUSE);
   }
 });
-form.addEventListener("change", ({ target }) => target.matches(ADDRESSES) && changed());
+form.addEventListener("change", ({ target }) => {
+  if (target.matches(CHANGES_COPY) && form.elements.copy) act("show-page");
+  else if (target.matches(ADDRESSES)) changed();
+});
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("keydown", (event) => {
@@ -173,4 +200,5 @@ form.addEventListener("keydown", (event) => {
 addEventListener("beforeunload", (event) => isChanged && event.preventDefault());
 
 every(".channel").forEach(showBoxes);
+showCopy();
 act(form.dataset.first);
