@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import takewhile, zip_longest
+from itertools import takewhile
 from typing import Any, NamedTuple, TypeVar
 
 from hotspider.config.lists import ListSource
@@ -46,7 +46,7 @@ def rows_of_views(source: ListSource, reply: Reply) -> Rows:
         return last
     named = []
     for view in views:
-        pairs = zip_longest(view.nodes, view.ready, fillvalue={})
+        pairs = zip(view.nodes, view.ready or [{}] * len(view.nodes), strict=True)
         named.append(dict(zip(row_names(view.nodes), pairs, strict=True)))
         if view.document.language == "html":
             _keep_links(view, last.document.base_url)

@@ -100,14 +100,17 @@
   };
 
   // A list that reuses its elements moves them about, and leaves them in any order.
+  // Those that it has no use for still hold rows, and are hidden or parked far above it.
   const isShuffled = ({ children }) =>
     children.length > 2 &&
     [...children].filter((one) => one.style?.transform || one.style?.top).length >= children.length - 1 &&
     getComputedStyle(children[1]).position === "absolute";
   const byPlace = (parent) => {
     const across = getComputedStyle(parent).direction === "rtl" ? -1 : 1;
+    const start = parent.getBoundingClientRect().top - parent.scrollTop;
     return [...parent.children]
       .map((child) => [child, child.getBoundingClientRect()])
+      .filter(([child, { bottom }]) => child.checkVisibility() && bottom > start - 1000)
       .sort(([, a], [, b]) => a.top - b.top || across * (a.left - b.left))
       .map(([child]) => child);
   };

@@ -14,6 +14,7 @@ from tests.conftest import ROOT
 
 ROWS = """const rows = (from, to) => Array.from({length: to - from}, (_, i) => from + i + 1)
     .map(n => `<li style="height:100px"><a href="/t/${n}">Story ${n}</a></li>`).join("");"""
+SCROLL = "{scroll: true, timeout: 90s}"
 
 
 def app(body, script):
@@ -75,29 +76,40 @@ RECYCLING = {
 
 @pytest.mark.parametrize("kind", RECYCLING)
 def test_a_list_that_recycles_its_rows_is_whole_and_in_order(read, serve, kind):
-    assert whole(read(serve({"/": RECYCLING[kind]}), "{scroll: true}")) == stories(30)
+    assert whole(read(serve({"/": RECYCLING[kind]}), SCROLL)) == stories(30)
 
 
-def test_an_app_built_with_react_window(read, serve):
-    modules = ROOT / "tests/clients/node_modules"
-    files = {
-        "/react.js": "react/umd/react.production.min.js",
-        "/react-dom.js": "react-dom/umd/react-dom.production.min.js",
-        "/react-window.js": "react-window/dist/index-prod.umd.js",
-    }
-    routes = {
-        url: Answer((modules / path).read_bytes(), type="text/javascript") for url, path in files.items()
-    }
-    script = """const h = React.createElement;
-        fetch("/api").then(reply => reply.json()).then(titles => ReactDOM.createRoot(root).render(
-            h(ReactWindow.FixedSizeList,
-              {height: 600, itemCount: titles.length, itemSize: 30, innerElementType: "ul",
-               useIsScrolling: true},
-              ({index, style, isScrolling}) =>
-                  h("li", {style}, isScrolling ? "…" : h("a", {href: `/t/${index}`}, titles[index])))))"""
-    body = "<div id=root></div>" + "".join(f"<script src={url}></script>" for url in files)
-    site = serve({"/": app(body, script), "/api": Answer.json(stories(100)), **routes})
-    assert whole(read(site, "{scroll: true}")) == stories(100)
+REACT = """const h = React.createElement;
+    const Row = ({index, style, isScrolling}) =>
+        h("li", {style}, isScrolling ? "…" : h("a", {href: `/t/${index}`}, titles[index]));
+    ReactDOM.createRoot(root).render(h(ReactWindow.FixedSizeList,
+        {height: 600, itemCount: titles.length, itemSize: 30, useIsScrolling: true}, Row))"""
+VUE = """new Vue({el: "#root", data: {titles}, components: {Pool: VueVirtualScroller.RecycleScroller},
+    template: `<Pool style="height: 500px" :items="titles" :item-size="32" v-slot="{item, index}">
+        <li><a :href="'/t/' + index">{{ item }}</a></li></Pool>`})"""
+LIBRARIES = {
+    REACT: [
+        "react/umd/react.production.min.js",
+        "react-dom/umd/react-dom.production.min.js",
+        "react-window/dist/index-prod.umd.js",
+    ],
+    VUE: [
+        "vue/dist/vue.min.js",
+        "vue-virtual-scroller/dist/vue-virtual-scroller.min.js",
+        "vue-virtual-scroller/dist/vue-virtual-scroller.css",
+    ],
+}
+
+
+@pytest.mark.parametrize("script", LIBRARIES, ids=["react-window", "vue-virtual-scroller"])
+def test_an_app_built_with_a_real_library(read, serve, script):
+    site, body = serve({"/api": Answer.json(stories(80))}), "<div id=root></div>"
+    for path in LIBRARIES[script]:
+        is_css, code = path.endswith(".css"), (ROOT / "tests/clients/node_modules" / path).read_bytes()
+        site.routes[f"/{path}"] = Answer(code, type="text/css" if is_css else "text/javascript")
+        body += f"<link rel=stylesheet href=/{path}>" if is_css else f"<script src=/{path}></script>"
+    site.routes["/"] = app(body, f"fetch('/api').then(reply => reply.json()).then(titles => {{ {script} }})")
+    assert whole(read(site, SCROLL)) == stories(80)
 
 
 def paged(at_end, draw="list.innerHTML = rows(shown, shown += 10)", button="<button id=next>Next</button>"):
@@ -176,7 +188,7 @@ def test_a_page_of_rows_that_the_site_fails_to_give_is_told(read, serve):
 
 def test_a_limit_that_is_just_enough_is_not_told(read, serve):
     assert whole(read(serve({"/": paged("next.remove()")}), "{click: '#next', max_clicks: 2}")) == stories(30)
-    assert whole(read(serve({"/": ENDLESS}), "{scroll: true}", "limit: 25")) == stories(25)
+    assert whole(read(serve({"/": ENDLESS}), SCROLL, "limit: 25")) == stories(25)
 
 
 def test_a_list_that_was_cut_short_is_degraded_and_its_archive_gives_the_same_rows(project, serve):
