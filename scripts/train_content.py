@@ -19,12 +19,15 @@ from benchmarks.content_labels import LabelledPage, labelled_pages, words_and_ch
 from hotspider.parsing.content import model
 from hotspider.parsing.content.blocks import take_blocks
 from hotspider.parsing.content.features import PageShape, describe, describe_again
+from hotspider.parsing.content.names import BoxNames
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.content.titles import own_title
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.urls import host_of
 
 FOLDS = 4
+SET_WEIGHTS = {"wcxb": 1, "zh": 3, "forum": 1}
+"""There are few Chinese pages."""
 TREES, DEPTH = 200, 5
 
 
@@ -43,13 +46,16 @@ def example_of(page: LabelledPage) -> Example | None:
     blocks = take_blocks(document)
     if not (any(blocks.texts) and (wanted := words_and_characters(page.text))):
         return None
-    shape, words = PageShape(blocks), [words_and_characters(text) for text in blocks.texts if text]
+    shape, words = (
+        PageShape(blocks, BoxNames(blocks)),
+        [words_and_characters(text) for text in blocks.texts if text],
+    )
     sizes, labels = np.array([len(some) for some in words]), shares_in(words, wanted)
     if sizes @ labels < len(wanted) / 2:  # the label is of text that scripts would have made
         return None
     # Each page counts alike, and a short block for a little more than its words.
     weights = np.minimum((sizes + 2 * (sizes > 0)) / len(wanted), 0.1)
-    weights /= max(1, weights.sum() / 3)
+    weights *= SET_WEIGHTS[page.set] / max(1, weights.sum() / 3)
     features = describe(shape, stated, own_title(written, blocks, stated, host_of(page.url)))
     return Example(shape, features, labels, weights, zlib.adler32(host_of(page.url).encode()) % FOLDS)
 

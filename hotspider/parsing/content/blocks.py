@@ -37,7 +37,7 @@ _PERMALINK = re.compile(rf"{_OPENED} ?[¶#§🔗\u200b]? ?{LINK_END}")
 _EDIT_LINKS = re.compile(rf"\[ ?(?:{_OPENED}(?:edit|编辑|編輯)[\w ]{{0,9}}{LINK_END}[ |]*){{1,2}}\]")
 _POWER = re.compile(rf"{RAISED}(?<=\d{RAISED})(?=[-−]?\d)")
 _LINKS, _IMAGES = re.compile(_OPENED), re.compile(rf"{IMAGE}\d+{LABEL}")
-_LINKED = re.compile(rf"{LINK}[^{LINK}{LINK_END}\n]*+{LINK_END}")
+LINKED = re.compile(rf"{LINK}[^{LINK}{LINK_END}\n]*+{LINK_END}")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?|brush)[-:] ?(?!default|none|lang)([\w+#]+)")
 _MARK_BYTES = MARKS.encode()
 
@@ -71,6 +71,7 @@ class Blocks:
 
     links: list[LexborNode] = field(default_factory=list)
     images: list[LexborNode] = field(default_factory=list)
+    times: list[LexborNode] = field(default_factory=list)
 
     def text(self, numbers: Iterator[int] | list[int] | range) -> str:
         texts, code = self.texts, self.code
@@ -82,7 +83,7 @@ class Blocks:
 
     def unlinked(self) -> list[str]:
         """Each block's text less the words of its links."""
-        return _plain(_LINKED.sub("", "\n".join(self.marked)))
+        return _plain(LINKED.sub("", "\n".join(self.marked)))
 
     def ancestors(self, box: int) -> Iterator[int]:
         """From the box itself up to, but without, the body."""
@@ -97,7 +98,7 @@ def take_blocks(document: HtmlTree) -> Blocks:
     if body is None:
         return Blocks()
     document.drop_unseen()
-    blocks = Blocks(links=document.all("a"), images=document.all("img"))
+    blocks = Blocks(links=document.all("a"), images=document.all("img"), times=document.all("time"))
     code = {node.mem_id: (_language(node), _lines_of(node)) for node in document.all("pre")}
     boxes = _mark(document)
     stream = " ".join(body.text().split())

@@ -4,10 +4,12 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta, tzinfo
+from itertools import takewhile
 
 from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.content.blocks import ANY_MARK, HEADINGS, LINK, Blocks
+from hotspider.parsing.content.names import COMMENTS, BoxNames
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.html_tree import MARKS
@@ -37,6 +39,7 @@ _OTHER_DATE = re.compile(
 _SAYS_PUBLISHED = re.compile(
     r"(?:published|posted|发布|发表)\W*(?:on|at|date|于|时间|日期)?\W*$", re.IGNORECASE
 )
+_LINKED_HEADINGS_OF_LIST = 3
 _EARLIEST = datetime(1971, 1, 1, tzinfo=UTC)
 """Systems that have no date give 1970, or the year 1."""
 
@@ -49,6 +52,7 @@ _NOBODY = re.compile(
     r"https?:|www\.|@|^(?:admin\w*|author|user|unknown|none|null|佚名|未知|\d+)$", re.IGNORECASE
 )
 _MARKED_AUTHOR = "[rel~=author], [itemprop~=author], .author-name, .author a, .byline a, [class*=author-name]"
+_LABELS_OF_AUTHOR = frozenset({"by", "written by", "posted by", "author", "author:"})
 _LONGEST_NAME = 80
 
 _BEFORE_TITLE, _AFTER_TITLE = 4, 16
@@ -57,29 +61,44 @@ _PARAGRAPHS_BEFORE_BYLINE = 1
 _ALL_LINKED = re.compile(rf"[{MARKS} ]*{LINK}")
 
 
-def byline_blocks(blocks: Blocks, title: str) -> list[int]:
-    """The short blocks around the page's heading, up to its text or the first item of a list."""
+def byline_blocks(blocks: Blocks, names: BoxNames, title: str) -> list[int]:
+    """The short blocks around the page's heading and just after its article, likeliest first."""
     texts, tags, box_of = blocks.texts, blocks.tags, blocks.box_of
     places = [at for at, text in enumerate(texts) if text == title] if title else []
-    in_headings = [at for at in places if tags[box_of[at]] in HEADINGS]
-    first_h1 = [blocks.starts[tags.index("h1")]] if "h1" in tags else []
-    if (heading := next(iter(in_headings or places[-1:] or first_h1), None)) is None:
-        return []
-    found, paragraphs = [], 0
-    for at in range(heading + 1, min(heading + 1 + _AFTER_TITLE, len(texts))):
-        is_long = len(texts[at].encode()) > _LONGEST_BYLINE
+    h1 = [
+        blocks.starts[box]
+        for box, tag in enumerate(tags)
+        if tag == "h1" and blocks.ends[box] > blocks.starts[box]
+    ]
+    headings = [at for at in places if tags[box_of[at]] in HEADINGS] or [*h1[:2], *places[-1:]]
+    found: list[int] = []
+    for heading in sorted(headings, key=lambda at: at not in h1)[:3]:
+        before = range(heading - 1, max(heading - 1 - _BEFORE_TITLE, -1), -1)
+        found += _short_blocks(blocks, names, heading + 1)
+        found += [
+            at for at in before if len(texts[at]) < _LONGEST_BYLINE and _shares_box(blocks, at, heading)
+        ]
+    if names.body:
+        found += takewhile(
+            lambda at: tags[box_of[at]] not in HEADINGS, _short_blocks(blocks, names, names.body.stop)
+        )
+    return found
+
+
+def _short_blocks(blocks: Blocks, names: BoxNames, start: int) -> Iterator[int]:
+    """Until the text is under way, or a list of other pages, or the comments."""
+    paragraphs = 0
+    for at in range(start, min(start + _AFTER_TITLE, len(blocks.texts))):
+        box, is_long = blocks.box_of[at], len(blocks.texts[at].encode()) > _LONGEST_BYLINE
         paragraphs += is_long
-        tag = tags[box_of[at]]
+        tag = blocks.tags[box]
         if paragraphs > _PARAGRAPHS_BEFORE_BYLINE or (
             tag in HEADINGS and _ALL_LINKED.match(blocks.marked[at])
         ):
-            break
-        if not is_long and tag != "row":
-            found.append(at)
-    before = range(heading - 1, max(heading - 1 - _BEFORE_TITLE, -1), -1)
-    return found + [
-        at for at in before if len(texts[at]) < _LONGEST_BYLINE and _shares_box(blocks, at, heading)
-    ]
+            return
+        begun = takewhile(lambda one: blocks.starts[one] >= start, blocks.ancestors(box))
+        if not (is_long or tag == "row" or any(COMMENTS in names.kinds.get(one, ()) for one in begun)):
+            yield at
 
 
 def _shares_box(blocks: Blocks, block: int, heading: int) -> bool:
@@ -97,11 +116,18 @@ def published(stated: Stated, blocks: Blocks, byline: list[int], url: str, zone:
         yield from stated.each(*_DATE_PLACES)
         for at in byline:
             yield from _shown_dates(blocks, at)
+        marked = next((node for node in blocks.times if _is_marked_published(node)), None)
+        if marked and len(blocks.nodes[0].css("h2 a, h3 a")) < _LINKED_HEADINGS_OF_LIST:
+            yield marked.attributes.get("datetime") or ""
         if found := _IN_URL.search(url):
             yield "-".join(found.groups())
 
     moments = (_moment(text, now, zone) for text in candidates())
     return next((one for one in moments if one and _EARLIEST < one < now + timedelta(days=2)), None)
+
+
+def _is_marked_published(time: LexborNode) -> bool:
+    return "pubdate" in time.attributes or "datePublished" in (time.attributes.get("itemprop") or "")
 
 
 def _shown_dates(blocks: Blocks, at: int) -> Iterator[str]:
@@ -111,7 +137,7 @@ def _shown_dates(blocks: Blocks, at: int) -> Iterator[str]:
     before = text[: found.start()] if found else text
     if _OTHER_DATE.search(before or label) and not _SAYS_PUBLISHED.search(before):
         return
-    for node in _within(blocks, at, "time[datetime]"):
+    for node in _within(blocks, at, "time[datetime]") if blocks.times else ():
         yield node.attributes["datetime"] or ""
     is_sentence = (
         text.endswith((".", "。")) and len(text.encode()) > 45 and not _SAYS_PUBLISHED.search(before)
@@ -153,9 +179,13 @@ def author(stated: Stated, blocks: Blocks, byline: list[int]) -> str | None:
     def candidates() -> Iterator[list[str]]:
         yield from map(stated.all, _AUTHOR_PLACES)
         for at in byline:
-            if found := _BY.search(blocks.texts[at]):
+            text = blocks.texts[at]
+            if at and blocks.texts[at - 1].lower() in _LABELS_OF_AUTHOR:
+                text = f"By {text}"
+            if found := _BY.search(text):
                 yield [_AFTER_NAME.sub("", found[1] or found[2])]
-            yield [_shown_text(node) for node in _within(blocks, at, _MARKED_AUTHOR)[:1]]
+            if not text.endswith("."):
+                yield [_shown_text(node) for node in _within(blocks, at, _MARKED_AUTHOR)[:1]]
 
     for names in candidates():
         names = [re.sub(r"^(?:written |posted )?by:? ", "", name, flags=re.IGNORECASE) for name in names]

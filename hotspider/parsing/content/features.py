@@ -3,9 +3,7 @@
 A change here needs the model trained again: `python -m scripts.train_content`.
 """
 
-import re
 from collections import Counter
-from functools import lru_cache
 from typing import Any
 
 import ahocorasick
@@ -13,40 +11,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotspider.parsing.content.blocks import Blocks
+from hotspider.parsing.content.names import NAMES, BoxNames
 from hotspider.parsing.content.stated import Stated
 
 Array = NDArray[Any]
 
-# The words of tags, classes, ids and roles, by what they tend to mean.
-_NAMES = (
-    "nav navigation navbar menu menus submenu megamenu topbar subnav dropdown drawer offcanvas toolbar",
-    "footer foot contentinfo copyright colophon bottom legal",
-    "header head masthead banner top",
-    "aside sidebar side complementary rail widget widgets",
-    "main primary",
-    "article post entry story blog news",
-    "content body text prose richtext rich rte wysiwyg markdown editor txt cont",
-    "comment comments respond disqus discussion",
-    "reply replies message thread topic answer question forum postbody",
-    "related recommended recommend recommendations similar popular trending more recent latest upsell hot",
-    "share sharing social follow like rating vote actions tools",
-    "ad ads advert advertisement sponsor sponsored promo cta",
-    "newsletter subscribe subscription signup login register form search contact",
-    "cookie cookies consent gdpr modal popup dialog overlay tooltip lightbox",
-    "breadcrumb breadcrumbs crumb crumbs pagination pager prev next skip",
-    "author byline bio meta date time info user profile signature avatar",
-    "tags tag categories category labels filter filters facet facets sort",
-    "toc contents",
-    "figure figcaption caption credit gallery image video media",
-    "product price description details detail spec specs features summary",
-    "faq accordion tab tabs panel",
-    "card teaser item tile grid excerpt",
-    "review reviews testimonial testimonials carousel slider swiper slide",
-    "hidden hide sr mobile noscript print noprint",
-    "button btn select cart",
-    "hero intro lead title heading headline subtitle",
-    "table", "blockquote quote",
-)  # fmt: skip
 # What a block may begin with or be about.
 _PHRASES = (
     "©|copyright|rights reserved|privacy|terms of|cookie|disclaimer|affiliate|版权|声明|转载|备案|icp|举报",
@@ -67,9 +36,6 @@ _TAGS = {
 }
 _HEADING_KINDS = (1, 3)
 _FRAME_NAMES = [0, 1, 3, 13]
-_NAME_KINDS = {word: kind for kind, words in enumerate(_NAMES) for word in words.split()}
-_NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
-_IDS_ARE_TITLES = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "p"})
 _PROSE = 80
 """Bytes, so that a Chinese character counts for three letters."""
 _OPENING = 60
@@ -85,8 +51,8 @@ _phrases.make_automaton()
 class PageShape:
     """The blocks that have text, and the boxes as ranges of those."""
 
-    def __init__(self, blocks: Blocks) -> None:
-        self.blocks = blocks
+    def __init__(self, blocks: Blocks, names: BoxNames) -> None:
+        self.blocks, self.names = blocks, names
         self.texts = list(filter(None, blocks.texts))
         has_text = np.fromiter(map(bool, blocks.texts), bool)
         before = np.concatenate(([0], has_text.cumsum()))
@@ -99,30 +65,10 @@ class PageShape:
         self.size = self.line_ends.astype(np.float32)
         self.size[1:] -= self.line_ends[:-1] + 1
         self.levels = self._levels()
-        self.named: list[tuple[int, tuple[int, ...]]] = []
-        """The boxes whose names mean something, with the kinds of those names."""
-        looks = self._read_names()
+        looks = np.array(names.looks)
         looks = looks * len(looks) + looks[self.parents]
         self.alike = np.unique(looks[self.box_of], return_inverse=True)[1]
         """A number that blocks share if their boxes have one tag and class, and their parents too."""
-
-    def _read_names(self) -> Array:
-        """A number for each box's tag and class."""
-        numbers: dict[tuple[str, str | None], int] = {}
-        looks = [0]
-        boxes = enumerate(zip(self.blocks.nodes, self.blocks.tags, strict=True))
-        next(boxes)
-        for box, (node, tag) in boxes:
-            attributes = node.attributes
-            classes = attributes.get("class")
-            looks.append(numbers.setdefault((tag, classes), len(numbers)))
-            # A section with only an id is named after its heading, which may well be "Cookies".
-            is_title = tag in _IDS_ARE_TITLES or (tag == "section" and not classes)
-            if kinds := _kinds_of(
-                tag, classes, attributes.get("role"), None if is_title else attributes.get("id")
-            ):
-                self.named.append((box, kinds))
-        return np.array(looks)
 
     def among_alike(self, values: Array) -> Array:
         """For each block, the sum over the blocks that look like it."""
@@ -240,6 +186,12 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
         best = (in_box[2] - penalty * (in_box[0] - in_box[2])).argmax()
         rows.append((places >= shape.starts[best]).astype(int) + (places >= shape.ends[best]))
 
+    in_body = np.zeros(len(shape.blocks.texts), bool)
+    for body in shape.names.bodies:
+        in_body[body.start : body.stop] = True
+    in_body = in_body[shape.numbers]
+    rows += [in_body, in_body.cumsum() / (in_body.sum() or -1) - (not in_body.any())]
+
     kind = stated.kinds
     page = [total, total_prose / total, own_prose.max() / total_prose, of_box[3, 0], *names[[4, 5, 8]].max(1)]
     page += ["product" in kind, "article" in kind or "posting" in kind, names[8].astype(bool) @ size / total]
@@ -249,6 +201,7 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
         (names[7] > 0) @ prose / total_prose,
         "forum" in kind or "qapage" in kind,
     ]
+    page += [len(shape.names.bodies), in_body @ prose / total_prose, spelling[-1] @ size / total]
     rows.append(np.broadcast_to(np.array(page)[:, None], (len(page), count)))
     return np.vstack(rows, dtype=np.float32, casting="unsafe")
 
@@ -293,18 +246,12 @@ def _phrases_in(texts: list[str]) -> Array:
 
 def _names(shape: PageShape, share: Array) -> Array:
     """For each kind of name, the page's share in the nearest box so named: a wrapper's name says little."""
-    found = np.zeros((len(_NAMES), len(shape.texts)), np.float32)
-    for box, kinds in shape.named:
+    found = np.zeros((len(NAMES), len(shape.texts)), np.float32)
+    for box, kinds in shape.names.kinds.items():
         start, end, its_share = shape.starts[box], shape.ends[box], share[box]
         for kind in kinds:
             found[kind, start:end] = its_share
     return found
-
-
-@lru_cache(maxsize=5000)
-def _kinds_of(*names: str | None) -> tuple[int, ...]:
-    words = map(str.lower, _NAME_WORD.findall(" ".join(filter(None, names))))
-    return tuple({_NAME_KINDS[word] for word in words if word in _NAME_KINDS})
 
 
 def describe_again(shape: PageShape, chances: Array) -> Array:

@@ -11,8 +11,6 @@ from hotspider.parsing.content.features import Array, PageShape, describe, descr
 from hotspider.parsing.content.stated import Stated
 
 FILE = "model.npz"
-RECALL_WEIGHT = 1.2
-"""How much worse it is to lose content than to keep frame."""
 
 _BLOCKS_AT_ONCE = 1000
 
@@ -58,8 +56,8 @@ def content_chances(shape: PageShape, stated: Stated, title: str) -> Array:
 
 
 def likely_content(chances: Array, sizes: Array) -> Array:
-    """Which blocks to keep for the best F-score that the chances promise: where they are all low, more."""
+    """Which blocks to keep for the best F1 that the chances promise: where they are all low, more."""
     order = np.argsort(-chances)
     found = (chances * sizes)[order].cumsum()
-    promised = (1 + RECALL_WEIGHT) * found / (RECALL_WEIGHT * found[-1] + sizes[order].cumsum())
-    return np.asarray(chances >= min(promised.max() / (1 + RECALL_WEIGHT), chances.max()))
+    promised = 2 * found / (found[-1] + sizes[order].cumsum())
+    return np.asarray(chances >= min(promised.max() / 2, chances.max()))

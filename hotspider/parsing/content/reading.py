@@ -6,6 +6,7 @@ from datetime import datetime, tzinfo
 from hotspider.parsing.content.blocks import take_blocks
 from hotspider.parsing.content.byline import author, byline_blocks, published
 from hotspider.parsing.content.markdown import Resolve, as_markdown
+from hotspider.parsing.content.names import BoxNames
 from hotspider.parsing.content.selection import main_blocks
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.content.titles import own_title
@@ -34,11 +35,12 @@ class Content:
         written = document.title
         blocks = take_blocks(document)
         self.title = own_title(written, blocks, stated, host_of(url))
-        byline = byline_blocks(blocks, self.title)
+        names = BoxNames(blocks)
+        byline = byline_blocks(blocks, names, self.title)
         self.published, self.author = (
             published(stated, blocks, byline, url, zone),
             author(stated, blocks, byline),
         )
-        kept = main_blocks(blocks, stated, self.title) if main_only else list(range(len(blocks.texts)))
+        kept = main_blocks(blocks, names, stated, self.title) if main_only else list(range(len(blocks.texts)))
         self.text, self.whole_text = blocks.text(kept), blocks.whole_text
         self.markdown = as_markdown(blocks, kept, resolve)

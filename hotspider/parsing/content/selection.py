@@ -1,9 +1,11 @@
 """Which of a page's blocks are its main content. Losing content is worse than keeping some frame."""
 
 import re
-from itertools import takewhile
+from bisect import bisect_left
+from itertools import accumulate, takewhile
 
-from hotspider.parsing.content.blocks import HEADINGS, Blocks
+from hotspider.parsing.content.blocks import ANY_MARK, HEADINGS, LINK, LINKED, Blocks
+from hotspider.parsing.content.names import SELDOM_SHOWN, BoxNames
 from hotspider.parsing.content.stated import Stated
 
 PRICE_OR_STATUS = re.compile(
@@ -15,38 +17,114 @@ PRICE_OR_STATUS = re.compile(
 
 _FRAME_TAGS = frozenset({"nav", "footer", "aside"})
 _FRAME_NAMES = frozenset(
-    {"nav", "navbar", "navigation", "footer", "contentinfo", "sidebar", "complementary", "site-header"}
+    {
+        "nav",
+        "navbar",
+        "navigation",
+        "footer",
+        "contentinfo",
+        "sidebar",
+        "complementary",
+        "site-header",
+        "respond",
+    }
 )
 _SHORT_PAGE = 700
 """Bytes of text, so that a Chinese character counts for three letters."""
+_NEARLY_ALL = 0.9
+_LONGEST_LABEL = 20
 _NEAR_HEADING = 25
 _LONGEST_FACT = 120
 
 
-def main_blocks(blocks: Blocks, stated: Stated, title: str) -> list[int]:
+def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> list[int]:
     """Their numbers, in order."""
     texts = blocks.texts
     everything = range(len(texts))
     if _is_short(texts):
+        if blocks.text(names.body):
+            return completed(blocks, names, set(names.body), title)
         return _outside_frame(blocks, everything) or list(everything)
+    if document := _plain_document(blocks, names):
+        return completed(blocks, names, set(document), title) if names.body else list(document)
 
-    from hotspider.parsing.content.features import PageShape  # a short page need not wait for numpy
+    from hotspider.parsing.content.features import PageShape  # the pages above need not wait for numpy
     from hotspider.parsing.content.model import content_chances, likely_content
 
-    shape = PageShape(blocks)
+    shape = PageShape(blocks, names)
     kept = set(shape.numbers[likely_content(content_chances(shape, stated, title), shape.size)].tolist())
-    return completed(blocks, kept, title)
+    return completed(blocks, names, kept, title)
 
 
-def completed(blocks: Blocks, kept: set[int], title: str) -> list[int]:
+def _plain_document(blocks: Blocks, names: BoxNames) -> range | None:
+    """The page's main part, if nothing in it is named as anything but content. So are most manuals."""
+    start, end = blocks.starts[names.main], blocks.ends[names.main]
+    asides = (
+        box for box in names.asides if box > names.main and blocks.starts[box] < min(end, blocks.ends[box])
+    )
+    is_plain = (
+        names.main
+        and next(asides, None) is None
+        and any(tag == "h1" for tag in map(blocks.tags.__getitem__, blocks.box_of[start : start + 3]))
+    )
+    return range(start, end) if is_plain and not _is_short(blocks.texts[start:end]) else None
+
+
+def _is_the_content(blocks: Blocks, body: range, kept: set[int]) -> bool:
+    """The model agrees with what the page names as its article, or has found too little to say."""
+    inside, others = (
+        blocks.text([at for at in body if at in kept]),
+        [blocks.texts[at] for at in kept if at not in body],
+    )
+    return bool(whole := blocks.text(body)) and (
+        len(inside) > len(whole) * 0.7 or (_is_short([whole]) and _is_short(others))
+    )
+
+
+def _is_furniture(blocks: Blocks, names: BoxNames, at: int) -> bool:
+    """A link such as "Jump to search", a label, or a line that is only for some screens."""
+    text, marked = blocks.texts[at], blocks.marked[at]
+    if LINK in marked:
+        return len(ANY_MARK.sub("", LINKED.sub("", marked)).encode()) < _LONGEST_LABEL
+    return len(text.encode()) < _LONGEST_LABEL * 2 and SELDOM_SHOWN in names.kinds.get(blocks.box_of[at], ())
+
+
+def _fill_gaps(blocks: Blocks, names: BoxNames, kept: set[int]) -> None:
+    """Of each box that is nearly all content."""
+    sizes = [0, *accumulate(map(len, blocks.texts))]
+    kept_sizes = [0, *accumulate(len(text) if at in kept else 0 for at, text in enumerate(blocks.texts))]
+    covered = 0
+    for start, end in zip(blocks.starts[1:], blocks.ends[1:], strict=True):
+        least = max(_NEARLY_ALL * (sizes[end] - sizes[start]), _SHORT_PAGE)
+        if start >= covered and kept_sizes[end] - kept_sizes[start] > least:
+            inside, covered = kept.intersection(range(start, end)), end
+            _fill(blocks, names, kept, range(min(inside), max(inside)))
+
+
+def _fill(blocks: Blocks, names: BoxNames, kept: set[int], span: range) -> None:
+    """Keeps all of the span but the boxes in it that are named as something else."""
+    wanted, asides = set(span), names.asides
+    first, last = (bisect_left(asides, at, key=blocks.starts.__getitem__) for at in (span.start, span.stop))
+    for box in asides[first:last]:
+        if blocks.ends[box] - blocks.starts[box] < len(span):
+            wanted.difference_update(range(blocks.starts[box], blocks.ends[box]))
+    kept |= wanted
+
+
+def completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> list[int]:
     """What the model kept, and what must not be lost with it."""
     texts, everything = blocks.texts, range(len(blocks.texts))
     heading = next(
         (at for at in everything if texts[at] == title and blocks.tags[blocks.box_of[at]] in HEADINGS), None
     )
-    if _is_short([texts[at] for at in kept]):  # a notice or a short post: any line beside it may matter
+    if _is_the_content(blocks, names.body, kept):
+        kept -= {at for at in kept if at not in names.body and _is_furniture(blocks, names, at)}
+        _fill(blocks, names, kept, names.body)
+    elif _is_short([texts[at] for at in kept]):  # a notice or a short post: any line beside it may matter
         around = _around(blocks, kept | {heading} if heading is not None else kept)
         kept.update(_outside_frame(blocks, around))
+    else:
+        _fill_gaps(blocks, names, kept)
     if heading is not None:
         near = everything[heading : heading + _NEAR_HEADING]
         facts = [at for at in near if len(texts[at]) < _LONGEST_FACT and PRICE_OR_STATUS.search(texts[at])]
@@ -97,14 +175,14 @@ def _keep_whole(blocks: Blocks, kept: set[int]) -> None:
                 0.2 if is_data else 0.6
             ):
                 kept.update(inside)
-    first = min(kept, default=0)
-    kept.update(
-        [
-            at - 1
-            for at in kept
-            if at > first and tags[box_of[at - 1]] in HEADINGS and tags[box_of[at]] not in HEADINGS
-        ]
-    )
+    for at in [at for at in kept if at and at - 1 not in kept]:
+        box = box_of[at - 1]
+        if (
+            tags[box] in HEADINGS
+            and tags[box_of[at]] not in HEADINGS
+            and blocks.ends[blocks.parents[box]] > at
+        ):
+            kept.add(at - 1)
 
 
 def _images_among(blocks: Blocks, kept: set[int]) -> set[int]:

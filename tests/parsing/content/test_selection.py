@@ -3,6 +3,7 @@ import pytest
 from hotspider.messages import Reply
 from hotspider.parsing.page import read_content
 from tests.parsing.content.pages import PARAGRAPHS, STORY, framed, links
+from tests.parsing.pdfs import make_pdf
 from tests.parsing.site_pages import parse, paths
 
 
@@ -54,3 +55,15 @@ def test_a_closed_tab_is_content_but_a_hidden_notice_is_not():
         <button aria-controls=a>Refunds?</button><p id=a style="display:none">Yes.</p>
         <button aria-controls=b>Join</button><div id=b role=dialog hidden>Thank you!</div>""")
     assert page.text == "Plans\nBasic costs 5.\nPro costs 12.\nRefunds?\nYes.\nJoin"
+
+
+def test_a_short_post_is_kept_without_its_comment_form():
+    form = "<div id=comments><h3>Leave a Reply</h3><form><p>Your address will not be published.</form></div>"
+    page = parse(framed(f"<div class=entry-content><p>Closed today.</div><p>by<p>Ann Lee</p>{form}", "Pool"))
+    assert (page.text, page.author) == ("Pool\nClosed today.", "Ann Lee")
+
+
+def test_a_word_of_a_pdf_that_is_broken_over_lines_is_whole():
+    pdf = make_pdf(["The inter-", "national board is well-", "known, and known well"])
+    page = parse(pdf, {"content-type": "application/pdf"})
+    assert page.text == "The international board is well-known, and known well"
