@@ -49,6 +49,7 @@ _FORMATTING_TAG = re.compile(
 )
 """The whole tag if it is plainly written, and otherwise only its name."""
 _MAX_GROWTH = 20
+_MAX_UNCLOSED = 10_000
 _QUICK_SECONDS = 0.1
 _TABLE_PART = re.compile(rb"(?:\s|<!--.{0,1000}?-->)*+<t(?:[rdh]|head|body|foot)[\s>]", re.I | re.DOTALL)
 _TBODY = re.compile(rb"<tbody(?=[\s/>])", re.IGNORECASE)
@@ -107,6 +108,8 @@ def _is_harmless(data: bytes) -> bool:
 def _spelt_out(data: bytes, adds_tbody: bool, shields: bool) -> bytes:
     """The page as lexbor reads it, written with every tag in its place, so that libxml2 need not guess."""
     began = time.thread_time()
+    if _may_be_too_deep(data):
+        _html_root(data)  # libxml2 refuses that at once, where lexbor would use up its time
     odd = {tag.lower().decode() for tag in _ODD_TAG.findall(data)}
     marked = _TBODY.sub(rb"\g<0> " + _WRITTEN.encode(), data) if "tbody" in odd else data
     if _TABLE_PART.match(data):  # rows that a script would put into a table lose their tags outside one
@@ -131,6 +134,12 @@ def _spelt_out(data: bytes, adds_tbody: bool, shields: bool) -> bytes:
         del tree
         _html_root(spelt)  # what was costly here is first tried under the limits
     return spelt
+
+
+def _may_be_too_deep(data: bytes) -> bool:
+    """Some stretch of it opens far more elements than it closes."""
+    stretches = ((start, start + 200_000) for start in range(0, len(data), 200_000))
+    return any(data.count(b"<", *one) - 2 * data.count(b"</", *one) > _MAX_UNCLOSED for one in stretches)
 
 
 def _html_root(data: bytes) -> tuple[Element, bool]:

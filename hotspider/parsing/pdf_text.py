@@ -21,7 +21,7 @@ _SIMPLIFIED_RADICALS = str.maketrans(
     "⺟⺠⻁⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳",
     "母民虎西见角贝车长门青韦页风飞食马骨鬼鱼鸟卤麦黄齐齿龙龟",
 )
-_PLAIN = {**_LIGATURES, **_RADICALS, **_SIMPLIFIED_RADICALS}
+_PLAIN = _LIGATURES | _RADICALS | _SIMPLIFIED_RADICALS
 _UNKNOWN_GLYPH = re.compile(r"\(cid:\d+\)")
 
 
