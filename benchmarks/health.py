@@ -101,17 +101,27 @@ def copied(entries: list[Entry]) -> list[Entry]:
 
 
 def recorded_lists(path: Path) -> Iterator[tuple[ListSource, list[Snapshot]]]:
-    """Each with a config that asks for the fields that its first snapshot has."""
+    """Each with a config that asks for the fields that its first snapshot has.
+
+    Where a recording gains a field in every row, it goes on as a new list, as after an edit of its file.
+    """
     reader, lists = LineReader({}, UTC), defaultdict(list)
     packing = lzma if path.suffix == ".xz" else gzip
     for snapshot in map(reader.read, packing.decompress(path.read_bytes()).splitlines()):
         lists[snapshot.source].append(snapshot)
     for name, snapshots in lists.items():
-        names = [one for one in FIELDS if any(value_of(row, one) is not None for row in snapshots[0].entries)]
-        fields = ", ".join(f"{one}: {one}" for one in ("title", *names))
-        source = parse_source(f"url: http://localhost/\nformat: json\nfields: {{{fields}}}", name)
-        assert isinstance(source, ListSource)
-        yield source, sorted(snapshots, key=lambda snapshot: snapshot.taken_at)
+        parts: list[tuple[list[str], list[Snapshot]]] = []
+        for snapshot in sorted(snapshots, key=lambda snapshot: snapshot.taken_at):
+            has = {one: [value_of(row, one) is not None for row in snapshot.entries] for one in FIELDS}
+            names = [one for one in FIELDS if any(has[one])]
+            if not parts or any(all(has[one]) and one not in parts[-1][0] for one in names):
+                parts.append((names, []))
+            parts[-1][1].append(snapshot)
+        for names, part in parts:
+            fields = ", ".join(f"{one}: {one}" for one in ("title", *names))
+            source = parse_source(f"url: http://localhost/\nformat: json\nfields: {{{fields}}}", name)
+            assert isinstance(source, ListSource)
+            yield source, part
 
 
 def replay(source: ListSource, snapshots: list[Snapshot], *, verbose: bool) -> Counter[str]:
