@@ -20,11 +20,11 @@ from hotspider.editing.previews import Preview, preview
 from hotspider.editing.refusals import EditRefused
 from hotspider.editing.validation import ValidFile, validate
 from hotspider.errors import HotspiderError
+from hotspider.pages.forgetting import Forgetting
 from hotspider.storage.alerts import Alerts, Outbox
 from hotspider.storage.forgetting import SourceData
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
-from hotspider.trends.retention import forget_source
 
 if TYPE_CHECKING:
     from hotspider.fetching.fetcher import Fetches
@@ -132,7 +132,7 @@ class Editor:
                 one for one in file.sources if one not in catalogue.files and not catalogue.problems_of(one)
             ):
                 await data.delete_watch(source)
-                await forget_source(self._store, source)
+                await Forgetting(self._store, source, None, await data.count(source)).carry_out()
             file.remove()
 
     async def give_up(self, watch: str) -> None:

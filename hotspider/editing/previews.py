@@ -66,6 +66,7 @@ async def _of_list(source: ListSource, fetcher: "Fetches") -> Preview:
 
 
 async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
+    from hotspider.parsing.compared import BEFORE_FIELDS
     from hotspider.parsing.page import parse_page
     from hotspider.sites.requests import first_page_request
 
@@ -75,7 +76,9 @@ async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
     first = FirstPage(
         url=reply.url,
         title=page.title,
-        text=page.compared_text[:_WATCHED_SHOWN] if source.is_one_page else collapse(page.text)[:_TEXT_SHOWN],
+        text=page.compared_text.partition(BEFORE_FIELDS)[0][:_WATCHED_SHOWN]
+        if source.is_one_page
+        else collapse(page.text)[:_TEXT_SHOWN],
         extra=page.extra,
         links=list(page.links)[:MOST_SHOWN],
     )

@@ -13,6 +13,8 @@ from fastapi import APIRouter, Depends, Response
 from fastapi.responses import RedirectResponse
 
 from hotspider.errors import Translatable, UsageError
+from hotspider.health.watches import silences
+from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
@@ -109,7 +111,10 @@ async def stories(
         if paging.offset
         else await rising_stories(view.context.store, day.period, sources=sources, limit=_RISING)
     )
-    return view.render("stories", rising=rising, found=found, paging=paging, day=day, is_linking=is_linking)
+    silent = list(silences(view.context.catalogue, await SourceStates(view.context.store).all()))
+    return view.render(
+        "stories", silences=silent, rising=rising, found=found, paging=paging, day=day, is_linking=is_linking
+    )
 
 
 @router.get("/stories/{id}", dependencies=FRESH_STORIES_OR_NOTICE)
@@ -187,7 +192,9 @@ async def one_list(view: CurrentView, source: str, day: ChosenDay, at: str = "")
     at = at or day.last_moment
     found = await api.get_board(view.context, source, at)
     states = await SourceStates(view.context.store).all()
-    return view.render("list", hot_list=found, at=time_of(at, view.context), states=states)
+    snapshot = await Ranks(view.context.store).at(source, found.taken_at)
+    rows = {row.rank: row for row in snapshot.entries} if snapshot else {}
+    return view.render("list", hot_list=found, rows=rows, at=time_of(at, view.context), states=states)
 
 
 @router.get("/search", dependencies=FRESH_STORIES_OR_NOTICE)
