@@ -5,7 +5,7 @@ text in one call, and that is cut up at the marks. `HtmlTree` sees to it that no
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import islice
 
@@ -73,7 +73,7 @@ class Blocks:
     images: list[LexborNode] = field(default_factory=list)
     times: list[LexborNode] = field(default_factory=list)
 
-    def text(self, numbers: Iterator[int] | list[int] | range) -> str:
+    def text(self, numbers: Iterable[int]) -> str:
         texts, code = self.texts, self.code
         return "\n".join(filter(None, [code[one] if one in code else texts[one] for one in numbers]))
 
@@ -211,7 +211,7 @@ def _data_table(
     """Its rows, with CELL before each cell, and the number of edges in it. None if it lays out a page."""
     rows: list[tuple[LexborNode, list[str]]] = []
     spanning: dict[int, int] = {}  # a column, and the last row that a cell above takes of it
-    depth = size = count = column = 0
+    depth = size = count = column = begun = 0
     for at in range(start + 1, len(edges)):
         edge, piece = edges[at], pieces[at].strip()
         if not edge:
@@ -225,12 +225,13 @@ def _data_table(
                 return None
             if tag in ("tr", "caption"):
                 rows.append((node, []))
-                column = 0
+                column = begun = 0
             elif tag in ("td", "th") and rows:
                 cells, size, count = rows[-1][1], 0, 0
                 while spanning.get(column, 0) >= len(rows):
                     column += 1
-                cells.append(CELL * (column + 1 - "".join(cells).count(CELL)) if spanning else CELL)
+                cells.append(CELL * (column + 1 - begun))
+                begun = column + 1
                 attributes = node.attributes
                 width, height = _span(attributes.get("colspan")), _span(attributes.get("rowspan"))
                 if width > 1 or height > 1:

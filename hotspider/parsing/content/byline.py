@@ -155,7 +155,7 @@ def _moment(text: str, now: datetime, zone: tzinfo) -> datetime | None:
     """Only a whole date counts: "2020" and "3 hours ago" do not."""
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)
-        return moment.replace(tzinfo=moment.tzinfo or zone)
+        return moment.replace(microsecond=0, tzinfo=moment.tzinfo or zone)
     if found := _IN_WORDS.search(text):
         month, day = _MONTHS.index((found[1] or found[4]).lower()) + 1, found[2] or found[3]
         whole = parse_time(text, now, zone, in_words=False) if ":" in text else None

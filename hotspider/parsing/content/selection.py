@@ -11,74 +11,88 @@ from hotspider.parsing.content.stated import Stated
 PRICE_OR_STATUS = re.compile(
     r"[$€£¥￥₹₩] ?\d|\d ?(?:[$€£元円]|(?:usd|eur|gbp|cny|rmb|chf|kr|yuan)\b)|(?:usd|eur|gbp|cny|rmb|chf) ?\d"
     r"|(?:in|of) stock|sold out|available|pre-?order|back-?order|discontinued|status:"
-    r"|[有无缺现]货|售罄|售完|下架|状态[:：]",
+    r"|\bclosed\b|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
     re.IGNORECASE,
 )
 
-_FRAME_TAGS = frozenset({"nav", "footer", "aside"})
-_FRAME_NAMES = frozenset(
-    {
-        "nav",
-        "navbar",
-        "navigation",
-        "footer",
-        "contentinfo",
-        "sidebar",
-        "complementary",
-        "site-header",
-        "respond",
-    }
-)
+_FRAME = frozenset({"nav", "navbar", "navigation", "footer", "contentinfo", "site-header", "respond"})
+_FRAME_OR_SIDEBAR = _FRAME | {"aside", "sidebar", "complementary"}
 _SHORT_PAGE = 700
 """Bytes of text, so that a Chinese character counts for three letters."""
 _NEARLY_ALL = 0.9
+_MOST_OF_BODY = 0.7
+_PART_KEPT_WHOLE = {"table": 0.2, "ul": 0.6, "ol": 0.6, "dl": 0.6}
 _LONGEST_LABEL = 20
 _NEAR_HEADING = 25
 _LONGEST_FACT = 120
+_FEW_FACTS = 4
 
 
 def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> list[int]:
     """Their numbers, in order."""
-    texts = blocks.texts
-    everything = range(len(texts))
-    if _is_short(texts):
-        if blocks.text(names.body):
-            return completed(blocks, names, set(names.body), title)
-        return _outside_frame(blocks, everything) or list(everything)
-    if document := _plain_document(blocks, names):
-        return completed(blocks, names, set(document), title) if names.body else list(document)
+    everything = range(len(blocks.texts))
+    if _is_short(blocks.texts):
+        kept = set(names.body if blocks.text(names.body) else _outside(blocks, everything) or everything)
+        if not names.body:
+            return sorted(kept.union(_facts(blocks, _heading(blocks, title) or 0)))
+    elif document := _plain_document(blocks, names):
+        if not names.body:
+            return list(document)
+        kept = set(document)
+    else:
+        from hotspider.parsing.content.features import PageShape  # the pages above need not wait for numpy
+        from hotspider.parsing.content.model import content_chances, likely_content
 
-    from hotspider.parsing.content.features import PageShape  # the pages above need not wait for numpy
-    from hotspider.parsing.content.model import content_chances, likely_content
-
-    shape = PageShape(blocks, names)
-    kept = set(shape.numbers[likely_content(content_chances(shape, stated, title), shape.size)].tolist())
+        shape = PageShape(blocks, names)
+        kept = set(shape.numbers[likely_content(content_chances(shape, stated, title), shape.size)].tolist())
     return completed(blocks, names, kept, title)
+
+
+def completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> list[int]:
+    """What seemed to be content, and what must not be lost with it."""
+    heading = _heading(blocks, title)
+    headings = set() if heading is None else {heading}
+    if _is_the_content(blocks, names.body, kept):
+        kept -= {at for at in kept if at not in names.body and _is_furniture(blocks, names, at)}
+        _fill(blocks, names, kept, names.body)
+    elif _is_short(
+        [blocks.texts[at] for at in kept]
+    ):  # a notice or a short post: any line near it may matter
+        kept.update(_outside(blocks, _around(blocks, kept | headings)))
+    else:
+        _fill_gaps(blocks, names, kept)
+    kept.update(headings, _facts(blocks, min(headings or kept, default=0)))
+    _keep_whole(blocks, kept)
+    return sorted(kept | _images_among(blocks, kept))
+
+
+def _is_short(texts: list[str]) -> bool:
+    return sum(map(len, texts)) < _SHORT_PAGE and len("".join(texts).encode()) < _SHORT_PAGE
+
+
+def _heading(blocks: Blocks, title: str) -> int | None:
+    places = (at for at, text in enumerate(blocks.texts) if text == title)
+    return next((at for at in places if blocks.tags[blocks.box_of[at]] in HEADINGS), None)
 
 
 def _plain_document(blocks: Blocks, names: BoxNames) -> range | None:
     """The page's main part, if nothing in it is named as anything but content. So are most manuals."""
-    start, end = blocks.starts[names.main], blocks.ends[names.main]
-    asides = (
-        box for box in names.asides if box > names.main and blocks.starts[box] < min(end, blocks.ends[box])
-    )
-    is_plain = (
-        names.main
-        and next(asides, None) is None
-        and any(tag == "h1" for tag in map(blocks.tags.__getitem__, blocks.box_of[start : start + 3]))
-    )
-    return range(start, end) if is_plain and not _is_short(blocks.texts[start:end]) else None
+    main = names.main
+    start, end = blocks.starts[main], blocks.ends[main]
+    has_heading = any(blocks.tags[box] == "h1" for box in blocks.box_of[start : start + 3])
+    if not (main and has_heading) or _is_short(blocks.texts[start:end]):
+        return None
+    has_asides = any(box > main and blocks.starts[box] < min(end, blocks.ends[box]) for box in names.asides)
+    return None if has_asides else range(start, end)
 
 
 def _is_the_content(blocks: Blocks, body: range, kept: set[int]) -> bool:
     """The model agrees with what the page names as its article, or has found too little to say."""
-    inside, others = (
-        blocks.text([at for at in body if at in kept]),
-        [blocks.texts[at] for at in kept if at not in body],
-    )
-    return bool(whole := blocks.text(body)) and (
-        len(inside) > len(whole) * 0.7 or (_is_short([whole]) and _is_short(others))
-    )
+    if not (whole := blocks.text(body)):
+        return False
+    if len(blocks.text([at for at in body if at in kept])) > len(whole) * _MOST_OF_BODY:
+        return True
+    return _is_short([whole]) and _is_short([blocks.texts[at] for at in kept if at not in body])
 
 
 def _is_furniture(blocks: Blocks, names: BoxNames, at: int) -> bool:
@@ -111,32 +125,6 @@ def _fill(blocks: Blocks, names: BoxNames, kept: set[int], span: range) -> None:
     kept |= wanted
 
 
-def completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> list[int]:
-    """What the model kept, and what must not be lost with it."""
-    texts, everything = blocks.texts, range(len(blocks.texts))
-    heading = next(
-        (at for at in everything if texts[at] == title and blocks.tags[blocks.box_of[at]] in HEADINGS), None
-    )
-    if _is_the_content(blocks, names.body, kept):
-        kept -= {at for at in kept if at not in names.body and _is_furniture(blocks, names, at)}
-        _fill(blocks, names, kept, names.body)
-    elif _is_short([texts[at] for at in kept]):  # a notice or a short post: any line beside it may matter
-        around = _around(blocks, kept | {heading} if heading is not None else kept)
-        kept.update(_outside_frame(blocks, around))
-    else:
-        _fill_gaps(blocks, names, kept)
-    if heading is not None:
-        near = everything[heading : heading + _NEAR_HEADING]
-        facts = [at for at in near if len(texts[at]) < _LONGEST_FACT and PRICE_OR_STATUS.search(texts[at])]
-        kept.update([heading, *_outside_frame(blocks, facts)])
-    _keep_whole(blocks, kept)
-    return sorted(kept | _images_among(blocks, kept))
-
-
-def _is_short(texts: list[str]) -> bool:
-    return sum(map(len, texts)) < _SHORT_PAGE and len("".join(texts).encode()) < _SHORT_PAGE
-
-
 def _around(blocks: Blocks, numbers: set[int]) -> range:
     """The blocks of the smallest box that holds these, and is more than one block."""
     first, last = min(numbers), max(numbers)
@@ -145,35 +133,48 @@ def _around(blocks: Blocks, numbers: set[int]) -> range:
     return range(blocks.starts[box], blocks.ends[box])
 
 
-def _outside_frame(blocks: Blocks, numbers: range | list[int]) -> list[int]:
-    """Those that the markup does not plainly call a menu, a sidebar or a footer, if any has text."""
-    is_frame = {0: False}
+def _facts(blocks: Blocks, heading: int) -> list[int]:
+    """Prices and statuses near the heading. If the page has only a few, those in a box at the side too."""
+    texts, found = blocks.texts, list[int]()
+    for at in range(heading, len(texts)):
+        if at >= heading + _NEAR_HEADING and len(found) > _FEW_FACTS:
+            break
+        is_near = at < heading + _NEAR_HEADING
+        is_brief = len(texts[at]) < _LONGEST_FACT and (is_near or len(texts[at]) < 2 * _LONGEST_LABEL)
+        if is_brief and PRICE_OR_STATUS.search(texts[at]):
+            found.append(at)
+    near = _outside(blocks, [at for at in found if at < heading + _NEAR_HEADING])
+    unlinked = [at for at in found if LINK not in blocks.marked[at]] if len(found) <= _FEW_FACTS else []
+    return near + _outside(blocks, unlinked, _FRAME)
+
+
+def _outside(
+    blocks: Blocks, numbers: range | list[int], names: frozenset[str] = _FRAME_OR_SIDEBAR
+) -> list[int]:
+    """Those that are in no box of one of these names, if any has text."""
+    is_inside = {0: False}
     for at in numbers:
-        unknown = takewhile(lambda box: box not in is_frame, blocks.ancestors(blocks.box_of[at]))
+        unknown = takewhile(lambda box: box not in is_inside, blocks.ancestors(blocks.box_of[at]))
         for box in reversed(list(unknown)):
-            is_frame[box] = is_frame[blocks.parents[box]] or _is_called_frame(blocks, box)
-    found = [at for at in numbers if not is_frame[blocks.box_of[at]]]
+            is_inside[box] = is_inside[blocks.parents[box]] or not names.isdisjoint(_names_of(blocks, box))
+    found = [at for at in numbers if not is_inside[blocks.box_of[at]]]
     return found if any(blocks.texts[at] for at in found) else []
 
 
-def _is_called_frame(blocks: Blocks, box: int) -> bool:
-    tag, attributes = blocks.tags[box], blocks.nodes[box].attributes
-    if tag == "header" and blocks.nodes[box].css_first("nav") and not blocks.nodes[box].css_first("h1"):
-        return True
-    names = " ".join([attributes.get(name) or "" for name in ("role", "id", "class")])
-    return tag in _FRAME_TAGS or not _FRAME_NAMES.isdisjoint(names.split())
+def _names_of(blocks: Blocks, box: int) -> list[str]:
+    tag, node = blocks.tags[box], blocks.nodes[box]
+    if tag == "header" and node.css_first("nav") and not node.css_first("h1"):
+        return ["site-header"]
+    return " ".join([tag, *(node.attributes.get(name) or "" for name in ("role", "id", "class"))]).split()
 
 
 def _keep_whole(blocks: Blocks, kept: set[int]) -> None:
-    """A table or a plain list is kept whole if a good part of it is, and a heading with what follows it."""
+    """A table or a list is kept whole if a good part of it is, and a heading with what follows it."""
     tags, box_of = blocks.tags, blocks.box_of
     for box, tag in enumerate(tags):
-        if tag in ("table", "ul", "ol", "dl"):
-            inside = range(blocks.starts[box], blocks.ends[box])
-            is_data = tag == "table" and inside and tags[box_of[inside[-1]]] == "row"
-            if (is_data or tag != "table") and len(kept.intersection(inside)) > len(inside) * (
-                0.2 if is_data else 0.6
-            ):
+        if tag in _PART_KEPT_WHOLE and (inside := range(blocks.starts[box], blocks.ends[box])):
+            is_layout = tag == "table" and tags[box_of[inside[-1]]] != "row"
+            if not is_layout and len(kept.intersection(inside)) > len(inside) * _PART_KEPT_WHOLE[tag]:
                 kept.update(inside)
     for at in [at for at in kept if at and at - 1 not in kept]:
         box = box_of[at - 1]

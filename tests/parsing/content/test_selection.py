@@ -1,10 +1,13 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from hotspider.messages import Reply
-from hotspider.parsing.page import read_content
+from hotspider.parsing.html_tree import MARKS
+from hotspider.parsing.page import parse_trusted, read_content
 from tests.parsing.content.pages import PARAGRAPHS, STORY, framed, links
 from tests.parsing.pdfs import make_pdf
-from tests.parsing.site_pages import parse, paths
+from tests.parsing.site_pages import parse, paths, site
 
 
 def test_an_article_is_kept_without_what_is_around_it():
@@ -67,3 +70,25 @@ def test_a_word_of_a_pdf_that_is_broken_over_lines_is_whole():
     pdf = make_pdf(["The inter-", "national board is well-", "known, and known well"])
     page = parse(pdf, {"content-type": "application/pdf"})
     assert page.text == "The international board is well-known, and known well"
+
+
+@pytest.mark.parametrize("story", ["", STORY])
+def test_a_price_in_a_box_at_the_side_stays(story):
+    page = parse(f"<h1>Kettle</h1>{story}<aside><p>$49.99<p>Sold out</aside><footer>Post is free over $50")
+    assert page.text.endswith("$49.99\nSold out")
+
+
+_TAGS = "div p a b code pre table tr td th li ul ol h1 h2 br img button main aside select time blockquote sup"
+
+
+@settings(max_examples=60, derandomize=True, deadline=None)
+@given(st.randoms(use_true_random=True))
+def test_the_content_of_any_markup_is_part_of_what_is_seen(chance):
+    attributes = ["", "", " class=entry-content", " href=/a", " hidden", " rowspan=2", " class=menu"]
+    pieces = [f"<{tag}{more}>" for tag in _TAGS.split() for more in attributes]
+    pieces += [f"</{tag}>" for tag in _TAGS.split()] * 5 + ["Tea, $5. ", " ", PARAGRAPHS[0]] * 30
+    html = "".join(chance.choices(pieces, k=chance.choice([5, 40, 400])))
+    page = parse_trusted(Reply(url="https://example.org/", body=html.encode()), site(), "")
+    assert set(page.text.splitlines()) <= set(page.whole_text.splitlines())
+    assert bool(page.text) == bool(page.whole_text)
+    assert not set(MARKS) & set(page.markdown + page.whole_text)
