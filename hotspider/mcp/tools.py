@@ -199,7 +199,7 @@ class Tools:
         """The main content of one page or PDF, as Markdown. Nothing is stored."""
         if not (page := self._being_read.get(url) if offset else None):
             page = self._being_read[url] = await self._read(url.strip())
-        published = page.published and f"published {page.published.isoformat()}"
+        published = f"published {page.published.isoformat()}" if page.published else None
         facts = [quoted(page.title), page.author and f"by {quoted(page.author)}", published]
         pieces = re.findall(rf"(?s).{{1,{_PIECE}}}(?:\n|\Z)|.{{1,{_PIECE}}}", page.markdown)
         heading = f"{'; '.join(filter(None, facts))}{_link(page.url)}\nIts Markdown, in pieces:"

@@ -7,7 +7,6 @@ from weakref import WeakValueDictionary
 from cachetools import LRUCache
 
 from hotspider.items import Page, utc_now
-from hotspider.parsing.page import ParsedPage
 from hotspider.sites.timetable import CHANGED, FAILED, NEW, UNCHANGED, PageVisit
 from hotspider.storage.frontier import Frontier, Target
 from hotspider.storage.pages import Pages
@@ -23,7 +22,7 @@ _Lines = dict[int, int]
 """The length of each line, by its hash."""
 
 
-class Likeness(Enum):
+class Sameness(Enum):
     OWN_PAGE = auto()
     COPY = auto()
     UNREAD = auto()
@@ -42,25 +41,25 @@ class Canonicals:
         self._unsaved = WeakValueDictionary[str, Page]()
         self._began = utc_now()
 
-    async def compare(self, store: Store, target: Target, page: ParsedPage, canonical: str) -> Likeness:
+    async def compare(self, store: Store, target: Target, title: str, text: str, canonical: str) -> Sameness:
         """`canonical` is the id of the URL that the page names."""
         unsaved = self._unsaved.get(canonical)  # held, in case it is stored between the two looks
         record, stored = await Frontier(store).get(canonical), await Pages(store).current_page(canonical)
         other = self._unsaved.get(canonical) or unsaved
         if canonical in self._not_pages or (not other and record and record.outcome and not _is_page(record)):
-            return Likeness.OWN_PAGE
-        own = page.title, _lines(page.text)
+            return Sameness.OWN_PAGE
+        own = title, _lines(text)
         if other := other or stored:
             if _is_copy(*own, other):
-                return Likeness.COPY
+                return Sameness.COPY
             is_recent = other.fetched_at >= max(self._began, utc_now() - _STALE)
             if is_recent or target.is_stored or self._has_waited.pop(target.id, False):
-                return Likeness.OWN_PAGE
+                return Sameness.OWN_PAGE
         elif record and record.outcome:
-            return Likeness.OWN_PAGE
+            return Sameness.OWN_PAGE
         self._waiting.setdefault(canonical, {})[target.id] = own
         self._has_waited[target.id] = True
-        return Likeness.OUTDATED if other else Likeness.UNREAD
+        return Sameness.OUTDATED if other else Sameness.UNREAD
 
     def visited(self, visit: PageVisit) -> list[str]:
         """The ids of the pages that gave way to this one in vain, and must be fetched again."""

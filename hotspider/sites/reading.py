@@ -26,7 +26,7 @@ from hotspider.parsing.pdf import pdf_prose
 from hotspider.parsing.sitemaps import SitemapEntry, read_sitemap
 from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
-from hotspider.sites.copies import Likeness
+from hotspider.sites.copies import Sameness
 from hotspider.sites.page_parser import PageParser
 from hotspider.sites.requests import attachment_request, site_request
 from hotspider.sites.run import SiteRun
@@ -297,13 +297,15 @@ class PageReader:
             return None
         if target.hops >= MAX_REDIRECTS or "#" in target.url:  # every hash route has its shell's <head>
             return None
-        likeness = await self._run.canonicals.compare(self._store, target, parsed, other)
-        if likeness is Likeness.OWN_PAGE:
+        run = self._run
+        text = run.frame.strip(parsed.text, parsed.markdown)[0] if run.source.article else parsed.text
+        sameness = await run.canonicals.compare(self._store, target, parsed.title, text, other)
+        if sameness is Sameness.OWN_PAGE:
             return None
         visit = self._absent(target, NOT_CANONICAL, reply.status).visit
         visit.links.append(links.instead_of(target, canonical))
-        visit.requeue = [other] if likeness is Likeness.OUTDATED else []
-        return PageResult(visit, parsed, is_known_copy=likeness is Likeness.COPY)
+        visit.requeue = [other] if sameness is Sameness.OUTDATED else []
+        return PageResult(visit, parsed, is_known_copy=sameness is Sameness.COPY)
 
     def _is(self, target: Target, url: str) -> bool:
         return self._run.links.id_of(url) == target.id

@@ -107,3 +107,15 @@ def test_pages_that_are_not_stored_but_lead_on_are_all_read(serve, project):
     configure(project, serve({"/": page(*tags), "/only-here": page(), **routes}))
     project.crawl_here("site")
     assert sorted(stored(project)) == ["/", "/only-here"]
+
+
+def test_a_copy_is_known_although_its_original_is_stored_without_the_sites_frame(serve, project):
+    frame = "</p><p>Our little shop has sold the finest leaves from every mountain for ninety years."
+    teas = {
+        f"/{tea}": f"The {tea} tea of this spring is picked by hand, and comes in tins.{frame}"
+        for tea in "abcdefgh"
+    }
+    routes = {path: page("/print", text=text) for path, text in teas.items()}
+    configure(project, serve({"/": page(*teas), "/print": naming("/h", "/print", text=teas["/h"]), **routes}))
+    project.crawl_here("site")
+    assert "/print" not in stored(project) and "ninety" not in stored(project, "text")["/h"]
