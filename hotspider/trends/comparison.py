@@ -18,7 +18,7 @@ from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.stories.summary import origins, rank_weight
 from hotspider.text.keywords import KeywordSet
-from hotspider.text.words import has_chinese, without_publisher
+from hotspider.text.words import as_headline, has_chinese
 from hotspider.trends.coverage import HOUR, Coverage, coverage_of, overlaps
 from hotspider.trends.figures import (
     Comparison,
@@ -277,7 +277,7 @@ async def _top_stories(store: Store, intervals: list[Interval]) -> list[SubjectS
         origin = began.get(first.story)  # None until it has been grouped
         return SubjectStory(
             id=first.story,
-            title=without_publisher(entries[0][-1].seen.title),
+            title=as_headline(entries[0][-1].seen.title),
             url=entries[0][-1].seen.url,
             entries=len(entries),
             hours=hours(own),

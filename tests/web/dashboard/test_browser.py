@@ -60,7 +60,7 @@ def test_comparing_leaving_a_word_out_and_downloading_a_report(page):
     page.get_by_role("button", name="Leave it out").click()
     expect(entries).to_have_text("2")
     with page.expect_download() as download:
-        page.get_by_role("link", name="HTML").click()
+        page.get_by_role("button", name="HTML").click()
     assert "大桥,图书馆,-图书馆" in download.value.path().read_text()
 
 
