@@ -16,6 +16,7 @@ from benchmarks.content_labels import SETS, LabelledPage, labelled_pages, precis
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.page import AGENT, ParsedPage, parse_trusted
+from hotspider.processes import collect_seldom
 
 SOURCE = SiteSource(name="site", start_urls=["http://127.0.0.1/"], timezone="UTC")
 
@@ -77,6 +78,7 @@ def main() -> None:
         "--training-half", action="store_true", help="the half to look at when changing a rule"
     )
     arguments = parser.parse_args()
+    collect_seldom()  # as in the processes that read a crawl's pages, and for the peer too
     pages = labelled_pages(arguments.folder, held_out=not arguments.training_half)
     results, seconds = read_all(ours, pages)
     print(f"hotspider: {1000 * seconds:.1f} ms of CPU a page")

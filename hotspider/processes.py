@@ -5,6 +5,7 @@ A thread cannot be stopped inside a parser or a regex, and shares the interprete
 """
 
 import asyncio
+import gc
 import logging
 import os
 import pickle
@@ -141,6 +142,7 @@ def _serve(max_memory: int) -> None:
     is_worker = True
     requests, replies = sys.stdin.buffer, sys.stdout.buffer
     sys.stdout = sys.stderr
+    collect_seldom()
     logging.disable()  # parsers warn of every flaw in a document
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # end without a traceback
     if sys.platform == "linux":
@@ -152,6 +154,11 @@ def _serve(max_memory: int) -> None:
         while True:
             replies.write(_outcome(*pickle.load(requests)))
             replies.flush()
+
+
+def collect_seldom() -> None:
+    """A page makes thousands of objects that end with it, and Python would search them for cycles in vain."""
+    gc.set_threshold(50_000)
 
 
 def _outcome(job: bytes, seconds: float) -> bytes:

@@ -40,9 +40,9 @@ class HtmlTree:
         data = _MARK_REFERENCE.sub(b" ", html.encode(errors="replace").translate(None, MARKS.encode()))
         self._tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
-        # Spans never matter, and are half of all elements on a page of highlighted code.
+        # Spans and the strokes of icons never matter, and are half of all elements on many pages.
         elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        for node in self._tree.css(":not(span)"):
+        for node in self._tree.css(":not(span,path)"):
             elements[node.tag].append(node)
         self._elements = elements
 

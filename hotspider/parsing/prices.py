@@ -56,7 +56,7 @@ _META = {
     )
 }
 _PRODUCT = re.compile("product|book|vehicle", re.IGNORECASE)
-_MAY_STATE_OFFER = re.compile(r"price(?:\\?\"|'|:amount|>)|Price\"")
+_MAY_STATE_OFFER = re.compile(r"rice(?:\\?\"|'|:amount|>)")  # a fixed start is far quicker to find
 
 
 def read_price(value: object, decimal: str | None = None) -> int | float | None:

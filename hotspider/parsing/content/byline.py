@@ -127,7 +127,11 @@ def published(stated: Stated, blocks: Blocks, byline: list[int], url: str, zone:
 
 
 def _is_marked_published(time: LexborNode) -> bool:
-    return "pubdate" in time.attributes or "datePublished" in (time.attributes.get("itemprop") or "")
+    attributes = time.attributes
+    return (
+        "pubdate" in attributes
+        or "publish" in f"{attributes.get('itemprop')} {attributes.get('class')}".lower()
+    )
 
 
 def _shown_dates(blocks: Blocks, at: int) -> Iterator[str]:
@@ -178,13 +182,15 @@ def author(stated: Stated, blocks: Blocks, byline: list[int]) -> str | None:
 
     def candidates() -> Iterator[list[str]]:
         yield from map(stated.all, _AUTHOR_PLACES)
+        searched = set[int]()
         for at in byline:
             text = blocks.texts[at]
             if at and blocks.texts[at - 1].lower() in _LABELS_OF_AUTHOR:
                 text = f"By {text}"
             if found := _BY.search(text):
                 yield [_AFTER_NAME.sub("", found[1] or found[2])]
-            if not text.endswith("."):
+            if not text.endswith(".") and blocks.box_of[at] not in searched:
+                searched.add(blocks.box_of[at])
                 yield [_shown_text(node) for node in _within(blocks, at, _MARKED_AUTHOR)[:1]]
 
     for names in candidates():

@@ -247,10 +247,10 @@ def _phrases_in(texts: list[str]) -> Array:
 def _names(shape: PageShape, share: Array) -> Array:
     """For each kind of name, the page's share in the nearest box so named: a wrapper's name says little."""
     found = np.zeros((len(NAMES), len(shape.texts)), np.float32)
+    starts, ends, shares = shape.starts.tolist(), shape.ends.tolist(), share.tolist()
     for box, kinds in shape.names.kinds.items():
-        start, end, its_share = shape.starts[box], shape.ends[box], share[box]
-        for kind in kinds:
-            found[kind, start:end] = its_share
+        for kind in kinds if starts[box] < ends[box] else ():
+            found[kind, starts[box] : ends[box]] = shares[box]
     return found
 
 

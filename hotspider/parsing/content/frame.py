@@ -10,7 +10,7 @@ from functools import lru_cache
 from itertools import groupby
 from zlib import crc32
 
-from hotspider.parsing.content.selection import PRICE_OR_STATUS
+from hotspider.parsing.content.selection import is_price_or_status
 from hotspider.parsing.content.titles import letters
 
 SAMPLE = 40
@@ -91,7 +91,7 @@ def _candidates(lines: list[str]) -> list[int]:
 
 def _droppable(lines: list[str], run: list[int]) -> list[int]:
     """From its first sentence or link to its last: "Open" or "Size:" belongs with the page's own lines."""
-    run = [at for at in run if len(lines[at]) > _LONGEST_FACT or not PRICE_OR_STATUS.search(lines[at])]
+    run = [at for at in run if len(lines[at]) > _LONGEST_FACT or not is_price_or_status(lines[at])]
     sure = [at for at in run if len(lines[at].encode()) >= _SENTENCE or _IS_LINK.fullmatch(lines[at])]
     run = [at for at in run if sure and sure[0] <= at <= sure[-1]]
     return run if sum(len(lines[at].encode()) for at in run) >= _LEAST_DROPPED else []

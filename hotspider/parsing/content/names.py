@@ -55,9 +55,9 @@ _ASIDES = frozenset(
     )
 )
 COMMENTS, SELDOM_SHOWN, _CONTROLS = (_NAME_KINDS[word] for word in ("comment", "noprint", "button"))
-_BODY = len(NAMES)
+_BODY, _FOOTNOTE = len(NAMES), -1
 _NAMES_BODY = re.compile(
-    r"(?:entry|post|article|story|news|parser)[-_]{0,2}(?:content|body|text|output)(?: |$)", re.I
+    r"(?:entry|post|article|story|news|parser)[-_]{0,2}(?:content|body|text|output)$", re.I
 )
 
 
@@ -106,11 +106,16 @@ class BoxNames:
         return self.bodies[0] if len(self.bodies) == 1 else range(0)
 
 
-@lru_cache(maxsize=5000)
+@lru_cache(maxsize=10_000)
 def _kinds_of(*names: str | None) -> tuple[int, ...]:
-    joined = " ".join(filter(None, names))
-    words = set(map(str.lower, _NAME_WORD.findall(joined)))
-    if "footnote" in words or "footnotes" in words:  # they are often in an <aside>
-        return ()
-    kinds = tuple({_NAME_KINDS[word] for word in words if word in _NAME_KINDS})
-    return (*kinds, _BODY) if _NAMES_BODY.search(joined) else kinds
+    kinds = set[int]().union(*map(_kinds_of_one, " ".join(filter(None, names)).split()))
+    return () if _FOOTNOTE in kinds else tuple(sorted(kinds))  # they are often in an <aside>
+
+
+@lru_cache(maxsize=20_000)
+def _kinds_of_one(name: str) -> tuple[int, ...]:
+    words = list(map(str.lower, _NAME_WORD.findall(name)))
+    if "footnote" in words or "footnotes" in words:
+        return (_FOOTNOTE,)
+    kinds = tuple(_NAME_KINDS[word] for word in words if word in _NAME_KINDS)
+    return (*kinds, _BODY) if _NAMES_BODY.search(name) else kinds

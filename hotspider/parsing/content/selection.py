@@ -8,11 +8,10 @@ from hotspider.parsing.content.blocks import ANY_MARK, HEADINGS, LINK, LINKED, B
 from hotspider.parsing.content.names import SELDOM_SHOWN, BoxNames
 from hotspider.parsing.content.stated import Stated
 
-PRICE_OR_STATUS = re.compile(
+_PRICE_OR_STATUS = re.compile(
     r"[$€£¥￥₹₩] ?\d|\d ?(?:[$€£元円]|(?:usd|eur|gbp|cny|rmb|chf|kr|yuan)\b)|(?:usd|eur|gbp|cny|rmb|chf) ?\d"
     r"|(?:in|of) stock|sold out|available|pre-?order|back-?order|discontinued|status:"
-    r"|\bclosed\b|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
-    re.IGNORECASE,
+    r"|closed(?<![a-z]closed)|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
 )
 
 _FRAME = frozenset({"nav", "navbar", "navigation", "footer", "contentinfo", "site-header", "respond"})
@@ -133,6 +132,10 @@ def _around(blocks: Blocks, numbers: set[int]) -> range:
     return range(blocks.starts[box], blocks.ends[box])
 
 
+def is_price_or_status(text: str) -> bool:
+    return _PRICE_OR_STATUS.search(text.lower()) is not None
+
+
 def _facts(blocks: Blocks, heading: int) -> list[int]:
     """Prices and statuses near the heading. If the page has only a few, those in a box at the side too."""
     texts, found = blocks.texts, list[int]()
@@ -141,7 +144,7 @@ def _facts(blocks: Blocks, heading: int) -> list[int]:
             break
         is_near = at < heading + _NEAR_HEADING
         is_brief = len(texts[at]) < _LONGEST_FACT and (is_near or len(texts[at]) < 2 * _LONGEST_LABEL)
-        if is_brief and PRICE_OR_STATUS.search(texts[at]):
+        if is_brief and is_price_or_status(texts[at]):
             found.append(at)
     near = _outside(blocks, [at for at in found if at < heading + _NEAR_HEADING])
     unlinked = [at for at in found if LINK not in blocks.marked[at]] if len(found) <= _FEW_FACTS else []
