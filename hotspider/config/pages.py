@@ -62,7 +62,8 @@ def site_and_watch(keys: dict[str, Any]) -> tuple[PageSite, PageWatch]:
     address = _Address.model_validate(only(sorted(rest)))
     if isinstance(changes := keys.get("changes", {}), dict):
         keys = {**keys, "changes": {"keep": KEPT_CHANGES, **changes}}
-    return (
-        PageSite.model_validate({**only(_SITE_KEYS), "start_urls": address.url}),
-        PageWatch.model_validate({**only(_WATCH_KEYS), "sources": keys["name"]}),
-    )
+    site = PageSite.model_validate({**only(_SITE_KEYS), "start_urls": address.url})
+    watch = PageWatch.model_validate({**only(_WATCH_KEYS), "sources": keys["name"]})
+    offer = ["price"] * (watch.price_falls is not None) + ["availability"] * watch.back_in_stock
+    site.expect(sorted({*watch.changed, *offer} - {"title", "text", *site.fields}))
+    return site, watch

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 from typing import Any, ClassVar, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import Field, PrivateAttr, model_validator
 
 from hotspider.config.fields import Picks, check_fields
 from hotspider.config.selectors import MarkupSelector
@@ -74,6 +74,15 @@ class SiteSource(Source):
     """Any difference inside these selectors is a change, even one that looks like noise."""
     revisit: RevisitOrInterval = Revisit(initial=86400, min=3600, max=90 * 86400)
     """How often to come back to each page."""
+    _awaited: list[str] = PrivateAttr([])
+
+    @property
+    def awaited(self) -> list[str]:
+        """The fields without which its watch would be silent for ever."""
+        return self._awaited
+
+    def expect(self, names: list[str]) -> None:
+        self._awaited = names
 
     @model_validator(mode="before")
     @classmethod

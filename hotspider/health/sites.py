@@ -86,7 +86,8 @@ class PageSample:
     def _unmatched(self) -> Iterator[Notice]:
         pages = [page.findings or {} for page in self._good]
         advice = f"The site may have changed: see `hotspider try {self.source.name}`."
-        for name in (*self.source.fields, *([WITHIN] if self.source.changes.within else ())):
+        within = [WITHIN] if self.source.changes.within else []
+        for name in (*self.source.fields, *self.source.awaited, *within):
             states = Counter(page.get(name) for page in pages)
             if (states[_ABSENT] or states[_LOST]) and not states[_FOUND]:
                 yield Notice(f"`{name}` gives nothing on any page.", advice)

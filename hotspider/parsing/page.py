@@ -103,6 +103,7 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
         page.links = dict(islice(page.links.items(), MAX_LINKS))
     page.noindex = page.noindex or _forbids("noindex", directives)
     page.compared_text = _compared_text(page, reply, source)
+    page.found |= {name: name in page.extra for name in source.awaited}
     compared = reply.body if is_opaque else page.compared_text.encode(errors="replace")
     page.fingerprint = hashlib.sha256(compared).hexdigest()[:32]
     return page

@@ -27,7 +27,7 @@ from hotspider.storage.page_changes import (
 BOX, RESTLESS = "box", "restless"
 
 RESTLESS_AFTER = 4
-"""A line that is replaced at this many visits in a row is restless."""
+"""A line that is replaced at this many visits in a row is restless. Outside the main content, one fewer."""
 SETTLED_AFTER = 2
 """A restless line that is new, and then stays for this many visits, was news after all."""
 _SOON = timedelta(hours=2)
@@ -75,8 +75,11 @@ class _Comparison:
         self._is_pointed_at = is_region and len(self._new) <= _POINTED_LINES
         self._removed, self._added = list[_Line](), list[_Line]()
         for hunk, (start, end, new_start, new_end) in enumerate(differences(self._old, self._new)):
-            self._removed += (_Line(text, hunk, new_start) for text in self._old[start:end])
-            self._added += (_Line(self._new[at], hunk, at) for at in range(new_start, new_end))
+            self._removed += (_Line(text, hunk, new_start) for text in self._old[start:end] if text.strip())
+            self._added += (
+                _Line(self._new[at], hunk, at) for at in range(new_start, new_end) if self._new[at].strip()
+            )
+        self._place_sizes = Counter(spot.place for spot in layout.spots)
         self._known = before.noise.restless
         self._shown: dict[tuple[str, str], Ignored] = {}
         self._ticked: dict[str, str] = {}
@@ -134,7 +137,7 @@ class _Comparison:
         """The places where so many rows are restless that all are."""
         spots = self._layout.spots
         fleeting = Counter(spot.place for text, spot in self._lines() if text in self._gone_since)
-        sizes, rows = Counter(spot.place for spot in spots), {spot.place for spot in spots if spot.is_item}
+        sizes, rows = self._place_sizes, {spot.place for spot in spots if spot.is_item}
         return {
             place
             for place, count in (Counter(self._known.values()) | fleeting).items()
@@ -163,22 +166,27 @@ class _Comparison:
             elif zone == RESTLESS or line.text in self._gone_since or wanted[slot] <= vacant[slot]:
                 line.ignored_as = None if spot.is_heeded else RESTLESS
         for line, streak in self._streaks.items():
-            line.ignored_as = line.ignored_as or (RESTLESS if streak >= RESTLESS_AFTER else None)
+            is_value = len(line.text) < _LONGEST_VALUE and has_value(without_ticks(line.text))
+            if streak >= RESTLESS_AFTER - (not self._layout.is_main(line.at)) and not is_value:
+                line.ignored_as = line.ignored_as or RESTLESS
         others = {line.at for line in self._added if line.ignored_as and line not in self._value_edits}
+        added = {line.at for line in self._added}
         for line in self._value_edits:
-            if not self._is_of_another_item(line, others):
+            if not self._is_of_another_item(line, others, added):
                 line.ignored_as = None
         for line in self._added:
             if line.ignored_as:
                 self._show(line, line.ignored_as)
 
-    def _is_of_another_item(self, line: _Line, replaced: set[int]) -> bool:
+    def _is_of_another_item(self, line: _Line, replaced: set[int], added: set[int]) -> bool:
         """The price of another product is no change of a price."""
-        near = replaced.intersection(range(line.at - 3, line.at + 4))
-        if self._zone(self._spot(line)):
-            return any(self._zone(self._layout.spots[at]) for at in near)
-        cards = [(self._layout.card(at), at) for at in near]
-        return any(line.at in card and len(card) <= _LARGEST_CARD for card, _ in cards)
+        if self._place_sizes[self._spot(line).place] < 2 and line.text not in self._gone_since:
+            return False
+        cards = map(self._layout.card, replaced.intersection(range(line.at - 3, line.at + 4)))
+        return any(
+            line.at in card and len(card) <= min(_LARGEST_CARD, 2 * len(added.intersection(card)))
+            for card in cards
+        )
 
     def _ignore_removed(self) -> None:
         """The old markup is not kept, so a removed line goes with those that stand where it stood."""
@@ -216,8 +224,7 @@ class _Comparison:
             spot = self._spot(line)
             # A list of headlines, or a notice that is new each day, is what a page is watched for.
             may_be_noise = (is_soon and not spot.link) or not self._layout.is_main(line.at)
-            is_value = len(line.text) < _LONGEST_VALUE and has_value(without_ticks(line.text))
-            if may_be_noise and spot.place and not (spot.is_heeded or is_value or line in self._value_edits):
+            if may_be_noise and spot.place and not (spot.is_heeded or line in self._value_edits):
                 runs = sorted(earlier.get(mark_of(spot.place + text), 0) for text in gone[line.hunk])
                 count = wanted[line.hunk, spot.place]
                 streaks[line] = 1 + (runs[-count] if count <= len(runs) else 0)

@@ -159,7 +159,7 @@ def tell_fields(changes: list[dict[str, Any]]) -> str:
 
 def tell_passages(page: Document, is_wanted: Callable[[str], bool]) -> str:
     """The sentences that a page lost and gained. If it gained some that are wanted, only those are shown."""
-    passages = passages_of(page)
+    passages = [one for one in passages_of(page) if not one["is_pushed_off"]]
     old = dict.fromkeys(one for passage in passages for one in sentences(passage["old"]))
     new = dict.fromkeys(one for passage in passages for one in sentences(passage["new"]))
     removed, added = [one for one in old if one not in new], [one for one in new if one not in old]

@@ -151,9 +151,9 @@ async def _follows_fields(stored: Alerts, watch: Watch, alert: Alert, page: Docu
     alert.changes = awaited_fields(watch, page["news"]["fields"], highest)
     follows_text = "text" in watch.changed and bool(passages_of(page))
     lines = [tell_fields(alert.changes), alert.news if follows_text else ""]
-    for one in alert.changes:
-        if one["field"] == "price" and watch.price_falls and (top := max(one["old"] or 0, highest or 0)):
-            lines += [f"{1 - one['new'] / top:.0%} below {top:,}"] if "price" not in watch.changed else []
+    for fall in (one for one in alert.changes if one["field"] == "price" and "price" not in watch.changed):
+        if top := max(fall["old"], highest or 0):
+            lines.append(f"{1 - fall['new'] / top:.0%} below {top:,}")
     alert.news = "\n".join(filter(None, lines))
     return bool(alert.changes) or follows_text
 

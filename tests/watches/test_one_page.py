@@ -125,3 +125,9 @@ def test_a_change_on_many_pages_is_told_once_but_each_price_is_told(project, ser
     ]
     found = told(project, webhook, site, visits, "site")
     assert [one.count("\n+ ") for one in found[1:]] == [1, 1, 3]
+
+
+def test_a_page_that_lacks_the_awaited_price_says_so(project, serve, webhook):
+    watch_page(project, serve({"/": page(text="Ask us")}).url, webhook, "price_falls: 5%")
+    project.crawl_here("kettle")
+    assert "`price` gives nothing" in project.db.sources.find_one()["warnings"][0]["message"]

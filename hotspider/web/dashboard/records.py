@@ -14,6 +14,7 @@ from hotspider.storage.sources import SourceStates
 from hotspider.web.api import records as api
 from hotspider.web.api.parameters import CurrentPaging
 from hotspider.web.dashboard.documents import as_html
+from hotspider.web.dashboard.history import history_of
 from hotspider.web.dashboard.view import CurrentView, View
 
 router = APIRouter()
@@ -40,7 +41,8 @@ async def pages(
 @router.get("/pages/{id}")
 async def page(view: CurrentView, id: str) -> Response:
     found = await api.get_page(view.context, id)
-    return view.render("page", page=found, document=await as_html(found.markdown, found.title))
+    document, history = await as_html(found.markdown, found.title), await history_of(view, id)
+    return view.render("page", page=found, document=document, history=history)
 
 
 @router.get("/alerts")
