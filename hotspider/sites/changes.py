@@ -12,7 +12,7 @@ from functools import cached_property
 from itertools import accumulate
 
 from hotspider.parsing.layout import Layout, Spot
-from hotspider.sites.ticking import COUNTER, has_value, tick, without_ticks, without_values
+from hotspider.sites.ticking import COUNTER, has_value, is_value, tick, without_ticks, without_values
 from hotspider.storage.page_changes import (
     Ignored,
     Noise,
@@ -103,7 +103,7 @@ class _Comparison:
             noise=noise,
             diff=diff(self._text_with(removed, without=added), self._text_with(added, without=added)),
             passages=list(self._passages(removed, added)),
-            may_be_restless=bool(removed and added)
+            may_be_restless=bool(self._removed and added)
             and not self._is_pointed_at
             and any(line not in self._value_edits and not self._spot(line).is_heeded for line in added),
         )
@@ -130,7 +130,11 @@ class _Comparison:
     def _value_edits(self) -> dict[_Line, _Line]:
         """By its new line, each old one of which only a price, a date or a status differs."""
         pairs = _pairs(self._removed, self._added, lambda text: without_values(without_ticks(text)))
-        return {new: old for old, new in pairs if has_value(new.text)}
+        edits = {new: old for old, new in pairs if has_value(new.text)}
+        sizes = Counter(line.hunk for line in (*self._removed, *self._added))
+        lone = {line.hunk: line for line in self._removed if sizes[line.hunk] == 2}
+        swaps = ((lone[new.hunk], new) for new in self._added if new.hunk in lone)
+        return {new: old for old, new in swaps if is_value(old.text) or is_value(new.text)} | edits
 
     @cached_property
     def _restless_lists(self) -> set[str]:
@@ -155,7 +159,15 @@ class _Comparison:
         return RESTLESS if spot.place in self._restless_lists else None
 
     def _ignore_added(self) -> None:
-        linked = {line.at for line in self._added if self._spot(line).has_link and self._spot(line).in_box}
+        boxed = [(text, spot.link) for text, spot in self._lines() if spot.in_box]
+        titles = {link: text for text, link in sorted(boxed, key=lambda one: len(one[0])) if link}
+        linked = {  # a new link, and not an edit inside an old one
+            line.at
+            for line in self._added
+            if (spot := self._spot(line)).in_box
+            and spot.has_link
+            and titles.get(spot.link or "", line.text) == line.text
+        }
         vacant = Counter((line.hunk, self._known.get(mark_of(line.text))) for line in self._removed)
         wanted = Counter((line.hunk, self._spot(line).place) for line in self._added)
         for line in self._added:
@@ -166,8 +178,8 @@ class _Comparison:
             elif zone == RESTLESS or line.text in self._gone_since or wanted[slot] <= vacant[slot]:
                 line.ignored_as = None if spot.is_heeded else RESTLESS
         for line, streak in self._streaks.items():
-            is_value = len(line.text) < _LONGEST_VALUE and has_value(without_ticks(line.text))
-            if streak >= RESTLESS_AFTER - (not self._layout.is_main(line.at)) and not is_value:
+            tells_value = len(line.text) < _LONGEST_VALUE and has_value(without_ticks(line.text))
+            if streak >= RESTLESS_AFTER - (not self._layout.is_main(line.at)) and not tells_value:
                 line.ignored_as = line.ignored_as or RESTLESS
         others = {line.at for line in self._added if line.ignored_as and line not in self._value_edits}
         added = {line.at for line in self._added}
@@ -337,8 +349,7 @@ class _Comparison:
 
     def _is_own_value(self, line: _Line) -> bool:
         """Two products that are both "Sold out" now are two changes."""
-        is_bare = has_value(line.text) and len(without_values(line.text)) < len(line.text) / 2
-        return (is_bare or line in self._value_edits) and not self._spot(line).in_frame
+        return (is_value(line.text) or line in self._value_edits) and not self._spot(line).in_frame
 
 
 def _sums(lines: Iterable[str]) -> list[int]:

@@ -78,6 +78,11 @@ def has_value(line: str) -> bool:
     return bool(_VALUE.search(line[:_LONGEST]))
 
 
+def is_value(line: str) -> bool:
+    """It is little else."""
+    return has_value(line) and len(without_values(line).replace("\0", "")) < len(line) / 2
+
+
 def without_values(line: str) -> str:
     """Two lines that agree in this differ only in a price, a date or a status."""
     return _VALUE.sub("\0", line[:_LONGEST]) + line[_LONGEST:]

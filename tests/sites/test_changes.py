@@ -85,6 +85,9 @@ def test_noise_is_no_change(old, new):
         ("Ships in 3 days", "Ships in 2 days"),
         ("请于15日前报名", "请于20日前报名"),
         ("3 seats", "2 seats"),
+        tuple(
+            f"<aside class=related><a href=/pot><p>The large pot<p>{one}</a>" for one in ("Sold out", "Soon")
+        ),
         ("<a href=/fees-2025.pdf>Fees</a>", "<a href=/fees-2026.pdf>Fees</a>"),
         ("<aside class=related>Closed</aside>", "<aside class=related>Open</aside>"),
         (f"<aside><h3>Notices</h3>{rows('Exam')}</aside>", f"<aside><h3>Notices</h3>{rows('Fees')}</aside>"),
