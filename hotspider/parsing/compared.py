@@ -23,22 +23,19 @@ _ONE_NUMBER = re.compile(r"\D{0,40}\d[\d.,' ]*\D{0,40}")
 
 def region_html(html: str, within: str | None, ignore: Iterable[str]) -> tuple[str, bool]:
     """What `within` matches, less what `ignore` matches, and whether it matched. If not, the whole page."""
-    import lxml.html
     from lxml import etree
 
+    from hotspider.parsing.markup import is_element, parse_html
+
     def markup(match: object) -> str:
-        if isinstance(match, lxml.html.HtmlElement):
-            return str(lxml.html.tostring(match, encoding="unicode", with_tail=False))
+        if is_element(match):
+            return str(etree.tostring(match, method="html", encoding="unicode", with_tail=False))
         return html_text.escape(str(match))
 
-    root = etree.fromstring(
-        html.encode(errors="replace"), lxml.html.HTMLParser(encoding="utf-8", huge_tree=True)
-    )
-    if root is None:
-        return "", False
+    root = parse_html(html)
     for selector in ignore:
         for node in compile_selector(selector)(root):
-            if isinstance(node, lxml.html.HtmlElement) and node is not root:
+            if is_element(node) and node is not root:
                 node.clear(keep_tail=True)
     matches = compile_selector(within)(root) if within else []
     return "<br>".join(map(markup, matches or [root])), bool(matches)

@@ -78,3 +78,8 @@ def test_a_query_is_in_the_encoding_of_its_page_and_a_key_in_utf8(encoding, quer
     assert entry.key == "http://example.test/%E8%8C%B6?q=%E8%8C%B6"
     found = parse(page, fields={"more": {"select": "a::attr(href)", "type": "url"}})
     assert found.extra["more"].endswith(f"/%E8%8C%B6?q={query}")
+
+
+def test_the_part_that_a_site_compares_is_found_in_the_same_tree():
+    found = parse("<p>Menu</p><b id=price><p>Tea is dear</p></b>", changes={"within": "#price"})
+    assert found.compared_text == "Tea is dear"
