@@ -33,6 +33,8 @@ _IMAGE_SOURCES = ("data-src", "data-original", "data-lazy-src", "src")
 
 _SPECIAL = re.compile(r"[\\`*\[\]<_~&](?:(?<![_&])|(?<=&)(?=#?\w+;)|(?<=_)(?:(?<![^\W_]_)|(?![^\W_])))")
 _OPENS_BLOCK = re.compile(r"\n( *\d{1,9}(?=[.)](?: |$))| *(?=[#>|=]|[-+](?:[ -]|$)))", re.MULTILINE)
+_NUMBERED = re.compile(r"(?<=\d)\\(?=[.)])")
+"""The escape that keeps a line from being a list's item, which a heading does not need."""
 _CODE_SPAN = re.compile(rf"{CODE}([^{CODE}{CODE_END}\n]*+){CODE_END}")
 _LINK = re.compile(rf"{LINK}(\d+){LABEL}( ?)([^{LINK}{LINK_END}\n]*+){LINK_END}")
 _IMAGE = re.compile(rf"{IMAGE}(\d+){LABEL}")
@@ -100,7 +102,7 @@ class _Layout:
                     continue
                 if is_broken:
                     return f" {text}"
-                text = f"{'#' * int(tag[1])} {text}"
+                text = f"{'#' * int(tag[1])} {_NUMBERED.sub('', text)}"
                 break
             if (indent := self._indents.get(shape)) is None:
                 marker = "> " if tag == "blockquote" else self._marker(shape)

@@ -11,7 +11,7 @@ from hotspider.parsing.content.stated import Stated
 _PRICE_OR_STATUS = re.compile(
     r"[$€£¥￥₹₩] ?\d|\d ?(?:[$€£元円]|(?:usd|eur|gbp|cny|rmb|chf|kr|yuan)\b)|(?:usd|eur|gbp|cny|rmb|chf) ?\d"
     r"|(?:in|of) stock|sold out|available|pre-?order|back-?order|discontinued|status:"
-    r"|closed(?<![a-z]closed)|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
+    r"|closed(?<!\wclosed)|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
 )
 
 _FRAME = frozenset({"nav", "navbar", "navigation", "footer", "contentinfo", "site-header", "respond"})

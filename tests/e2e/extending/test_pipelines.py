@@ -138,3 +138,12 @@ def test_each_list_gets_its_own_items(project, serve):
     lists.crawl("-s", "CONCURRENT_ITEMS=3")
     for n in range(8):
         assert sorted(*snapshots(project, f"l{n}")) == [f"{n}-{row}" for row in range(5)]
+
+
+def test_what_is_taken_out_of_a_text_is_not_left_in_its_markdown(serve, project):
+    source = OneSite(project, serve())
+    source.configure()
+    pipeline(source, "item.text = item.text.replace('link', 'x')", "return item")
+    source.crawl("-o", str(export := project.folder / "out.jsonl"))
+    pages = [*source.stored(), *map(json.loads, export.read_text().splitlines())]
+    assert [page["markdown"] for page in pages] == ["x x"] * 6

@@ -16,7 +16,7 @@ RENDERER = MarkdownIt().enable(["table", "strikethrough"])
     ("markup", "markdown"),
     [
         ("<h2>Tea<a href=#tea>¶</a></h2><p>One<br>two<br><br>three", "## Tea\n\nOne  \ntwo\n\nthree"),
-        ("<h3><div>Tea</div></h3>", "### Tea"),
+        ("<h3><div>1. Tea</div></h3>", "### 1. Tea"),
         ("<b>Hot </b>and <em>wet</em>, <del>$5</del> <i></i>", "**Hot** and *wet*, ~~$5~~"),
         ("<b>注意：</b>烫", "注意：烫"),
         ("<ul><li>a<ol start=3><li>b<li>c</ol><li>d</ul>", "- a\n\n  3. b\n  4. c\n- d"),
