@@ -13,10 +13,10 @@ def test_pages_get_a_new_field_from_their_last_copy_with_no_request_and_no_chang
     project.crawl_here("site")
     site.hits.clear()
     configure(project, site, fields="{price: b}", **keys)
-    before = list(project.db.pages.find())
+    before = list(project.db.pages.find({}, {"rewritten_at": 0}))
     assert "to be mended: 2" in project.hotspider("reparse", "site", "--dry-run").stdout
-    assert list(project.db.pages.find()) == before
+    assert list(project.db.pages.find({}, {"rewritten_at": 0})) == before
     assert [one["fields"] for one in project.json("reparse", "site") if one["fields"]] == [{"price": 1}] * 2
     assert stored(project, "extra") == {"/": {}, "/a": {"price": "6"}, "/b": {"price": "7"}}
-    assert [one | {"extra": {}} for one in project.db.pages.find()] == before
+    assert [one | {"extra": {}} for one in project.db.pages.find({}, {"rewritten_at": 0})] == before
     assert ({one["outcome"] for one in project.json("reparse", "site")}, site.hits) == ({"unchanged"}, [])

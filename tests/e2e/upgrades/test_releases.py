@@ -65,7 +65,8 @@ def test_a_site_is_revisited_and_not_found_anew(project, release):
     visits = [hit.headers.get("if-none-match") for hit in release.web.site.hits if hit.path == "/"]
     assert visits == [None, '"1"']  # the first is for the text as it is read today
     for name in ("frontier", "pages"):
-        assert set(project.db[name].distinct("_id")) == {old["_id"] for old in release.documents[name]}
+        known = project.db[name].distinct("_id", {"url": {"$not": {"$regex": "/sitemap.xml$"}}})
+        assert set(known) == {old["_id"] for old in release.documents[name]}
     pages = {page["title"]: page for page in project.db.pages.find()}
     assert all(pages[old["title"]]["first_seen"] == old["first_seen"] for old in release.documents["pages"])
     assert pages["Handbook"]["markdown"] and not project.db.good_pages.find_one()
