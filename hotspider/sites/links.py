@@ -72,16 +72,18 @@ class LinkFinder:
         return list(map(self.sitemap, _resolved(named)))
 
     def sitemaps_of(self, origin: str, in_robots: Iterable[str]) -> list[Link]:
-        """Those that robots.txt names, or else the usual address.
-
-        A crawl that stays near its start is not widened on a guess, nor a login risked on one.
-        """
-        source = self._source
-        if source.sitemaps is not True or host_of(origin) not in self.bounds.hosts:
+        """Those that robots.txt names, or else the usual address."""
+        if self._source.sitemaps is not True or host_of(origin) not in self.bounds.hosts:
             return []
-        if (named := list(map(self.sitemap, in_robots))) or source.max_depth is not None:
+        if (named := list(map(self.sitemap, in_robots))) or not self.may_guess(host_of(origin)):
             return named
-        return [] if source.has_credentials else [self.sitemap(f"{origin}/sitemap.xml", is_guess=True)]
+        return [self.sitemap(f"{origin}/sitemap.xml", is_guess=True)]
+
+    def may_guess(self, host: str) -> bool:
+        """A crawl that stays near its start is not widened on a guess, nor a login risked on one."""
+        source = self._source
+        is_whole_site = source.sitemaps is True and source.max_depth is None
+        return is_whole_site and host in self.bounds.hosts and not source.has_credentials
 
     def sitemap(self, url: str, hops: int = 0, *, is_guess: bool = False) -> Link:
         name = url_id(self._source.name, f"{'guessed ' * is_guess}sitemap {url}")

@@ -19,7 +19,7 @@ from hotspider.sites.barren import BarrenPatterns
 from hotspider.sites.copies import Canonicals
 from hotspider.sites.links import LinkFinder
 from hotspider.sites.mime import MimePolicy
-from hotspider.sites.timetable import CHANGED, NEW, OUTCOMES, UNCHANGED, Timetable
+from hotspider.sites.timetable import CHANGED, NEW, NO_SITEMAP, OUTCOMES, UNCHANGED, Timetable
 from hotspider.sites.traps import Traps
 from hotspider.storage.frontier import Target
 
@@ -107,6 +107,8 @@ class SiteRun:
     def refusal(self, target: Target) -> str | None:
         """Asked just before the fetch, because the config may have changed since the URL was queued."""
         bounds = self.links.bounds
+        if target.is_guess and not self.links.may_guess(target.host):
+            return NO_SITEMAP
         if target.is_sitemap:
             if bounds.guard.names_action(target.url):
                 return bounds.report_action(target.url)
