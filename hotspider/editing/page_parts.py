@@ -6,7 +6,7 @@ from typing import Any
 from hotspider.config.selectors import compile_selector
 from hotspider.config.sites import SiteSource
 from hotspider.config.writing import changed, keys_of, value_at
-from hotspider.discovery.selectors import for_rows
+from hotspider.discovery.selectors import class_of, for_rows
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.pointing import pointed_element
 from hotspider.editing.refusals import EditRefused
@@ -24,7 +24,7 @@ def with_part(text: str, copy: PageCopy, role: str, pointed: int | str) -> str:
         if any(element in (one, *one.iterancestors()) for one in _found(text, _WITHIN, element)):
             raise EditRefused("That is the part that matters. Click something inside it to ignore that.")
         ignored = as_list(value_at(keys_of(text), _IGNORE))
-        return changed(text, _IGNORE, list(dict.fromkeys([*ignored, for_rows([element])])))
+        return changed(text, _IGNORE, list(dict.fromkeys([*ignored, _ignoring_selector(element)])))
     if role == "price":
         if not re.search(r"\d", text_of(element := _whole_amount(element))):
             raise EditRefused("That cannot be read as a number, so nothing was changed.")
@@ -68,15 +68,26 @@ def _elements(selector: str, root: Element) -> list[Any]:
 
 def _lasting_selector(element: Element) -> str:
     """One of several notices stands for their box: a new notice would take its place, or come after it."""
+    root = element.getroottree().getroot()
     for part in (element, *element.iterancestors()):
-        selector = for_rows([part])
-        if (
-            ":nth-" not in selector
-            and "[href" not in selector
-            and len(_elements(selector, part.getroottree().getroot())) == 1
-        ):
+        if not _is_by_place(selector := for_rows([part])) and len(_elements(selector, root)) == 1:
             break
     return selector
+
+
+def _ignoring_selector(element: Element) -> str:
+    """To ignore a place in a list would be to ignore each new entry that comes there."""
+    if not _is_by_place(selector := for_rows([element])):
+        return selector
+    if kind := class_of(element):
+        return kind
+    if element.xpath("ancestor-or-self::*[self::li or self::tr][1][count(../*) > 1]"):
+        raise EditRefused("One row of a list cannot be ignored, because a new row would take its place.")
+    return selector
+
+
+def _is_by_place(selector: str) -> bool:
+    return ":nth-" in selector or "[href" in selector
 
 
 def _whole_amount(element: Element) -> Element:

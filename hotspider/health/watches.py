@@ -55,7 +55,10 @@ def silencing(
     visited = [
         states[one] for one in sources_of(watch, catalogue) if one in states and catalogue.find(one).enabled
     ]
-    failing = [state for state in visited if state.failures >= failures]
+    # One page that has lost its price, or the part that matters, is as silent as one that does not answer.
+    failing = [
+        one for one in visited if max(one.failures, one.degraded_visits * watch.is_one_page) >= failures
+    ]
     return failing if failing == visited else [state for state in failing if is_named_by(watch, state.name)]
 
 

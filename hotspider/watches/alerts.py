@@ -108,6 +108,8 @@ class Finder:
         return alerts
 
     def _of_failure(self, state: SourceState) -> Alert:
+        if not state.failures:
+            return self._of_degradation(state)
         mark, what = f"failure {state.name} {state.last_success}", f"failing ({state.failures} in a row)"
         return self._of_trouble(
             state, mark, what, f"{state.message} {state.advice or ''}".strip(), state.cause

@@ -31,9 +31,14 @@ _BY_CAUSE: dict[str, str] = {
     "warning": "Something is missing or unusual.",
 }
 _BY_WORDING = {
-    r"answered (404|410)\b": "There is no page at this address. It may have moved.",
-    r"answered 40[13]\b": "The site turns hotspider away. It may want a login, or a real browser.",
-    r"answered 5\d\d\b": "The site is having trouble. It may work again later.",
+    r"answer(ed|s HTTP) (404|410)\b": "There is no page at this address. It may have moved.",
+    r"answer(ed|s HTTP) 40[13]\b": "The site turns hotspider away. It may want a login, or a real browser.",
+    r"answer(ed|s HTTP) 5\d\d\b": "The site is having trouble. It may work again later.",
+    r"^`changes\.within`": "The part that matters is no longer on the page. Press Edit, and click it again.",
+    r"^`price` (is missing|gives nothing)": "The price is no longer found. Press Edit, and click it again.",
+    r"disk has only (?P<size>\d+ MB) free": "The disk has only {size} free. Make room, or nothing is stored.",
+    r"could not be read again|have never been read": "Many of its pages cannot be read.",
+    r"^Most of its pages have just gone": "Most of its pages have gone. Check the site in your browser.",
     r"^`(?P<name>.+?)` (is missing from|gives nothing|no longer matches)": (
         "“{name}” is no longer found. The site may have changed: point at it again."
     ),

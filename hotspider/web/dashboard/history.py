@@ -73,7 +73,9 @@ async def watched_page(view: CurrentView, name: str) -> Response:
         raise HTTPException(404, Translatable("There is no such page."))
     key = url_key(web_url(site.start_urls[0]) or "", site.ignore_params, keep_route=bool(site.render))
     is_stored = await Pages(view.context.store).get(page_id := url_id(name, key))
-    return RedirectResponse(f"/pages/{page_id}" if is_stored else f"/sources#{name}", 303)
+    return RedirectResponse(
+        view.url(f"/pages/{page_id}", saved=view.param("saved")) if is_stored else f"/sources#{name}", 303
+    )
 
 
 @router.post("/pages/{id}/ignoring")
