@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from itertools import accumulate
+from itertools import accumulate, islice
 
 from hotspider.parsing.layout import Layout, Spot
 from hotspider.sites.ticking import COUNTER, has_value, is_value, tick, without_ticks, without_values
@@ -212,14 +212,15 @@ class _Comparison:
             else:
                 unknown.append(line)
         sizes, ends = Counter(line.hunk for line in unknown), {one.hunk: one.at + 1 for one in self._added}
+        to_spare = spare.total()
         for line in unknown:
             around = (line.at - 1, ends.get(line.hunk, line.at))
             zones = [0 <= at < len(self._new) and self._zone(self._layout.spots[at]) for at in around]
-            if sizes[line.hunk] <= spare[line.hunk] or (all(zones) and spare.total() > 0):
+            if sizes[line.hunk] <= spare[line.hunk] or (all(zones) and to_spare > 0):
                 line.ignored_as = RESTLESS
             elif any(zones):
                 beside.append(line)
-        if len(beside) <= spare.total() - sum(bool(line.ignored_as) for line in unknown):
+        if len(beside) <= to_spare - sum(bool(line.ignored_as) for line in unknown):
             for line in beside:
                 line.ignored_as = RESTLESS
 
@@ -248,6 +249,8 @@ class _Comparison:
         stirred = {spot.place for text, spot in self._lines() if text in fresh}
         noise, settled, past = Noise(at=self._after.at), [], set(old.past)
         for at, (text, spot) in enumerate(self._lines()):
+            if len(noise.boxed) + len(noise.restless) == _MOST_REMEMBERED:
+                break
             mark, zone = mark_of(text), self._zone(spot)
             if zone == BOX and spot.has_link:
                 noise.boxed.append(mark)
@@ -262,9 +265,8 @@ class _Comparison:
                 elif text in fresh and mark not in past:
                     noise.held[mark] = 0
         if not self._is_pointed_at:
-            noise.streaks = {
-                mark_of(self._spot(line).place + line.text): streak for line, streak in self._streaks.items()
-            }
+            streaks = islice(self._streaks.items(), _MOST_REMEMBERED)
+            noise.streaks = {mark_of(self._spot(line).place + line.text): streak for line, streak in streaks}
         gone = [mark_of(line.text) for line in self._removed if line.ignored_as]
         noise.past = list(dict.fromkeys([*noise.restless, *gone, *old.past]))[:_MOST_REMEMBERED]
         heeded = {spot.place for spot in self._layout.spots if spot.is_heeded}
