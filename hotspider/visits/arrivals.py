@@ -1,7 +1,7 @@
 """What comes out of the item pipelines, made back into entries and pages whatever type it has by then."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from datetime import datetime
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
@@ -49,8 +49,8 @@ class Arrivals(Generic[R]):
 
     def expect(self, page: Page) -> None:
         """Content that a pipeline leaves out does not come back."""
-        blank = {"title": "", "text": "", "markdown": "", "published": None, "author": None, "extra": {}}
-        self.defaults, self._as_read = {**values_of(page), **blank}, (page.text, page.markdown)
+        blank = replace(page, title="", text="", markdown="", published=None, author=None, extra={})
+        self.defaults, self._as_read = values_of(blank), (page.text, page.markdown)
 
     def _keep_markdown_in_step(self, item: object) -> None:
         """What a pipeline has taken out of the text must not stay in the Markdown."""

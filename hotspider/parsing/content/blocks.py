@@ -14,7 +14,9 @@ from selectolax.lexbor import LexborNode
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS
 from hotspider.parsing.html_tree import MARKS, HtmlTree
 
-EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = MARKS
+EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = list(
+    MARKS
+)
 """A link is LINK, its number, LABEL, its words and LINK_END. An image is IMAGE, its number and LABEL."""
 
 ANY_MARK = re.compile(rf"[{LINK}{IMAGE}]\d+{LABEL}|{EDGE}\w*{EDGE}|[{MARKS}]")

@@ -52,7 +52,8 @@ def content_chances(shape: PageShape, stated: Stated, title: str) -> Array:
     first, second = _forests()
     described = describe(shape, stated, title)
     chances = first.chances(described)
-    return (chances + second.chances(np.vstack([described, describe_again(shape, chances)]))) / 2
+    second_chances = second.chances(np.vstack([described, describe_again(shape, chances)]))
+    return np.asarray((chances + second_chances) / 2)
 
 
 def likely_content(chances: Array, sizes: Array) -> Array:
