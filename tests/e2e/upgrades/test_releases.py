@@ -60,6 +60,8 @@ def test_every_config_file_is_read(project, release):
 
 def test_a_site_is_revisited_and_not_found_anew(project, release):
     project.crawl("handbook")
+    assert all(page["markdown"] for page in project.db.pages.find({"gone": False}))
+    assert not project.db.good_pages.find_one()
     release.web.site.routes["/prices"] = "<title>Prices</title><p>Tea costs 5 yuan.</p>"
     project.crawl("handbook")
     visits = [hit.headers.get("if-none-match") for hit in release.web.site.hits if hit.path == "/"]
@@ -69,7 +71,6 @@ def test_a_site_is_revisited_and_not_found_anew(project, release):
         assert set(known) == {old["_id"] for old in release.documents[name]}
     pages = {page["title"]: page for page in project.db.pages.find()}
     assert all(pages[old["title"]]["first_seen"] == old["first_seen"] for old in release.documents["pages"])
-    assert pages["Handbook"]["markdown"] and not project.db.good_pages.find_one()
     assert pages["Old"]["gone"] and "changes" not in pages["Handbook"]
     assert {change["diff"] for change in pages["Prices"]["changes"]} == {
         f" Prices\n-Tea costs {price} yuan.\n+Tea costs {price + 1} yuan." for price in (3, 4)
