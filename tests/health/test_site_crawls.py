@@ -90,7 +90,7 @@ def test_pages_that_are_rewritten_or_moved_are_no_wall(serve, project):
     site = serve(healthy())
     configure(project, site)
     project.crawl_here("site")
-    site.routes |= {path: page(title=f"All new {path}") for path in ("/", "/a", "/b", "/c")}
+    site.routes |= {path: page(title=f"All new {path}", text=path) for path in ("/", "/a", "/b", "/c")}
     site.routes["/d"] = Answer.redirect("/a")
     assert status_after(project) == "ok"
     assert (stored(project, "title")["/b"], stored(project, "gone")["/d"]) == ("All new /b", True)
