@@ -241,7 +241,8 @@ class _Comparison:
                 runs = sorted(earlier.get(mark_of(spot.place + text), 0) for text in gone[line.hunk])
                 count = wanted[line.hunk, spot.place]
                 streaks[line] = 1 + (runs[-count] if count <= len(runs) else 0)
-        return streaks if sum(len(line.text) for line in streaks) < len(self._after.text) / 2 else {}
+        body = sum(len(text) for text, spot in self._lines() if spot.place)
+        return streaks if sum(len(line.text) for line in streaks) < body / 2 else {}
 
     def _learn(self) -> tuple[Noise, list[_Line]]:
         """What the next visit should know, and the restless lines that have settled."""

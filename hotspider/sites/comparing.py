@@ -15,6 +15,7 @@ from hotspider.storage.page_changes import Passage, Verdict, Version, diff
 from hotspider.storage.values import storable
 
 MORE_LOOKS = 2
+_MOST_NOISE = 0.7  # more is an error page, or what the page is for
 
 
 async def compare(
@@ -49,7 +50,7 @@ async def compare(
         if not (verdict.may_be_restless and (again := await look_again())):
             break
         missing = {*lines} - {*again.compared_text.partition(BEFORE_FIELDS)[0].splitlines()}
-        if missing - gone and sum(map(len, missing)) < len(text) * 0.7:  # more is an error page
+        if missing - gone and sum(map(len, missing)) < len(page.whole_text) * _MOST_NOISE:
             gone |= missing
             verdict = await judged(gone)
     if fields != old_fields:
