@@ -1,5 +1,6 @@
 """Takes the guide's pictures by following the guide: `python -m pytest scripts/pictures.py`."""
 
+from functools import partial
 from io import BytesIO
 
 import pytest
@@ -9,7 +10,7 @@ from playwright.sync_api import expect
 from hotspider.demo.server import Answer
 from hotspider.text.translation import translations
 from tests.editing import town
-from tests.editing.chromium import browser, point_at, visit  # noqa: F401
+from tests.editing.chromium import browser, paste, point_at, visit  # noqa: F401
 from tests.project import ROOT, wait_until
 
 pytest_plugins = ["tests.conftest", "tests.editing.conftest"]
@@ -55,6 +56,59 @@ CHINESE_TOWN = {
 }
 
 
+CHINESE_SHOP = {
+    "Millbrook Hardware": "青溪五金店",
+    "Copper kettle": "紫铜水壶",
+    "Home": "首页",
+    "It holds two litres, and whistles.": "容量两升，水开会鸣笛。",
+    "Tip of the day: descale it 12 times.": "每日小贴士：每月除垢一次。",
+    "Also bought": "顾客还买了",
+    "Tea cosy": "茶壶套",
+    "Six mugs": "六只装茶杯",
+    "$": "¥",
+    "USD": "CNY",
+}
+
+
+def take_picture(page, lang, name, height):
+    page.set_viewport_size({"width": 1100, "height": height})
+    expect(page.locator("[aria-busy]")).to_have_count(0)
+    page.evaluate("scrollTo(0, 0)")
+    picture = Image.open(BytesIO(page.screenshot()))
+    picture.quantize(128, Image.Quantize.FASTOCTREE).save(
+        ROOT / f"docs/images/guide-{name}-{lang}.png", optimize=True
+    )
+
+
+@pytest.mark.parametrize("lang", ["en", "zh"])
+def test_take_the_pictures_of_one_page(project, serve, start, visit, lang):  # noqa: F811
+    site, hook = serve(town.routes()), serve({"*": Answer.json({})})
+
+    def offer(price):
+        shop = town.kettle(price).replace("<sup>", ".").replace("</sup>", "")
+        for english, chinese in CHINESE_SHOP.items() if lang == "zh" else ():
+            shop = shop.replace(english, chinese)
+        site.routes["/kettle"] = shop
+
+    offer("49.99")
+    page = visit(start(allow_private=True, crawl=True), locale=lang)
+    paste(page, f"{site.url}/kettle", "page")
+    page.locator("[name='many:changed'][value=price]").check()
+    page.locator("[name=channel-service]").select_option("other")
+    page.locator("[name=channel-address]").fill(f"{hook.url}/hook")
+    expect(page.locator("#preview .watched")).to_have_count(0)
+    expect(page.locator("#preview .price")).to_be_visible()
+    take_picture(page, lang, "page", 900)
+    page.locator("[data-act=save]").click()
+    page.wait_for_url("**/pages/*")
+    name = project.db.sources.find_one()["_id"]
+    for price in ("44.99", "47.99", "39.99"):
+        offer(price)
+        project.crawl_here(name)
+    page.goto(f"/history/{name}")
+    take_picture(page, lang, "history", 760)
+
+
 @pytest.mark.parametrize("lang", ["en", "zh"])
 def test_take_the_pictures(project, serve, start, visit, lang):  # noqa: F811
     said = {english: text for (context, english), text in translations(lang).items() if not context}
@@ -71,17 +125,10 @@ def test_take_the_pictures(project, serve, start, visit, lang):  # noqa: F811
     def press(name):
         page.get_by_role("button", name=say(name), exact=True).click()
 
-    def take(name, height):
-        page.set_viewport_size({"width": 1100, "height": height})
-        expect(page.locator("[aria-busy]")).to_have_count(0)
-        page.evaluate("scrollTo(0, 0)")
-        picture = Image.open(BytesIO(page.screenshot()))
-        picture.quantize(128, Image.Quantize.FASTOCTREE).save(
-            ROOT / f"docs/images/guide-{name}-{lang}.png", optimize=True
-        )
+    take = partial(take_picture, page, lang)
 
     page.locator("[name=url]").fill(f"{site.url}/notices")
-    take("address", 480)
+    take("address", 520)
     press("Show me")
     expect(page.locator("#preview table")).to_be_visible()
     take("rows", 720)

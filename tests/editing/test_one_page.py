@@ -129,3 +129,13 @@ def test_a_page_that_has_lost_the_part_that_matters_says_so(project, server, sit
     page = visit(server, "/alerts")
     expect(page.locator(".silence")).to_contain_text("The part that matters is no longer on the page")
     expect(page.locator("ol.rows > li h2")).to_have_text("town is only partly read.")
+
+
+def test_a_saved_page_is_under_the_address_guard_and_keeps_its_channel_secret(project, start, site):
+    server = start()
+    refused = server.ask("POST", "/add/source", {"url": f"{site.url}/notices", "kind": "page"})
+    assert "private network" in refused.text
+    saved = server.put("town", f"kind: page\nurl: {site.url}/notices\nnotify: {site.url}/s3cret\n")
+    assert "public_only: true" in saved.text and "s3cret" not in saved.text + server.get("/edit/town").text
+    assert (project.config_dir / "town.yaml").stat().st_mode & 0o077 == 0
+    assert site.hits == []

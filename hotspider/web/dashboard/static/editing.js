@@ -197,6 +197,7 @@ form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && !event.isComposing && event.target.dataset.enter) act(event.target.dataset.enter);
 });
+addEventListener("resize", () => every(".copy iframe").forEach(fit));
 addEventListener("beforeunload", (event) => isChanged && event.preventDefault());
 
 every(".channel").forEach(showBoxes);
