@@ -143,6 +143,11 @@ class Stories(Repository):
         cursor = self.db.events.find({"_id": {"$in": list(ids)}}, ["size"])
         return {story["_id"]: story["size"] for story in await cursor.to_list()}
 
+    async def lives(self, ids: Iterable[str]) -> dict[str, tuple[datetime, datetime]]:
+        """When each was first and last seen."""
+        cursor = self.db.events.find({"_id": {"$in": list(ids)}}, ["first_seen", "last_seen"])
+        return {story["_id"]: (story["first_seen"], story["last_seen"]) for story in await cursor.to_list()}
+
     async def assign(self, entries: Collection[Candidate], merges: Mapping[str, str]) -> None:
         """Give these entries their `event` and `folded`, and move the entries of merged stories."""
         await self.mark_stale([*merges, *merges.values()])

@@ -8,7 +8,7 @@ import numpy as np
 
 from hotspider.storage.entries import entry_id
 from hotspider.storage.stories import Candidate, Threading
-from hotspider.stories.linkage import Groups, Indices, Postings, Values, summed
+from hotspider.stories.linkage import Groups, Indices, Postings, Values, numbered, summed
 from hotspider.stories.similarity import Similarity
 from hotspider.text.words import (
     Word,
@@ -22,7 +22,7 @@ from hotspider.text.words import (
 )
 
 _STORY_THRESHOLD, _STORY_SIZE_POWER = 0.19, 1
-_THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.16, 0.75
+_THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.15, 0.9
 _OLDER_STORY = 0.5  # at 1, a subject that runs for a week falls apart
 _RELATED_THRESHOLD, _MOST_RELATED = 0.12, 5
 
@@ -30,15 +30,18 @@ _NAME, _VERB, _SPEAKER, _CHARACTER, _PAIR = 1.5, 0.35, 0.3, 0.3, 0.7  # against 
 _ENGLISH, _ENGLISH_NAME = 0.45, 0.85
 _FEWEST_STORIES = 5  # a word that only two stories share is more often chance than their subject
 _MOST_STORIES = 20  # and one of many more, such as AI, is a whole field
+_KNOWN_NAME, _NEW_NAME = 10, 40  # one of more stories is always in the news. A new one is in no dictionary
 _COINAGE = 2.0
 _BOTH = 0.8  # or a story in two languages would count a shared name twice
 _SMALLEST_CORPUS = 1000
 _LENGTH_POWER, _SHORTEST = 0.7, 0.7
-_BEST_LATIN_DISCOUNT = 0.6
+_COMMON_RARITY = 0.93
+_LATIN_DOUBT, _COMMON_DOUBT = 0.6, 0.5
+_SMALLER_POWER, _LARGER_POWER = 0.3, -0.15  # a lone title says little, and a big story is near to many
 _FADING_HOURS = 200
 _NEIGHBOURS = 100
 
-_TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("is_latin", bool)])
+_TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("is_latin", bool), ("rarity", np.float32)])
 
 
 def regroup(
@@ -119,6 +122,7 @@ def rethread(
 def _terms(folded: str) -> bytes:
     """A title's words, and pairs of them, since a new name is cut in pieces. Packed, for the cache's sake."""
     terms: dict[str, float] = {}
+    rarities: dict[str, float] = {}
     if is_digest(folded):
         return b""
     news, is_chinese = speaker_end(folded), has_chinese(folded)
@@ -130,16 +134,32 @@ def _terms(folded: str) -> bytes:
         weight *= _NAME if word.is_name else _VERB if word.is_verb else 1
         weight *= _SPEAKER if word.end <= news else 1
         terms[word.text] = weight * (_CHARACTER if len(word.text) == 1 else 1)
+        rarities[word.text] = _rarity(word)
         if previous and word.start - previous[0].end <= (not word.is_chinese):
             pair = previous[0].text + word.text
             # A word with one more character on its end, such as 斩杀线, is how most new words are made.
             is_coinage = word.is_chinese and (len(pair), len(word.text), word.tag[0]) == (3, 1, "n")
             terms[pair] = _COINAGE if is_coinage and word.end > news else _PAIR * max(weight, previous[1])
+            is_word = is_coinage or len(pair) == 2
+            rarities[pair] = (
+                min(rarity(pair), rarity(previous[0].text) if is_coinage else 1) if is_word else 0
+            )
         previous = word, weight
     # The languages share no term: AG is a team in one, and an attorney general in the other.
     return np.array(
-        [(hash((term, is_chinese)), weight, not has_chinese(term)) for term, weight in terms.items()], _TERM
+        [
+            (hash((term, is_chinese)), weight, not has_chinese(term), rarities[term])
+            for term, weight in terms.items()
+        ],
+        _TERM,
     ).tobytes()
+
+
+def _rarity(word: Word) -> float:
+    """1 for a word that no dictionary has. An everyday word must be rarer than a name to count as rare."""
+    if len(word.text) == 1:
+        return 0
+    return rarity(word.text) ** (1 if word.is_name else 3) if word.is_chinese else 1
 
 
 class StorySimilarity:
@@ -178,7 +198,13 @@ class StorySimilarity:
         usual = np.median(norm[norm > 0]) if len(side) else 1
         weight /= np.maximum(norm[side], _SHORTEST * usual) ** _LENGTH_POWER * usual ** (1 - _LENGTH_POWER)
         weight *= np.where((self.chinese > 0) & (self.chinese < 1), _BOTH, 1)[side // 2]
-        self._is_latin = found["is_latin"][first][term]
+        is_latin = found["is_latin"][first][term]
+        rare = np.where(is_chinese[owner] | is_name, found["rarity"], 0)[first][term]
+        self._is_rare = (rare >= _COMMON_RARITY) & (
+            np.bincount(term)[term] <= np.where(rare == 1, _NEW_NAME, _KNOWN_NAME)
+        )
+        self._doubt = np.where(is_latin, _LATIN_DOUBT, _COMMON_DOUBT * ~self._is_rare)
+        self._sizes = sizes
         self._postings = Postings(
             side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1)
         )
@@ -186,11 +212,14 @@ class StorySimilarity:
     def neighbours(self, item: int) -> tuple[Indices, Values]:
         """The stories most like this one, the nearest first, and how much."""
         cells, sharers, products = self._postings.shared(item)
-        others, column = np.unique(sharers, return_inverse=True)
-        # No dictionary tells which Latin words are common, so the strongest needs others to bear it out.
+        others, column = numbered(sharers)
+        # A thread needs a rare term. No dictionary tells the Latin ones, so the best must be borne out.
         best = np.zeros(len(others))
-        np.maximum.at(best, column, products * self._is_latin[cells])
-        likeness = np.bincount(column, products) - _BEST_LATIN_DISCOUNT * best
+        np.maximum.at(best, column, products * self._doubt[cells])
+        likeness = np.bincount(column, products) - best
+        likeness *= np.bincount(column, self._is_rare[cells]) > 0
+        sizes = self._sizes[others], self._sizes[item]
+        likeness *= np.minimum(*sizes) ** _SMALLER_POWER * np.maximum(*sizes) ** _LARGER_POWER
         likeness *= np.exp(-abs(self._hours[others] - self._hours[item]) / _FADING_HOURS)
         nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
         return others[nearest], likeness[nearest]

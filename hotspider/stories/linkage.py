@@ -76,7 +76,9 @@ class Groups:
         # A group's titles in one language are no reason to keep out a title in the other.
         ours, theirs = self._chinese[group], self._chinese[others]
         comparable = ours * theirs + (1 - ours) * (1 - theirs)
-        pairs = self._sizes[others] * self._sizes[group] * np.where(comparable, comparable.clip(0.25), 1)
+        pairs = (
+            self._sizes[others] * self._sizes[group] * np.where(comparable, np.maximum(comparable, 0.25), 1)
+        )
         linkage = (others != group) * totals / pairs**self._size_power
         if group in self._apart:
             linkage[np.isin(others, self.of_item[self._apart[group]])] = 0
@@ -86,7 +88,7 @@ class Groups:
         kept, gone = both = sorted((one, other))
         self._links[kept] = _added([self._links_of(kept), self._links_of(gone)])
         self.of_item[self._members[gone]] = kept
-        self._chinese[kept] = np.average(self._chinese[both], weights=self._sizes[both])
+        self._chinese[kept] = self._chinese[both] @ self._sizes[both] / self._sizes[both].sum()
         self._sizes[kept] += self._sizes[gone]
         self._members[kept] += self._members[gone]
         self._members[gone] = []
@@ -145,5 +147,12 @@ def weighed(facts: Facts, weights: Mapping[str, float]) -> Values:
 
 def summed(keys: Indices, values: Values) -> tuple[Indices, Values]:
     """Each key once, with the sum of its values."""
-    unique, position = np.unique(keys, return_inverse=True)
-    return unique, np.bincount(position, values).astype(float)
+    unique, places = numbered(keys)
+    return unique, np.bincount(places, values).astype(float, copy=False)
+
+
+def numbered(keys: Indices) -> tuple[Indices, Indices]:
+    """Each key once, and where each is among those. For a few keys, `np.unique` takes thrice as long."""
+    ordered = np.sort(keys)
+    unique = np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
+    return unique, unique.searchsorted(keys)

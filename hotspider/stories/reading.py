@@ -4,8 +4,9 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import aclosing
 from dataclasses import dataclass, fields
-from datetime import timedelta
+from datetime import datetime, timedelta
 from itertools import chain
+from typing import NamedTuple
 
 from hotspider.errors import Translatable, UsageError
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
@@ -15,6 +16,7 @@ from hotspider.storage.stories import Counterparts, LaterStep, Stories, StorySum
 from hotspider.stories.grouping import kept_apart
 from hotspider.stories.summary import (
     Arrival,
+    Origin,
     by_language,
     headline,
     headlines,
@@ -31,6 +33,7 @@ _LARGEST_BATCH = 2000
 _MOST_COUNTERPARTS = 3
 
 MAX_MATCHES = 10_000
+_FAIRLY_LIKELY = 0.2
 
 
 @dataclass(slots=True, kw_only=True)
@@ -73,6 +76,18 @@ class Members:
 
     ever: list[StoredEntry]
     in_period: list[StoredEntry]
+    headed_by: Sequence[StoredEntry] = ()
+    """Those that give it its headlines, if not those of the period."""
+
+
+class Counterpart(NamedTuple):
+    """A story that may tell the same as another."""
+
+    id: str
+    language: str
+    chance: float
+    first_seen: datetime
+    last_seen: datetime
 
 
 async def top_stories(
@@ -109,9 +124,8 @@ async def whole_story(store: Store, story_id: str, period: Period | None = None)
     story = await Stories(store).get(story_id)
     if not story or not (entries := (await Entries(store).of_stories([story.id])).get(story.id)):
         return None
-    [whole] = await in_brief(store, {story.id: Members(entries, entries)})
-    if listed := await as_seen_in(store, entries, period or await recent_period(store)):
-        whole.title, whole.headlines = headline(listed), whole.headlines | headlines(listed)
+    listed = await as_seen_in(store, entries, period or await recent_period(store))
+    [whole] = await in_brief(store, {story.id: Members(entries, entries, listed)})
     return Story(
         **{field.name: getattr(whole, field.name) for field in fields(whole)},
         ranks=await trace(store, in_order_of_arrival(entries), ALL_TIME, _CHART_POINTS),
@@ -172,21 +186,23 @@ async def hottest(
 async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefStory]:
     ever = {story_id: members.ever for story_id, members in stories.items()}
     near = await counterparts_of(store, ever)
-    began = await origins(store, ever)
+    heading = {story_id: members.headed_by or members.in_period for story_id, members in stories.items()}
+    began = await origins(store, ever, heading)
     threads = await Threads(store).of(stories)
     waiting = await Stories(store).those_waiting(LaterStep.LINK, stories)
 
     def brief(story_id: str, entries: Sequence[StoredEntry]) -> BriefStory:
         arrivals, origin = spread(entries), began[story_id]
+        _doubt_lead(origin, near[story_id])
         return BriefStory(
             id=story_id,
-            title=headline(entries),
-            headlines=headlines(entries),
+            title=headline(heading[story_id]),
+            headlines=headlines(entries) | (headlines(own) if (own := stories[story_id].headed_by) else {}),
             score=score(entries),
             last_seen=max(entry.last_seen for entry in entries),
             sources=[arrival.source for arrival in arrivals],
             thread=threads.get(story_id),
-            counterparts=near[story_id],
+            counterparts=_offered(near[story_id], entries),
             is_compared=story_id not in waiting,
             spread=arrivals,
             entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
@@ -196,14 +212,40 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
     return [brief(story_id, members.in_period) for story_id, members in stories.items()]
 
 
-async def counterparts_of(store: Store, stories: Mapping[str, Sequence[StoredEntry]]) -> dict[str, list[str]]:
-    """Those that nobody has rejected. Give all the entries of each story."""
+async def counterparts_of(
+    store: Store, stories: Mapping[str, Sequence[StoredEntry]]
+) -> dict[str, list[Counterpart]]:
+    """All that nobody has rejected, likeliest first. Give all the entries of each story."""
+    if not any((near := await Counterparts(store).of(stories)).values()):
+        return {story: [] for story in stories}
     apart = await kept_apart(store, (entry.id for own in stories.values() for entry in own))
-    found = {}
-    for story, pairs in (await Counterparts(store).of(stories)).items():
-        others = dict.fromkeys(pair.english if pair.chinese == story else pair.chinese for pair in pairs)
-        found[story] = [other for other in others if (story, other) not in apart][:_MOST_COUNTERPARTS]
-    return found
+    lives = await Stories(store).lives({story for own in near.values() for pair in own for story in pair[:2]})
+    found: dict[str, dict[str, Counterpart]] = {story: {} for story in stories}
+    for story, pairs in near.items():
+        for pair in pairs:
+            other, language = (pair.english, "en") if pair.chinese == story else (pair.chinese, "zh")
+            if other in lives and (story, other) not in apart:
+                found[story].setdefault(other, Counterpart(other, language, pair.chance, *lives[other]))
+    return {story: list(own.values()) for story, own in found.items()}
+
+
+def _offered(counterparts: list[Counterpart], entries: Sequence[StoredEntry]) -> list[str]:
+    """The likeliest, and next those that were on a list at the same time as these entries."""
+    since, until = min(entry.first_seen for entry in entries), max(entry.last_seen for entry in entries)
+    others = sorted(counterparts[1:], key=lambda one: one.last_seen < since or one.first_seen > until)
+    chosen = [*counterparts[:1], *others][:_MOST_COUNTERPARTS]
+    return [one.id for one in counterparts if one in chosen]
+
+
+def _doubt_lead(origin: Origin, counterparts: list[Counterpart]) -> None:
+    """The other language may have had it sooner, in a story that was not joined."""
+    if any(
+        one.language != origin.first_language
+        and one.chance >= _FAIRLY_LIKELY
+        and (one.first_seen - origin.first_seen).total_seconds() < (origin.lead_seconds or 0)
+        for one in counterparts
+    ):
+        origin.first_language = origin.lead_seconds = None
 
 
 async def _members(store: Store, ids: Iterable[str], period: Period) -> dict[str, Members]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from hotspider.storage.stories import Candidate
-from hotspider.stories.linkage import Facts, Indices, Postings, Values, weighed
+from hotspider.stories.linkage import Facts, Indices, Postings, Values, numbered, weighed
 from hotspider.text.words import (
     english_names,
     has_chinese,
@@ -121,7 +121,7 @@ class Similarity:
     def evidence(self, entry: int) -> tuple[Indices, Facts]:
         """The entries that share something with this one, and the facts about each pair."""
         cells, sharers, products = self._postings.shared(entry)
-        others, column = np.unique(sharers, return_inverse=True)
+        others, column = numbered(sharers)
         row = self._word[cells]
         rows = row.max(initial=0) + 2
         by_word = np.bincount(row * len(others) + column, products, rows * len(others)).reshape(rows, -1)

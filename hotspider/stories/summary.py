@@ -4,9 +4,9 @@ from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import lru_cache
-from itertools import filterfalse, pairwise
+from itertools import filterfalse, pairwise, takewhile
 
 from hotspider.storage.entries import EntrySummary, StoredEntry
 from hotspider.storage.ranks import Ranks, Span
@@ -14,7 +14,9 @@ from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Store
 from hotspider.storage.stories import StoredStory
 from hotspider.text.spelling import fold
-from hotspider.text.words import MAX_TITLE, as_headline, is_digest, language_of
+from hotspider.text.words import MAX_TITLE, as_headline, has_chinese, is_digest, language_of, stem, words
+
+_LIKE, _MUCH_LIKE, _JUST_BEFORE = 0.25, 0.6, timedelta(hours=12)
 
 _Fetches = Mapping[str, list[datetime]]
 """By source, the times of its snapshots between a story's start and its arrival there, at the least."""
@@ -129,10 +131,14 @@ class Origin:
     lead_seconds: float | None = None
 
 
-async def origins(store: Store, stories: Mapping[str, Sequence[StoredEntry]]) -> dict[str, Origin]:
-    """By id, the origin of each story. Give all of its entries, of whatever time."""
+async def origins(
+    store: Store,
+    stories: Mapping[str, Sequence[StoredEntry]],
+    headed_by: Mapping[str, Sequence[StoredEntry]] | None = None,
+) -> dict[str, Origin]:
+    """By id, the origin of each story. Give all of its entries, and those that give it its headlines."""
     fetches = await Ranks(store).times_within(span for own in stories.values() for span in _waits(own))
-    return {story_id: _origin(entries, fetches) for story_id, entries in stories.items()}
+    return {name: _origin(own, (headed_by or stories)[name], fetches) for name, own in stories.items()}
 
 
 def _waits(entries: Sequence[StoredEntry]) -> list[Span]:
@@ -140,21 +146,49 @@ def _waits(entries: Sequence[StoredEntry]) -> list[Span]:
     return [Span(entry.source, start, entry.first_seen) for entry in entries if entry.first_seen > start]
 
 
-def _origin(entries: Sequence[StoredEntry], fetches: _Fetches) -> Origin:
+def _origin(entries: Sequence[StoredEntry], headed_by: Sequence[StoredEntry], fetches: _Fetches) -> Origin:
+    """A title that may tell an earlier happening can spoil another's claim to be first, but makes none."""
+
     def lacked_at(source: str, first_seen: datetime) -> datetime:
         times = fetches.get(source, [])
         return times[place - 1] if (place := bisect_left(times, first_seen)) else EARLIEST
 
     arrivals = spread(entries)
-    start = arrivals[0].first_seen
+    sides, shown = by_language(entries), by_language(headed_by)
+    told_at = {language: _first_told(own, shown.get(language, own)) for language, own in sides.items()}
+    bare = (entry.first_seen for entry in entries if not language_of(entry.title))
+    start = min([*told_at.values(), *bare])
     origin = Origin(
-        first_seen=start,
+        first_seen=arrivals[0].first_seen,
         first_source=arrivals[0].source,
         first_sources=[one.source for one in arrivals if lacked_at(one.source, one.first_seen) < start],
     )
-    if len(sides := by_language(entries)) > 1:
-        (language, first), (_, second) = ((language, spread(own)) for language, own in sides.items())
-        lead = min(lacked_at(one.source, one.first_seen) for one in second) - first[0].first_seen
+    if len(sides) > 1:
+        language, other = sides
+        lead = min(lacked_at(one.source, one.first_seen) for one in spread(sides[other])) - told_at[language]
         if lead.total_seconds() >= 0:
             origin.first_language, origin.lead_seconds = language, lead.total_seconds()
     return origin
+
+
+def _first_told(entries: Sequence[StoredEntry], headed_by: Sequence[StoredEntry]) -> datetime:
+    """When a title first told what the headline tells: one much like it, or one like it just before."""
+    if len(entries) == 1:
+        return entries[0].first_seen
+    shown = _most_typical(headed_by)
+    came = min(entry.first_seen for entry in headed_by if as_headline(entry.title) == shown)
+    theirs = _pieces(shown)
+    for entry in takewhile(lambda entry: entry.first_seen < came, entries):
+        ours = _pieces(as_headline(entry.title))
+        least = _LIKE if came - entry.first_seen <= _JUST_BEFORE else _MUCH_LIKE
+        if len(ours & theirs) >= least * min(len(ours), len(theirs)):
+            return entry.first_seen
+    return came
+
+
+def _pieces(title: str) -> set[str]:
+    """Pairs of Chinese characters, or the stems of words."""
+    folded = fold(title[:MAX_TITLE])
+    if has_chinese(folded):
+        return {one + other for one, other in pairwise(folded) if (one + other).isalnum()}
+    return {stem(word.text) for word in words(folded) if not word.is_grammar}

@@ -19,7 +19,7 @@ from hotspider.trends.scope import ALL_TIME, Period
 Side = Literal["en", "zh"]
 
 _MOST_RELATED = 6
-_STORIES_PAIRED, _FAIRLY_LIKELY = 200, 0.2
+_STORIES_PAIRED, _WORTH_ASKING = 200, 0.4
 _TITLES_AROUND = 10_000
 _TITLES_NAMED = 10  # of each story
 
@@ -100,7 +100,7 @@ async def likely_pairs(store: Store, period: Period, limit: int) -> list[tuple[B
     near = await Counterparts(store).of([story.id for story in hot])
     pairs: dict[frozenset[str], BriefStory] = {}
     for story in hot:
-        likely = (frozenset(one[:2]) for one in near[story.id] if one.chance >= _FAIRLY_LIKELY)
+        likely = (frozenset(one[:2]) for one in near[story.id] if one.chance >= _WORTH_ASKING)
         if story.counterparts and (pair := frozenset((story.id, story.counterparts[0]))) in likely:
             pairs.setdefault(pair, story)
     chosen = list(pairs.values())[:limit]

@@ -12,6 +12,7 @@ MAX_TITLE = 200
 
 _STEM_LENGTH = 5
 HAN = "\u3400-\u9fff"
+_HAN = re.compile(f"[{HAN}]")
 _LETTERS = rf"[^\W_{HAN}]+"
 _RUN = re.compile(
     rf"([{HAN}]+)"
@@ -114,7 +115,7 @@ def speaker_end(folded: str) -> int:
 
 
 def has_chinese(text: str) -> bool:
-    return bool(re.search(f"[{HAN}]", text))
+    return bool(_HAN.search(text))
 
 
 def language_of(title: str) -> str | None:

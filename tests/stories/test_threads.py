@@ -65,6 +65,18 @@ def test_a_publisher_is_no_story(db):
     assert threads(db) == {None: headlines}
 
 
+@pytest.mark.parametrize(
+    "titles",
+    [
+        ("AG晋级挑战者杯六强", "Senators question AG Maria Holt over the files"),
+        ("成都大学生失联九天", "成都见面会门票售罄"),
+    ],
+)
+def test_a_common_name_makes_no_thread(db, titles):
+    db.add(snapshot("s", 0, *titles, *ALONE))
+    assert threads(db).keys() == {None}
+
+
 def test_english_names_are_told_by_their_capitals():
     titles = ["Storm closes the port of Mistport", "Storm Hits The Port", "Why the storm spared NASA"]
     assert english_names(titles) == {"mistport", "nasa"}

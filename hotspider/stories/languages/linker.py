@@ -11,7 +11,7 @@ from datetime import timedelta
 import numpy as np
 
 from hotspider.config.options import Options
-from hotspider.storage.entries import Entries
+from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.leases import Leases
 from hotspider.storage.meanings import Meanings
 from hotspider.storage.store import Store, StoreFailure, open_store
@@ -22,9 +22,11 @@ from hotspider.stories.languages.encoder import Encoder, Vectors
 from hotspider.stories.languages.linking import LEASE, setting_of
 from hotspider.stories.languages.matching import SURE, LanguageSide, near_pairs
 from hotspider.stories.summary import by_language
+from hotspider.text.words import is_digest
 
 _STEP, _STEP_STORIES = timedelta(hours=12), 10_000
 _TITLES_PER_WRITE = 500
+_BEGUN_WITHIN = timedelta(hours=24)
 _NICENESS = 10
 
 
@@ -35,9 +37,10 @@ async def link_stories(store: Store, encoder: Encoder) -> None:
         entries = await grouping.entries_around(store, grown)
         pairs = await _find_pairs(store, encoder, entries, grown)
         await Counterparts(store).replace(grown, {str(entry.event) for entry in entries}, pairs)
-        if sure := [pair for pair in pairs if pair.chance >= SURE]:
-            await _join(store, sure)
-        await stories.mark_done(LaterStep.LINK, grown)
+        sure = [pair for pair in pairs if pair.chance >= SURE]
+        joined = await _join(store, sure) if sure else set()
+        if done := {story: time for story, time in grown.items() if story not in joined}:
+            await stories.mark_done(LaterStep.LINK, done)
 
 
 async def _find_pairs(
@@ -65,20 +68,36 @@ async def _meanings(store: Store, encoder: Encoder, texts: Collection[str]) -> d
     return {text: np.frombuffer(vector, "<f2").astype(np.float32) for text, vector in packed.items()}
 
 
-async def _join(store: Store, pairs: list[Pair]) -> None:
-    """Only stories with no language in common, or this would pull two of one language together.
+async def _join(store: Store, pairs: list[Pair]) -> set[str]:
+    """Returns the ids of the joined stories, which must be compared anew.
 
     Grouping has gone on meanwhile. A story that was merged away is passed over: its heir waits its turn.
     """
+    joined = set()
     async with Leases(store).wait_for(grouping.LEASE):
         for pair in pairs:
             members = await Entries(store).of_stories(pair[:2])
-            languages = [language for own in members.values() for language in by_language(own)]
-            if len(members) == 2 and sorted(languages) == ["en", "zh"]:
+            if len(members) == 2 and _may_join(*members.values()):
                 apart = await grouping.kept_apart(store, (entry.id for entry in members[pair.chinese]))
                 if pair[:2] not in apart:
-                    await grouping.merge(store, {story: len(own) for story, own in members.items()})
+                    joined.add(
+                        await grouping.merge(store, {story: len(own) for story, own in members.items()})
+                    )
     await grouping.update_stories(store, wait=True)
+    return joined
+
+
+def _may_join(ours: list[StoredEntry], theirs: list[StoredEntry]) -> bool:
+    """With a language in common, joining them would pull two stories of that language together.
+
+    Two that began far apart are too often one subject, or one kind of accident, and not one happening.
+    """
+    first, second = (min(entry.first_seen for entry in own) for own in (ours, theirs))
+    return (
+        by_language(ours).keys().isdisjoint(by_language(theirs))
+        and abs(first - second) <= _BEGUN_WITHIN
+        and not any(is_digest(entry.title) for entry in (*ours, *theirs))
+    )
 
 
 def _load(name: str) -> Encoder:

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import cache
 from importlib.resources import files
+from itertools import product
 from statistics import fmean
 
 import numpy as np
@@ -17,7 +18,7 @@ from numpy.typing import NDArray
 
 from hotspider.storage.stories import Candidate, Pair
 from hotspider.stories.linkage import Facts, Indices, Values, log_odds
-from hotspider.text.words import is_digest, language_of, without_publisher, words
+from hotspider.text.words import english_names, language_of, without_publisher, words
 
 Vectors = NDArray[np.float32]
 
@@ -34,13 +35,15 @@ WEIGHTS = {
     "days apart": -0.94,
 }
 """Of a logistic regression, as `benchmarks.story_weights` prints them."""
-SURE, NEAR = 0.8, 0.02
+SURE, NEAR = 0.85, 0.015
 """The least chance of a pair that is joined, and of one that is offered."""
 
 _TITLES_OF_A_SIDE = 12
 _NEIGHBOURS, _CANDIDATES, _LEAST_COSINE = 10, 5, 0.3
 _LEAST_CROWDING = 0.2
+_STORIES_OF_A_NAME = 8
 _ROWS_AT_ONCE = 500
+_LATIN_WORD = re.compile("[a-z]{4,}")
 _YEAR = re.compile(r"20\d\d")
 
 
@@ -51,7 +54,7 @@ class LanguageSide:
         """Give the entries in order of arrival. The latest few speak for a story."""
         found = defaultdict(list)
         for entry in entries:
-            if language_of(entry.title) == language and not is_digest(entry.folded):
+            if language_of(entry.title) == language:
                 found[str(entry.event)].append(entry)
         self.stories = list(found)
         self._ordinary = _ordinary()[language]
@@ -65,6 +68,7 @@ class LanguageSide:
         self.lengths = np.array(
             [fmean(len(without_publisher(entry.title)) for entry in own) for own in members]
         )
+        self.named = _rare_names(dict(zip(self.stories, members, strict=True)), language)
 
     def texts(self) -> set[str]:
         """Those whose meanings `learn` needs."""
@@ -92,8 +96,14 @@ def near_pairs(chinese: LanguageSide, english: LanguageSide, grown: Collection[s
     """Those with a `grown` story that may tell the same, likeliest first."""
     pairs, facts = evidence(chinese, english, grown)
     chances = 1 / (1 + np.exp(-log_odds(facts, WEIGHTS)))
-    found = (Pair(*pair, round(float(chance), 3)) for pair, chance in zip(pairs, chances, strict=True))
-    return sorted((one for one in found if one.chance >= NEAR), key=lambda one: -one.chance)
+    found = dict(zip(pairs, chances.round(3).tolist(), strict=True))
+    # The model does not know new names, but both languages may write one in Latin letters.
+    for name in chinese.named.keys() & english.named.keys():
+        for one, other in product(chinese.named[name], english.named[name]):
+            if one != other and (one in grown or other in grown):
+                found[one, other] = max(NEAR, found.get((one, other), 0))
+    near = (Pair(*pair, chance) for pair, chance in found.items() if chance >= NEAR)
+    return sorted(near, key=lambda one: (-one.chance, one))
 
 
 def evidence(
@@ -142,6 +152,17 @@ def evidence(
 def _crowding(cosines: Values) -> Values:
     """The cosine of each story's tenth nearest. Among few stories it would be too low to mean anything."""
     return cosines[:, -1].clip(_LEAST_CROWDING)
+
+
+def _rare_names(stories: Mapping[str, list[Candidate]], language: str) -> dict[str, set[str]]:
+    """By each Latin name that few stories have, those stories. In Chinese, any Latin word is a name."""
+    names = english_names(entry.title for own in stories.values() for entry in own)
+    named = defaultdict(set)
+    for story, entries in stories.items():
+        for name in set().union(*(_LATIN_WORD.findall(without_publisher(entry.folded)) for entry in entries)):
+            if language == "zh" or name in names:
+                named[name].add(story)
+    return {name: own for name, own in named.items() if len(own) <= _STORIES_OF_A_NAME}
 
 
 def _numbers(entries: list[Candidate]) -> set[str]:

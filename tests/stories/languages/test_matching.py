@@ -56,6 +56,19 @@ def test_one_story_has_both_headlines_and_tells_which_side_was_first(db, folder,
     assert not db.run(Stories(db.store).waiting(LaterStep.LINK, timedelta(0), 1))
 
 
+def test_a_second_story_of_one_language_is_offered_and_not_pulled_in(db, folder):
+    retold = "Lava from a volcanic fissure drives villagers from their homes"
+    db.add(snapshot("north", 0, VOLCANO[0], ONLY_CHINESE), snapshot("west", 1, VOLCANO[1], retold))
+    assert not any(story.is_compared for story in db.call(top_stories, ALL_TIME))
+    db.call(link_stories, Encoder(folder))
+    both, alone, other = sorted(
+        db.call(top_stories, ALL_TIME), key=lambda one: (-len(one.entries), one.sources)
+    )
+    assert {entry.title for entry in both.entries} == set(VOLCANO)
+    assert (both.counterparts, other.counterparts, other.title) == ([other.id], [both.id], retold)
+    assert alone.is_compared and not alone.counterparts
+
+
 def test_an_import_leaves_the_linking_to_the_background_and_events_waits_for_it(project, folder, history):
     project.env["HOTSPIDER_MODEL"] = str(folder)
     assert "in the background" in project.hotspider("import", history).stderr
