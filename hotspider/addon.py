@@ -56,6 +56,7 @@ _ADDED = {
     "EXTENSIONS": {
         "hotspider.services.Services": -2,
         "hotspider.fetching.robots.Robots": -1,
+        "hotspider.lists.articles.ArticleReader": 0,
         "hotspider.extensions.trends.TrendsExtension": 0,
         "hotspider.extensions.watches.WatchExtension": 0,
     },

@@ -18,6 +18,7 @@ from hotspider.reports.wording import Wording
 from hotspider.storage.store import open_store
 from hotspider.stories.reading import BriefStory, Story, find_stories, whole_story
 from hotspider.stories.threads import Side, Thread, top_threads
+from hotspider.text.summaries import shortened
 from hotspider.text.translation import Language
 from hotspider.trends.keywords import hot_keywords
 from hotspider.trends.rising import RisingStory, rising_stories
@@ -149,7 +150,8 @@ def _print_stories(found: list[BriefStory], period: Period, options: Options) ->
     for story in found:
         route = f"\n{choices.shown_time(story.first_seen, options)[5:]} {plain(' → '.join(story.sources))}"
         more = f" +{len(story.entries) - 1}" if len(story.entries) > 1 else ""
-        cell = Text.assemble(title_text(story.title, "bold"), (more + route, "dim"))
+        told = f"\n{plain(shortened(story.summary))}" if story.summary else ""
+        cell = Text.assemble(title_text(story.title, "bold"), (more, "dim"), told, (route, "dim"))
         rows.add_row(f"{story.score:.0f}", cell, Text(story.id, "dim"))
     if found:
         out.print(rows)
@@ -186,6 +188,8 @@ def _print_story(one: Story, options: Options) -> None:
     out = console()
     for headline in dict.fromkeys([one.title, *one.headlines.values()]):
         out.print(title_text(headline, "bold"))
+    if one.summary:
+        out.print(Text(plain(one.summary)))
     if one.first_language:
         out.print(f"First in {_LANGUAGES[one.first_language]}, by {span(one.lead_seconds or 0)} or more")
     if one.counterparts:

@@ -65,6 +65,11 @@ class Catalogue:
             raise BadFile(problems)
         raise UsageError(f"There is no source `{name}` in {self.location}.{did_you_mean(name, self.files)}")
 
+    @property
+    def with_pages(self) -> list[str]:
+        """The names of the sites, and of the lists that read articles."""
+        return [*self.sites, *(name for name, source in self.lists.items() if source.article)]
+
     def title_of(self, name: str) -> str:
         """History that was imported has no file, and may spell a list's name another way: en_the_verge."""
         found = self.lists.get(name) or self.sites.get(name) or self.watches.get(name)

@@ -23,7 +23,7 @@ from hotspider.config.requests import UrlTemplate
 from hotspider.config.selectors import Language
 from hotspider.config.source import Revisit, RevisitOrInterval, Source
 from hotspider.config.templates import BUILT_IN_NAMES, Template, check_names, names_in
-from hotspider.config.values import ConfigModel, Duration, KeptSize, Mistake, OneOrMore, at_key
+from hotspider.config.values import ConfigModel, Duration, KeptSize, Mistake, OneOrMore, ShortForm, at_key
 from hotspider.nested import strings_in
 
 MAX_ENTRIES = 10_000
@@ -89,6 +89,21 @@ class Follow(ConfigModel):
     """With `refresh`, the fields whose change counts. Default: all but `heat`, `published` and `url`."""
 
 
+class Article(ConfigModel):
+    """Read the page behind each new entry, once. `true` is short for a mapping with defaults."""
+
+    max_rank: int | None = Field(None, ge=1)
+    """Only entries that reach this rank. Default: all."""
+
+
+def _switched(value: Any) -> Any:
+    if value is None or isinstance(value, dict | Article):
+        return value
+    if (word := str(value).lower()) not in ("true", "yes", "on", "false", "no", "off"):
+        raise ValueError("expected true, false, or a mapping such as {max_rank: 10}")
+    return {} if word in ("true", "yes", "on") else None
+
+
 class Python(ConfigModel):
     """Functions of your own, as `module:function`, for what the other keys cannot say."""
 
@@ -139,6 +154,10 @@ class ListSource(Source):
     """Each field's selector or mapping, or a list of them, where the first that gives a value wins."""
     follow: Follow | None = None
     """A request for each row."""
+    article: Annotated[
+        Annotated[Article, ShortForm({"type": "boolean"})] | None, BeforeValidator(_switched)
+    ] = None
+    """Read the page behind each new entry, for its summary and its full text."""
     skip: int = Field(0, ge=0)
     """Leave out this many rows at the top of each page."""
     keep: Conditions = []
@@ -179,6 +198,13 @@ class ListSource(Source):
         return is_wanted and not self.queries_only
 
     @property
+    def extraction_id(self) -> str:
+        """Articles are read apart from the list, and change nothing in it."""
+        return (
+            self.model_copy(update={"article": None}).extraction_id if self.article else super().extraction_id
+        )
+
+    @property
     def http_method(self) -> str:
         return self.method or ("GET" if (self.json_body, self.form, self.body) == (None,) * 3 else "POST")
 
@@ -190,9 +216,11 @@ class ListSource(Source):
 
     @property
     def columns(self) -> list[str]:
-        """The fields that its file names, and that a reader is shown beside a title and its link."""
+        """The fields that its file names, and that a reader is shown beside a title, its link and summary."""
         named = (*self.fields, *(self.follow.fields if self.follow else ()))
-        return [name for name in dict.fromkeys(named) if name not in ("title", "url", "id")]
+        shown = ["title", "url", "id", "summary"]
+        shown += (name for name, picks in self.fields.items() if picks == self.fields.get("summary"))
+        return [name for name in dict.fromkeys(named) if name not in shown]
 
     @property
     def field_names(self) -> list[str]:

@@ -45,7 +45,7 @@ def _misspelt_fields(watch: Watch, match: Match, sources: Sequence[Any]) -> Iter
         *((("changed",), name) for name in watch.changed),
         *((("message",), name) for name in sorted(names_in(watch.message or "") - MESSAGE_NAMES)),
     ]
-    known = {*BUILT_IN_TYPES, "text", "rank", "key"}
+    known = {*BUILT_IN_TYPES, "text", "summary", "rank", "key"}
     if all(name in known for _, name in used):
         return
     for source in sources:

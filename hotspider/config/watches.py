@@ -24,7 +24,7 @@ from hotspider.config.templates import check_names, is_template, names_in
 from hotspider.config.values import ConfigModel, Duration, OneOrMore, ShortForm, at_key
 
 MESSAGE_NAMES = frozenset(
-    {"watch", "kind", "source", "rank", "places", "title", "url", "excerpt", "news", "old", "now"}
+    {"watch", "kind", "source", "rank", "places", "title", "url", "summary", "excerpt", "news", "old", "now"}
 )
 _RUN_NAMES = ("watch", "source", "title", "url", "file")
 _TEXTS = {"type": ["string", "number", "array"]}
@@ -132,7 +132,7 @@ class Match(ConfigModel):
     case: bool = False
     """Capitals matter, so that `US` is not "us"."""
     fields: OneOrMore[str] = Field(["title", "text"], min_length=1)
-    """Where to look: `title`, `url`, a page's `text`, or any other field of the source."""
+    """Where to look: `title`, `url`, an entry's `summary`, a page's `text`, or any other field."""
     max_rank: int | None = Field(None, ge=1)
     """The entry has reached this rank or a better one."""
     min_sources: int = Field(1, ge=1)

@@ -83,9 +83,9 @@ class ListRequests:
         """The request for a URL that the site's data gave."""
         if not parse_origin(url):
             raise SourceError(Cause.ADDRESS, f"Only http and https are requested, not {url[:80]}.")
-        if not self._is_own(url) and self._params_shape_links():
+        if not self.is_own(url) and self._params_shape_links():
             raise _host_changed()
-        request = self._request(url, is_link=self._is_own(url), **options)
+        request = self._request(url, is_link=self.is_own(url), **options)
         request.meta[meta.STEP] = (step, url)
         return request
 
@@ -95,9 +95,9 @@ class ListRequests:
 
         guard = ActionGuard(self._source)
         acts = guard.names_action(url) or (url in marked and guard.applies_to(url))
-        return acting_link(url, self.context.secrets) if acts and self._is_own(url) else None
+        return acting_link(url, self.context.secrets) if acts and self.is_own(url) else None
 
-    def _is_own(self, url: str) -> bool:
+    def is_own(self, url: str) -> bool:
         origin = parse_origin(url)
         return origin is not None and any(is_own_host(origin, own) for own in self._own_origins)
 
@@ -149,7 +149,7 @@ class ListRequests:
     ) -> "Request":
         from hotspider.fetching.requests import request_for  # most commands start without Scrapy
 
-        source, is_own = self._source, self._is_own(url)
+        source, is_own = self._source, self.is_own(url)
         headers = dict(self._headers) if is_own else {}
         if content_type and "content-type" not in map(str.lower, headers):
             headers["Content-Type"] = content_type

@@ -14,6 +14,7 @@ from hotspider.config.lists import ListSource
 from hotspider.errors import Cause, SourceError
 from hotspider.health.lists import review
 from hotspider.items import Entry, Snapshot, utc_now
+from hotspider.lists.articles import ArticleReader
 from hotspider.lists.details import KnownDetails
 from hotspider.lists.kept_responses import forget_failure, keep_failure
 from hotspider.lists.reading import ListResult, ReadingError, read_list
@@ -40,6 +41,7 @@ class ListVisitor:
         self.source, self._exchanges, self._exports_unchanged = source, exchanges, exports_unchanged
         self._crawler = exchanges.crawler
         services = Services.of(self._crawler)
+        self._articles = ArticleReader.of(self._crawler)
         self._store, self._options = services.optional_store, services.options
         self._components_id = item_components_id(self._crawler.settings)
         # What we know ourselves, for when the store cannot say.
@@ -129,7 +131,7 @@ class ListVisitor:
     async def _visit(self) -> None:
         self._began, source = monotonic(), self.source
         try:
-            with Exchange(self._exchanges, Arrivals(Entry)) as exchange:
+            with self._articles.giving_way(source), Exchange(self._exchanges, Arrivals(Entry)) as exchange:
                 if source.warc:
                     self._recorder = Recorder(source, self._options.output_path(source.warc), exchange)
                 repeated = await self._read(exchange)
@@ -140,6 +142,8 @@ class ListVisitor:
                 await self._export(repeated)
         if self._concluded and self._concluded.written:
             await self._concluded.written.wait()
+            if self._concluded.snapshot:
+                await self._articles.add(source, self._concluded.snapshot)
 
     async def _read(self, exchange: Exchange) -> Snapshot | None:
         """Returns the snapshot if it only repeats the one before, and so has skipped the pipelines."""

@@ -29,6 +29,7 @@ from hotspider.reports.wording import Wording, is_web_url, link_of, percent
 from hotspider.storage.pages import Pages
 from hotspider.storage.snapshots import Snapshots
 from hotspider.stories.reading import BriefStory, find_stories, whole_story
+from hotspider.text.summaries import BRIEF, LONGEST, shortened
 from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
@@ -103,7 +104,7 @@ class Tools:
         return await self._stories(text, replace(scope, since=scope.since or "1970-01-01"), limit, offset)
 
     async def story(self, id: str, offset: Offset = 0) -> str:
-        """One story in full: who had it first, and its titles, ranks and links on each list."""
+        """One story in full: who had it first, and its titles, summaries, ranks and links on each list."""
         await self._refresh()
         if not (story := await whole_story(self.store, id.strip())):
             raise UsageError(f"There is no story {quoted(id)}. Take an id from top_stories or search.")
@@ -306,24 +307,25 @@ def quoted(text: str, longest: int = _LONGEST_TEXT) -> str:
 def story_line(place: int, story: BriefStory, words: Wording) -> str:
     began = f"first on {words.firsts(story.first_sources)} at {words.time(story.first_seen)}"
     facts = f"score {story.score:.0f}; {words.placings(story)}; {began}; id {story.id}"
-    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
+    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}{_summary(story.summary)}"
 
 
 def rising_line(place: int, story: RisingStory, words: Wording) -> str:
     facts = f"{rise_in_words(story.rise, words)}; now on {', '.join(story.rise.now)}; id {story.id}"
-    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}"
+    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}{_summary(story.summary)}"
 
 
 def story_lines(story: BriefStory, words: Wording) -> Iterator[str]:
     for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
         stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
-        yield f"{entry.source} #{entry.best_rank}, {stay}: {quoted(entry.title)}{_link(entry.url)}"
+        told = f"{quoted(entry.title)}{_link(entry.url)}{_summary(entry.summary, LONGEST)}"
+        yield f"{entry.source} #{entry.best_rank}, {stay}: {told}"
 
 
 def ranked_line(entry: RankedEntry) -> str:
     heat = "" if entry.heat is None else f"; heat {entry.heat:,.0f}"
     facts = f"{entry.movement}{heat}; id {entry.event or entry.id}"
-    return f"{entry.rank}. {quoted(entry.title)} {facts}{_link(entry.url)}"
+    return f"{entry.rank}. {quoted(entry.title)} {facts}{_link(entry.url)}{_summary(entry.summary)}"
 
 
 def keyword_line(one: Keyword) -> str:
@@ -383,6 +385,10 @@ def health_line(row: Health, words: Wording) -> str:
     return " ".join(
         [f"{row.source} {quoted(row.title)} ({row.kind}): {row.status}; last success {last}", *problems]
     )
+
+
+def _summary(text: str | None, size: int = BRIEF) -> str:
+    return f" summary {quoted(shortened(text, size), size + 1)}" if text else ""
 
 
 def _link(url: str | None) -> str:

@@ -13,6 +13,7 @@ from hotspider.reports.contents import Report
 from hotspider.reports.sentences import facts, findings, rise_in_words, title, unnamed
 from hotspider.reports.tables import MOST_FORMS, is_eventful
 from hotspider.reports.wording import METHOD, Wording, is_web_url, link_of, percent
+from hotspider.text.summaries import shortened
 from hotspider.trends.figures import Comparison, Figures, KeywordForm, SubjectFigures
 
 MAX_ENTRIES = 500
@@ -33,6 +34,7 @@ def html_templates(package: str) -> Environment:
         auto_reload=False,
     )
     templates.tests["web_url"] = is_web_url
+    templates.filters["shortened"] = shortened
     return templates
 
 

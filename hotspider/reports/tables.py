@@ -9,6 +9,7 @@ from typing import Any
 from hotspider.reports.contents import Report
 from hotspider.reports.sentences import rise_in_words, unnamed
 from hotspider.reports.wording import UNKNOWN, Wording, link_of, percent
+from hotspider.text.summaries import shortened
 from hotspider.trends.coverage import SourceCoverage
 from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
 
@@ -70,6 +71,14 @@ def _table(
     return ReportTable(
         words.say(title), [(words.say(name), kind) for name, kind in columns.items()], list(rows), note
     )
+
+
+def _with_summaries(table: ReportTable, summaries: Iterable[str | None], words: Wording) -> ReportTable:
+    """In a last column, if there are any."""
+    if any(cells := list(map(shortened, summaries))):
+        table.columns.append((words.say("Summary"), TEXT))
+        table.rows = [[*row, cell or None] for row, cell in zip(table.rows, cells, strict=True)]
+    return table
 
 
 def totals(comparison: Comparison, words: Wording, *, in_full: bool = False) -> ReportTable:
@@ -227,7 +236,8 @@ def top_threads(report: Report, words: Wording) -> ReportTable:
         for place, thread in enumerate(report.threads, 1)
         for index, one in enumerate(thread.stories[:4])
     )
-    return _table(words, "Top stories", columns, rows)
+    summaries = (one.summary_in(words.language) for thread in report.threads for one in thread.stories[:4])
+    return _with_summaries(_table(words, "Top stories", columns, rows), summaries, words)
 
 
 def movers(report: Report, words: Wording) -> ReportTable:
@@ -241,7 +251,8 @@ def movers(report: Report, words: Wording) -> ReportTable:
         for change, one, placed in stories
     )
     note = words.say("Since {time}", time=words.time(report.latest.since))
-    return _table(words, "New and rising", columns, rows, note)
+    summaries = (one.summary_in(words.language) for _, one, _ in stories)
+    return _with_summaries(_table(words, "New and rising", columns, rows, note), summaries, words)
 
 
 def keywords(report: Report, words: Wording) -> ReportTable:

@@ -12,6 +12,7 @@ from hotspider.config.values import split_at_commas
 from hotspider.errors import UsageError
 from hotspider.fetching.requests import content_of
 from hotspider.items import Entry, utc_now
+from hotspider.lists.articles import ArticleReader
 from hotspider.lists.timetable import ListVisit
 from hotspider.lists.visit import ListVisitor
 from hotspider.logs import SHOWN
@@ -64,6 +65,7 @@ class ListSpider(ConfiguredSpider):
             for one in map(self._visitor, self.selected())
         )
         await asyncio.wait([self.spawn(visit) for visit in visits])
+        await ArticleReader.of(self.crawler).finish()
 
     def catalogue_reloaded(self) -> None:
         wanted = {source.name: source for source in self.selected()}

@@ -11,6 +11,7 @@ from urllib.parse import unquote_plus
 from pymongo import IndexModel, UpdateOne
 
 from hotspider.items import utc_now
+from hotspider.storage.entries import Entries
 from hotspider.storage.receipts import Receipts
 from hotspider.storage.store import Document, Repository, as_record, in_memory
 from hotspider.storage.values import storable
@@ -69,6 +70,7 @@ class Alert:
     url: str | None = None
     rank: int | None = None
     entry: str | None = None
+    summary: str | None = None
     excerpt: str | None = None
     fields: dict[str, Any] = field(default_factory=dict)
     changes: list[dict[str, Any]] = field(default_factory=list)
@@ -110,7 +112,16 @@ class AlertRepository(Repository):
         if found := await self._find(query):
             # A read can see a write that is not yet in the journal. Any later write waits for it.
             await self.db.alerts.update_one({"_id": found[0].id}, {"$set": {"watch": found[0].watch}})
-        return found
+        return await self._with_summaries(found)
+
+    async def _with_summaries(self, alerts: list[Alert]) -> list[Alert]:
+        """An entry's article may have been read after its alert was made."""
+        lacking = [alert for alert in alerts if alert.entry and not alert.summary]
+        entries = await Entries(self.store).get(str(alert.entry) for alert in lacking) if lacking else {}
+        for alert in lacking:
+            if entry := entries.get(str(alert.entry)):
+                alert.summary = entry.summary
+        return alerts
 
     async def _count_by_watch(self, query: Document) -> dict[str, int]:
         counting = [{"$match": query}, {"$group": {"_id": "$watch", "count": {"$sum": 1}}}]
@@ -143,7 +154,8 @@ class Alerts(AlertRepository):
     ) -> list[Alert]:
         """Those that people were told of. What was folded into them is left out."""
         query = {"same_as": None, "_id": {"$nin": list(without)}} | ({"watch": watch} if watch else {})
-        return await self._find(query, [("seen_at", -1)], skip=skip, limit=limit, projection={"html": False})
+        found = await self._find(query, [("seen_at", -1)], skip=skip, limit=limit, projection={"html": False})
+        return await self._with_summaries(found)
 
     async def of_kinds(
         self, watch: str, kinds: list[str], since: datetime, limit: int
@@ -224,6 +236,10 @@ class Alerts(AlertRepository):
 
 class Outbox(AlertRepository):
     """The alerts that a channel has yet to take. `sent_to` has a mark for each channel that has taken one."""
+
+    async def without_summary(self) -> set[str]:
+        """The entries of the alerts that wait and have none."""
+        return set(await self.db.alerts.distinct("entry", {"unsent": True, "summary": None}))
 
     async def counts(self) -> dict[str, int]:
         """By watch."""

@@ -14,6 +14,7 @@ from hotspider.storage.search import may_have
 from hotspider.storage.store import Document, Repository, insert_new
 from hotspider.text.keywords import KeywordPattern
 from hotspider.text.spelling import fold
+from hotspider.text.summaries import as_summary
 
 _BY_AGE = [("first_seen", -1), ("folded", -1)]
 NEWEST_FIRST: Document = {"sort": _BY_AGE, "hint": _BY_AGE}
@@ -64,6 +65,8 @@ class EntrySummary:
     first_seen: datetime
     last_seen: datetime
     event: str | None
+    summary: str | None = None
+    """A few sentences: the list's own, or else the opening of its article."""
 
     @classmethod
     def of(cls, entry: "EntrySummary", **more: Any) -> Self:
@@ -84,6 +87,14 @@ class StoredEntry(EntrySummary):
 
 
 _STORED_FIELDS = [one.name for one in fields(StoredEntry) if one.name != "id"]
+_STORED_FIELDS += ["extra.summary", "article.opening"]
+
+
+def _stored(document: Document) -> StoredEntry:
+    own, opening = document.pop("extra", {}).get("summary"), document.pop("article", {}).get("opening")
+    return StoredEntry(
+        id=document.pop("_id"), summary=as_summary(own, document["title"]) or opening, **document
+    )
 
 
 class Entries(Repository):
@@ -124,7 +135,7 @@ class Entries(Repository):
         query = {"$and": conditions}
         async with self.db.entries.find(query, _STORED_FIELDS, batch_size=batch, **NEWEST_FIRST) as cursor:
             while found := await cursor.to_list(batch):
-                yield [StoredEntry(id=entry.pop("_id"), **entry) for entry in found]
+                yield list(map(_stored, found))
 
     async def titles(
         self, since: datetime, until: datetime, sources: list[str] | None, limit: int
@@ -142,7 +153,7 @@ class Entries(Repository):
 
     async def _find(self, query: Document, **options: Any) -> list[StoredEntry]:
         cursor = self.db.entries.find(query, _STORED_FIELDS, **options)
-        return [StoredEntry(id=entry.pop("_id"), **entry) for entry in await cursor.to_list()]
+        return list(map(_stored, await cursor.to_list()))
 
     async def _merge(self, summaries: list[Document]) -> None:
         stored = set(

@@ -25,6 +25,7 @@ from hotspider.stories.summary import (
     score,
     spread,
 )
+from hotspider.stories.telling import teller_of
 from hotspider.trends.history import Point, as_seen_in, search, trace
 from hotspider.trends.scope import ALL_TIME, Period, recent_period
 
@@ -59,9 +60,18 @@ class BriefStory(StorySummary):
     """By at least how much."""
     spread: list[Arrival]
     entries: list[EntrySummary]
+    summary: str | None = None
+    """That of the entry which tells its `title` best."""
 
     def headline(self, language: str) -> str:
         return self.headlines.get(language, self.title)
+
+    def teller(self, language: str = "") -> EntrySummary | None:
+        """The entry whose summary goes under that language's headline."""
+        return teller_of(self.entries, self.headline(language))
+
+    def summary_in(self, language: str = "") -> str | None:
+        return teller.summary if (teller := self.teller(language)) else None
 
 
 @dataclass(slots=True, kw_only=True)
@@ -193,8 +203,12 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
 
     def brief(story_id: str, entries: Sequence[StoredEntry]) -> BriefStory:
         arrivals, origin = spread(entries), began[story_id]
+<<<<<<< Updated upstream
         _doubt_lead(origin, near[story_id])
         return BriefStory(
+=======
+        story = BriefStory(
+>>>>>>> Stashed changes
             id=story_id,
             title=headline(heading[story_id]),
             headlines=headlines(entries) | (headlines(own) if (own := stories[story_id].headed_by) else {}),
@@ -208,6 +222,8 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
             entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
             **{field.name: getattr(origin, field.name) for field in fields(origin)},
         )
+        story.summary = story.summary_in()
+        return story
 
     return [brief(story_id, members.in_period) for story_id, members in stories.items()]
 

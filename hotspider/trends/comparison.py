@@ -270,7 +270,9 @@ def _most_attended(intervals: Iterable[Interval], key: Callable[[Interval], str]
 
 async def _top_stories(store: Store, intervals: list[Interval]) -> list[SubjectStory]:
     top = _most_attended(intervals, lambda interval: interval.seen.story)[:TOP_STORIES]
-    began = await origins(store, await Entries(store).of_stories(own[0].seen.story for own in top))
+    members = await Entries(store).of_stories(own[0].seen.story for own in top)
+    began = await origins(store, members)
+    summaries = {entry.id: entry.summary for own in members.values() for entry in own}
 
     def story(own: list[Interval]) -> SubjectStory:
         entries, first = _most_attended(own, lambda interval: interval.seen.entry), own[0].seen
@@ -285,6 +287,7 @@ async def _top_stories(store: Store, intervals: list[Interval]) -> list[SubjectS
             sources=list(by(own, lambda interval: interval.seen.source)),
             first_seen=origin.first_seen if origin else first.taken_at,
             first_sources=origin.first_sources if origin else [first.source],
+            summary=summaries.get(entries[0][-1].seen.entry),
         )
 
     return list(map(story, top))

@@ -7,10 +7,13 @@ from enum import StrEnum
 from typing import Any, BinaryIO
 
 from hotspider.items import Snapshot
+from hotspider.storage.articles import Articles
 from hotspider.storage.entries import entry_id
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
+from hotspider.storage.watches import CrawlResults
 from hotspider.text.spreadsheet import csv_lines, write_csv
+from hotspider.text.summaries import as_summary
 from hotspider.trends.history_format import CSV_COLUMNS, as_line, as_rows
 from hotspider.trends.scope import Period
 from hotspider.trends.subjects import Subject, appearances
@@ -26,9 +29,13 @@ class Format(StrEnum):
 async def snapshots_about(
     store: Store, subjects: Sequence[Subject], period: Period, sources: list[str] | None
 ) -> AsyncIterator[Snapshot]:
-    """Oldest first. With subjects, just the rows that `compare` counts for any of them."""
+    """Oldest first. With subjects, just the rows that `compare` counts for any of them.
+
+    A row with no summary of its own has its article's opening.
+    """
     found = await appearances(store, subjects, period, sources) if subjects else []
     wanted = {(one.taken_at, one.entry) for own in found for one in own}
+    with_articles = await CrawlResults(store).sources("pages")
     async for snapshot in Snapshots(store).between(period.since, period.until, sources):
         if subjects:
             rows = [
@@ -37,6 +44,11 @@ async def snapshots_about(
                 if (snapshot.taken_at, entry_id(one.source, one.key)) in wanted
             ]
             snapshot = Snapshot(snapshot.source, snapshot.taken_at, rows)
+        if snapshot.source in with_articles:
+            openings = await Articles(store).openings(snapshot.source, (one.key for one in snapshot.entries))
+            for one in snapshot.entries:
+                if one.key in openings and not as_summary(one.extra.get("summary"), one.title):
+                    one.extra["summary"] = openings[one.key]
         if snapshot.entries or not subjects:
             yield snapshot
 

@@ -54,6 +54,8 @@ class SubjectStory:
     first_seen: datetime
     first_sources: list[str]
     """Every source that may have had the story first."""
+    summary: str | None = None
+    """That of the entry which gives it its title."""
 
 
 @dataclass(slots=True, kw_only=True)

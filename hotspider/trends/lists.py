@@ -10,6 +10,7 @@ from hotspider.storage.entries import Entries, StoredEntry, entry_id
 from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
+from hotspider.text.summaries import as_summary
 
 _AT_ONCE = 8
 
@@ -38,6 +39,7 @@ class RankedEntry:
     best_rank: int
     """Of its whole life, also on a list of the past."""
     event: str | None
+    summary: str | None = None
 
 
 @dataclass(slots=True)
@@ -115,4 +117,5 @@ def _list_entry(row: Entry, entry: StoredEntry | None, change: _SnapshotPair) ->
         first_seen=first_seen,
         best_rank=entry.best_rank if entry else row.rank,
         event=entry.event if entry else None,
+        summary=as_summary(row.extra.get("summary"), row.title) or (entry.summary if entry else None),
     )

@@ -17,6 +17,7 @@ from hotspider.storage.entries import entry_id
 from hotspider.storage.pages import brief
 from hotspider.storage.sources import SourceState
 from hotspider.storage.store import Document
+from hotspider.text.summaries import as_summary
 from hotspider.watches.matching import Matcher, Record, field_of
 from hotspider.watches.page_news import likeness_of, passages_of, sentences
 
@@ -35,6 +36,9 @@ class Finder:
         wants_news = watch.is_one_page or watch.follows_fields or watch.escalate or not watch.failures
         match = watch.match or (Match() if wants_news else None)
         self.matcher = Matcher(match) if match else None
+        self.reads_summaries = bool(
+            match and "summary" in [*match.fields, *(one.field for one in match.where)]
+        )
         self.min_sources = match.min_sources if match else 1
         self._catalogue, self._listed = catalogue, set(sources_of(watch, catalogue) if watch.tags else ())
         self.covers = cache(self._covers)
@@ -61,6 +65,7 @@ class Finder:
             url=row.get("url"),
             rank=row["rank"],
             entry=entry,
+            summary=as_summary(field_of(row, "summary"), row["title"]),
             fields=_fields_of(row),
             seen_at=snapshot["taken_at"],
             alike=likeness_marks(row["title"], row.get("url") if has_own_link else None),

@@ -18,6 +18,7 @@ from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
 from hotspider.stories.grouping import update_stories
 from hotspider.stories.reading import BriefStory, stories_in, top_stories
+from hotspider.text.summaries import shortened
 from hotspider.text.translation import Language
 from hotspider.text.words import has_chinese
 from hotspider.trends.comparison import compare
@@ -107,6 +108,7 @@ class Line:
     facts: str = ""
     url: str = ""
     is_new: bool = False
+    summary: str = ""
 
 
 @dataclass(slots=True)
@@ -197,7 +199,8 @@ async def _changes(store: Store, watch: Watch, period: Period, top: int, words: 
 
 def _story_line(story: BriefStory, words: Wording, *, is_new: bool) -> Line:
     link = usable_link(link_of(story, words.language))
-    return Line(one_line(story.headline(words.language)), one_line(words.placings(story)), link, is_new)
+    headline, summary = story.headline(words.language), shortened(story.summary_in(words.language))
+    return Line(one_line(headline), one_line(words.placings(story)), link, is_new, one_line(summary))
 
 
 def _subject_line(subject: SubjectFigures, words: Wording) -> Line:
@@ -217,7 +220,9 @@ def _as_text(
     def written(line: Line) -> str:
         mark, facts = f"[{words.say('new')}] " * line.is_new, line.facts and f"({line.facts})"
         link = line.url if len(line.url) <= _LONGEST_LINK else ""
-        return " ".join(filter(None, [mark + line.text, facts, link]))
+        return " ".join(filter(None, [mark + line.text, facts, link])) + (
+            line.summary and f"\n   {line.summary}"
+        )
 
     blocks = [
         [when, *(f"{place}. {written(line)}" for place, line in enumerate(stories, 1))],

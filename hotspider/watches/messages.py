@@ -17,6 +17,7 @@ from hotspider.storage.alerts import Alert, Alerts
 from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.store import Store
 from hotspider.storage.watches import CrawlResults
+from hotspider.text.summaries import shortened
 
 logger = logging.getLogger(__name__)
 
@@ -25,7 +26,19 @@ MAX_URL = 2000
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]+")
 # Discord, Feishu and WeCom obey these even in plain text, and would ring everyone in the room.
 _MENTION = re.compile(r"<(?=at\b|[@!#])|@(?=everyone|here|all\b)", re.IGNORECASE)
-_IN_RECORD = ("id", "watch", "kind", "source", "rank", "title", "url", "excerpt", "news", "also_on")
+_IN_RECORD = (
+    "id",
+    "watch",
+    "kind",
+    "source",
+    "rank",
+    "title",
+    "url",
+    "summary",
+    "excerpt",
+    "news",
+    "also_on",
+)
 
 _UNRANKED = 10**9
 _MOST_COLUMNS = 6
@@ -102,6 +115,7 @@ def columns_told(alert: Alert, catalogue: Catalogue) -> dict[str, str]:
 def _usual(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None) -> str:
     is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
     lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
+    lines.append(shortened(alert.summary) if alert.kind == "entry" else None)  # a later one has told it
     lines.append(" · ".join(f"{name}: {text}" for name, text in columns_told(alert, catalogue).items()))
     lines.append(None if alert.kind == "failure" else _places(alert, catalogue, ranks))
     return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
@@ -125,6 +139,7 @@ def _filled(template: str, alert: Alert, catalogue: Catalogue, ranks: CurrentRan
         **dict.fromkeys(names_in(template) - {"now"}, ""),
         **fields,
         **{name: _as_value(getattr(alert, name)) for name in ("watch", "kind", "title", "excerpt")},
+        "summary": one_line(alert.summary or ""),
         "source": place.source,
         "rank": place.rank or "",
         "places": _places(alert, catalogue, ranks),

@@ -8,11 +8,13 @@ from typing import NamedTuple
 
 from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert, Alerts, alert_id
+from hotspider.storage.articles import Articles
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults
 from hotspider.text.keywords import KeywordPattern, KeywordSet
+from hotspider.text.summaries import as_summary
 from hotspider.watches.alerts import WINDOW, Finder, changed_fields, tell_fields
-from hotspider.watches.matching import Matcher
+from hotspider.watches.matching import Matcher, field_of
 from hotspider.watches.messages import stories_of
 from hotspider.watches.page_news import (
     awaited_fields,
@@ -98,6 +100,17 @@ class _Group:
             finder, matcher = self._members[index]
             if finder.covers(source) and matcher.matches(record, found):
                 yield finder
+
+
+async def add_openings(store: Store, documents: list[Document], finders: Iterable[Finder]) -> None:
+    """For the watches that look there, a row with no summary of its own gets its article's opening."""
+    readers = [finder for finder in finders if finder.reads_summaries]
+    for snapshot in documents:
+        if "entries" in snapshot and any(finder.covers(snapshot["source"]) for finder in readers):
+            rows = {row["key"]: row for row in snapshot["entries"]}
+            for key, opening in (await Articles(store).openings(snapshot["source"], rows)).items():
+                if not as_summary(field_of(rows[key], "summary"), rows[key]["title"]):
+                    rows[key]["extra"] = {**rows[key].get("extra", {}), "summary": opening}
 
 
 async def news_among(store: Store, hits: list[WatchMatch], known: dict[str, datetime]) -> list[Alert]:

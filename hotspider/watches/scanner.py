@@ -20,7 +20,7 @@ from hotspider.storage.watches import CrawlResults, Watched, WatchState, WatchSt
 from hotspider.watches.alerts import LEAST_CURRENT, WINDOW, Finder, fold, fold_stories, stays_current
 from hotspider.watches.escalations import escalate
 from hotspider.watches.messages import stories_of
-from hotspider.watches.news import Sweep, WatchMatch, news_among
+from hotspider.watches.news import Sweep, WatchMatch, add_openings, news_among
 
 logger = logging.getLogger(__name__)
 # A write can become visible a moment after a later one, so progress stays this far behind the clock.
@@ -73,6 +73,7 @@ class Scanner:
         self._read = {mark for mark in self._read if mark[1] >= since}
         for collection in ("snapshots", "pages"):
             async for batch in self._stored(collection, since, list(self._finders.values()), self._read):
+                await add_openings(self._store, batch, self._finders.values())
                 hits = await asyncio.to_thread(self._sweep.hits, batch, only_news=True)
                 unread = [hit for hit in hits if hit.document["stored_at"] >= states[hit.alert.watch].read_to]
                 await self._record(unread)
@@ -86,11 +87,11 @@ class Scanner:
         edited = {
             name: rule for name, rule in rules.items() if rule != (states[name].rule, states[name].does)
         }
-        # A story may have spread, although no row of this watch has changed.
+        # A story may have spread, or an article been read, although no row of this watch has changed.
         looking = [
             one
             for name, one in self._finders.items()
-            if name in edited or (one.min_sources > 1 and self._has_news)
+            if name in edited or (one.min_sources > 1 and self._has_news) or one.reads_summaries
         ]
         in_pages = [
             finder
@@ -99,6 +100,7 @@ class Scanner:
         ]
 
         async def look(finders: list[Finder], documents: list[Document]) -> None:
+            await add_openings(self._store, documents, finders)
             hits = [
                 hit for hit in await asyncio.to_thread(self._sweep.hits, documents) if hit.finder in finders
             ]

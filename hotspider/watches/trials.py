@@ -16,7 +16,7 @@ from hotspider.watches.channels.base import ChannelError
 from hotspider.watches.channels.channel import channels_of
 from hotspider.watches.escalations import replay_escalations
 from hotspider.watches.messages import one_line, stories_of
-from hotspider.watches.news import Sweep, WatchMatch, news_among
+from hotspider.watches.news import Sweep, WatchMatch, add_openings, news_among
 
 _BATCH = 200
 
@@ -28,6 +28,7 @@ async def dry_run(store: Store, watch: Watch, catalogue: Catalogue, period: Peri
     spreading = _Spreading(store, finder, catalogue)
 
     async def match(batch: list[Document]) -> None:
+        await add_openings(store, batch, [finder])
         hits = await asyncio.to_thread(sweep.hits, batch, only_news=True)
         if finder.min_sources > 1:
             hits = await spreading.due(batch, hits)

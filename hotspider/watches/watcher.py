@@ -12,6 +12,7 @@ from hotspider.errors import Notice
 from hotspider.fetching.fetcher import Fetcher
 from hotspider.health.watches import stranded
 from hotspider.items import utc_now
+from hotspider.lists.articles import ArticleReader
 from hotspider.storage.alerts import Alerts, Outbox
 from hotspider.storage.sources import Notices
 from hotspider.storage.store import StoreFailure
@@ -27,6 +28,8 @@ logger = logging.getLogger(__name__)
 
 # Lists that are stored this close together share one message.
 GATHER_SECONDS = 1.0
+ARTICLE_SECONDS = 5.0
+"""How long new alerts wait for the articles that would give them a summary."""
 # Signals wake the watches. This only picks up after another worker that died.
 _LOOK_ANYWAY = 120
 _TOPIC = "scan"
@@ -35,6 +38,7 @@ _TOPIC = "scan"
 class Watcher:
     def __init__(self, fetcher: Fetcher, catalogue: Catalogue, *, forever: bool) -> None:
         self._store, self._actions = fetcher.store, Actions(fetcher)
+        self._articles = ArticleReader.of(fetcher.crawler)
         self._forever, self._is_finishing, self._began = forever, False, utc_now()
         self._users: dict[Channel, list[Watch]] = {}
         self._tasks: dict[Hashable, RecurringTask] = {}
@@ -84,6 +88,8 @@ class Watcher:
         self._with_work = set(self._tasks)  # a fault in finding must not hold back what was found before
         try:
             await self._scanner.scan(present=self._has_results)
+            if self._articles.is_busy:
+                await self._articles.hurry(await Outbox(self._store).without_summary(), ARTICLE_SECONDS)
             next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
             self._with_work = await self._keys_with_work()
         except Exception as error:

@@ -9,3 +9,4 @@ rows: .article-item-info
 fields:
   title: a.article-item-title
   url: a.article-item-title::attr(href)
+  summary: {css: a.article-item-description, default: ""}

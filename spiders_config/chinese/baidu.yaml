@@ -9,6 +9,7 @@ fields:
   title: word
   url: {template: "https://www.baidu.com/s?wd={{ title }}"}
   heat: hotScore
+  summary: {json: desc, default: ""}
 min_rows: 5
 boards:
   movie: {board: movie, title: 百度电影榜, tags: [zh, culture], revisit: 2h}

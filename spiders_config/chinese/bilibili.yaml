@@ -12,4 +12,5 @@ fields:
   url: {template: "https://www.bilibili.com/video/{{ id }}"}
   heat: stat.view
   published: pubdate
+  summary: {json: desc, regex: '(?s).{1,600}', default: ""}
 min_rows: 5

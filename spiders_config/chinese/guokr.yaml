@@ -7,5 +7,6 @@ fields:
   id: id
   title: title
   url: {template: "https://www.guokr.com/article/{{ id }}"}
+  summary: {json: summary, default: ""}
 min_rows: 5
 revisit: {min: 30m, max: 6h}

@@ -11,5 +11,6 @@ fields:
   title: title
   url: {template: "https://hellogithub.com/repository/{{ id }}"}
   heat: clicks_total
+  summary: {json: summary, default: ""}
 min_rows: 5
 revisit: {min: 2h, max: 2d}

@@ -10,4 +10,5 @@ fields:
   title: title
   url: {template: "https://sspai.com/post/{{ id }}"}
   heat: like_count
+  summary: {json: summary, default: ""}
 min_rows: 5

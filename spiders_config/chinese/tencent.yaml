@@ -9,6 +9,7 @@ fields:
   title: title
   url: [url, {template: "https://new.qq.com/rain/a/{{ id }}"}]
   heat: hotEvent.hotScore
+  summary: {json: abstract, default: ""}
 drop:
   - {json: articletype, equals: 560}  # a banner
   - hotEvent.is_top

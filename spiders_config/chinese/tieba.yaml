@@ -9,4 +9,5 @@ fields:
   title: topic_name
   url: {json: topic_url, type: html}
   heat: discuss_num
+  summary: {json: topic_desc, default: ""}
 min_rows: 5

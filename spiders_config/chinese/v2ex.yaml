@@ -9,3 +9,4 @@ fields:
   url: url
   heat: replies
   published: created
+  summary: {json: content, regex: '(?s).{1,600}', default: ""}

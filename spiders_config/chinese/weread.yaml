@@ -14,6 +14,7 @@ fields:
   url: {template: "https://weread.qq.com/web/search/books?keyword={{ title }}"}
   heat: readingCount
   author: bookInfo.author
+  summary: {json: bookInfo.intro, regex: '(?s).{1,600}', default: ""}
 min_rows: 5
 revisit: {min: 2h, max: 12h}
 boards:

@@ -10,4 +10,5 @@ fields:
   title: target.title_area.text
   url: target.link.url
   heat: target.metrics_area.text
+  summary: {json: target.excerpt_area.text, regex: '(?s).{1,600}', default: ""}
 min_rows: 10

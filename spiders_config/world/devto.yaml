@@ -7,4 +7,5 @@ fields:
   title: title
   url: url
   heat: public_reactions_count
+  summary: {json: description, default: ""}
 min_rows: 5

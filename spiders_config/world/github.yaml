@@ -8,5 +8,6 @@ fields:
   url: h2 a::attr(href)
   heat: span.float-sm-right  # "3,592 stars today"
   description: p
+  summary: p
 min_rows: 3
 revisit: {initial: 1h, min: 20m, max: 6h}

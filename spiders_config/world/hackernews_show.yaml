@@ -14,5 +14,6 @@ fields:
   url: [url, {template: "https://news.ycombinator.com/item?id={{ id }}"}]
   heat: points
   published: created_at_i
+  summary: {json: story_text, regex: '(?s).{1,600}', type: html, default: ""}
 min_rows: 5
 revisit: {initial: 1h, min: 20m, max: 6h}

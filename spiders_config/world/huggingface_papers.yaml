@@ -8,5 +8,6 @@ fields:
   title: title
   url: {template: "https://huggingface.co/papers/{{ id }}"}
   heat: paper.upvotes
+  summary: {json: paper.summary, regex: '(?s).{1,600}', default: ""}
 sort: -heat
 revisit: {initial: 1h, min: 20m, max: 6h}

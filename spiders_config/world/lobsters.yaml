@@ -11,4 +11,5 @@ fields:
   url: [url, comments_url]
   heat: score
   published: created_at
+  summary: {json: description_plain, regex: '(?s).{1,600}', default: ""}
 min_rows: 5

@@ -5,3 +5,4 @@ tags: [en, news, social]
 url: https://mastodon.social/api/v1/trends/links
 fields:
   title: title
+  summary: {json: description, default: ""}

@@ -12,4 +12,5 @@ fields:
   title: {json: title, type: html}
   url: permalink
   heat: score
+  summary: {json: selftext, regex: '(?s).{1,600}', type: html, default: ""}
 min_rows: 5

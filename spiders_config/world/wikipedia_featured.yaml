@@ -12,5 +12,6 @@ fields:
   title: normalizedtitle
   url: {json: title, template: "https://en.wikipedia.org/wiki/{{ value }}"}
   heat: views
+  summary: {json: extract, regex: '(?s).{1,600}', default: ""}
 min_rows: 5
 revisit: 6h

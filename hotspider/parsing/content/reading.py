@@ -27,12 +27,14 @@ class Content:
     author: str | None = None
     whole_text: str = ""
     """All that a reader sees, with the menus."""
+    kinds: str = ""
+    """What it says that it is, in JSON-LD and Open Graph, in lower case."""
 
     def take_from(
         self, document: HtmlTree, stated: Stated, url: str, resolve: Resolve, zone: tzinfo, *, main_only: bool
     ) -> None:
         """It alters the tree's text, so read everything else first."""
-        written = document.title
+        written, self.kinds = document.title, stated.kinds
         blocks = take_blocks(document)
         self.title = own_title(written, blocks, stated, host_of(url))
         names = BoxNames(blocks)

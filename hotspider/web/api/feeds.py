@@ -2,24 +2,29 @@
 
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from typing import Annotated
 from urllib.parse import quote
 
-from fastapi import APIRouter, HTTPException, Request, Response
+from fastapi import APIRouter, HTTPException, Query, Request, Response
 from lxml import etree
 from lxml.builder import ElementMaker
 
 from hotspider.items import utc_now
 from hotspider.parsing.urls import web_url
 from hotspider.storage.alerts import Alerts
+from hotspider.storage.articles import Articles
 from hotspider.stories.reading import top_stories
+from hotspider.text.summaries import shortened
 from hotspider.trends.lists import lists_at
 from hotspider.trends.scope import check_source, recent_period
 from hotspider.web.api.parameters import ChosenSources, Limit
 from hotspider.web.api.trends import MinSources
-from hotspider.web.context import FRESH_STORIES, CurrentContext
+from hotspider.web.context import FRESH_STORIES, Context, CurrentContext
+from hotspider.web.dashboard.documents import as_html
 from hotspider.web.envelope import xml_text
 
 _NAMESPACE = "http://www.w3.org/2005/Atom"
+_LONGEST_ARTICLE = 100_000
 _ATOM = ElementMaker(namespace=_NAMESPACE, nsmap={None: _NAMESPACE})
 
 
@@ -39,6 +44,13 @@ class _Item:
     title: str
     url: str | None
     text: str
+    summary: str | None = None
+    entry: str | None = None
+    """The one whose article is its full text."""
+    html: str | None = None
+
+
+Full = Annotated[bool, Query(description="Carry the full text of each entry whose article is stored.")]
 
 
 @router.get("/events.atom", dependencies=FRESH_STORIES)
@@ -48,6 +60,7 @@ async def events_feed(
     sources: ChosenSources,
     min_sources: MinSources = 1,
     limit: Limit = 30,
+    full: Full = False,
 ) -> Response:
     """The hottest stories of the last 24 hours."""
     period = await recent_period(context.store)
@@ -58,39 +71,74 @@ async def events_feed(
             story.title,
             f"{request.base_url}stories/{story.id}",
             "\n".join(f"{entry.source} #{entry.best_rank}: {entry.title}" for entry in story.entries),
+            story.summary,
+            teller.id if (teller := story.teller()) else None,
         )
         for story in await top_stories(
             context.store, period, sources=sources, min_sources=min_sources, limit=limit
         )
     ]
+    if full:
+        await _add_articles(context, items)
     return _feed(request, "hotspider stories", "", items)
 
 
 @router.get("/boards/{source:path}.atom")
-async def board_feed(request: Request, context: CurrentContext, source: str, limit: Limit = 50) -> Response:
+async def board_feed(
+    request: Request, context: CurrentContext, source: str, limit: Limit = 50, full: Full = False
+) -> Response:
     """The entries at the top of one list."""
     await check_source(context.store, source, context.catalogue)
     items = [
-        _Item(f"entry:{entry.id}", entry.first_seen, entry.title, entry.url, f"{source} #{entry.rank}")
+        _Item(
+            f"entry:{entry.id}",
+            entry.first_seen,
+            entry.title,
+            entry.url,
+            f"{source} #{entry.rank}",
+            entry.summary,
+            entry.id,
+        )
         for hot_list in await lists_at(context.store, [source], limit=limit)
         for entry in hot_list.entries
     ]
     config = context.catalogue.lists.get(source)
+    if full:
+        await _add_articles(context, items)
     return _feed(request, (config and config.title) or source, f"boards/{quote(source)}", items)
 
 
 @router.get("/watches/{name}.atom")
-async def watch_feed(request: Request, context: CurrentContext, name: str, limit: Limit = 50) -> Response:
+async def watch_feed(
+    request: Request, context: CurrentContext, name: str, limit: Limit = 50, full: Full = False
+) -> Response:
     """One watch's latest alerts."""
     watch = context.catalogue.watches.get(name)
     alerts = await Alerts(context.store).newest(name, limit=limit)
     if not watch and not alerts:
         raise HTTPException(404, f"There is no watch `{name}`.")
     items = [
-        _Item(f"alert:{alert.id}", alert.seen_at, alert.title, alert.url, alert.excerpt or alert.source)
+        _Item(
+            f"alert:{alert.id}",
+            alert.seen_at,
+            alert.title,
+            alert.url,
+            alert.excerpt or alert.source,
+            alert.summary,
+            alert.entry,
+        )
         for alert in alerts
     ]
+    if full:
+        await _add_articles(context, items)
     return _feed(request, (watch and watch.title) or name, f"alerts?watch={quote(name)}", items)
+
+
+async def _add_articles(context: Context, items: list[_Item]) -> None:
+    articles = await Articles(context.store).texts((one.entry for one in items if one.entry), "markdown")
+    for item in items:
+        if markdown := articles.get(item.entry or ""):
+            item.html = str(await as_html(shortened(markdown, _LONGEST_ARTICLE), item.title))
 
 
 def _feed(request: Request, title: str, page: str, items: list[_Item]) -> Response:
@@ -106,12 +154,15 @@ def _feed(request: Request, title: str, page: str, items: list[_Item]) -> Respon
 
 
 def _entry(item: _Item) -> etree._Element:
+    text = "\n\n".join(filter(None, [item.summary, item.text]))
     entry = _ATOM.entry(
         _ATOM.id(f"urn:hotspider:{item.id}"),
         _ATOM.title(xml_text(item.title), type="text"),
         _ATOM.updated(_stamp(item.at)),
-        _ATOM.content(xml_text(item.text), type="text"),
+        _ATOM.content(xml_text(item.html or text), type="html" if item.html else "text"),
     )
+    if item.summary:
+        entry.append(_ATOM.summary(xml_text(item.summary), type="text"))
     if url := item.url and web_url(item.url):
         entry.append(_ATOM.link(href=url))
     return entry

@@ -3,6 +3,7 @@
 from fastapi import APIRouter
 
 from hotspider.web.dashboard import (
+    articles,
     assets,
     compare,
     console,
@@ -21,6 +22,7 @@ router = APIRouter(include_in_schema=False)
 for module in (
     documents,
     trends,
+    articles,
     corrections,
     compare,
     records,

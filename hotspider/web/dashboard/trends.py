@@ -14,6 +14,7 @@ from fastapi.responses import RedirectResponse
 
 from hotspider.errors import Translatable, UsageError
 from hotspider.health.watches import silences
+from hotspider.storage.articles import Articles
 from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
@@ -131,6 +132,7 @@ async def story(view: CurrentView, id: str, day: ChosenDay) -> Response:
         thread=found.thread and await whole_thread(store, found.thread),
         related=await related_stories(store, found),
         counterparts=await counterpart_stories(store, found),
+        articles=await Articles(store).outcomes(entry.id for entry in found.entries),
         decisions=await decisions_on(store, found.id),
     )
 

@@ -1,0 +1,62 @@
+"""What became of the page behind each entry. An article is a page with its entry's id."""
+
+from collections.abc import Iterable
+from datetime import timedelta
+
+from hotspider.items import Page, utc_now
+from hotspider.storage.entries import entry_id
+from hotspider.storage.pages import PageContent, Pages
+from hotspider.storage.store import Document, Repository
+from hotspider.storage.values import storable
+
+_CONTENT_ID = "article"
+NO_ARTICLE: Document = {"content_id": {"$ne": _CONTENT_ID}}
+"""A filter of pages."""
+
+_CLAIM = timedelta(minutes=2)
+
+
+def _unread() -> Document:
+    """A claim lapses, since its worker may have died."""
+    return {"$or": [{"article": None}, {"article.claimed_at": {"$lt": utc_now() - _CLAIM}}]}
+
+
+class Articles(Repository):
+    async def unread(self, ids: Iterable[str]) -> set[str]:
+        return set(await self.db.entries.distinct("_id", {"_id": {"$in": list(ids)}, **_unread()}))
+
+    async def claim(self, entry: str, *, again: bool = False) -> bool:
+        """Whether it is the caller's to read. With `again`, so is one that gave no article."""
+        states = [_unread(), {"article.problem": {"$exists": True}}] if again else [_unread()]
+        claiming = {"$set": {"article": {"claimed_at": utc_now()}}}
+        return bool((await self.db.entries.update_one({"_id": entry, "$or": states}, claiming)).matched_count)
+
+    async def save(self, entry: str, page: Page, host: str, opening: str) -> None:
+        content = PageContent.without_visit(page, entry, host)
+        content.target.content_id = _CONTENT_ID
+        await Pages(self.store).save([content], keep_changes=0)
+        await self._conclude(entry, {"opening": opening})
+
+    async def give_up(self, entry: str, problem: str) -> None:
+        await self._conclude(entry, {"problem": problem})
+
+    async def outcomes(self, ids: Iterable[str]) -> dict[str, Document]:
+        """For each entry whose page was tried: its article's `opening`, or the `problem`."""
+        query = {"_id": {"$in": list(ids)}, "article.read_at": {"$exists": True}}
+        return {one["_id"]: one["article"] async for one in self.db.entries.find(query, ["article"])}
+
+    async def openings(self, source: str, keys: Iterable[str]) -> dict[str, str]:
+        """By key."""
+        ids = {entry_id(source, key): key for key in keys}
+        found = await self.outcomes(ids)
+        return {ids[entry]: one["opening"] for entry, one in found.items() if "opening" in one}
+
+    async def texts(self, ids: Iterable[str], field: str = "text") -> dict[str, str]:
+        """By the id of each entry that has an article, its `text` or its `markdown`."""
+        return {
+            one["_id"]: one[field] async for one in self.db.pages.find({"_id": {"$in": list(ids)}}, [field])
+        }
+
+    async def _conclude(self, entry: str, outcome: Document) -> None:
+        article = {"read_at": utc_now(), **storable(outcome)}
+        await self.db.entries.update_one({"_id": entry}, {"$set": {"article": article}})
