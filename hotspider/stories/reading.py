@@ -203,12 +203,8 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
 
     def brief(story_id: str, entries: Sequence[StoredEntry]) -> BriefStory:
         arrivals, origin = spread(entries), began[story_id]
-<<<<<<< Updated upstream
         _doubt_lead(origin, near[story_id])
-        return BriefStory(
-=======
         story = BriefStory(
->>>>>>> Stashed changes
             id=story_id,
             title=headline(heading[story_id]),
             headlines=headlines(entries) | (headlines(own) if (own := stories[story_id].headed_by) else {}),
