@@ -63,7 +63,10 @@ def test_a_wall_brings_no_alert_but_an_outage_brings_one(project, serve, webhook
     for _ in range(3):
         project.crawl_here()
         counts.append(other_webhook.times("forum is failing"))
-    assert (counts, webhook.messages) == ([0, 1, 1], [])
+    assert counts == [0, 1, 1]
+    assert [one["message"].partition("\n")[0] for one in webhook.messages] == [
+        "forum is failing (3 in a row)"
+    ]
 
 
 def test_new_and_changed_pages_alert(project, serve, webhook):
