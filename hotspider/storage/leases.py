@@ -9,10 +9,11 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
-from pymongo import IndexModel, ReturnDocument, UpdateOne
+from pymongo import DeleteOne, IndexModel, ReturnDocument, UpdateMany, UpdateOne
 
 from hotspider.storage.clock import following_clock, is_ahead_of_server
 from hotspider.storage.store import Document, Repository, StoreError, StoreFailure
+from hotspider.storage.together import by_ids, together
 
 _WISH_SECONDS = 2
 _ASK_EVERY = 0.2
@@ -73,12 +74,7 @@ class Leases(Repository):
             {"case": {"$and": [{"$not": [is_teammates]}, is_my_turn]}, "then": wanted},
         ]
         change = {"$switch": {"branches": branches, "default": {}}}
-        lease = await self.db.leases.find_one_and_update(
-            {"_id": name},
-            _update(change),
-            upsert=True,
-            return_document=ReturnDocument.AFTER,
-        )
+        lease = await self._change((name, _update(change)))
         if not lease or lease.get("owner") != owner:
             return None
         now, used_until = lease["now"], lease.get("used_until")
@@ -89,12 +85,40 @@ class Leases(Repository):
             gap=lease.get("gap", 0.0),
         )
 
+    @together
+    async def _change(self, updates: list[tuple[str, list[Document]]]) -> list[Document | None]:
+        """Each lease as it is afterwards. Its `now` is the time of its last change."""
+        leases = self.db.leases
+        if len(updates) == 1:  # one round trip is enough
+            name, update = updates[0]
+            after = ReturnDocument.AFTER
+            return [
+                await leases.find_one_and_update({"_id": name}, update, upsert=True, return_document=after)
+            ]
+        await leases.bulk_write([UpdateOne({"_id": name}, update, upsert=True) for name, update in updates])
+        return await by_ids(leases, [name for name, _ in updates])
+
     async def renew(self, names: Collection[str], owner: str, seconds: float) -> dict[str, bool]:
         """The leases that are still ours, and whether another worker is asking for each."""
-        mine = {"_id": {"$in": list(names)}, "owner": owner}
-        await self.db.leases.update_many(mine, _update({"until": _in(seconds)}))
-        kept = self.db.leases.find(mine, {"wanted": {"$gt": ["$wanted_until", "$$NOW"]}})
-        return {lease["_id"]: lease["wanted"] async for lease in kept}
+        return await self._renew((list(names), owner, seconds))
+
+    @together
+    async def _renew(self, holders: list[tuple[list[str], str, float]]) -> list[dict[str, bool]]:
+        await self.db.leases.bulk_write(
+            [
+                UpdateMany({"_id": {"$in": names}, "owner": owner}, _update({"until": _in(seconds)}))
+                for names, owner, seconds in holders
+            ]
+        )
+        found = self.db.leases.find(
+            {"_id": {"$in": [name for names, _, _ in holders for name in names]}},
+            {"owner": True, "wanted": {"$gt": ["$wanted_until", "$$NOW"]}},
+        )
+        wanted = {(lease["_id"], lease.get("owner")): lease["wanted"] async for lease in found}
+        return [
+            {name: wanted[name, owner] for name in names if (name, owner) in wanted}
+            for names, owner, _ in holders
+        ]
 
     async def release(self, owner: str, left: Mapping[str, Grant]) -> None:
         """Give up leases, each with what its next holder must know. Their rests are stored already."""
@@ -150,7 +174,12 @@ class Leases(Repository):
             insisting.cancel()
             if not expiry.expired():
                 with suppress(StoreFailure):  # it will lapse
-                    await self.db.leases.delete_one({"_id": name, "owner": owner})
+                    await self._delete(DeleteOne({"_id": name, "owner": owner}))
+
+    @together
+    async def _delete(self, deletions: list[DeleteOne]) -> list[None]:
+        await self.db.leases.bulk_write(deletions)
+        return [None] * len(deletions)
 
     @asynccontextmanager
     async def wait_for(

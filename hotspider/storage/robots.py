@@ -2,19 +2,24 @@
 
 from datetime import datetime
 
-from pymongo import IndexModel
+from pymongo import IndexModel, ReplaceOne
 
-from hotspider.storage.store import Repository
+from hotspider.storage.store import Document, Repository
+from hotspider.storage.together import by_ids, together
 
 
 class RobotsFiles(Repository):
     indexes = {"robots": [IndexModel("fetched_at", expireAfterSeconds=7 * 86400)]}
 
-    async def get(self, origin: str) -> tuple[bytes, datetime] | None:
-        copy = await self.db.robots.find_one({"_id": origin})
-        return (copy["body"], copy["fetched_at"]) if copy else None
+    @together
+    async def get(self, origins: list[str]) -> list[tuple[bytes, datetime] | None]:
+        copies = await by_ids(self.db.robots, origins)
+        return [(copy["body"], copy["fetched_at"]) if copy else None for copy in copies]
 
     async def put(self, origin: str, body: bytes, fetched_at: datetime) -> None:
-        await self.db.robots.replace_one(
-            {"_id": origin}, {"body": body, "fetched_at": fetched_at}, upsert=True
-        )
+        await self._put(ReplaceOne({"_id": origin}, {"body": body, "fetched_at": fetched_at}, upsert=True))
+
+    @together
+    async def _put(self, writes: list[ReplaceOne[Document]]) -> list[None]:
+        await self.db.robots.bulk_write(writes)
+        return [None] * len(writes)

@@ -10,6 +10,7 @@ from pymongo import UpdateOne
 
 from hotspider.errors import Notice, SourceError
 from hotspider.storage.store import Document, Repository, as_record
+from hotspider.storage.together import by_ids, together
 from hotspider.storage.values import storable
 
 
@@ -101,8 +102,12 @@ class SourceState:
 
 
 class SourceStates(Repository):
-    async def get(self, name: str) -> SourceState:
-        return _as_state(await self.db.sources.find_one({"_id": name}) or {"name": name})
+    @together
+    async def get(self, names: list[str]) -> list[SourceState]:
+        return [
+            _as_state(one or {"name": name})
+            for name, one in zip(names, await by_ids(self.db.sources, names), strict=True)
+        ]
 
     async def all(self) -> dict[str, SourceState]:
         return {one["_id"]: _as_state(one) async for one in self.db.sources.find()}
