@@ -20,6 +20,7 @@ from hotspider.storage.values import storable
 R = TypeVar("R", Entry, Page)
 
 _NAMES: dict[type, set[str]] = {kind: {one.name for one in fields(kind)} for kind in (Entry, Page)}
+_VALUES = {kind: attrgetter(*names) for kind, names in _NAMES.items()}
 _CONTENT = {Entry: {"title"}, Page: {"title", "text"}}
 _WHOLE = {
     Entry: {"source", "rank", "key", "title", "fetched_at"},
@@ -89,7 +90,7 @@ class Arrivals(Generic[R]):
         values = values_of(item)
         if not values.keys() & _CONTENT[self.kind]:
             return None
-        if self.kind is Entry:
+        if self.kind is Entry and not values.keys() >= _WHOLE[Entry]:
             _, key = key_of(lambda name: values.get(name) or None)
             values = {"rank": len(self.records) + 1, "key": key, **values}
         return as_record(self.kind, {**self.defaults, **values})
@@ -146,7 +147,7 @@ def ranked(entries: list[Entry]) -> list[Entry]:
 
 def values_of(item: object) -> Mapping[str, Any]:
     if type(item) in _NAMES:  # several times quicker than the adapter
-        return {name: getattr(item, name) for name in _NAMES[type(item)]}
+        return dict(zip(_NAMES[type(item)], _VALUES[type(item)](item), strict=True))
     return dict(ItemAdapter(item)) if is_item(item) else {}
 
 
@@ -157,7 +158,8 @@ def as_record(kind: type[R], values: Mapping[str, Any]) -> R:
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"`{first['loc'][0]}` cannot be {first['input']!r:.80}. {first['msg']}") from None
-    record.extra.update((name, values[name]) for name in values if name not in _NAMES[kind])
+    if not values.keys() <= _NAMES[kind]:
+        record.extra.update((name, values[name]) for name in values if name not in _NAMES[kind])
     return record
 
 
