@@ -13,11 +13,12 @@ from hotspider.parsing.urls import resolve
 
 BEFORE_FIELDS = "\x1f"
 
+_ENDING = r"\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|epub|ics|zip|rar|7z|gz|xz|exe|msi|dmg|apk|deb|iso)(?=\?|$)"
 _FILE = re.compile(
-    r"[^?#]*\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|csv|epub|ics|zip|rar|7z|gz|xz|exe|msi|dmg|apk|deb|iso)(?=[?#]|$)"
-    r"|[^?#]*(?:download|attachment|getfile)[^?#]*\?(?:file|a|doc)?_?id=\w+",
-    re.IGNORECASE,
+    rf"[^?]*{_ENDING}|[^?]*(?:download|attachment|getfile)[^?]*\?(?:file|a|doc)?_?id=\w+", re.IGNORECASE
 )
+_HAS_ENDING = re.compile(_ENDING, re.IGNORECASE).search
+"""Far quicker than `_FILE`, as it starts with a fixed character."""
 _ONE_NUMBER = re.compile(r"\D{0,40}\d[\d.,' ]*\D{0,40}")
 
 
@@ -43,7 +44,9 @@ def region_html(html: str, within: str | None, ignore: Iterable[str]) -> tuple[s
 
 def file_lines(document: HtmlTree, url: str) -> list[str]:
     """ "Current fees" may lead to another file. Its query is left out, since that often holds a signature."""
-    links = ((node, _FILE.match(node.attributes.get("href") or "")) for node in document.all("a"))
+    hrefs = [(node.attrs.get("href") or "").partition("#")[0] for node in document.all("a")]
+    files = {href: _FILE.match(href) for href in set(hrefs) if "?" in href or _HAS_ENDING(href)}
+    links = zip(document.all("a"), map(files.get, hrefs), strict=True)
     return [
         *{f"{collapse(node.text())} → {resolve(file[0], url)}".strip(): 0 for node, file in links if file}
     ]

@@ -13,6 +13,10 @@ from hotspider.processes import WorkerPool
 
 MAX_WORKERS = max(2, min(os.cpu_count() or 1, 4))
 _BATCH_BYTES = 500_000
+_QUEUE = 8
+"""So many pages wait only if the workers fall behind."""
+_BYTES_FOR_A_WORKER = 2_000_000
+"""Parsing that much takes about as long as starting one."""
 
 _Job = tuple[Reply, asyncio.Future[ParsedPage]]
 
@@ -23,7 +27,7 @@ class PageParser:
     def __init__(self, source: SiteSource, agent: str) -> None:
         self._source, self._agent = source, agent
         self._waiting: deque[_Job] = deque()
-        self._waiting_bytes = 0
+        self._waiting_bytes = self._bytes_so_far = 0
         self._senders: list[asyncio.Task[None]] = []
 
     async def parse(self, reply: Reply) -> ParsedPage:
@@ -39,8 +43,10 @@ class PageParser:
         parsed: asyncio.Future[ParsedPage] = asyncio.Future()
         self._waiting.append((reply, parsed))
         self._waiting_bytes += len(reply.body)
+        self._bytes_so_far += len(reply.body)
         self._senders = [sender for sender in self._senders if not sender.done()]
-        if len(self._senders) < min(1 + self._waiting_bytes // (4 * _BATCH_BYTES), MAX_WORKERS):
+        work = self._bytes_so_far if len(self._waiting) % _QUEUE == 0 else self._waiting_bytes
+        if len(self._senders) < min(1 + work // _BYTES_FOR_A_WORKER, MAX_WORKERS):
             self._senders.append(asyncio.create_task(self._send_all()))
         return parsed
 
