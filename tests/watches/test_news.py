@@ -113,7 +113,7 @@ def test_a_changed_page_says_what_changed(project, serve, webhook):
 
 
 def test_a_change_late_in_a_long_line_is_not_cut_off():
-    passage = {"old": f"{'long ' * 200}3 yuan", "new": f"{'long ' * 200}4 yuan"}
+    passage = {"old": f"{'long ' * 200}3 yuan", "new": f"{'long ' * 200}4 yuan", "is_pushed_off": False}
     old, new = tell_passages({"news": {"passages": [passage]}}, lambda text: False).split("\n")
     assert old.endswith("3 yuan") and new.endswith("4 yuan") and len(new) < 100
 
