@@ -97,10 +97,11 @@ async def fetch_article(
 
 def _strangers_request(source: ListSource, url: str, jar: CookieJar, *, public_only: bool) -> Request:
     """Of the source it has only the proxy, and a pace that is no quicker than the default."""
-    plain = {"login": None, "headers": {}, "robots": None, "delay": max(source.delay, 1.0), "concurrency": 1}
+    plain = {"login": None, "headers": dict[str, str](), "robots": None}
+    pace = {"delay": max(source.delay, 1.0), "concurrency": 1}
     request = request_for(
         url,
-        source=source.model_copy(update=plain),
+        source=source.model_copy(update={**plain, **pace}),
         follow_redirects=False,
         public_only=public_only,
         accepts=_is_readable,

@@ -181,7 +181,8 @@ class Controls:
         if kind == "conditions":
             return _as_rows(items)
         if kind == "flag":
-            return name in ("enabled", "sitemaps") if value is None else str(value).lower() not in _OFF_WORDS
+            is_on = name in ("enabled", "sitemaps") or (name == "article" and self.keys.get("kind") == "site")
+            return is_on if value is None else str(value).lower() not in _OFF_WORDS
         if not all(isinstance(item, str) for item in items):
             return None
         if kind == "many":
