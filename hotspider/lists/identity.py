@@ -36,7 +36,8 @@ def keep_keys(entries: list[Entry], earlier: list[Entry], key: str | None, loose
     def identity(entry: Entry) -> tuple[str, str]:
         return key_of(partial(value_of, entry), key)
 
-    if not loose and {entry.key for entry in entries} <= {entry.key for entry in earlier}:
+    known = {entry.key for entry in earlier}
+    if not loose and (not known or known >= {entry.key for entry in entries}):
         return []
     same = _pairs(entries, earlier, lambda entry: _SPELLING.sub("", unquote(identity(entry)[1], "latin-1")))
     same += _pairs(entries, earlier, identity)
@@ -63,7 +64,6 @@ def keep_keys(entries: list[Entry], earlier: list[Entry], key: str | None, loose
 
     if loose:
         same += _pairs(entries, earlier, lambda entry: steady(entry, identity(entry)[1]))
-    known = {entry.key for entry in earlier}
     wanted = {id(entry): steady(entry, entry.key) for entry in entries}
     wanted |= {id(new): old.key for new, old in same}
     taken = {entry.key for entry in entries}
@@ -119,7 +119,7 @@ def _loose_parts(relinked: list[tuple[str, str]], namesakes: int, links: list[st
         if address == old_address:
             names |= {pair.partition("=")[0] for pair in {*pairs} ^ {*old_pairs}}
     names = {name for name in names if not _NAMES_A_THING.fullmatch(name)}
-    if len({_without(link, names) for link in links}) < len(set(links)):
+    if names and len({_without(link, names) for link in links}) < len(set(links)):
         names = set()
     unexplained = sum(_without(new, names) != _without(old, names) for new, old in relinked)
     return {WHOLE_LINK} if unexplained == namesakes >= 3 else names

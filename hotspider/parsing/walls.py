@@ -33,12 +33,13 @@ _LOGIN_NAME = rf"(wp-|user_?)?({_SIGN_IN}|o?auth2?|authorize|sso|passport|captch
 _SIGN_IN_PAGE = re.compile(rf"[^/]/({_SIGN_IN})(\.\w+|/)?$", re.IGNORECASE)
 _LOGIN_PATH = re.compile(rf"[/=]{_LOGIN_NAME}(\.\w+)?([/?&;]|$)|/sessions?/new\b", re.IGNORECASE)
 _LOGIN_HOST = re.compile(rf"({_LOGIN_NAME}|accounts?)\.")
+_TITLE_SEPARATOR = re.compile(r" [-–—·] | ?[|_] ?")
 _TITLE = re.compile(r"<title[^<>]*>([^<]*)", re.IGNORECASE)
 
 
 def has_wall_words(title: str) -> bool:
     """The site's name may stand before or after them."""
-    return any(map(_WALL_WORDS.match, re.split(r" [-–—·] | ?[|_] ?", title[:200])))
+    return any(map(_WALL_WORDS.match, _TITLE_SEPARATOR.split(title[:200])))
 
 
 def is_wall_link(title: str) -> bool:

@@ -7,7 +7,7 @@ Markdown and text, and so can be taken out of pages that were stored before it w
 import re
 from collections import Counter
 from functools import lru_cache
-from itertools import groupby
+from itertools import chain, groupby
 from zlib import crc32
 
 from hotspider.parsing.content.selection import is_price_or_status
@@ -44,11 +44,10 @@ class Frame:
 
     def _common(self) -> frozenset[int]:
         """Copies of one page say nothing of the site, so only pages count that have a line of their own."""
-        counts = Counter(line for lines in self.sample.values() for line in lines)
-        pages = [lines for lines in self.sample.values() if any(counts[line] == 1 for line in lines)]
+        counts = Counter(chain(*self.sample.values()))
+        pages = [lines for lines in self.sample.values() if 1 in map(counts.get, lines)]
         least = max(LEAST_PAGES, LEAST_SHARE * len(pages))
-        counts = Counter(line for lines in pages for line in lines if counts[line] >= least)
-        return frozenset(line for line, count in counts.items() if count >= least)
+        return frozenset(line for line, count in Counter(chain(*pages)).items() if count >= least)
 
     def strip(self, text: str, markdown: str) -> tuple[str, str]:
         """A page without the frame. One that has nothing else stays as it is."""
