@@ -58,6 +58,7 @@ _ADDED = {
         "hotspider.fetching.robots.Robots": -1,
         "hotspider.lists.articles.ArticleReader": 0,
         "hotspider.extensions.trends.TrendsExtension": 0,
+        "hotspider.extensions.llm.LanguageModelExtension": 0,
         "hotspider.extensions.watches.WatchExtension": 0,
     },
     # Far outside the usual range of 0 to 1,000, so that these come after all of the user's.

@@ -28,6 +28,7 @@ COMMANDS = {
     "keywords": "stories:keywords",
     "compare": "compare:compare",
     "report": "compare:report",
+    "llm": "llm:llm",
     "status": "status:status",
     "doctor": "doctor:doctor",
     "changes": "changes:changes",

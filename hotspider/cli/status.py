@@ -50,7 +50,7 @@ def _show(rows: list[Health]) -> None:
             "" if row.age is None else span(row.age),
             "" if row.interval is None else span(row.interval),
             _ahead(row.next_visit),
-            "" if row.kind == "watch" else _ago(row.last_success),
+            "" if row.kind in ("watch", "model") else _ago(row.last_success),
         )
     screen.print(grid if rows else "There is no enabled source. `hotspider new NAME URL` adds one.")
     for row in rows:

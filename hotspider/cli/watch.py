@@ -11,6 +11,7 @@ from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.options import Options
 from hotspider.config.watches import Watch
 from hotspider.errors import UsageError
+from hotspider.llm.about import judge_sample
 from hotspider.storage.alerts import Alert, Alerts, Outbox
 from hotspider.storage.store import open_store
 from hotspider.trends.scope import recent_typed_period, typed_period
@@ -59,6 +60,9 @@ async def watch(
     period = typed_period(since or None, until or None, options.zone)
     async with open_store(options) as store:
         alerts = await dry_run(store, found, catalogue, period)
+        alerts, notes = await judge_sample(store, found, catalogue, alerts)
+    for note in notes:
+        console(stderr=True).print(plain(note), soft_wrap=True)
     if as_json:
         print_json({key: getattr(alert, key) for key in _SHOWN} for alert in alerts)
     else:

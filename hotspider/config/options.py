@@ -120,6 +120,14 @@ class Options(BaseModel):
     """Delete history older than this, with its unit, such as `90d`. Default: keep everything."""
     model: str = Field(DEFAULT_MODEL, alias="HOTSPIDER_MODEL")
     """The model that joins Chinese and English stories: a name on Hugging Face, a folder, or `off`."""
+    llm_url: str | None = Field(None, alias="HOTSPIDER_LLM_URL", pattern=r"^https?://[^\s/]+\S*$", repr=False)
+    """An OpenAI-compatible API, such as `http://127.0.0.1:11434/v1`. Default: no language model is used."""
+    llm_model: str | None = Field(None, alias="HOTSPIDER_LLM_MODEL")
+    """The name of the language model there."""
+    llm_key: str | None = Field(None, alias="HOTSPIDER_LLM_KEY", pattern=r"^[!-~]+$", repr=False)
+    """Its key, if it has one."""
+    llm_budget: int = Field(500_000, alias="HOTSPIDER_LLM_BUDGET", ge=0)
+    """The tokens that the language model may use in a day, by all workers together."""
     token: str | None = Field(None, alias="HOTSPIDER_TOKEN", repr=False)
     """The secret that `hotspider serve` asks of its clients. It lets them read, and change nothing."""
     edit_token: str | None = Field(None, alias="HOTSPIDER_EDIT_TOKEN", repr=False)

@@ -39,7 +39,7 @@ _LOGIN_IN_URL = re.compile(rf"://[^/?#]*@|[?&]{_KEY_NAME}=", re.IGNORECASE)
 _SECRET_IN_URL = re.compile(
     rf"://[^/?#:]*:([^/?#]+)@|[?&]{_KEY_NAME}=((?=[^&]*\d)[\w.-]{{16,}})", re.IGNORECASE
 )
-_LABELS = {"name", "title", "tags", "note", "enabled", "by_tag"}
+_LABELS = {"name", "title", "tags", "note", "enabled", "by_tag", "send_to_llm"}
 _PACE_AND_UPKEEP = {
     "revisit",
     "delay",
@@ -56,6 +56,16 @@ _PACE_AND_UPKEEP = {
 def are_credentials(headers: Mapping[str, Any]) -> bool:
     """A key can go under any name, so every header counts but those that browsers send for everyone."""
     return not all(map(_PLAIN_HEADER.fullmatch, headers))
+
+
+def settings_may_sign_in(settings: Mapping[str, Any]) -> bool:
+    """Whether Scrapy settings may sign every request in, as a user's own middleware can."""
+    has_own_middleware = any(
+        priority is not None and not getattr(name, "__module__", name).startswith(("hotspider.", "scrapy."))
+        for name, priority in settings.get("DOWNLOADER_MIDDLEWARES", {}).items()
+    )
+    headers = settings.get("DEFAULT_REQUEST_HEADERS", {})
+    return has_own_middleware or bool(settings.get("HTTPAUTH_USER")) or are_credentials(headers)
 
 
 class Revisit(ConfigModel):
@@ -147,6 +157,8 @@ class Source(ConfigModel):
     """An exception to robots.txt."""
     public_only: bool = False
     """Connect to no loopback, private or link-local address. The dashboard sets it."""
+    send_to_llm: bool | None = None
+    """Whether the language model, if one is set, may see its content. Default: unless it signs in."""
     _may_be_signed_in: bool = PrivateAttr(False)
     _crawls_zone: tzinfo | None = PrivateAttr(None)
 

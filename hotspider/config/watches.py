@@ -139,6 +139,8 @@ class Match(ConfigModel):
     """The entry's story is on at least this many sources."""
     where: OneOrMore[Condition] = []
     """Conditions on fields, as in a list's `keep`, such as `{field: price, max: 20}`."""
+    about: str | None = Field(None, pattern=r"\S", max_length=500)
+    """A topic in plain words. Your language model judges it, on what meets the other conditions."""
 
     @model_validator(mode="before")
     @classmethod
@@ -308,6 +310,10 @@ class Watch(ConfigModel):
     @property
     def channel_ids(self) -> list[str]:
         return list(dict.fromkeys(map(channel_id, self.notify)))
+
+    @property
+    def about(self) -> str | None:
+        return self.match.about if self.match else None
 
     @property
     def follows_fields(self) -> bool:

@@ -91,8 +91,10 @@ async def _of_site(source: SiteSource, fetcher: "Fetches") -> Preview:
 
 
 async def _of_watch(watch: Watch, store: Store, catalogue: Catalogue) -> Preview:
+    from hotspider.llm.about import judge_sample
     from hotspider.watches.trials import dry_run
 
     now = utc_now()
     alerts = await dry_run(store, watch, catalogue, Period(now - timedelta(days=7), now))
-    return Preview(kind="watch", count=len(alerts), alerts=alerts[::-1][:MOST_SHOWN])
+    alerts, notes = await judge_sample(store, watch, catalogue, alerts)
+    return Preview(kind="watch", count=len(alerts), alerts=alerts[::-1][:MOST_SHOWN], warnings=notes)

@@ -29,9 +29,12 @@ from hotspider.config.templates import is_template
 from hotspider.config.watches import Watch
 from hotspider.errors import Cause, Notice, SourceError
 from hotspider.fetching.fetcher import Fetches, open_fetcher
+from hotspider.health.llm import model_report
 from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now
 from hotspider.lists.reading import read_list
+from hotspider.llm.client import ModelAway, Unusable
+from hotspider.llm.judge import try_model
 from hotspider.parsing.page import parse_page
 from hotspider.services import Services
 from hotspider.sites.requests import first_page_request
@@ -40,7 +43,7 @@ from hotspider.storage.store import Store, StoreFailure
 from hotspider.watches.channels.base import ChannelError
 from hotspider.watches.channels.channel import Channel, channels_of
 
-Part = Literal["machine", "config", "database", "browser", "proxy", "channel", "source"]
+Part = Literal["machine", "config", "database", "browser", "proxy", "channel", "model", "source"]
 Status = Literal["ok", "warning", "failed", "untried"]
 
 _URL = re.compile(r"\b([a-z][a-z0-9+]*)://(?:[^\s/?#]*@)?([^\s/?#`]*)([^\s`]*?)(?=[.,;:)]*(?:[\s`]|$))")
@@ -99,11 +102,27 @@ async def examine(
                 ),
                 asyncio.gather(*(check_source(source, fetcher, seconds) for source in sources)),
             )
+        models = await check_model(store, catalogue) if database.status != "failed" else []
     finally:
         await store.close()
     proxies = await check_proxies(sources, results)
     findings = [*check_machine(options), *check_config(catalogue), database, browser, *proxies, *channels]
-    return [finding.made_public() for finding in (*findings, *results)]
+    return [finding.made_public() for finding in (*findings, *models, *results)]
+
+
+async def check_model(store: Store, catalogue: Catalogue) -> list[Finding]:
+    """A model that is set is asked one short question."""
+    name = store.options.llm_model or "language model"
+    try:
+        if store.options.llm_url:
+            await try_model(store)
+    except (ModelAway, Unusable) as error:
+        return [Finding("model", name, "failed", str(error), "Everything else works without it.")]
+    if not (report := await model_report(store, catalogue)):
+        return []
+    usage, notices = report
+    warnings = [Finding("model", name, "warning", one.message, one.advice or "") for one in notices]
+    return warnings or [Finding("model", name, "ok", f"It answers. {usage}")]
 
 
 def _only_origin(url: re.Match[str]) -> str:

@@ -8,6 +8,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.lists import ListSource
 from hotspider.config.sites import SiteSource
 from hotspider.errors import Notice
+from hotspider.health.llm import model_report
 from hotspider.health.watches import watch_notices
 from hotspider.items import utc_now
 from hotspider.lists.timetable import due_at
@@ -23,6 +24,7 @@ from hotspider.storage.store import Store
 STILL_FOR = 2 * revisit.DAY
 """A list is suspiciously unchanged after this long, or three of its longest intervals if that is more."""
 _SAMPLE = 500
+_MODEL = "language model"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -57,7 +59,7 @@ class Health:
 
 
 async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
-    """A row for each list and site, and for each watch that has a warning."""
+    """A row for each list and site, for each watch that has a warning, and for the language model."""
     states, notices, now = await SourceStates(store).all(), await Notices(store).all(), utc_now()
     rows = [
         list_health(source, states.get(name, SourceState(name=name)), now)
@@ -77,6 +79,11 @@ async def source_health(store: Store, catalogue: Catalogue) -> list[Health]:
     if disk := await Server(store).disk_notice():
         for row in (row for row in rows if row.enabled):
             notices.setdefault(row.source, []).append(disk)
+    if report := await model_report(store, catalogue):
+        usage, notices[_MODEL] = report
+        rows.append(
+            Health(source=_MODEL, title=_MODEL, kind="model", enabled=True, status="ok", message=usage)
+        )
     return [row.warned(notices.get(row.source, [])) for row in rows]
 
 

@@ -17,6 +17,7 @@ from hotspider.trends.scope import DAY, Period
 from hotspider.trends.subjects import Subject
 
 TOP, TOP_BESIDE_SUBJECTS = 10, 3
+_TOLD = 3
 _MOVERS = 5
 _KEYWORDS = 12
 _CANDIDATES = 100
@@ -41,8 +42,18 @@ class Report:
     sources: list[SourceCoverage]
 
     @property
+    def told(self) -> list[BriefStory]:
+        """The stories whose accounts open it. A comparison is about its subjects instead."""
+        return [] if self.comparison else with_accounts([thread.stories[0] for thread in self.threads])
+
+    @property
     def incomplete(self) -> list[SourceCoverage]:
         return sorted((one for one in self.sources if one.gaps), key=lambda one: one.coverage)
+
+
+def with_accounts(stories: Sequence[BriefStory]) -> list[BriefStory]:
+    """The first few that a language model has written an account of."""
+    return [story for story in stories if story.account][:_TOLD]
 
 
 async def gather_report(

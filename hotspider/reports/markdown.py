@@ -1,6 +1,7 @@
 """A report as Markdown, with GitHub's tables."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 from urllib.parse import quote
 
@@ -16,6 +17,7 @@ def report_markdown(report: Report, words: Wording) -> str:
     blocks = [
         f"# {escaped(sentences.title(report, words))}",
         *map(escaped, sentences.findings(report, words)),
+        *_accounts(report, words),
         "\n".join(
             f"- **{name}**{words.say(': ')}{escaped(text)}" for name, text in sentences.facts(report, words)
         ),
@@ -39,6 +41,15 @@ def report_markdown(report: Report, words: Wording) -> str:
 def escaped(text: str) -> str:
     """A site's text, so that it stays text inside a line or a cell."""
     return _MARKUP.sub(r"\\\g<0>", " ".join(text.split()))
+
+
+def _accounts(report: Report, words: Wording) -> Iterator[str]:
+    for story in report.told:
+        assert story.account
+        cited = (LinkCell(words.source(one.source), one.url) for one in story.account.written_from)
+        links = words.say(", ").join(_cell(one, one.text) for one in cited)
+        mark = f"**{words.say('Written by a model')}**{words.say(': ')}"
+        yield f"{mark}{escaped(story.account.texts[words.language])} ({links})"
 
 
 def _section(table: ReportTable, words: Wording) -> str:

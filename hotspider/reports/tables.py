@@ -227,7 +227,7 @@ def top_threads(report: Report, words: Wording) -> ReportTable:
     rows = (
         [
             None if index else place,
-            LinkCell(one.headline(words.language), link_of(one, words.language)),
+            LinkCell(words.headline(one), link_of(one, words.language)),
             None if index else thread.score,
             words.placings(one),
             words.firsts(one.first_sources),
@@ -247,7 +247,7 @@ def movers(report: Report, words: Wording) -> ReportTable:
         *((words.say("rising"), one, rise_in_words(one.rise, words)) for one in report.rising),
     ]
     rows = (
-        [change, LinkCell(one.headline(words.language), link_of(one, words.language)), one.score, placed]
+        [change, LinkCell(words.headline(one), link_of(one, words.language)), one.score, placed]
         for change, one, placed in stories
     )
     note = words.say("Since {time}", time=words.time(report.latest.since))

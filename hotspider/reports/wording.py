@@ -55,6 +55,11 @@ class Wording:
             ends = [self.time(moment, "%Y-%m-%d %H:%M") for moment in (since, until)]
         return ends[0] if ends[0] == ends[1] else self.say("{since} to {until}", since=ends[0], until=ends[1])
 
+    def headline(self, story: BriefStory) -> str:
+        if translation := story.translation(self.language):
+            return self.say("{text} (translated from: {original})", text=translation, original=story.title)
+        return story.headline(self.language)
+
     def placings(self, story: BriefStory, most: int = 3) -> str:
         """Its best ranks: `Weibo #1, Baidu #4 +2`."""
         best = sorted(story.spread, key=lambda arrival: arrival.best_rank)

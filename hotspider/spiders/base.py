@@ -15,7 +15,7 @@ from twisted.python.failure import Failure
 
 from hotspider import meta, signals
 from hotspider.config.catalogue import Catalogue, catalogue_edits, load_catalogue
-from hotspider.config.source import are_credentials
+from hotspider.config.source import settings_may_sign_in
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.services import Services, has_lost_items, is_chosen, read_options
 from hotspider.storage.store import StoreFailure
@@ -192,13 +192,7 @@ def _adapt(catalogue: Catalogue, settings: BaseSettings) -> None:
     zone = read_options(settings).zone
     for source in (*catalogue.lists.values(), *catalogue.sites.values()):
         source.assume_zone(zone)
-    own_middlewares = [
-        name
-        for name, priority in settings.getdict("DOWNLOADER_MIDDLEWARES").items()
-        if priority is not None
-        and not getattr(name, "__module__", name).startswith(("hotspider.", "scrapy."))
-    ]
-    headers = settings.getdict("DEFAULT_REQUEST_HEADERS")
-    if own_middlewares or settings["HTTPAUTH_USER"] or are_credentials(headers):
+    tables = {name: settings.getdict(name) for name in ("DOWNLOADER_MIDDLEWARES", "DEFAULT_REQUEST_HEADERS")}
+    if settings_may_sign_in({**tables, "HTTPAUTH_USER": settings["HTTPAUTH_USER"]}):
         for source in (*catalogue.lists.values(), *catalogue.sites.values()):
             source.assume_credentials()

@@ -10,6 +10,7 @@ from typing import NamedTuple
 
 from hotspider.errors import Translatable, UsageError
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
+from hotspider.storage.llm import Account, Answers, Translation
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Counterparts, LaterStep, Stories, StorySummary, Threads
@@ -60,8 +61,18 @@ class BriefStory(StorySummary):
     """By at least how much."""
     spread: list[Arrival]
     entries: list[EntrySummary]
+    translations: list[Translation]
+    """Of the headlines that it has had, by a language model."""
+    account: Account | None
     summary: str | None = None
     """That of the entry which tells its `title` best."""
+
+    def translation(self, language: str) -> str | None:
+        """Of its `title`, unless a site has given it one in that language."""
+        fitting = (
+            one.text for one in self.translations if (one.original, one.language) == (self.title, language)
+        )
+        return None if language in self.headlines else next(fitting, None)
 
     def headline(self, language: str) -> str:
         return self.headlines.get(language, self.title)
@@ -198,6 +209,7 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
     near = await counterparts_of(store, ever)
     heading = {story_id: members.headed_by or members.in_period for story_id, members in stories.items()}
     began = await origins(store, ever, heading)
+    translations, accounts = await Answers(store).on_stories(ever)
     threads = await Threads(store).of(stories)
     waiting = await Stories(store).those_waiting(LaterStep.LINK, stories)
 
@@ -214,6 +226,8 @@ async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefSt
             thread=threads.get(story_id),
             counterparts=_offered(near[story_id], entries),
             is_compared=story_id not in waiting,
+            translations=translations[story_id],
+            account=accounts.get(story_id),
             spread=arrivals,
             entries=[EntrySummary.of(entry) for entry in in_order_of_arrival(entries)],
             **{field.name: getattr(origin, field.name) for field in fields(origin)},

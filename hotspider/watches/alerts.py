@@ -24,6 +24,7 @@ from hotspider.watches.page_news import likeness_of, passages_of, sentences
 _FAILURES = 3
 
 _MOST_SENTENCES = 3  # removed, and as many added
+_OPENING = 500  # characters of a page, for the language model to go by
 _LEAD = 60  # characters that are kept before the first difference
 
 WINDOW = timedelta(hours=48)
@@ -73,6 +74,7 @@ class Finder:
 
     def of_page(self, page: Document) -> Alert:
         assert self.matcher
+        opening = self.watch.about and page.get("text", "")[:_OPENING]
         changes = [one for one in page.get("news", {}).get("fields", ()) if one["field"] != "title"]
         return Alert(
             id=alert_id(self.watch.name, f"page {page['source']} {page['url']} {page['changed_at']}"),
@@ -81,7 +83,7 @@ class Finder:
             source=page["source"],
             title=page.get("title") or page["url"],
             url=page["url"],
-            excerpt=self.matcher.excerpt(page.get("text", "")),
+            excerpt=self.matcher.excerpt(page.get("text", "")) or opening or None,
             news="\n".join(filter(None, [tell_fields(changes), tell_passages(page, self.matcher.has_wanted)]))
             or None,
             changes=changes,

@@ -9,7 +9,8 @@ from itertools import islice
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Match, Slot, Watch
 from hotspider.errors import UsageError
-from hotspider.reports.contents import TOP
+from hotspider.llm.about import entries_let_through
+from hotspider.reports.contents import TOP, with_accounts
 from hotspider.reports.pages import render
 from hotspider.reports.wording import Wording, link_of, percent
 from hotspider.storage.alerts import Alerts
@@ -147,6 +148,11 @@ async def write_briefing(
         named = [f"{words.source(one.source)} {percent(one.coverage)}" for one in missing[:_SOURCES_NAMED]]
         more = f" +{len(missing) - len(named)}" if len(missing) > len(named) else ""
         notes.append(words.say("Crawled only in part: {sources}", sources=words.say(", ").join(named) + more))
+    if watch.about:
+        entries = [entry.id for story in stories[:top] for entry in story.entries]
+        is_judged = await entries_let_through(store, watch, entries)
+        if not all(is_judged.get(entry, True) for entry in entries):
+            notes.append(words.say("The language model could not judge some of these."))
     if len(stories) > top:
         notes.insert(0, words.say("These are the top {n}.", n=top))
     elif not (stories or changes):
@@ -156,10 +162,19 @@ async def write_briefing(
     ]
     title = words.say("{watch}: briefing", watch=one_line(watch.title or watch.name))
     when = words.period(period.since, period.until)
+    told = with_accounts(stories[:top])
     html = render(
-        "briefing.html", words, title=title, when=when, stories=lines, sections=sections, notes=notes
+        "briefing.html",
+        words,
+        told=told,
+        title=title,
+        when=when,
+        stories=lines,
+        sections=sections,
+        notes=notes,
     )
-    return Written(title, _as_text(when, lines, sections, notes, words), html)
+    opening = "\n".join([when, *_accounts(told, words)])
+    return Written(title, _as_text(opening, lines, sections, notes, words), html)
 
 
 def _language(watch: Watch) -> str:
@@ -176,6 +191,9 @@ async def _stories(
     if match == Match(min_sources=match.min_sources):
         return await top_stories(store, period, sources=sources, min_sources=match.min_sources, limit=limit)
     [found] = await appearances(store, [subject_of(watch, catalogue)], period, sources)
+    if watch.about:
+        accepted = await entries_let_through(store, watch, (one.entry for one in found))
+        found = [one for one in found if one.entry in accepted]
     titles: dict[str, list[str]] = {}
     for one in sorted(found, key=lambda one: one.rank):
         titles.setdefault(one.story, []).append(one.title)
@@ -197,9 +215,15 @@ async def _changes(store: Store, watch: Watch, period: Period, top: int, words: 
     return lines + [Line(words.say("and {n} more", n=count - top))] * (count > top)
 
 
+def _accounts(stories: list[BriefStory], words: Wording) -> Iterator[str]:
+    for account in filter(None, (story.account for story in stories)):
+        cited = words.sources(one.source for one in account.written_from)
+        yield f"[{words.say('Written by a model')}] {account.texts[words.language]} ({one_line(cited)})"
+
+
 def _story_line(story: BriefStory, words: Wording, *, is_new: bool) -> Line:
     link = usable_link(link_of(story, words.language))
-    headline, summary = story.headline(words.language), shortened(story.summary_in(words.language))
+    headline, summary = words.headline(story), shortened(story.summary_in(words.language))
     return Line(one_line(headline), one_line(words.placings(story)), link, is_new, one_line(summary))
 
 
@@ -215,7 +239,7 @@ def _subject_line(subject: SubjectFigures, words: Wording) -> Line:
 
 
 def _as_text(
-    when: str, stories: list[Line], sections: dict[str, list[Line]], notes: list[str], words: Wording
+    opening: str, stories: list[Line], sections: dict[str, list[Line]], notes: list[str], words: Wording
 ) -> str:
     def written(line: Line) -> str:
         mark, facts = f"[{words.say('new')}] " * line.is_new, line.facts and f"({line.facts})"
@@ -225,7 +249,7 @@ def _as_text(
         )
 
     blocks = [
-        [when, *(f"{place}. {written(line)}" for place, line in enumerate(stories, 1))],
+        [opening, *(f"{place}. {written(line)}" for place, line in enumerate(stories, 1))],
         *([heading, *map(written, lines)] for heading, lines in sections.items()),
         notes,
     ]

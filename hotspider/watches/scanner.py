@@ -14,6 +14,7 @@ from typing import Any
 from hotspider.config.catalogue import Catalogue
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Alerts, Outbox, alert_id
+from hotspider.storage.llm import Unjudged
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults, Watched, WatchState, WatchStates
@@ -196,6 +197,11 @@ class Scanner:
         if not hits:
             return
         new = await news_among(self._store, hits, await self._alerts.known({hit.alert.id for hit in hits}))
+        await Unjudged(self._store).add(alert for alert in new if self._finders[alert.watch].watch.about)
+        await self.tell([alert for alert in new if not self._finders[alert.watch].watch.about])
+
+    async def tell(self, new: list[Alert]) -> None:
+        """Record these, each folded into an earlier alert that says the same."""
         of_entries = [alert for alert in new if self._finders[alert.watch].min_sources == 1]
         if marks := list({mark for alert in of_entries for mark in alert.alike}):
             since = min(alert.seen_at for alert in of_entries) - WINDOW

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+import math
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -13,7 +14,10 @@ from hotspider.fetching.fetcher import Fetcher
 from hotspider.health.watches import stranded
 from hotspider.items import utc_now
 from hotspider.lists.articles import ArticleReader
-from hotspider.storage.alerts import Alerts, Outbox
+from hotspider.llm.about import judge_waiting
+from hotspider.llm.asking import LanguageModel
+from hotspider.storage.alerts import Alert, Alerts, Outbox
+from hotspider.storage.llm import Unjudged
 from hotspider.storage.sources import Notices
 from hotspider.storage.store import StoreFailure
 from hotspider.storage.watches import WatchStates
@@ -32,6 +36,8 @@ ARTICLE_SECONDS = 5.0
 """How long new alerts wait for the articles that would give them a summary."""
 # Signals wake the watches. This only picks up after another worker that died.
 _LOOK_ANYWAY = 120
+JUDGING_SECONDS = 60.0
+"""How long a crawl that has ended gives the language model for `about`. The rest waits for the next."""
 _TOPIC = "scan"
 
 
@@ -45,6 +51,7 @@ class Watcher:
         """By channel, or by the name of a watch that downloads or runs a command."""
         self._with_work: set[Hashable] = set()
         self._finding = RecurringTask(self._store, "watches", self._find, gather=GATHER_SECONDS)
+        self._judging = RecurringTask(self._store, "about", self._judge, gather=GATHER_SECONDS)
         self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
 
     async def follow(self, catalogue: Catalogue) -> None:
@@ -58,6 +65,7 @@ class Watcher:
         # Turned on again, a watch starts from the present rather than report all that it missed.
         await states.forget(list(catalogue.watches.keys() - enabled.keys()))
         await states.begin(enabled)
+        await Unjudged(self._store).drop(catalogue.watches.keys() - {one.name for one in self._asking})
         for name in (
             enabled.keys() & (await outbox.counts()).keys()
         ):  # it may have lost the channel that lagged
@@ -73,24 +81,54 @@ class Watcher:
     async def finish(self, *, actions: bool) -> None:
         self._is_finishing = True
         await self._finding.finish()
+        await self._finish_tasks(actions=actions)
+        if actions and self._asking:  # last, so that no other alert waits for the model
+            await self._judging.finish()
+            with suppress(StoreFailure):
+                self._with_work = await self._keys_with_work()
+            await self._finish_tasks(actions=actions)
+
+    async def _finish_tasks(self, *, actions: bool) -> None:
         tasks = {key: task for key, task in self._tasks.items() if actions or isinstance(key, Channel)}
         await asyncio.gather(*(task.finish(is_needed=key in self._with_work) for key, task in tasks.items()))
 
     def cancel(self) -> list[asyncio.Task[None]]:
-        return [task.cancel() for task in (self._finding, *self._tasks.values())]
+        return [task.cancel() for task in (self._finding, self._judging, *self._tasks.values())]
 
     @property
     def _has_results(self) -> bool:
         """A crawl that ends leaves digests, briefings and first looks until it has all its results."""
         return self._forever or self._is_finishing
 
+    @property
+    def _asking(self) -> list[Watch]:
+        return [watch for watch in self._catalogue.watches.values() if watch.enabled and watch.about]
+
+    async def _judge(self) -> float | None:
+        model = LanguageModel(self._store, share=1, seconds=math.inf if self._forever else JUDGING_SECONDS)
+        catalogue, scanner = self._catalogue, self._scanner
+
+        async def tell(alerts: list[Alert]) -> None:
+            await scanner.tell(alerts)
+            if not self._is_finishing:
+                self.wake()
+
+        for watch in self._asking:
+            await judge_waiting(model, watch, catalogue, tell)
+        if not self._forever:
+            await queue_briefings(self._store, catalogue)
+        return None
+
     async def _find(self) -> float:
         self._with_work = set(self._tasks)  # a fault in finding must not hold back what was found before
         try:
             await self._scanner.scan(present=self._has_results)
+            if self._forever and self._asking:
+                self._judging.ask()
             if self._articles.is_busy:
                 await self._articles.hurry(await Outbox(self._store).without_summary(), ARTICLE_SECONDS)
-            next_briefing = await queue_briefings(self._store, self._catalogue) if self._has_results else None
+            may_brief = self._forever or (self._is_finishing and not self._asking)  # or else after judging
+            next_briefing = await queue_briefings(self._store, self._catalogue) if may_brief else None
             self._with_work = await self._keys_with_work()
         except Exception as error:
             with suppress(StoreFailure):  # then `status` fails too

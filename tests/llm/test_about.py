@@ -1,0 +1,50 @@
+from datetime import timedelta
+
+import pytest
+
+from hotspider.items import utc_now
+from tests.llm.endpoint import refusal
+
+CUT, FIRE, RAIN = "Carmaker cuts its prices again", "Carmaker's plant catches fire", "Rain all week"
+
+
+@pytest.fixture(autouse=True)
+def watch(bench, webhook, endpoint):
+    endpoint.think = lambda item: {"reason": "A price\ncut.", "matches": "prices" in item["title"]}
+    bench.watch("cars", match={"any": "carmaker", "about": "price wars"}, notify=webhook.url)
+
+
+def test_only_what_meets_the_other_conditions_is_judged_and_the_reason_is_told(bench, webhook, endpoint):
+    for _ in range(2):
+        bench.crawl(bench.snapshot("news", CUT, FIRE, RAIN), bench.snapshot("more", CUT))
+    assert sorted(item["title"] for item in endpoint.batches[0]) == [CUT, FIRE] and len(endpoint.bodies) == 1
+    assert [webhook.times(text) for text in (CUT, "Language model: A price cut.", FIRE)] == [1, 1, 0]
+    assert bench.db.unjudged.count_documents({}) == 0
+
+
+def test_an_alert_waits_for_a_model_that_is_away_and_is_sent_in_the_end(bench, webhook, endpoint):
+    endpoint.reply = lambda *_: refusal(503, "Loading model")
+    bench.watch("rain", match="rain", notify=webhook.url)
+    bench.crawl(bench.snapshot("news", FIRE, RAIN))
+    assert [webhook.times(text) for text in (FIRE, RAIN)] == [0, 1]
+
+    bench.db.unjudged.update_many({}, {"$set": {"at": utc_now() - timedelta(hours=1)}})
+    bench.crawl()
+    assert [webhook.times(text) for text in (FIRE, "Not judged by the language model", RAIN)] == [1, 1, 1]
+
+
+def test_a_source_that_signs_in_is_sent_only_if_its_file_says_so(bench, webhook, endpoint):
+    bench.source("members", headers={"Cookie": "id=1"})
+    bench.source("allowed", headers={"Cookie": "id=1"}, send_to_llm=True)
+    bench.crawl(bench.snapshot("members", FIRE), bench.snapshot("allowed", CUT))
+    assert endpoint.batches == [[{"title": CUT}]]
+    assert [webhook.times(text) for text in (FIRE, "Not judged", CUT)] == [1, 1, 1]
+
+
+def test_a_dry_run_and_a_briefing_have_only_what_the_model_accepts(bench, cli):
+    bench.crawl(bench.snapshot("news", CUT, FIRE))
+    assert [(one["title"], one["news"]) for one in cli("watch", "cars", "--json")] == [
+        (CUT, "Language model: A price cut.")
+    ]
+    [briefing] = cli("watch", "cars", "--briefing", "--json")
+    assert CUT in briefing["text"] and FIRE not in briefing["text"]
