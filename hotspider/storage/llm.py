@@ -46,7 +46,7 @@ class Citation:
 
 
 @dataclass(slots=True)
-class Account:
+class StoryAccount:
     """A few sentences on a story, written by a language model."""
 
     texts: dict[str, str]
@@ -88,7 +88,7 @@ class Answers(Repository):
 
     async def on_stories(
         self, stories: Mapping[str, Sequence[StoredEntry]]
-    ) -> tuple[dict[str, list[Translation]], dict[str, Account]]:
+    ) -> tuple[dict[str, list[Translation]], dict[str, StoryAccount]]:
         """Give all their entries. An account lapses when an entry that it was written from leaves."""
         translations: dict[str, list[Translation]] = {story: [] for story in stories}
         accounts = {}
@@ -101,7 +101,7 @@ class Answers(Repository):
             elif entries.keys() >= set(one["entries"]):
                 used = (entries[name] for name in one["entries"])
                 cited = [Citation(entry.source, entry.title, entry.url) for entry in used]
-                accounts[story] = Account(value, cited, one["extent"])
+                accounts[story] = StoryAccount(value, cited, one["extent"])
         return translations, accounts
 
     async def delete_before(self, moment: datetime) -> None:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from hotspider.errors import Translatable, UsageError
 from hotspider.storage.entries import Entries, EntrySummary, StoredEntry
-from hotspider.storage.llm import Account, Answers, Translation
+from hotspider.storage.llm import Answers, StoryAccount, Translation
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Counterparts, LaterStep, Stories, StorySummary, Threads
@@ -63,7 +63,7 @@ class BriefStory(StorySummary):
     entries: list[EntrySummary]
     translations: list[Translation]
     """Of the headlines that it has had, by a language model."""
-    account: Account | None
+    account: StoryAccount | None
     summary: str | None = None
     """That of the entry which tells its `title` best."""
 

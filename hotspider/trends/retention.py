@@ -6,6 +6,7 @@ from datetime import datetime
 from hotspider.storage.entries import Entries
 from hotspider.storage.forgetting import SourceData
 from hotspider.storage.leases import Leases
+from hotspider.storage.llm import Answers
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Stories
@@ -20,6 +21,7 @@ async def forget_before(store: Store, moment: datetime) -> bool:
     async with Leases(store).hold(LEASE, store.options.lease) as held:
         if held:
             await Snapshots(store).delete_before(moment)
+            await Answers(store).delete_before(moment)
             while old := await entries.last_seen_before(moment, _BATCH):
                 await stories.mark_stale([entry.event for entry in old if entry.event])
                 await entries.delete([entry.id for entry in old], moment)
