@@ -22,7 +22,7 @@ from hotspider.config.catalogue import parse_source
 from hotspider.messages import Reply
 from hotspider.parsing.page import AGENT, parse_trusted
 from hotspider.sites.comparing import compare
-from hotspider.storage.page_changes import Version
+from hotspider.storage.page_changes import PageVersion
 
 NOISE = ("age", "clock", "views", "bare count", "token", "order", "quote", "links", "cached quote", "recent")
 NOISE_SHARE = 0.3
@@ -197,18 +197,18 @@ async def replay(history, counts, *, visits, change_share, verbose):
             counts["second looks"] += 1
             return history.read(history.html(visit))
 
-        before = before or Version(page.compared_text, now)
-        verdict = await compare(before, page, reply_of(history.url, html), SOURCE, now, look_again)
-        told = " ".join(" ".join(f"{one['old']} {one['new']}" for one in verdict.passages).split())
+        before = before or PageVersion(page.compared_text, now)
+        judgement = await compare(before, page, reply_of(history.url, html), SOURCE, now, look_again)
+        told = " ".join(" ".join(f"{one['old']} {one['new']}" for one in judgement.passages).split())
         if kind:
             is_missed = " ".join(token.split()) not in told
             counts.update({"changes": 1, "missed": is_missed, "plainly missed": page.whole_text == whole})
         elif visit:
-            counts.update({"false": verdict.is_change, "plainly false": page.whole_text != whole})
-            counts["false with a cache"] += verdict.is_change and "cached quote" in history.noise
-        if verbose and (is_missed if kind else verdict.is_change):
+            counts.update({"false": judgement.is_change, "plainly false": page.whole_text != whole})
+            counts["false with a cache"] += judgement.is_change and "cached quote" in history.noise
+        if verbose and (is_missed if kind else judgement.is_change):
             print(history.url, visit, kind, repr(token), history.noise, repr(told[:300]), flush=True)
-        before, whole = Version(page.compared_text, now, verdict.noise), page.whole_text
+        before, whole = PageVersion(page.compared_text, now, judgement.noise), page.whole_text
     counts.update(pages=1, visits=visits)
 
 

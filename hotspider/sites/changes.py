@@ -15,10 +15,10 @@ from hotspider.parsing.layout import Layout, Spot
 from hotspider.sites.ticking import COUNTER, has_value, is_value, tick, without_ticks, without_values
 from hotspider.storage.page_changes import (
     Ignored,
+    Judgement,
     Noise,
+    PageVersion,
     Passage,
-    Verdict,
-    Version,
     diff,
     differences,
     mark_of,
@@ -54,20 +54,25 @@ class _Line:
 
 
 def judge(
-    before: Version,
-    after: Version,
+    before: PageVersion,
+    after: PageVersion,
     layout: Layout,
     *,
     is_region: bool = False,
     gone_since: Collection[str] = (),
-) -> Verdict:
+) -> Judgement:
     """`gone_since` has the lines that a second look, moments after this visit, no longer found."""
-    return _Comparison(before, after, layout, is_region, gone_since).verdict()
+    return _Comparison(before, after, layout, is_region, gone_since).judgement()
 
 
 class _Comparison:
     def __init__(
-        self, before: Version, after: Version, layout: Layout, is_region: bool, gone_since: Collection[str]
+        self,
+        before: PageVersion,
+        after: PageVersion,
+        layout: Layout,
+        is_region: bool,
+        gone_since: Collection[str],
     ) -> None:
         self._before, self._after, self._layout, self._gone_since = before, after, layout, gone_since
         self._old, self._new = before.text.splitlines(), after.text.splitlines()
@@ -84,7 +89,7 @@ class _Comparison:
         self._shown: dict[tuple[str, str], Ignored] = {}
         self._ticked: dict[str, str] = {}
 
-    def verdict(self) -> Verdict:
+    def judgement(self) -> Judgement:
         moved = self._take_out(_pairs(self._removed, self._added, str))
         moved += self._take_out(self._ticks())
         if not self._is_pointed_at:
@@ -98,8 +103,8 @@ class _Comparison:
         removed = [line for line in self._removed if not line.ignored_as]
         removed += (old for old, _ in regrouped if old.text)
         if not (added or removed):
-            return Verdict(noise=noise)
-        return Verdict(
+            return Judgement(noise=noise)
+        return Judgement(
             noise=noise,
             diff=diff(self._text_with(removed, without=added), self._text_with(added, without=added)),
             passages=list(self._passages(removed, added)),

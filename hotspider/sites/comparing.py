@@ -11,7 +11,7 @@ from hotspider.parsing.decoding import decode
 from hotspider.parsing.layout import Layout
 from hotspider.parsing.page import WITHIN, ParsedPage
 from hotspider.sites.changes import judge
-from hotspider.storage.page_changes import Passage, Verdict, Version, diff
+from hotspider.storage.page_changes import Judgement, PageVersion, Passage, diff
 from hotspider.storage.values import storable
 
 MORE_LOOKS = 2
@@ -19,17 +19,21 @@ _MOST_NOISE = 0.7  # more is an error page, or what the page is for
 
 
 async def compare(
-    before: Version,
+    before: PageVersion,
     page: ParsedPage,
     reply: Reply,
     source: SiteSource,
     now: datetime,
     look_again: Callable[[], Awaitable[ParsedPage | None]],
-) -> Verdict:
+) -> Judgement:
     """What differs between two looks that are moments apart is noise. Only one page is worth the requests."""
     old_text, _, old_fields = before.text.partition(BEFORE_FIELDS)
     text, _, fields = storable(page.compared_text).partition(BEFORE_FIELDS)
-    old, new, lines = Version(old_text, before.at, before.noise), Version(text, now), text.splitlines()
+    old, new, lines = (
+        PageVersion(old_text, before.at, before.noise),
+        PageVersion(text, now),
+        text.splitlines(),
+    )
     is_region = page.found.get(WITHIN, False)
 
     def lay_out() -> Layout:
@@ -41,20 +45,20 @@ async def compare(
         main = page.text if page.text != page.whole_text else ""
         return Layout(in_body, html, reply.url, main, source.never_ignore)
 
-    async def judged(gone: Collection[str]) -> Verdict:
+    async def judged(gone: Collection[str]) -> Judgement:
         return await asyncio.to_thread(judge, old, new, layout, is_region=is_region, gone_since=gone)
 
     layout, gone = await asyncio.to_thread(lay_out), set[str]()
-    verdict = await judged(gone)
+    judgement = await judged(gone)
     for _ in range(MORE_LOOKS if source.is_one_page else 0):
-        if not (verdict.may_be_restless and (again := await look_again())):
+        if not (judgement.may_be_restless and (again := await look_again())):
             break
         missing = {*lines} - {*again.compared_text.partition(BEFORE_FIELDS)[0].splitlines()}
         if missing - gone and sum(map(len, missing)) < len(page.whole_text) * _MOST_NOISE:
             gone |= missing
-            verdict = await judged(gone)
+            judgement = await judged(gone)
     if fields != old_fields:
-        verdict.diff = "\n".join(filter(None, (verdict.diff, diff(old_fields, fields))))
+        judgement.diff = "\n".join(filter(None, (judgement.diff, diff(old_fields, fields))))
         if not is_region:
-            verdict.passages.append(Passage(old="", new="", marks=[], is_pushed_off=False))
-    return verdict
+            judgement.passages.append(Passage(old="", new="", marks=[], is_pushed_off=False))
+    return judgement

@@ -42,7 +42,7 @@ from hotspider.sites.timetable import (
     PageVisit,
 )
 from hotspider.storage.frontier import Frontier, Link, Target
-from hotspider.storage.page_changes import Verdict, Version
+from hotspider.storage.page_changes import Judgement, PageVersion
 from hotspider.storage.pages import Pages, whole_text
 from hotspider.storage.values import storable
 
@@ -147,7 +147,7 @@ class PageReader:
         # What a pipeline took out of the text must not be stored in a diff either.
         is_as_read = page.title == parsed.title and page.text == parsed.text
         visit.compared_text = parsed.compared_text if is_as_read else whole_text(page.title, page.text)
-        visit.verdict = visit.verdict if is_as_read else None
+        visit.judgement = visit.judgement if is_as_read else None
 
     async def parse(self, reply: Reply) -> ParsedPage:
         parsed = await self._parser.parse(reply)
@@ -183,11 +183,15 @@ class PageReader:
         if parsed.canonical and (copy := await self._as_copy(target, reply, parsed, parsed.canonical)):
             return copy
         self._aliases.forget(target.id)
-        verdict = (
+        judgement = (
             await self._compare(target, reply, parsed, fetcher) if differs or run.source.is_one_page else None
         )
         outcome = (
-            CHANGED if (verdict.is_change if verdict else differs) else UNCHANGED if target.is_stored else NEW
+            CHANGED
+            if (judgement.is_change if judgement else differs)
+            else UNCHANGED
+            if target.is_stored
+            else NEW
         )
         if run.source.article:
             run.frame.learn(target.id, parsed.markdown)
@@ -197,17 +201,17 @@ class PageReader:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
             page.extra |= mask(pdf, run.secrets)
-        is_whole = is_whole and not (verdict and verdict.noise and verdict.noise.held)
+        is_whole = is_whole and not (judgement and judgement.noise and judgement.noise.held)
         validators = (
             reply.validators if is_whole else Validators()
         )  # a 304 would leave the PDF unread, or a restless line that has settled untold
         return PageResult(
-            PageVisit(target, page.fetched_at, verdict=verdict), parsed, page, outcome, validators
+            PageVisit(target, page.fetched_at, judgement=judgement), parsed, page, outcome, validators
         )
 
     async def _compare(
         self, target: Target, reply: Reply, parsed: ParsedPage, fetcher: Fetches
-    ) -> Verdict | None:
+    ) -> Judgement | None:
         """None if the difference is not in its text, as that of an image."""
         from hotspider.sites.comparing import compare
 
@@ -219,7 +223,7 @@ class PageReader:
 
         before = await self._pages.version(target.id)
         if not self._is_comparable(target):
-            before = Version(storable(parsed.compared_text), before.at, before.noise)
+            before = PageVersion(storable(parsed.compared_text), before.at, before.noise)
         elif before.text == storable(parsed.compared_text) and parsed.fingerprint != target.fingerprint:
             return None
         return await compare(before, parsed, reply, self._run.source, utc_now(), look_again)

@@ -15,7 +15,7 @@ from hotspider.errors import SourceError
 from hotspider.items import Page
 from hotspider.scheduling import revisit
 from hotspider.storage.frontier import NEVER, Link, Target
-from hotspider.storage.page_changes import Verdict
+from hotspider.storage.page_changes import Judgement
 
 OUTCOMES = ("new", "changed", "unchanged", "gone", "failed", "sitemap")
 """Any other outcome is the reason why a URL was skipped."""
@@ -44,7 +44,7 @@ class PageVisit:
     """What to note on the stored page when there is no `page` to store: 304, or why it is gone."""
     page: Page | None = None
     compared_text: str = ""
-    verdict: Verdict | None = None
+    judgement: Judgement | None = None
     links: list[Link] = field(default_factory=list)
     all_links: list[str] | None = None
     requeue: list[str] = field(default_factory=list)

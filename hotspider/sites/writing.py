@@ -86,7 +86,7 @@ class VisitWriter:
         await frontier.add(run.source.name, (link for visit in visits for link in visit.links))
         self._share.links_stored({link.host for visit in visits for link in visit.links})
         if self._save_pages:
-            contents = [PageContent(v.target, v.page, v.compared_text, v.verdict) for v in visits if v.page]
+            contents = [PageContent(v.target, v.page, v.compared_text, v.judgement) for v in visits if v.page]
             await self._save_pages(contents, run.source.changes.keep)
             await self._keep_up_with_frame([content.target.id for content in contents])
         checked = [(v.target, v.at, v.status) for v in visits if v.status and v.target.is_stored]

@@ -60,14 +60,14 @@ class Noise:
 
 
 @dataclass(frozen=True, slots=True)
-class Version:
+class PageVersion:
     text: str
     at: datetime
     noise: Noise = field(default_factory=Noise)
 
 
 @dataclass(slots=True, kw_only=True)
-class Verdict:
+class Judgement:
     """It is a change if it has a diff or a passage."""
 
     diff: str = ""

@@ -19,7 +19,7 @@ from hotspider.items import Page, utc_now
 from hotspider.storage.clock import SLACK
 from hotspider.storage.entries import of_sources
 from hotspider.storage.frontier import Target
-from hotspider.storage.page_changes import Noise, Passage, Verdict, Version, diff
+from hotspider.storage.page_changes import Judgement, Noise, PageVersion, Passage, diff
 from hotspider.storage.search import may_have, sift
 from hotspider.storage.store import Document, Repository, as_record, only_duplicates
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
@@ -52,7 +52,7 @@ class PageContent:
     target: Target
     page: Page
     compared_text: str
-    verdict: Verdict | None = None
+    judgement: Judgement | None = None
     """Without one, any difference is a change."""
 
     @classmethod
@@ -103,9 +103,9 @@ class Pages(Repository):
             differs = (
                 old and old["content_id"] == target.content_id and old["fingerprint"] != target.fingerprint
             )
-            if verdict := content.verdict:
-                differs = old and verdict.is_change and old["changed_at"] != page.fetched_at
-                update["$set"]["noise"] = asdict(verdict.noise or Noise())
+            if judgement := content.judgement:
+                differs = old and judgement.is_change and old["changed_at"] != page.fetched_at
+                update["$set"]["noise"] = asdict(judgement.noise or Noise())
             if differs or not old:
                 news.append(page)
                 update["$set"]["changed_at"] = page.fetched_at
@@ -272,18 +272,20 @@ class Pages(Repository):
             if not kept or len(kept["text"]) < 2 * len(old["text"]):
                 await self.db.good_pages.replace_one({"_id": page_id}, old, upsert=True)
 
-    async def version(self, page_id: str) -> Version:
+    async def version(self, page_id: str) -> PageVersion:
         """What the next visit is compared with."""
         names = ["title", "text", "compared_text", "fetched_at", "noise"]
         old = await self.db.pages.find_one({"_id": page_id}, names) or {}
-        return Version(_compared_text(old), old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {})))
+        return PageVersion(
+            _compared_text(old), old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {}))
+        )
 
     async def _news(self, content: PageContent) -> tuple[Document, str]:
         """What watches need to know of a change, and its diff."""
-        page, verdict = content.page, content.verdict
-        if not verdict:
+        page, judgement = content.page, content.judgement
+        if not judgement:
             texts = (await self.version(content.target.id)).text, storable(content.compared_text)
-            verdict = await asyncio.to_thread(Verdict.of_any_difference, *texts)
+            judgement = await asyncio.to_thread(Judgement.of_any_difference, *texts)
         old = await self.db.pages.find_one({"_id": content.target.id}, ["title", "extra", "fetched_at"]) or {}
         was = {"title": old.get("title"), **old.get("extra", {})}
         now = storable({"title": page.title[:MAX_TITLE], **page.extra})
@@ -292,7 +294,7 @@ class Pages(Repository):
             for name in was | now
             if was.get(name) != now.get(name)
         ]
-        passages = verdict.passages
+        passages = judgement.passages
         if (
             len(passages) > _MOST_PASSAGES
             or sum(len(one["old"] + one["new"]) for one in passages) > _LONGEST_NEWS
@@ -304,7 +306,7 @@ class Pages(Repository):
             passages = [
                 Passage(old=lost[:_LONGEST_NEWS], new=gained[:_LONGEST_NEWS], marks=[], is_pushed_off=False)
             ]
-        return {"since": old.get("fetched_at"), "passages": passages, "fields": changed}, verdict.diff
+        return {"since": old.get("fetched_at"), "passages": passages, "fields": changed}, judgement.diff
 
 
 def _compared_text(stored: Document) -> str:

@@ -10,7 +10,7 @@ from hotspider.config.catalogue import parse_source
 from hotspider.messages import Reply
 from hotspider.parsing.page import parse_page
 from hotspider.sites.comparing import compare
-from hotspider.storage.page_changes import Version
+from hotspider.storage.page_changes import PageVersion
 
 START = datetime(2026, 3, 2, 9, 4, tzinfo=UTC)
 PROSE = "<main><p>The cooperative picks its leaves each spring, and dries them in the barn.</p></main>"
@@ -30,10 +30,10 @@ def changes(*visits, keys=""):
             return parse_page(reply(), source)
 
         page, now = parse_page(first := reply(), source), START + timedelta(minutes=15 * number)
-        before = before or Version(page.compared_text, now)
-        verdict = asyncio.run(compare(before, page, first, source, now, look_again))
-        found.append([line for line in verdict.diff.splitlines() if line[0] in "+-"])
-        before = Version(page.compared_text, now, verdict.noise)
+        before = before or PageVersion(page.compared_text, now)
+        judgement = asyncio.run(compare(before, page, first, source, now, look_again))
+        found.append([line for line in judgement.diff.splitlines() if line[0] in "+-"])
+        before = PageVersion(page.compared_text, now, judgement.noise)
     return found[1:]
 
 
