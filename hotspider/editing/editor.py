@@ -5,6 +5,7 @@ import logging
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from hotspider.caching import SharedWork
 from hotspider.config.catalogue import Catalogue, load_catalogue
 from hotspider.config.files import Described
 from hotspider.config.lists import ListSource
@@ -41,6 +42,7 @@ class Editor:
         assert store.options.config_dir, "see with_config_folder"
         self._store, self._path = store, store.options.config_dir
         self._catalogue: Catalogue | None = None
+        self._loading = SharedWork[Catalogue]()
         self._writing = asyncio.Lock()
         self.allow_private, self.downloads = allow_private, store.options.data_dir / "downloads"
         self.fetcher = PreviewFetcher(store, self.catalogue, allow_private=allow_private)
@@ -48,6 +50,9 @@ class Editor:
 
     async def catalogue(self) -> Catalogue:
         """As the files are now, so that a page shows the change that led to it."""
+        return await self._loading.get(None, self._load)
+
+    async def _load(self) -> Catalogue:
         self._catalogue = await asyncio.to_thread(load_catalogue, self._path, self._catalogue)
         return self._catalogue
 
