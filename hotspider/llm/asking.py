@@ -130,7 +130,7 @@ class LanguageModel:
                 await self._ask_in_halves(job, questions[:half])
                 await self._ask_in_halves(job, questions[half:])
                 return
-            await self._keep(job, [(questions[0], None)])
+            await self._keep(job.name, [(questions[0], None)])
             await self._records.note(self.setting, trouble=str(error))
             self._unusable += 1
             if self._unusable >= _MOST_UNUSABLE:
@@ -138,11 +138,13 @@ class LanguageModel:
         else:
             self._unusable = 0
             pairs = zip(questions, answers, strict=True)
-            await self._keep(job, [(one, said if job.accepts(one, said) else None) for one, said in pairs])
+            await self._keep(
+                job.name, [(one, said if job.accepts(one, said) else None) for one, said in pairs]
+            )
 
-    async def _keep(self, job: Job[A], answered: list[tuple[Question, A | None]]) -> None:
+    async def _keep(self, job: str, answered: Sequence[tuple[Question, BaseModel | None]]) -> None:
         values = [(question, answer.model_dump() if answer else None) for question, answer in answered]
-        await Answers(self.store).add(job.name, self.setting, values)
+        await Answers(self.store).add(job, self.setting, values)
         unusable = sum(value is None for _, value in values)
         await self._records.count(today(self.store.options), unusable=unusable)
 

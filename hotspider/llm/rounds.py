@@ -12,8 +12,8 @@ from hotspider.stories.threads import top_threads
 from hotspider.trends.scope import Period
 
 LEASE = "language model"
-JUDGED = 100
-"""The hottest stories."""
+_JUDGES_SHARE = 0.5  # of the budget, so that some is left for writing
+_WEEDED, _PAIRED = 30, 100  # stories
 _TRANSLATED, _TOLD = 50, 10  # threads
 _OF_A_THREAD = 4
 
@@ -22,9 +22,10 @@ async def work_on_stories(model: LanguageModel, period: Period, may_send: judge.
     """The judge goes first, since a story that it joins needs no translation."""
     store, is_public = model.store, cache(may_send)
     await update_stories(store, wait=True)
-    if await judge.is_fit(model):
-        for step in (judge.take_out_strays, judge.settle_counterparts):
-            await step(model, [one.id for one in await top_stories(store, period, limit=JUDGED)], is_public)
+    judging = LanguageModel(store, share=_JUDGES_SHARE)
+    if await judge.is_fit(judging):
+        for step, most in ((judge.take_out_strays, _WEEDED), (judge.settle_counterparts, _PAIRED)):
+            await step(judging, [one.id for one in await top_stories(store, period, limit=most)], is_public)
     if not (threads := await top_threads(store, period, limit=_TRANSLATED)):
         return
     shown = [story for thread in threads for story in thread.stories[:_OF_A_THREAD]]
