@@ -1,19 +1,22 @@
 """What became of the page behind each entry. An article is a page with its entry's id."""
 
+import secrets
 from collections.abc import Iterable
+from dataclasses import replace
 from datetime import timedelta
 
 from hotspider.items import Page, utc_now
 from hotspider.storage.entries import entry_id
-from hotspider.storage.pages import PageContent, Pages
+from hotspider.storage.pages import DELETIONS, PageContent, Pages
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
-_CONTENT_ID = "article"
-NO_ARTICLE: Document = {"content_id": {"$ne": _CONTENT_ID}}
-"""A filter of pages."""
-
+_BATCH = 2000
 _CLAIM = timedelta(minutes=2)
+
+
+def is_article(page: Document) -> bool:
+    return bool(page.get("extra", {}).get("entry") == page.get("_id", ""))
 
 
 def _unread() -> Document:
@@ -32,8 +35,7 @@ class Articles(Repository):
         return bool((await self.db.entries.update_one({"_id": entry, "$or": states}, claiming)).matched_count)
 
     async def save(self, entry: str, page: Page, host: str, opening: str) -> None:
-        content = PageContent.without_visit(page, entry, host)
-        content.target.content_id = _CONTENT_ID
+        content = PageContent.without_visit(replace(page, extra={"entry": entry}), entry, host)
         await Pages(self.store).save([content], keep_changes=0)
         await self._conclude(entry, {"opening": opening})
 
@@ -56,6 +58,18 @@ class Articles(Repository):
         return {
             one["_id"]: one[field] async for one in self.db.pages.find({"_id": {"$in": list(ids)}}, [field])
         }
+
+    async def delete(self, ids: list[str]) -> None:
+        if (await self.db.pages.delete_many({"_id": {"$in": ids}})).deleted_count:
+            await self.db.meta.update_one(DELETIONS, {"$set": {"mark": secrets.token_hex(8)}}, upsert=True)
+
+    async def drop_stray_openings(self, source: str) -> None:
+        """Those of the articles that have been deleted. They are not read again."""
+        entries = self.db.entries.find({"source": source, "article.opening": {"$exists": True}}, ["_id"])
+        while ids := [one["_id"] for one in await entries.to_list(_BATCH)]:
+            kept = await self.db.pages.distinct("_id", {"_id": {"$in": ids}})
+            stray = {"_id": {"$in": ids, "$nin": kept}}
+            await self.db.entries.update_many(stray, {"$unset": {"article.opening": ""}})
 
     async def _conclude(self, entry: str, outcome: Document) -> None:
         article = {"read_at": utc_now(), **storable(outcome)}

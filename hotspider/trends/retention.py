@@ -3,6 +3,7 @@
 import re
 from datetime import datetime
 
+from hotspider.storage.articles import Articles
 from hotspider.storage.entries import Entries
 from hotspider.storage.forgetting import SourceData
 from hotspider.storage.leases import Leases
@@ -16,7 +17,10 @@ _BATCH = 2000
 
 
 async def forget_before(store: Store, moment: datetime) -> bool:
-    """Delete older snapshots, entries not seen since, and stories left empty. False if the lease is taken."""
+    """Delete older snapshots, entries not seen since with their articles, and stories left empty.
+
+    False if the lease is taken.
+    """
     entries, stories = Entries(store), Stories(store)
     async with Leases(store).hold(LEASE, store.options.lease) as held:
         if held:
@@ -24,6 +28,7 @@ async def forget_before(store: Store, moment: datetime) -> bool:
             await Answers(store).delete_before(moment)
             while old := await entries.last_seen_before(moment, _BATCH):
                 await stories.mark_stale([entry.event for entry in old if entry.event])
+                await Articles(store).delete([entry.id for entry in old])
                 await entries.delete([entry.id for entry in old], moment)
                 await sum_up(store)
         return held
@@ -34,6 +39,7 @@ async def forget_source(store: Store, name: str, url: re.Pattern[str] | None = N
     data = SourceData(store)
     if url:
         await data.delete_pages(name, url)
+        await Articles(store).drop_stray_openings(name)
         return
     async with Leases(store).wait_for(LEASE):
         await data.delete_history(name)

@@ -4,11 +4,12 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime
+from itertools import filterfalse
 from typing import NamedTuple
 
 from hotspider.config.watches import Watch
 from hotspider.storage.alerts import Alert, Alerts, alert_id
-from hotspider.storage.articles import Articles
+from hotspider.storage.articles import Articles, is_article
 from hotspider.storage.store import Document, Store
 from hotspider.storage.watches import CrawlResults
 from hotspider.text.keywords import KeywordPattern, KeywordSet
@@ -53,7 +54,7 @@ class Sweep:
         """With `only_news`, a row that is as it was in its list's last snapshot is passed over, and so is
         a page that has not gained what a watch looks for."""
         found: list[WatchMatch] = []
-        for document in documents:
+        for document in filterfalse(is_article, documents):  # an article is told of as its entry
             if "entries" not in document:
                 page = with_added_text(document)
                 for finder in self._matching(page, page["source"]):
