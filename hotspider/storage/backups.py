@@ -14,9 +14,10 @@ from typing import Any, BinaryIO
 import bson
 from bson.errors import InvalidBSON
 from bson.raw_bson import DEFAULT_RAW_BSON_OPTIONS
-from pymongo.errors import CollectionInvalid, OperationFailure
+from pymongo.errors import OperationFailure
 
 from hotspider.errors import HotspiderError
+from hotspider.storage.compression import COLLECTION_OPTIONS, create_collection
 from hotspider.storage.leases import Leases
 from hotspider.storage.migrations import latest_format, migrate
 from hotspider.storage.store import (
@@ -168,8 +169,7 @@ class Restores(Repository):
             progress(left)
             if "name" in record:
                 name = record["name"]
-                with suppress(CollectionInvalid):  # it exists
-                    await self.db.create_collection(name, **record["options"])
+                await create_collection(self.db, name, record["options"] or COLLECTION_OPTIONS.get(name, {}))
                 if indexes := [index for index in record["indexes"] if index["name"] != "_id_"]:
                     await self.db.command("createIndexes", name, indexes=indexes)
             elif documents := _split(record.get("documents", b"")):

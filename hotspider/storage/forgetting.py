@@ -68,7 +68,11 @@ class SourceData(Repository):
 
     async def delete_history(self, source: str) -> None:
         """The caller holds the lease of the stories, and sums up the stale ones afterwards."""
-        await self._delete("snapshots", {"source": source})
+        snapshots = self.db.snapshots.find({"source": source}, ["taken_at"])
+        while batch := await snapshots.to_list(_BATCH):
+            await self.db.snapshots.delete_many(
+                {"source": source, "taken_at": {"$in": [one["taken_at"] for one in batch]}}
+            )
         entries = self.db.entries.find({"source": source}, ["event"])
         while batch := await entries.to_list(_BATCH):
             await Stories(self.store).mark_stale([one["event"] for one in batch if one.get("event")])

@@ -10,18 +10,30 @@ from dataclasses import dataclass
 from datetime import timedelta
 from statistics import fmean, median
 
-from pymongo import UpdateOne
+from bson.raw_bson import DEFAULT_RAW_BSON_OPTIONS
+from pymongo import ReplaceOne, UpdateOne
 from pymongo.errors import OperationFailure
 
 from hotspider.storage.alerts import likeness_marks
+from hotspider.storage.compression import COLLECTION_OPTIONS, create_collection
 from hotspider.storage.entries import entry_id, with_titles
 from hotspider.storage.leases import Leases
-from hotspider.storage.store import FORMAT, UNAUTHORIZED, Database, Document, Store, StoreError, in_memory
+from hotspider.storage.store import (
+    FORMAT,
+    UNAUTHORIZED,
+    Database,
+    Document,
+    Store,
+    StoreError,
+    in_memory,
+    insert_new,
+)
 from hotspider.storage.stories import LaterStep
 
 logger = logging.getLogger(__name__)
 
 _BATCH = 1000
+_TELL_EVERY = 5
 _STORIES_UPGRADED = {"_id": "stories"}
 """In format 1, this record of `meta` told that the stories had what formats 2 and 3 add."""
 
@@ -83,7 +95,7 @@ async def _take_next_step(db: Database) -> None:
         if clock() >= tell_at:
             message = "Upgrading the database to format %d of %d (%s): %d to go."
             logger.warning(message, number, latest_format(), migration.about, len(left) - index)
-            tell_at = clock() + 5
+            tell_at = clock() + _TELL_EVERY
         await migration.apply(db, part)
         await db.meta.update_one(unless_overtaken, {"$addToSet": {"parts_done": part}})
     await db.meta.update_one(unless_overtaken, {"$set": {"version": number}, "$unset": {"parts_done": ""}})
@@ -189,6 +201,38 @@ async def _ask_for_counterparts(db: Database, _: str) -> None:
     await db.events.update_many({LaterStep.LINK: None}, [{"$set": {LaterStep.LINK: "$first_seen"}}])
 
 
+# Format 8: the history is compressed. MongoDB decides that when it makes a collection, so each is copied.
+
+
+async def _history_collections(db: Database) -> list[str]:
+    """A copy of a sharded collection would not be sharded."""
+    is_sharded = (await db.command("hello")).get("msg") == "isdbgrid"
+    return [] if is_sharded else ["snapshots", "entries", "events"]
+
+
+async def _compress(db: Database, name: str) -> None:
+    """The original is set aside, and is dropped only when its last document is in the copy."""
+    original = db.get_collection(f"{name}_uncompressed", DEFAULT_RAW_BSON_OPTIONS)
+    options = {one["name"]: one["options"] async for one in await db.list_collections()}
+    if original.name not in options:
+        if options.get(name) != {}:  # there is none, it is done, or its owner has chosen options for it
+            return
+        await db[name].rename(original.name)
+    await create_collection(db, name, COLLECTION_OPTIONS[name])
+    if indexes := [one async for one in await original.list_indexes() if one["name"] != "_id_"]:
+        await db.command("createIndexes", name, indexes=indexes)
+    left, clock, tell_at = await original.estimated_document_count(), asyncio.get_running_loop().time, 0.0
+    async with original.find(batch_size=_BATCH) as cursor:
+        while batch := await cursor.to_list(_BATCH):
+            if clock() >= tell_at:
+                logger.warning("Compressing `%s`: %s documents to go.", name, f"{max(left, len(batch)):,}")
+                tell_at = clock() + _TELL_EVERY
+            if not await insert_new(db[name], batch):
+                await db[name].bulk_write([ReplaceOne({"_id": one["_id"]}, one) for one in batch])
+            left -= len(batch)
+    await original.drop()
+
+
 MIGRATIONS = {
     2: Migration("earlier titles", _lists_with_last_titles_only, _add_earlier_titles),
     3: Migration("threads of stories", _all_stories, _ask_for_threads),
@@ -196,5 +240,6 @@ MIGRATIONS = {
     5: Migration("what watches do", _watches_without_actions, _record_actions),
     6: Migration("what lists usually give", _lists_without_usual, _learn_usual),
     7: Migration("counterparts of stories", _all_stories, _ask_for_counterparts),
+    8: Migration("compressed history", _history_collections, _compress),
 }
 """By the format that each leads to. One that has been released is never changed."""

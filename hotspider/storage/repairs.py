@@ -101,7 +101,9 @@ class Repairs(Repository):
         await self.db.entries.bulk_write(writes, ordered=False)
         # Marked again, in case a crawl grouped them before their entries were ready.
         done = {"$unset": {"mended": ""}, "$set": {"ungrouped": True}}
-        await self.db.snapshots.update_many({"_id": {"$in": work.snapshot_ids}}, done)
+        times = {"$gte": work.first, "$lte": work.last}
+        settled = {"source": work.source, "taken_at": times, "_id": {"$in": work.snapshot_ids}}
+        await self.db.snapshots.update_many(settled, done, hint=BY_SOURCE)
         await Revisions(self.store).note(work.first)
 
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
@@ -57,7 +57,9 @@ class Snapshots(Repository):
         watches find what is news.
         """
         documents = await asyncio.to_thread(as_documents, snapshots)
-        stored = set(await self.db.snapshots.distinct("_id", {"_id": {"$in": list(documents)}}))
+        stored = {
+            one["_id"] async for one in self.db.snapshots.find(with_ids(documents), ["_id"], hint=BY_SOURCE)
+        }
         new = [document for name, document in documents.items() if name not in stored]
         if not new:
             return 0
@@ -86,8 +88,8 @@ class Snapshots(Repository):
     async def partly_stored(self, snapshots: list[Snapshot]) -> list[Snapshot]:
         """Those of them that `complete` would add to."""
         ids = [_id_of(snapshot) for snapshot in snapshots]
-        imported = {"_id": {"$in": ids}, "stored_at": {"$exists": False}}
-        cursor = self.db.snapshots.find(imported, ["entries.key", "entries.rank"])
+        imported = {**with_ids(ids), "stored_at": {"$exists": False}}
+        cursor = self.db.snapshots.find(imported, ["entries.key", "entries.rank"], hint=BY_SOURCE)
         stored = {one["_id"]: one["entries"] async for one in cursor}
         return [
             snapshot
@@ -160,9 +162,9 @@ class Snapshots(Repository):
 
     async def mark_grouped(self, backlog: Backlog) -> None:
         await Revisions(self.store).note(backlog.first)
-        await self.db.snapshots.update_many(
-            {"_id": {"$in": backlog.snapshot_ids}}, {"$unset": {"ungrouped": ""}}
-        )
+        times = {"$gte": backlog.first, "$lte": backlog.last}
+        grouped = {"ungrouped": True, "taken_at": times, "_id": {"$in": backlog.snapshot_ids}}
+        await self.db.snapshots.update_many(grouped, {"$unset": {"ungrouped": ""}}, hint=_UNGROUPED)
 
     async def delete_before(self, moment: datetime) -> None:
         if (await self.db.snapshots.delete_many({"taken_at": {"$lt": moment}})).deleted_count:
@@ -174,6 +176,16 @@ class Snapshots(Repository):
             query, ["taken_at"], sort=[("taken_at", direction)], hint=hint
         )
         return found["taken_at"] if found else None
+
+
+def with_ids(ids: Collection[str]) -> Document:
+    """A filter for the index `BY_SOURCE`. `$in` on `_id` alone would scan a clustered collection."""
+    parts = [name.rpartition("@") for name in ids]
+    return {
+        "source": {"$in": list({source for source, _, _ in parts})},
+        "taken_at": {"$in": list({datetime.fromisoformat(time) for _, _, time in parts})},
+        "_id": {"$in": list(ids)},
+    }
 
 
 def as_snapshot(document: Document) -> Snapshot:

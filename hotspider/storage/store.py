@@ -17,6 +17,7 @@ from pymongo.errors import BulkWriteError, ConfigurationError, InvalidName, Oper
 
 from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
+from hotspider.storage.compression import COLLECTION_OPTIONS, create_collection
 from hotspider.storage.mongod import PrivateMongod
 
 if TYPE_CHECKING:
@@ -168,6 +169,8 @@ class Store:
                     self._db = await self._connect_unless_just_failed()
                 if kind not in self._indexed:
                     for collection, indexes in kind.indexes.items():
+                        if options := COLLECTION_OPTIONS.get(collection):
+                            await create_collection(self._db, collection, options)
                         await self._db[collection].create_indexes(indexes)
                     self._indexed.add(kind)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from pymongo import UpdateOne
 
 from hotspider.storage.entries import Entries, StoredEntry
+from hotspider.storage.snapshots import BY_SOURCE, with_ids
 from hotspider.storage.store import Document, Repository
 
 Watched = Literal["snapshots", "pages"]
@@ -90,7 +91,10 @@ class CrawlResults(Repository):
             yield document
 
     async def load(self, collection: Watched, ids: list[Any]) -> list[Document]:
-        cursor = self.db[collection].find({"_id": {"$in": ids}}, _FIELDS[collection])
+        query, hint = (
+            (with_ids(ids), BY_SOURCE) if collection == "snapshots" else ({"_id": {"$in": ids}}, None)
+        )
+        cursor = self.db[collection].find(query, _FIELDS[collection], hint=hint)
         return sorted(await cursor.to_list(), key=lambda document: document["stored_at"])
 
     async def current_snapshot(self, source: str, not_before: datetime) -> Document | None:

@@ -76,6 +76,14 @@ def test_a_crawl_stores_in_the_database_that_the_uri_names(news, host, root):
     assert database_for(f"mongodb://viewer:hunter2@{host}/shop") == "shop"
 
 
+def test_a_user_who_may_write_can_compress_an_earlier_database(host, root):
+    root.shop.meta.insert_one({"_id": "format", "version": 7})
+    root.shop.snapshots.insert_one(stored := {"_id": "news@2025-01-01T00:00:00.000Z", "source": "news"})
+    root.shop.snapshots.create_index("source")
+    database_for(f"mongodb://tenant:hunter2@{host}/shop")
+    assert list(root.shop.snapshots.find()) == [stored] and "storageEngine" in root.shop.snapshots.options()
+
+
 def test_a_user_who_may_read_can_back_up_and_one_who_may_write_can_restore(news, host, root):
     tenant, viewer = (f"mongodb://{name}:hunter2@{host}/shop" for name in ("tenant", "viewer"))
     news.env["MONGO_URI"] = tenant
