@@ -29,6 +29,10 @@ _START_TIMEOUT = 120
 _LOOK_EVERY, _RETRY_EVERY = 1.0, 5.0
 _KEEPER_SECONDS = 3
 _ROOM_FOR_INDEXES = 20  # MB. By default, mongod builds none with less than 500 free
+_LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 2**30
+_SHORT_JOURNAL = "log=(file_max=10MB)"  # it keeps two or three such files, by default of 100 MB each
+# By default, a write that takes a tenth of the cache is refused, and a snapshot may have 15 MB.
+_ROOM_FOR_WRITES = "eviction_dirty_trigger=80,eviction_updates_trigger=80"
 _UNIX = getattr(socket, "AF_UNIX", socket.AF_INET)
 _PORT = re.compile(r"\d+")
 # Socket paths are limited to about 100 bytes, and mongod splits --bind_ip at commas.
@@ -165,9 +169,11 @@ class PrivateMongod:
         listen = ["--bind_ip", address, "--nounixsocket"]
         if _PORT.fullmatch(address):
             listen = ["--bind_ip", "127.0.0.1", "--port", address]
+        # mongod's own flag for the cache goes no lower than 256 MB.
+        engine = f"cache_size={cache_size(usable_memory())},{_ROOM_FOR_WRITES},{_SHORT_JOURNAL}"
         command = [
             *(str(program), *listen, "--dbpath", str(self.folder / "data"), "--quiet"),
-            *("--wiredTigerCacheSizeGB", "1", "--slowms", "5000"),
+            *("--wiredTigerEngineConfigString", engine, "--slowms", "5000"),
             *("--setParameter", "diagnosticDataCollectionEnabled=false"),
         ]
         if not self._options.mongod:  # another program may be too old to know this parameter
@@ -212,6 +218,26 @@ class PrivateMongod:
                 if record["s"] in ("E", "F"):
                     return f": {record.get('attr', {}).get('error', record['msg'])}"
         return ""
+
+
+def cache_size(memory: int) -> int:
+    """An eighth, since crawls and the server share the machine. The system's own cache uses what is left."""
+    return min(max(memory // 8, _LEAST_CACHE), _MOST_CACHE)
+
+
+def usable_memory(root: Path = Path("/")) -> int:
+    """The machine's, or the lowest limit of the containers and services that this process is in."""
+    limits = [sys.maxsize]
+    with suppress(AttributeError):  # Windows has no sysconf
+        limits.append(os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE"))
+    with suppress(OSError):
+        for line in (root / "proc/self/cgroup").read_text().splitlines():
+            _, controllers, path = line.split(":", 2)
+            name, group = "memory.limit_in_bytes" if controllers else "memory.max", Path(path.lstrip("/"))
+            for folder in (group, *group.parents):
+                with suppress(OSError, ValueError):  # no such file, or "max"
+                    limits.append(int((root / "sys/fs/cgroup" / controllers / folder / name).read_text()))
+    return min(limits)
 
 
 def _answers(address: str) -> bool:

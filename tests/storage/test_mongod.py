@@ -14,7 +14,7 @@ from pymongo import MongoClient
 
 from hotspider.config.options import Options
 from hotspider.errors import UsageError
-from hotspider.storage.mongod import PrivateMongod
+from hotspider.storage.mongod import PrivateMongod, cache_size, usable_memory
 from tests.project import pid_of, wait_until
 
 
@@ -105,3 +105,36 @@ def test_a_refused_login_says_so(project, mongo_uri):
 def test_a_bad_setting_is_named():
     with pytest.raises(UsageError, match="HOTSPIDER_TIMEZONE"):
         Options.from_settings({"HOTSPIDER_TIMEZONE": "Mars/Olympus"})
+
+
+@pytest.mark.parametrize(
+    ("groups", "limits"),
+    [
+        ("0::/", {"memory.max": 600 << 20}),
+        (
+            "0::/system.slice/a.service",
+            {"system.slice/memory.max": 600 << 20, "system.slice/a.service/memory.max": "max"},
+        ),
+        ("5:cpu:/docker/1\n4:memory:/docker/1", {"memory/memory.limit_in_bytes": 600 << 20}),
+    ],
+)
+def test_the_cache_follows_the_limit_of_a_container_or_a_service(tmp_path, groups, limits):
+    assert usable_memory(tmp_path) == psutil.virtual_memory().total
+    files = {"proc/self/cgroup": groups} | {f"sys/fs/cgroup/{name}": limit for name, limit in limits.items()}
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(f"{text}\n")
+    assert cache_size(usable_memory(tmp_path)) == 75 << 20
+
+
+def test_the_smallest_cache_and_the_short_journal_take_the_largest_documents(options, monkeypatch):
+    monkeypatch.setattr("hotspider.storage.mongod.usable_memory", lambda: 256 << 20)
+    mongod = PrivateMongod(options)
+    with MongoClient(mongod.join(), journal=True) as client:
+        cache = client.admin.command("serverStatus")["wiredTiger"]["cache"]
+        assert cache["maximum bytes configured"] == 64 << 20
+        assert max(one.stat().st_size for one in (mongod.folder / "data/journal").iterdir()) <= 10 << 20
+        for number in range(5):
+            client.test.large.insert_one({"_id": number, "bytes": os.urandom(15_000_000), "mark": True})
+        assert client.test.large.update_many({}, {"$unset": {"mark": ""}}).modified_count == 5
+    mongod.leave()
