@@ -35,7 +35,7 @@ async def fill(options: Options, week: list[bytes], weeks: int) -> None:
             await Snapshots(store).save([reader.read(shifted(line, -back)) for line in week], imported=True)
     with MongoClient[dict[str, object]](options.mongo_uri) as client:
         database = client[options.mongo_database]
-        database.entries.update_many({}, [{"$set": {"event": "$_id"}}])
+        database.entries.update_many({}, [{"$set": {"event": "$_id", "folded": {"$toLower": "$title"}}}])
         database.snapshots.update_many({}, {"$unset": {"ungrouped": ""}})
 
 

@@ -7,13 +7,19 @@ from datetime import datetime
 from typing import NamedTuple
 
 from hotspider.items import Snapshot
-from hotspider.storage.entries import of_sources
-from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot
+from hotspider.storage.entries import MAX_WORDINGS, NEWEST_FIRST, of_sources
+from hotspider.storage.search import may_have
+from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot, with_ids
 from hotspider.storage.store import Document, Repository, in_memory
+from hotspider.text.keywords import KeywordPattern
 
 _SLIM_BATCH = 100_000
 
 _WHOLE_SNAPSHOT_BATCH = 200
+_TITLES_PER_SNAPSHOT = 200
+"""MongoDB searches so many titles for a keyword in the time that it takes us to read a snapshot."""
+_MAY_BE_CUT = rf"\A(?s:.){{{2 * MAX_WORDINGS - 1}}}"
+"""A `folded` this long may lack some of its entry's titles, or the end of one."""
 
 
 class Span(NamedTuple):
@@ -151,12 +157,51 @@ class Positions(Repository):
         return times
 
     async def snapshots(
-        self, since: datetime, until: datetime, sources: list[str] | None
+        self,
+        since: datetime,
+        until: datetime,
+        sources: list[str] | None,
+        keywords: Collection[KeywordPattern],
     ) -> AsyncGenerator[list[Document]]:
-        """Whole, in batches, oldest first. MongoDB would take twice as long as we do to sift their rows."""
+        """In batches, in no order. If there are `keywords`, rows whose titles have none may be left out."""
         query = {"taken_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
-        async with self.db.snapshots.find(
-            query, sort=[("taken_at", 1)], batch_size=_WHOLE_SNAPSHOT_BATCH
-        ) as cursor:
-            while batch := await cursor.to_list(_WHOLE_SNAPSHOT_BATCH):
-                yield batch
+        names = await Snapshots(self.store).sources() if sources is None else sources
+        reads: list[tuple[Document, Document | None]] = [(query | of_sources(names), None)]
+        if keywords and await self._is_cheaper_to_sift_entries(query, len(keywords)):
+            # Entries have the titles of grouped snapshots only. The others are noted first, and read whole.
+            waiting = await self.db.snapshots.distinct("_id", query | {"ungrouped": True})
+            reads = [(with_ids(waiting), None)]
+            for own in await self._entries_by_source(keywords, since, until, sources):
+                spans = (Span(one["source"], one["first_seen"], one["last_seen"]) for one in own)
+                rows = _rows_with([one["key"] for one in own])
+                reads.append(
+                    (
+                        {"$or": _within(spans), "taken_at": query["taken_at"], "_id": {"$nin": waiting}},
+                        {"source": True, "taken_at": True, "entries": rows},
+                    )
+                )
+        for chosen, fields in reads:
+            async with self.db.snapshots.find(
+                chosen, fields, hint=BY_SOURCE, batch_size=_WHOLE_SNAPSHOT_BATCH
+            ) as cursor:
+                while batch := await cursor.to_list(_WHOLE_SNAPSHOT_BATCH):
+                    yield batch
+
+    async def _is_cheaper_to_sift_entries(self, snapshots: Document, keywords: int) -> bool:
+        """That goes through the titles of all time, once for each keyword."""
+        titles = await self.db.entries.estimated_document_count()
+        return titles * keywords < _TITLES_PER_SNAPSHOT * await self.db.snapshots.count_documents(snapshots)
+
+    async def _entries_by_source(
+        self, keywords: Iterable[KeywordPattern], since: datetime, until: datetime, sources: list[str] | None
+    ) -> Iterable[list[Document]]:
+        """Those of the period that may ever have had one of the keywords in their title."""
+        query: Document = {"first_seen": {"$lt": until}, "last_seen": {"$gte": since}, **of_sources(sources)}
+        query["$or"] = [{"folded": {"$regex": _MAY_BE_CUT}}, *(may_have(one, "folded") for one in keywords)]
+        found = defaultdict(list)
+        fields = ["source", "key", "first_seen", "last_seen"]
+        for entry in await self.db.entries.find(
+            query, fields, batch_size=_SLIM_BATCH, **NEWEST_FIRST
+        ).to_list():
+            found[entry["source"]].append(entry)
+        return found.values()

@@ -9,6 +9,7 @@ from itertools import pairwise
 from statistics import median_low
 
 from hotspider.storage.ranks import Positions
+from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
 from hotspider.trends.scope import DAY, Period, day_of
@@ -97,8 +98,11 @@ def cover(times: dict[str, list[datetime]], period: Period, zone: tzinfo) -> Cov
         inside = [moment for moment in own if moment in period]
         waits = [later - earlier for earlier, later in pairwise(own)]
         starts, ends = {moment: moment for moment in own}, {moment: moment for moment in own}
-        gaps = []
+        gaps, midnight = [], EARLIEST
         for index, (earlier, later) in enumerate(pairwise(own)):
+            if later >= midnight:
+                day = day_of(later, zone)
+                midnight = day.until
             if _is_gap(
                 waits[index],
                 waits[max(0, index - _NEIGHBOURS) : index],
@@ -106,7 +110,9 @@ def cover(times: dict[str, list[datetime]], period: Period, zone: tzinfo) -> Cov
             ):
                 gaps.append((earlier, later))
             else:
-                ends[earlier] = starts[later] = _handover(earlier, later, period, zone)
+                ends[earlier] = starts[later] = _handover(
+                    earlier, later, (period.since, period.until, day.since)
+                )
         if not inside:
             gaps = [(period.since, period.until)]
         else:
@@ -132,7 +138,6 @@ def _is_gap(wait: timedelta, before: list[timedelta], after: list[timedelta]) ->
     return wait > min(TIMES_USUAL * usual, LONGEST_WAIT)
 
 
-def _handover(earlier: datetime, later: datetime, period: Period, zone: tzinfo) -> datetime:
+def _handover(earlier: datetime, later: datetime, edges: tuple[datetime, ...]) -> datetime:
     """Halfway, or at midnight or an end of the period, so that a day counts only its own snapshots."""
-    edges = (period.since, period.until, day_of(later, zone).since)
     return next((edge for edge in edges if earlier < edge <= later), earlier + (later - earlier) / 2)

@@ -143,7 +143,9 @@ async def appearances(
     """Those of each subject, oldest first. An entry counts while its title matches, not before or after."""
     found: list[list[Appearance]] = [[] for _ in subjects]
     id_of = lru_cache(maxsize=None)(entry_id)
-    may_match = _sieve(subjects)
+    keywords = {one for subject in subjects for one in subject.keywords or ()}
+    keywords = keywords if all(subject.keywords for subject in subjects) else set()
+    may_match = _sieve(keywords)
 
     def sort_out(snapshots: list[Document]) -> None:
         for snapshot in snapshots:
@@ -156,7 +158,7 @@ async def appearances(
                             Appearance(entry, source, moment, row["rank"], row["title"], row.get("url"))
                         )
 
-    async with aclosing(Positions(store).snapshots(period.since, period.until, sources)) as batches:
+    async with aclosing(Positions(store).snapshots(period.since, period.until, sources, keywords)) as batches:
         async for batch in batches:
             await asyncio.to_thread(sort_out, batch)
             if sum(map(len, found)) > MAX_APPEARANCES:
@@ -167,18 +169,20 @@ async def appearances(
                         n=MAX_APPEARANCES,
                     )
                 )
+    for own in found:
+        own.sort(key=lambda one: (one.taken_at, one.source))
     stories = await Entries(store).story_ids({one.entry for own in found for one in own})
     for one in (one for own in found for one in own):
         one.story = stories.get(one.entry, one.entry)
     return [await _widespread(store, own, one.min_sources) for one, own in zip(subjects, found, strict=True)]
 
 
-def _sieve(subjects: Sequence[Subject]) -> Callable[[str], bool]:
+def _sieve(keywords: set[KeywordPattern]) -> Callable[[str], bool]:
     """One look at each title for all the subjects, however many snapshots it is in."""
-    if not all(subject.keywords for subject in subjects):
+    if not keywords:
         return lambda title: True
-    keywords = KeywordSet(one for subject in subjects for one in subject.keywords or ())
-    return lru_cache(maxsize=100_000)(lambda title: bool(keywords.found_in(title)))
+    finder = KeywordSet(keywords)
+    return lru_cache(maxsize=100_000)(lambda title: bool(finder.found_in(title)))
 
 
 async def _widespread(store: Store, found: list[Appearance], min_sources: int) -> list[Appearance]:

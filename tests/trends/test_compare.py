@@ -9,8 +9,11 @@ from zoneinfo import ZoneInfo
 import pytest
 from parsel import Selector
 
+from hotspider.config.catalogue import load_catalogue
 from hotspider.trends.coverage import cover
 from hotspider.trends.scope import Period
+from hotspider.trends.subjects import appearances, read_subjects
+from tests.trends.samples import reworded
 from tests.trends.three_days import CHIP, HOSTILE, MILK, PHONE, SINCE, START, snapshot
 
 MEASURES = ("entries", "stories", "hours", "best_rank")
@@ -42,6 +45,25 @@ def test_an_hour_without_a_fetch_is_no_gap_and_the_hours_add_up(history, cli):
     [phone] = cli("compare", "折叠", *SINCE, "--by", "hour", "--json")
     assert [hour["hours"] for hour in phone["series"][:25]] == [2] * 22 + [0, None, None]
     assert sum(hour["hours"] or 0 for hour in phone["series"]) == phone["hours"]
+
+
+def test_entries_lead_to_the_same_rows_as_reading_every_snapshot(db, monkeypatch):
+    titles = [f"Count {n}" for n in range(110)]
+    titles[3] = "Xiaomi, in a title that the entry has long forgotten"
+    db.add(*(reworded("counter", hour, "key", title) for hour, title in enumerate(titles)))
+    db.add(
+        reworded("a", 0, "key", "小米發布會"), reworded("a", 1, "key", "Tea"), reworded("b", 0, "key", "Tea")
+    )
+    db.add(reworded("long", 0, "key", "word " * 300 + "Xiaomi"))
+    db.run(
+        db.snapshots.save([reworded("a", 2, "key", "Xiaomi again"), reworded("b", 2, "key", "Xiaomi too")])
+    )
+    subjects = read_subjects(["小米,Xiaomi"], load_catalogue(None))
+    found = []
+    for cost in (0, 10**9):
+        monkeypatch.setattr("hotspider.storage.ranks._TITLES_PER_SNAPSHOT", cost)
+        found += db.call(appearances, subjects, Period(), None)
+    assert found[0] == found[1] and [one.source for one in found[1]] == ["a", "long", "a", "b", "counter"]
 
 
 def test_against_the_period_before(db, cli):
