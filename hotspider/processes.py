@@ -95,10 +95,10 @@ class ChildProcess:
 
 
 class WorkerPool:
-    """Up to `size` workers, each started when it is first needed and kept for the next job."""
+    """Up to `size` workers, each started when it is first needed and, if `keeps`, kept for the next job."""
 
-    def __init__(self, size: int, max_memory: int) -> None:
-        self._max_memory = max_memory
+    def __init__(self, size: int, max_memory: int, *, keeps: bool = True) -> None:
+        self._max_memory, self._keeps = max_memory, keeps
         self._turns = asyncio.Semaphore(size)
         self._idle: list[ChildProcess] = []
 
@@ -110,13 +110,19 @@ class WorkerPool:
             try:
                 result = await asyncio.to_thread(worker.run, job, seconds)
             except HotspiderError:
-                self._idle.append(worker)
+                self._put_away(worker)
                 raise
             except BaseException:
                 worker.kill()
                 raise
-            self._idle.append(worker)
+            self._put_away(worker)
             return result
+
+    def _put_away(self, worker: ChildProcess) -> None:
+        if self._keeps:
+            self._idle.append(worker)
+        else:
+            worker.close()
 
 
 def kill(process: subprocess.Popen[bytes], *, with_children: bool) -> None:

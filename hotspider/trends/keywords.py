@@ -5,13 +5,15 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import aclosing
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from datetime import timedelta
 from itertools import chain
 from statistics import fmean
 
+from hotspider import __version__
 from hotspider.storage.entries import Entries, StoredEntry
 from hotspider.storage.ranks import TitleSpan
+from hotspider.storage.revisions import DayKeywords, Revisions
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Stories, Threads
@@ -19,9 +21,11 @@ from hotspider.stories.summary import rank_weight
 from hotspider.text.keywords import KeywordSet, search_words
 from hotspider.trends.history import as_worded, search, with_wordings
 from hotspider.trends.phrases import Phrase, Title, phrases_in, titles_of, whole_phrases
-from hotspider.trends.scope import Period
+from hotspider.trends.scope import Period, day_of
 
 PAST = timedelta(days=7)
+MAX_KEYWORDS = 50
+"""So many are stored for a past day, and given by the server."""
 MAX_TITLES = 10_000
 """About so many titles are read of the period, from its hottest stories, and as many of its past."""
 
@@ -45,7 +49,36 @@ class Keyword:
 async def hot_keywords(
     store: Store, period: Period, *, sources: list[str] | None = None, limit: int = 20
 ) -> list[Keyword]:
-    """It reads and cuts thousands of titles, so a server should do it elsewhere, and keep the answer."""
+    """It reads and cuts thousands of titles, so a server should do it elsewhere. A past day's are stored."""
+    if limit > MAX_KEYWORDS or not (revision := await _revision_of_past_day(store, period, sources)):
+        return await _work_out(store, period, sources, limit)
+    if (found := await stored_keywords(store, period, sources)) is None:
+        found = await _work_out(store, period, sources, MAX_KEYWORDS)
+        await DayKeywords(store).put(period.since, period.until, revision, list(map(asdict, found)))
+    return found[:limit]
+
+
+async def stored_keywords(store: Store, period: Period, sources: list[str] | None) -> list[Keyword] | None:
+    """What `hot_keywords` gave for a past day, unless the history has changed since."""
+    revision = await _revision_of_past_day(store, period, sources)
+    found = await DayKeywords(store).get(period.since, period.until, revision) if revision else None
+    return None if found is None else [Keyword(**one) for one in found]
+
+
+async def _revision_of_past_day(store: Store, period: Period, sources: list[str] | None) -> str | None:
+    """None for other periods and for a choice of lists, of which there is no end."""
+    last = await Snapshots(store).last_time()
+    if (
+        sources is not None
+        or not last
+        or period.until > last
+        or period != day_of(period.since, store.options.zone)
+    ):
+        return None
+    return f"{__version__} {await Revisions(store).up_to(period.until)}"
+
+
+async def _work_out(store: Store, period: Period, sources: list[str] | None, limit: int) -> list[Keyword]:
     listed, is_whole = await _listed(store, period, sources)
     new = [as_worded(entry, wordings) for entry, wordings in listed if entry.first_seen in period]
     titles = titles_of(new, await Threads(store).of({str(entry.event) for entry in new}))
@@ -63,7 +96,7 @@ def bursts(titles: Sequence[Title], past: Sequence[str], limit: int) -> list[Key
     """The phrases that `past` explains least. Of several that come from the same titles, only one."""
     phrases = {phrase.folded: phrase for phrase in whole_phrases(titles, _MIN_TITLES)}
     forms = {form.folded for phrase in phrases.values() for form in (phrase, *phrase.short_forms)}
-    before = Counter(key for title in past for key in phrases_in(title) if key in forms)
+    before = Counter(key for title in past for key in phrases_in(title) & forms)
 
     def as_keyword(phrase: Phrase) -> Keyword:
         count, usual = len(phrase.titles), before[phrase.folded] * len(titles) / max(1, len(past))

@@ -3,7 +3,7 @@
 import calendar
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -81,14 +81,17 @@ def titles_of(entries: Iterable[EntrySummary], threads: Mapping[str, str]) -> li
 def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
     """Those that are in at least so many of the titles, and name something."""
     names = english_names(title.text for title in titles)
-    shared = [one for one in _all_phrases(titles) if len(one.titles) >= fewest]
+    folded = {title.text: fold(title.text) for title in titles}
+    shared = _shared_phrases(titles, fewest)
     for phrase in shared:
         phrase.is_name = (
             phrase.is_set_off
             or all(_is_name(word, names) for word in phrase.words)
             or _is_name_as_a_whole(phrase, titles, names)
         )
-    good = [one for one in shared if _names_something(one, [titles[place] for place in one.titles], names)]
+    good = [
+        one for one in shared if _names_something(one, [titles[place] for place in one.titles], names, folded)
+    ]
     longer = defaultdict(list)
     for phrase in good:
         for place in phrase.titles:
@@ -112,21 +115,28 @@ def phrases_in(title: str) -> set[str]:
     return {_joined(run, folded) for run in _runs(folded)}
 
 
-def _all_phrases(titles: Sequence[Title]) -> Collection[Phrase]:
-    found: dict[str, Phrase] = {}
+def _shared_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
+    """Nearly all runs of words are in one title only, so they are counted before any becomes a `Phrase`."""
+    places = defaultdict(list)
     for place, title in enumerate(titles):
-        text = without_publisher(title.text)
+        places[without_publisher(title.text)].append(place)
+    cut, counts = [], Counter[str]()
+    for text, own in places.items():
         folded = fold(text)
-        text = text if len(text) == len(folded) else folded
-        for run in _runs(folded):
-            key, start, end = _joined(run, folded), run[0].start, run[-1].end
+        runs = [(_joined(run, folded), run) for run in _runs(folded)]
+        counts.update([*{key for key, _ in runs}] * len(own))
+        cut.append((text if len(text) == len(folded) else folded, own, runs))
+    found: dict[str, Phrase] = {}
+    for text, own, runs in cut:
+        for key, run in (one for one in runs if counts[one[0]] >= fewest):
+            start, end = run[0].start, run[-1].end
             phrase = found.get(key) or found.setdefault(key, Phrase(key, run))
-            phrase.titles.add(place)
-            phrase.written[re.sub("['’]s$", "", text[start:end])] += 1
+            phrase.titles.update(own)
+            phrase.written[re.sub("['’]s$", "", text[start:end])] += len(own)
             phrase.is_set_off |= (
                 0 < start < end < len(text) and text[start - 1] in _OPENING and text[end] in _CLOSING
             )
-    return found.values()
+    return list(found.values())
 
 
 def _runs(folded: str) -> Iterator[Sequence[Word]]:
@@ -184,9 +194,9 @@ def _is_name_as_a_whole(phrase: Phrase, titles: Sequence[Title], names: set[str]
     return bool(own & names) and own <= english_names(titles[place].text for place in phrase.titles)
 
 
-def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bool:
+def _names_something(phrase: Phrase, titles: list[Title], names: set[str], folded: Mapping[str, str]) -> bool:
     """A rare name does. Other words do if most of their titles are on one subject."""
-    texts = {fold(title.text) for title in titles}
+    texts = {folded[title.text] for title in titles}
     if phrase.words[0].is_number and not phrase.is_set_off:
         return False
     if phrase.folded in _DATES or (_QUESTION.search(phrase.folded) and not phrase.is_set_off):
@@ -204,7 +214,7 @@ def _names_something(phrase: Phrase, titles: list[Title], names: set[str]) -> bo
     is_rare_name = phrase.is_name and has_chinese(phrase.folded) and rarity(phrase.folded) > _RARE
     if focus < _ON_ONE_SUBJECT and not is_rare_name:
         return False
-    return phrase.is_set_off or (not _is_cut(phrase.folded, texts) and _is_chinese_unit(phrase, titles))
+    return phrase.is_set_off or (_is_chinese_unit(phrase, titles) and not _is_cut(phrase.folded, texts))
 
 
 def _is_label(phrase: str, texts: set[str]) -> bool:

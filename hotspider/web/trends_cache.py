@@ -16,18 +16,17 @@ from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
 from hotspider.processes import WorkerDied, WorkerPool
+from hotspider.storage.mongod import usable_memory
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
 from hotspider.stories.grouping import has_backlog
 from hotspider.stories.languages.linking import Linking
 from hotspider.stories.threads import Thread
-from hotspider.trends.keywords import Keyword, hot_keywords
+from hotspider.trends.keywords import MAX_KEYWORDS, Keyword, hot_keywords, stored_keywords
 from hotspider.trends.scope import DAY, Period
 
 logger = logging.getLogger(__name__)
-
-MAX_KEYWORDS = 50
 
 _BRIEF_WAIT, _LONGEST_WAIT = 2, 20
 _REST_PER_SECOND_OF_WORK, _LONGEST_REST = 5, 30
@@ -37,6 +36,7 @@ _PERIODS_KEPT = 1000
 _ENTRIES_KEPT = 80_000
 _KEYWORDS_SECONDS = 120
 _KEYWORDS_MEMORY = 4 * 2**30
+_ROOM_FOR_IDLE_WORKERS = 1536 * 2**20
 
 
 class TrendsCache:
@@ -53,6 +53,8 @@ class TrendsCache:
         # What is hot now does not queue behind someone who reads through a year.
         self._past_readers = asyncio.Semaphore(2)
         self._latest, self._earlier = WorkerPool(1, _KEYWORDS_MEMORY), WorkerPool(1, _KEYWORDS_MEMORY)
+        if usable_memory() < _ROOM_FOR_IDLE_WORKERS:
+            self._latest = self._earlier = WorkerPool(1, _KEYWORDS_MEMORY, keeps=False)
 
     async def refresh_stories(self) -> None:
         """Group all that is stored by now. Raises `StoreFailure` if that is not done in time, and goes on."""
@@ -101,6 +103,8 @@ class TrendsCache:
         snapshots = Snapshots(self._store)
         if not await snapshots.count_between(period.since, period.until):
             return period, []
+        if (stored := await stored_keywords(self._store, period, sources)) is not None:
+            return period, stored
         last = await snapshots.last_time() or period.since
         # The last 24 hours start at another time after each snapshot, and are still one question.
         is_latest = period.until > last and abs(last - period.since - DAY) < timedelta(seconds=1)

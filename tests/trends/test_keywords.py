@@ -6,8 +6,9 @@ from hotspider.trends import keywords
 from hotspider.trends.history import search
 from hotspider.trends.keywords import bursts, hot_keywords
 from hotspider.trends.phrases import Title
-from hotspider.trends.scope import Period
-from tests.trends.samples import ALONE, BRIDGE, at, reworded, snapshot
+from hotspider.trends.retention import forget_source
+from hotspider.trends.scope import Period, day_of
+from tests.trends.samples import ALONE, BRIDGE, PANDA, at, reworded, snapshot
 
 
 def found_in(*subjects):
@@ -40,6 +41,21 @@ def test_a_keyword_counts_exactly_what_a_search_for_it_finds(db, monkeypatch, mo
     [one] = db.call(hot_keywords, period)
     assert (one.keyword, one.count, one.new) == ("GPT", 5, 4)
     assert len(db.call(search, "GPT", period)) == 5
+
+
+def test_a_past_day_is_worked_out_once_and_again_when_its_history_changes(db, monkeypatch):
+    db.add(snapshot("a", 1, *BRIDGE), snapshot("a", 100, *ALONE))
+    day = day_of(at(1), db.store.options.zone)
+    [first] = db.call(hot_keywords, day)
+    db.add(snapshot("a", 101, *PANDA))
+    with monkeypatch.context() as patch:
+        patch.delattr(keywords, "bursts")
+        assert db.call(hot_keywords, day) == [first]
+    db.add(snapshot("b", 1, BRIDGE[0]))
+    assert [one.count for one in db.call(hot_keywords, day)] == [first.count + 1]
+    assert [one.count for one in db.call(hot_keywords, day, sources=["a"])] == [first.count]
+    db.call(forget_source, "a")
+    assert db.dump("day_keywords") == db.call(hot_keywords, day) == []
 
 
 def test_a_keyword_is_a_whole_name_as_it_is_written():
