@@ -85,12 +85,15 @@ class SourceData(Repository):
         for name in ("alerts", "good_pages", "pages"):
             await self._delete(name, {"source": source})
         await self._note_deletion()
+        await self._delete("answers", {"sources": source})
+        await self._delete("unjudged", {"source": source})
         await self.db.notices.delete_many({"name": source})
         for name in ("sites", "sources"):
             await self.db[name].delete_one({"_id": source})
 
     async def delete_watch(self, name: str) -> None:
         await self._delete("alerts", {"watch": name})
+        await self._delete("unjudged", {"watch": name})
         await self.db.watches.delete_one({"_id": name})
 
     async def _matching(self, source: str, url: re.Pattern[str]) -> list[dict[str, str]]:

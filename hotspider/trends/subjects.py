@@ -85,6 +85,10 @@ def read_subject(text: str, catalogue: Catalogue) -> Subject:
     ):
         raise BadFile(problems)
     watch = catalogue.watches.get(name)
+    if watch and watch.about:
+        raise UsageError(
+            f"The watch `{name}` has `about`, which is judged for alerts only. Compare keywords."
+        )
     if watch and Finder(watch, catalogue).matcher:  # one that only tells of failures is about no subject
         watch = watch.model_copy(update={"title": _titled_as_watch(watch)})
     else:

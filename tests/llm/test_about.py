@@ -48,3 +48,7 @@ def test_a_dry_run_and_a_briefing_have_only_what_the_model_accepts(bench, cli):
     ]
     [briefing] = cli("watch", "cars", "--briefing", "--json")
     assert CUT in briefing["text"] and FIRE not in briefing["text"]
+
+
+def test_such_a_watch_is_no_subject_of_a_comparison(cli):
+    assert "judged for alerts only" in cli("compare", "cars", status=2).err
