@@ -14,7 +14,7 @@ from hotspider.items import Entry, Snapshot
 from hotspider.storage.clock import is_ahead
 from hotspider.storage.entries import Entries, entry_id, of_sources
 from hotspider.storage.revisions import Revisions
-from hotspider.storage.store import Document, Repository
+from hotspider.storage.store import Document, Repository, in_memory
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
 
 logger = logging.getLogger(__name__)
@@ -138,6 +138,11 @@ class Snapshots(Repository):
 
     async def count_ungrouped(self) -> int:
         return await self.db.snapshots.count_documents({"ungrouped": True})
+
+    async def ungrouped_by_source(self) -> dict[str, int]:
+        pipeline = [{"$match": {"ungrouped": True}}, {"$group": {"_id": "$source", "count": {"$sum": 1}}}]
+        cursor = await in_memory(self.db.snapshots.aggregate, pipeline, hint=dict(_UNGROUPED))
+        return {one["_id"]: one["count"] for one in await cursor.to_list()}
 
     async def backlog(self, up_to: datetime, span: timedelta, rows: int) -> Backlog | None:
         """The oldest ungrouped snapshots: those within `span`, until they have about so many `rows`."""

@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from hotspider.caching import UNKNOWN, SharedWork
 from hotspider.storage.revisions import Revisions
 from hotspider.storage.snapshots import LATEST, Snapshots
-from hotspider.storage.sources import SourceStates
+from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.store import StoreFailure
 from hotspider.web.context import current_context
 
@@ -22,6 +22,7 @@ MAX_AGE = 30
 _MAX_BYTES = 48 * 2**20
 _SHARED_PATH = re.compile(r"/|(?:/api/v1)?/(?:boards|events|stories|threads|keywords|compare)(?:/.*)?")
 _ALWAYS_CURRENT = re.compile(r"/boards|/api/v1/(?:boards|compare)")
+_ONE_LIST = re.compile(r"(?:/api/v1)?/boards/(.+)")
 _HEADERS_THAT_MATTER = frozenset({b"host", b"authorization", b"cookie", b"accept", b"accept-language"})
 _ASKS_FOR_NEW = frozenset({(b"cache-control", b"no-cache"), (b"cache-control", b"max-age=0")})
 
@@ -34,6 +35,23 @@ class _Answer:
     body: bytes
 
 
+@dataclass(frozen=True)
+class _Marks:
+    """All that the shared answers are made from, whichever process writes it."""
+
+    common: object
+    ungrouped: dict[str, int]
+    states: dict[str, SourceState]
+    is_outpaced: bool
+
+    def version_of(self, path: str) -> object:
+        if found := _ONE_LIST.fullmatch(path):
+            return self.common, self.ungrouped.get(found[1]), self.states.get(found[1])
+        if self.is_outpaced and not _ALWAYS_CURRENT.match(path):
+            return self.common  # the answer says that it lacks the ungrouped snapshots
+        return self.common, self.ungrouped, self.states
+
+
 class SharedAnswers:
     """Goes inside `Security`, which then still checks each request."""
 
@@ -44,7 +62,7 @@ class SharedAnswers:
             size=lambda answer: len(answer.body) + 2000,
             seconds=lambda answer: MAX_AGE if answer.start["status"] == 200 else 0,
         )
-        self._versions = SharedWork[object]()
+        self._marks = SharedWork[_Marks | None]()
         self._under_way = 0
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -58,14 +76,12 @@ class SharedAnswers:
             self._under_way -= 1
 
     async def _share(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, is_of_stories = object(), not _ALWAYS_CURRENT.match(scope["path"])
+        request, marks = object(), await self._marks.get(None, partial(_read_marks, Request(scope)))
         headers = tuple(header for header in scope["headers"] if header[0] in _HEADERS_THAT_MATTER)
         answer = await self._answers.get(
             (scope["path"], scope["query_string"], headers),
             partial(self._make, request, scope, receive),
-            await self._versions.get(
-                is_of_stories, partial(_version, Request(scope), is_of_stories=is_of_stories)
-            ),
+            marks.version_of(scope["path"]) if marks else UNKNOWN,
         )
         age = [(b"age", b"%d" % (monotonic() - answer.began))] if answer.made_for is not request else []
         await send({**answer.start, "headers": [*answer.start["headers"], *age]})
@@ -81,16 +97,15 @@ class SharedAnswers:
         return _Answer(request, began, messages[0], b"".join(part["body"] for part in messages[1:]))
 
 
-async def _version(request: Request, *, is_of_stories: bool) -> object:
-    """All that the shared answers are made from, whichever process writes it."""
+async def _read_marks(request: Request) -> _Marks | None:
+    """None if the store fails. The route will say what is wrong."""
     context = await current_context(request)
     store = context.store
     try:
         # First, because a snapshot renews the revision before it leaves this count.
-        ungrouped = await Snapshots(store).count_ungrouped()
+        ungrouped = await Snapshots(store).ungrouped_by_source()
         revision = await Revisions(store).up_to(LATEST)
-        if is_of_stories and ungrouped and await context.trends.is_outpaced():
-            return revision, context.catalogue  # the answer says that it lacks the ungrouped snapshots
-        return revision, context.catalogue, ungrouped, await SourceStates(store).all()
-    except StoreFailure:  # the route will say what is wrong
-        return UNKNOWN
+        is_outpaced = bool(ungrouped) and await context.trends.is_outpaced()
+        return _Marks((revision, context.catalogue), ungrouped, await SourceStates(store).all(), is_outpaced)
+    except StoreFailure:
+        return None

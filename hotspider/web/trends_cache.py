@@ -3,7 +3,7 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable
+from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
 from contextlib import asynccontextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
@@ -22,16 +22,20 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
 from hotspider.stories.grouping import has_backlog
 from hotspider.stories.languages.linking import Linking
+from hotspider.stories.reading import BriefStory
 from hotspider.stories.threads import Thread
 from hotspider.trends.keywords import MAX_KEYWORDS, Keyword, hot_keywords, stored_keywords
+from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import DAY, Period
 
 logger = logging.getLogger(__name__)
+
 
 _BRIEF_WAIT, _LONGEST_WAIT = 2, 20
 _REST_PER_SECOND_OF_WORK, _LONGEST_REST = 5, 30
 _NOT_YET = "New entries are being grouped into stories. Try again in a moment."
 _KEEP_SECONDS = 900  # a writer that is killed may not have noted its change
+_RISING = 5
 _PERIODS_KEPT = 1000
 _ENTRIES_KEPT = 80_000
 _KEYWORDS_SECONDS = 120
@@ -47,6 +51,7 @@ class TrendsCache:
         self._waiting: list[asyncio.Task[str | None]] = []
         self._rest_until = 0.0
         self._threads = SharedWork[list[Thread]](_ENTRIES_KEPT, _entries_in, lambda _: _KEEP_SECONDS)
+        self._rising = SharedWork[list[RisingStory]](_ENTRIES_KEPT // 4, _entries_of, lambda _: _KEEP_SECONDS)
         self._keywords = SharedWork[tuple[Period, list[Keyword]]](
             _PERIODS_KEPT, seconds=lambda _: _KEEP_SECONDS
         )
@@ -97,6 +102,12 @@ class TrendsCache:
 
         revision = await Revisions(self._store).up_to(period.until)
         return await self._threads.get((period, choices), find_in_turn, revision)
+
+    async def rising(self, period: Period, sources: list[str] | None) -> list[RisingStory]:
+        """The few for the front page. Finding them reads every list twice."""
+        find = partial(rising_stories, self._store, period, sources=sources, limit=_RISING)
+        revision = await Revisions(self._store).up_to(period.until)
+        return await self._rising.get((period, str(sources)), find, revision)
 
     async def keywords(self, period: Period, sources: list[str] | None) -> tuple[Period, list[Keyword]]:
         """The period, cut short at the last snapshot, and its keywords."""
@@ -183,8 +194,12 @@ async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     await trends_cache.close()
 
 
+def _entries_of(stories: Iterable[BriefStory]) -> int:
+    return 10 + sum(len(story.entries) for story in stories)
+
+
 def _entries_in(threads: list[Thread]) -> int:
-    return 10 + sum(len(story.entries) for thread in threads for story in thread.stories)
+    return _entries_of(story for thread in threads for story in thread.stories)
 
 
 def _keywords(options: Options, period: Period, sources: list[str] | None) -> list[Keyword]:

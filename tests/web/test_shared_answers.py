@@ -60,6 +60,18 @@ def test_no_shared_answer_outlives_a_crawl(server, publish, busy, path):
         assert title in server.get(path).text
 
 
+def test_a_visit_to_another_list_leaves_a_lists_answer(server, project, publish, busy):
+    def visit(name):
+        project.db.sources.update_one({"_id": name}, {"$set": {"name": name, "failures": 1}}, upsert=True)
+
+    server.get("/api/v1/events")  # nothing is left to group
+    server.get(BOARD)
+    visit("other")
+    assert "Age" in server.get(BOARD).headers
+    visit("news")
+    assert "Age" not in server.get(BOARD).headers
+
+
 def test_a_failed_visit_shows_at_once(server, project, publish, site, busy):
     before = server.get("/boards").text
     site.routes["/"] = "<p>Nothing here"

@@ -30,7 +30,6 @@ from hotspider.stories.threads import (
     whole_thread,
 )
 from hotspider.trends.history import Point, search
-from hotspider.trends.rising import rising_stories
 from hotspider.trends.scope import ALL_TIME, DAY, Period, day_of, recent_period
 from hotspider.web.api import trends as api
 from hotspider.web.api.parameters import AnyPeriod, ChosenSources, CurrentPaging, time_of
@@ -40,7 +39,6 @@ from hotspider.web.dashboard.view import CurrentView
 router = APIRouter()
 
 _THREADS_OF_A_LANGUAGE = 15
-_RISING = 5
 _STORIES_THAT_ORDER_LISTS = 30
 _KEPT_PARAMETERS = ("date", "lang", "theme")
 
@@ -107,11 +105,7 @@ async def stories(
 ) -> Response:
     found = await api.list_threads(view.context, paging, sources, day.period)
     is_linking = await view.context.trends.linking.is_running()
-    rising = (
-        []
-        if paging.offset
-        else await rising_stories(view.context.store, day.period, sources=sources, limit=_RISING)
-    )
+    rising = [] if paging.offset else await view.context.trends.rising(day.period, sources)
     silent = list(silences(view.context.catalogue, await SourceStates(view.context.store).all()))
     return view.render(
         "stories", silences=silent, rising=rising, found=found, paging=paging, day=day, is_linking=is_linking
