@@ -107,7 +107,8 @@ class TrendsCache:
         """The few for the front page. Finding them reads every list twice."""
         find = partial(rising_stories, self._store, period, sources=sources, limit=_RISING)
         revision = await Revisions(self._store).up_to(period.until)
-        return await self._rising.get((period, str(sources)), find, revision)
+        end = min(await Snapshots(self._store).last_time() or period.since, period.until)
+        return await self._rising.get((period, str(sources)), find, (revision, end))
 
     async def keywords(self, period: Period, sources: list[str] | None) -> tuple[Period, list[Keyword]]:
         """The period, cut short at the last snapshot, and its keywords."""
