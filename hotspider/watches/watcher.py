@@ -87,6 +87,7 @@ class Watcher:
             with suppress(StoreFailure):
                 self._with_work = await self._keys_with_work()
             await self._finish_tasks(actions=actions)
+        await asyncio.wait([self._judging.cancel()])
 
     async def _finish_tasks(self, *, actions: bool) -> None:
         tasks = {key: task for key, task in self._tasks.items() if actions or isinstance(key, Channel)}
