@@ -1,7 +1,7 @@
 """Trains the model that finds a page's main content: `python -m scripts.train_content FOLDER`.
 
 FOLDER has the labelled pages that benchmarks/content.py reads. Only the half that is not held out is used.
-It needs `pip install catboost`, which hotspider itself does not.
+It needs `pip install catboost==1.2.10`, which hotspider itself does not. The same pages give the same model.
 """
 
 import argparse
@@ -9,17 +9,25 @@ import json
 import tempfile
 import zlib
 from collections import defaultdict
-from dataclasses import astuple, dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 from catboost import CatBoostClassifier
 
-from benchmarks.content_labels import LabelledPage, labelled_pages, words_and_characters
+from benchmarks.content_labels import (
+    SETS,
+    LabelledPage,
+    labelled_pages,
+    precision_and_recall,
+    summary,
+    words_and_characters,
+)
 from hotspider.parsing.content import model
 from hotspider.parsing.content.blocks import take_blocks
-from hotspider.parsing.content.features import PageShape, describe, describe_again
+from hotspider.parsing.content.features import PageShape, describe
 from hotspider.parsing.content.names import BoxNames
+from hotspider.parsing.content.selection import completed
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.content.titles import own_title
 from hotspider.parsing.html_tree import HtmlTree
@@ -33,6 +41,8 @@ TREES, DEPTH = 200, 5
 
 @dataclass
 class Example:
+    page: LabelledPage
+    title: str
     shape: PageShape
     features: np.ndarray
     labels: np.ndarray
@@ -56,8 +66,9 @@ def example_of(page: LabelledPage) -> Example | None:
     # Each page counts alike, and a short block for a little more than its words.
     weights = np.minimum((sizes + 2 * (sizes > 0)) / len(wanted), 0.1)
     weights *= SET_WEIGHTS[page.set] / max(1, weights.sum() / 3)
-    features = describe(shape, stated, own_title(written, blocks, stated, host_of(page.url)))
-    return Example(shape, features, labels, weights, zlib.adler32(host_of(page.url).encode()) % FOLDS)
+    host = host_of(page.url)
+    title, fold = own_title(written, blocks, stated, host), zlib.adler32(host.encode()) % FOLDS
+    return Example(page, title, shape, describe(shape, stated, title), labels, weights, fold)
 
 
 def shares_in(blocks: list[list[str]], wanted: list[str]) -> np.ndarray:
@@ -103,7 +114,7 @@ def shares_in(blocks: list[list[str]], wanted: list[str]) -> np.ndarray:
     return shares
 
 
-def fit(examples: list[Example], features: list[np.ndarray]) -> model.Forest:
+def fit(examples: list[Example]) -> model.Forest:
     labels, weights = (
         np.concatenate([getattr(one, name) for one in examples]) for name in ("labels", "weights")
     )
@@ -115,9 +126,8 @@ def fit(examples: list[Example], features: list[np.ndarray]) -> model.Forest:
         loss_function="CrossEntropy", leaf_estimation_iterations=1, random_seed=0, thread_count=1,
         verbose=False, allow_writing_files=False,
     )  # fmt: skip
-    trained.fit(
-        np.hstack(features).T[chosen], labels[chosen], sample_weight=np.maximum(weights[chosen] / least, 1)
-    )
+    features = np.hstack([one.features for one in examples]).T
+    trained.fit(features[chosen], labels[chosen], sample_weight=np.maximum(weights[chosen] / least, 1))
     with tempfile.TemporaryDirectory() as folder:
         trained.save_model(f"{folder}/model.json", format="json")
         trees = json.loads(Path(folder, "model.json").read_text())["oblivious_trees"]
@@ -132,26 +142,30 @@ def fit(examples: list[Example], features: list[np.ndarray]) -> model.Forest:
     )
 
 
-def cross_validated(examples: list[Example], features: list[np.ndarray]) -> list[np.ndarray]:
-    """Each page's chances, from a forest that has not seen its site."""
-    forests = []
-    for fold in range(FOLDS):
-        others = [at for at, one in enumerate(examples) if one.fold != fold]
-        forests.append(fit([examples[at] for at in others], [features[at] for at in others]))
-    return [forests[one.fold].chances(described) for one, described in zip(examples, features, strict=True)]
+def cross_validate(examples: list[Example]) -> None:
+    """Prints how well each page is read by a forest that has not seen its site."""
+    forests = [fit([one for one in examples if one.fold != fold]) for fold in range(FOLDS)]
+    scores = defaultdict(list)
+    for one in examples:
+        shape, chances = one.shape, forests[one.fold].chances(one.features)
+        likely = set(shape.numbers[model.likely_content(chances, shape.size)].tolist())
+        text = shape.blocks.text(completed(shape.blocks, shape.names, likely, one.title))
+        scores[one.page.set].append(precision_and_recall(one.page, text))
+    for name in SETS:
+        f1, precision, recall = summary(name, scores[name])
+        print(f"{name} ({len(scores[name])}): F1 {f1:.3f}, precision {precision:.3f}, recall {recall:.3f}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("folder", type=Path)
-    examples = list(filter(None, map(example_of, labelled_pages(parser.parse_args().folder, held_out=False))))
-    first = [one.features for one in examples]
-    second = [
-        np.vstack([one.features, describe_again(one.shape, chances)])
-        for one, chances in zip(examples, cross_validated(examples, first), strict=True)
-    ]
-    arrays = (*astuple(fit(examples, first)), *astuple(fit(examples, second)))
-    np.savez_compressed(Path(model.__file__).with_name(model.FILE), *arrays)
+    parser.add_argument("--cross-validate", action="store_true", help="judge a change, and save no model")
+    arguments = parser.parse_args()
+    examples = list(filter(None, map(example_of, labelled_pages(arguments.folder, held_out=False))))
+    if arguments.cross_validate:
+        cross_validate(examples)
+    else:
+        np.savez_compressed(Path(model.__file__).with_name(model.FILE), **asdict(fit(examples)))
 
 
 if __name__ == "__main__":

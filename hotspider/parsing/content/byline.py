@@ -20,6 +20,8 @@ _DATE_PLACES = (
     "datepublished", "og:published_time", "og:article:published_time", "article:published",
     "parsely-pub-date", "sailthru.date", "pubdate", "publishdate", "publish_date", "publish-date",
     "publication_date", "published_time", "dc.date.issued", "dc.issued", "page.datepublished",
+    "date_published", "published_at", "published-date", "published", "publish_time", "og:pubdate",
+    "article:published_date", "originalpublicationdate", "dc.date.created", "dc.created",
     "ld.datecreated", "dc.date", "date",
 )  # fmt: skip
 _AUTHOR_PLACES = ("ld.author", "citation_author", "author", "article:author", "parsely-author", "dc.creator")
@@ -28,6 +30,8 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _MONTH = rf"(?:\b|(?-i:(?=[A-Z])))({'|'.join(_MONTHS)})(?:uary|ruary|ch|il|e|y|ust|t|tember|ober|ember)?\b\.?"
 _DAY, _YEAR = r"(?<!\d)(\d\d?)(?:st|nd|rd|th)?", r"((?:19|20)\d\d)"
 _IN_WORDS = re.compile(rf"(?:{_MONTH} {_DAY}|{_DAY}[ -](?:of )?{_MONTH}),?[ -]{_YEAR}", re.IGNORECASE)
+_YEAR_FIRST = re.compile(r"^(\d{4}) ([A-Za-z]{3} \d\d?)$")
+"""As medical journals cite a day: 2024 Jun 30."""
 _IN_NUMBERS = re.compile(
     r"(?<![\d.])(?:(?:19|20)\d\d ?[-/.年] ?\d\d? ?[-/.月] ?\d\d?日?(?: ?\d\d?:\d\d)?"
     r"|\d\d?[/.]\d\d?[/.]20\d\d)(?!\d)"
@@ -71,6 +75,8 @@ def byline_blocks(blocks: Blocks, names: BoxNames, title: str) -> list[int]:
         if tag == "h1" and blocks.ends[box] > blocks.starts[box]
     ]
     headings = [at for at in places if tags[box_of[at]] in HEADINGS] or [*h1[:2], *places[-1:]]
+    if len(h1) == 1 and 0 < headings[0] - h1[0] < _AFTER_TITLE:  # the title is that of a first section
+        headings.append(h1[0])
     found: list[int] = []
     for heading in sorted(headings, key=lambda at: at not in h1)[:3]:
         before = range(heading - 1, max(heading - 1 - _BEFORE_TITLE, -1), -1)
@@ -92,13 +98,17 @@ def _short_blocks(blocks: Blocks, names: BoxNames, start: int) -> Iterator[int]:
         box, is_long = blocks.box_of[at], len(blocks.texts[at].encode()) > _LONGEST_BYLINE
         paragraphs += is_long
         tag = blocks.tags[box]
-        if paragraphs > _PARAGRAPHS_BEFORE_BYLINE or (
-            tag in HEADINGS and _ALL_LINKED.match(blocks.marked[at])
-        ):
+        if paragraphs > _PARAGRAPHS_BEFORE_BYLINE or _is_linked_heading(blocks, at):
             return
         begun = takewhile(lambda one: blocks.starts[one] >= start, blocks.ancestors(box))
         if not (is_long or tag == "row" or any(COMMENTS in names.kinds.get(one, ()) for one in begun)):
             yield at
+
+
+def _is_linked_heading(blocks: Blocks, at: int) -> bool:
+    """As an entry of a list has. Some themes set the link to the author as one."""
+    is_linked = blocks.tags[blocks.box_of[at]] in HEADINGS and _ALL_LINKED.match(blocks.marked[at])
+    return bool(is_linked and not _within(blocks, at, "a[rel~=author], a[href*='/author']"))
 
 
 def _shares_box(blocks: Blocks, block: int, heading: int) -> bool:
@@ -160,7 +170,7 @@ def _moment(text: str, now: datetime, zone: tzinfo) -> datetime | None:
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)
         return moment.replace(microsecond=0, tzinfo=moment.tzinfo or zone)
-    if found := _IN_WORDS.search(text):
+    if found := _IN_WORDS.search(_YEAR_FIRST.sub(r"\2 \1", text)):
         month, day = _MONTHS.index((found[1] or found[4]).lower()) + 1, found[2] or found[3]
         whole = parse_time(text, now, zone, in_words=False) if ":" in text else None
         return whole or _moment(f"{found[5]}-{month}-{day}", now, zone)

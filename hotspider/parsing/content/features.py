@@ -237,10 +237,11 @@ def _spelling(shape: PageShape) -> Array:
 
 def _phrases_in(texts: list[str]) -> Array:
     found = np.zeros((len(_PHRASES), len(texts)), np.float32)
-    openings = "".join([text[:_OPENING].lower()[:_OPENING].ljust(_OPENING) for text in texts])
+    openings = "\n".join([text[:_OPENING] for text in texts]).lower()
     if hits := list(_phrases.iter(openings)):
         ends, kinds = np.array(hits).T
-        found[kinds, ends // _OPENING] = 1
+        line_ends = (np.frombuffer(openings.encode("utf-32-le"), np.uint32) == ord("\n")).nonzero()[0]
+        found[kinds, line_ends.searchsorted(ends)] = 1
     return found
 
 
@@ -252,24 +253,3 @@ def _names(shape: PageShape, share: Array) -> Array:
         for kind in kinds if starts[box] < ends[box] else ():
             found[kind, starts[box] : ends[box]] = shares[box]
     return found
-
-
-def describe_again(shape: PageShape, chances: Array) -> Array:
-    """What a first judgement made of each block's neighbours, and of the boxes around it."""
-    count, size = len(chances), np.sqrt(shape.size)
-    places = np.arange(count)
-    amounts = np.array([size, size * chances])
-    in_box, sums = shape.in_boxes(amounts), _running(amounts)
-    total = in_box[1, 0] + 1e-3
-    of_box = np.array([in_box[1] / (in_box[0] + 1e-3), in_box[1] / total])
-    rows = [chances, sums[1, 1:] / total, np.full(count, total), np.full(count, chances.max())]
-    rows += [of_box[:, boxes] for boxes in shape.levels]
-    rows.append(shape.among_alike(amounts[1]) / shape.among_alike(size))
-    rows += [chances[np.clip(places + step, 0, count - 1)] for step in (-2, -1, 1, 2)]
-    for start, end in ((np.maximum(places - 6, 0), places), (places + 1, np.minimum(places + 7, count))):
-        weight, kept = sums[:, end] - sums[:, start]
-        rows.append(kept / (weight + 1e-3))
-    for least in (0.3, 0.5):
-        best = (in_box[1] - least * in_box[0]).argmax()
-        rows.append((places >= shape.starts[best]) & (places < shape.ends[best]))
-    return np.vstack(rows, dtype=np.float32, casting="unsafe")

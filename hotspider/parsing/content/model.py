@@ -7,7 +7,7 @@ from importlib.resources import files
 
 import numpy as np
 
-from hotspider.parsing.content.features import Array, PageShape, describe, describe_again
+from hotspider.parsing.content.features import Array, PageShape, describe
 from hotspider.parsing.content.stated import Stated
 
 FILE = "model.npz"
@@ -42,18 +42,12 @@ class Forest:
 
 
 @cache
-def _forests() -> list[Forest]:
-    arrays = list(np.load(io.BytesIO(files(__package__).joinpath(FILE).read_bytes())).values())
-    return [Forest(*arrays[:4]), Forest(*arrays[4:])]
+def _forest() -> Forest:
+    return Forest(**np.load(io.BytesIO(files(__package__).joinpath(FILE).read_bytes())))
 
 
 def content_chances(shape: PageShape, stated: Stated, title: str) -> Array:
-    """The second forest also sees what the first made of a block's surroundings."""
-    first, second = _forests()
-    described = describe(shape, stated, title)
-    chances = first.chances(described)
-    second_chances = second.chances(np.vstack([described, describe_again(shape, chances)]))
-    return np.asarray((chances + second_chances) / 2)
+    return _forest().chances(describe(shape, stated, title))
 
 
 def likely_content(chances: Array, sizes: Array) -> Array:

@@ -56,6 +56,11 @@ _ASIDES = frozenset(
 )
 COMMENTS, SELDOM_SHOWN, _CONTROLS = (_NAME_KINDS[word] for word in ("comment", "noprint", "button"))
 _BODY, _FOOTNOTE = len(NAMES), -1
+_KINDS_OF_WORDS = {
+    written: kind
+    for word, kind in {**_NAME_KINDS, "footnote": _FOOTNOTE, "footnotes": _FOOTNOTE}.items()
+    for written in (word, word.title(), word.upper())
+}
 _NAMES_BODY = re.compile(
     r"(?:entry|post|article|story|news|parser)[-_]{0,2}(?:content|body|text|output)$", re.I
 )
@@ -114,8 +119,6 @@ def _kinds_of(*names: str | None) -> tuple[int, ...]:
 
 @lru_cache(maxsize=20_000)
 def _kinds_of_one(name: str) -> tuple[int, ...]:
-    words = list(map(str.lower, _NAME_WORD.findall(name)))
-    if "footnote" in words or "footnotes" in words:
-        return (_FOOTNOTE,)
-    kinds = tuple(_NAME_KINDS[word] for word in words if word in _NAME_KINDS)
-    return (*kinds, _BODY) if _NAMES_BODY.search(name) else kinds
+    kinds = [_KINDS_OF_WORDS[word] for word in _NAME_WORD.findall(name) if word in _KINDS_OF_WORDS]
+    is_body = name[-1] in "tyTY" and _NAMES_BODY.search(name)  # the last letter spares most the search
+    return (*kinds, _BODY) if is_body else tuple(kinds)

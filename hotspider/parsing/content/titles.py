@@ -57,17 +57,20 @@ def own_title(written: str, blocks: Blocks, stated: Stated, host: str) -> str:
         if own := [
             one for one in agreeing if end - start == 1 or end < len(parts) or letters(one) != parts[-1]
         ]:
-            return max(own, key=len)
-    if len(h1 := set(filter(None, _headings(blocks, "h1")))) == 1 and _is_reworded(
-        written, heading := h1.pop()
-    ):
+            return _before_sections(_SEPARATOR.split(max(own, key=len)))
+    h1 = set(filter(None, _headings(blocks, "h1")))
+    if len(h1) == 1 and _is_reworded("".join(pieces[2 * start : 2 * end - 1]), heading := h1.pop(), stated):
         return heading
     if (start, end) == (0, len(parts)) and end > 1 and _may_be_site(pieces):
         end -= 1
-    bar = next((at for at in range(start + 1, end) if pieces[2 * at - 1].strip() in "|｜_"), end)
-    if len("".join(parts[start:bar])) * 3 > len("".join(parts[start:end])):  # the rest names sections
-        end = bar
-    return "".join(pieces[2 * start : 2 * end - 1]).strip() or written
+    return _before_sections(pieces[2 * start : 2 * end - 1]) or written
+
+
+def _before_sections(pieces: list[str]) -> str:
+    """What follows a bar names the site's sections, unless it is most of the title."""
+    bar = next((at for at in range(1, len(pieces), 2) if pieces[at].strip() in "|｜_"), len(pieces))
+    own, whole = "".join(pieces[:bar]), "".join(pieces)
+    return (own if len(letters(own)) * 3 > len(letters(whole)) else whole).strip()
 
 
 def letters(text: str) -> str:
@@ -80,10 +83,13 @@ def _is_site(part: str, names: set[str]) -> bool:
     )
 
 
-def _is_reworded(title: str, heading: str) -> bool:
+def _is_reworded(title: str, heading: str, stated: Stated) -> bool:
     """A title is often the article's heading, written again for search engines."""
     words, others = (set(_NOT_LETTERS.split(text.casefold())) - {""} for text in (heading, title))
-    return len(words) >= _WORDS_OF_HEADLINE and len(words & others) * 2 >= len(words)
+    shared = len(words & others)
+    if len(words) >= _WORDS_OF_HEADLINE:
+        return shared * (4 if "article" in stated.kinds else 2) >= len(words)
+    return shared == len(words) > 1 and shared * 2 >= len(others)
 
 
 def _may_be_site(pieces: list[str]) -> bool:

@@ -21,6 +21,8 @@ def stating(*things):
         ("港口重新开放_国内新闻_新浪网", "", "港口重新开放"),
         ("Wi-Fi and snake_case", "<h1>Welcome</h1>", "Wi-Fi and snake_case"),
         ("Example", "", "Example"),
+        ("Green tea | Guides | Example", "<h1>Green tea | Guides</h1>", "Green tea"),
+        ("Green Tea for Sale | Example", "<h1>Green tea</h1>", "Green tea"),
     ],
 )
 def test_a_title_has_no_site_name(written, body, title):
@@ -38,6 +40,8 @@ def test_a_title_has_no_site_name(written, body, title):
         ("<p><time datetime=2024-03-01T10:00Z>Friday</time>", "2024-03-01T10:00+00:00"),
         ("<p>Posted on March 1st, 2024 by Ann", "2024-03-01T00:00+08:00"),
         ("<p>2024年3月1日 18:30 来源：新华社", "2024-03-01T18:30+08:00"),
+        ("<meta name=citation_publication_date content='2024 Mar 1'>", "2024-03-01T00:00+08:00"),
+        ("<h5><a href=/author/ann>Ann</a></h5><p>1 March 2024", "2024-03-01T00:00+08:00"),
         ("<p>03/04/2024", None),
         ("<p>Updated 1 March 2024", None),
         ("<p>The pool will be closed for repairs from 1 March 2024.", None),
