@@ -19,6 +19,9 @@ from hotspider.parsing.page import AGENT, ParsedPage, parse_trusted
 from hotspider.processes import collect_seldom
 
 SOURCE = SiteSource(name="site", start_urls=["http://127.0.0.1/"], timezone="UTC")
+PAGES_A_TURN = 20
+
+Reader = Callable[[LabelledPage], ParsedPage]
 
 
 def ours(page: LabelledPage) -> ParsedPage:
@@ -33,12 +36,18 @@ def trafilaturas(page: LabelledPage) -> ParsedPage:
     return ParsedPage(text=trafilatura.extract(page.body.decode(errors="replace"), url=page.url) or "")
 
 
-def read_all(
-    read: Callable[[LabelledPage], ParsedPage], pages: list[LabelledPage]
-) -> tuple[list[ParsedPage], float]:
-    read(pages[0])  # its imports
-    start = time.process_time()
-    return [read(page) for page in pages], (time.process_time() - start) / len(pages)
+def read_all(pages: list[LabelledPage], readers: list[Reader]) -> list[tuple[list[ParsedPage], float]]:
+    """Each reader's results, and its CPU a page. They take turns, so that the machine's load is alike."""
+    results = defaultdict[Reader, list[ParsedPage]](list)
+    seconds = defaultdict[Reader, float](float)
+    for read in readers:
+        read(pages[0])  # its imports
+    for first in range(0, len(pages), PAGES_A_TURN):
+        for read in readers:
+            start = time.process_time()
+            results[read] += map(read, pages[first : first + PAGES_A_TURN])
+            seconds[read] += time.process_time() - start
+    return [(results[read], seconds[read] / len(pages)) for read in readers]
 
 
 def report_text(pages: list[LabelledPage], results: list[ParsedPage]) -> None:
@@ -80,12 +89,11 @@ def main() -> None:
     arguments = parser.parse_args()
     collect_seldom()  # as in the processes that read a crawl's pages, and for the peer too
     pages = labelled_pages(arguments.folder, held_out=not arguments.training_half)
-    results, seconds = read_all(ours, pages)
+    (results, seconds), *peers = read_all(pages, [ours, trafilaturas] if find_spec("trafilatura") else [ours])
     print(f"hotspider: {1000 * seconds:.1f} ms of CPU a page")
     report_text(pages, results)
     report_facts(pages, results)
-    if find_spec("trafilatura"):
-        results, theirs = read_all(trafilaturas, pages)
+    for results, theirs in peers:
         print(
             f"trafilatura, text alone: {1000 * theirs:.1f} ms a page, of which ours is {seconds / theirs:.2f}"
         )
