@@ -85,7 +85,11 @@ class Blocks:
 
     def unlinked(self) -> list[str]:
         """Each block's text less the words of its links."""
-        return _plain(LINKED.sub("", "\n".join(self.marked)))
+        texts, linked = self.texts.copy(), [at for at, one in enumerate(self.marked) if LINK in one]
+        rests = _plain(LINKED.sub("", "\n".join([self.marked[at] for at in linked]))) if linked else []
+        for at, rest in zip(linked, rests, strict=True):
+            texts[at] = rest
+        return texts
 
     def ancestors(self, box: int) -> Iterator[int]:
         """From the box itself up to, but without, the body."""
@@ -175,8 +179,8 @@ def _cut(
         nodes.append(node)
         tags.append(tag)
         parents.append(parent)
-        starts.append(len(marked))
-        ends.append(len(marked) + 1)
+        starts.append(start := len(marked))
+        ends.append(start + 1)
         return len(tags) - 1
 
     box = open_box("body", body, 0)

@@ -77,7 +77,7 @@ class PageShape:
     def in_boxes(self, values: Array) -> Array:
         """The sums, for each box, of rows that have a value for each block."""
         sums = _running(values)
-        return np.asarray(sums[..., self.ends] - sums[..., self.starts], np.float32)
+        return np.asarray(sums.take(self.ends, -1) - sums.take(self.starts, -1), np.float32)
 
     def _levels(self) -> list[Array]:
         """For each block, the boxes around it that each hold more blocks than the last."""
@@ -146,10 +146,10 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
 
     rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(9)[:, None]]
     rows += [spelling, phrases, names, phrases[[1, 2, 4, 7]][:, heading], places - heading, linked[heading]]
-    rows += [of_box[:, boxes] for boxes in (*shape.levels, *large)]
+    rows += [of_box.take(boxes, 1) for boxes in (*shape.levels, *large)]
     rows += [(places - shape.starts[boxes]) / in_box[3, boxes] for boxes in (shape.levels[0], *large)]
     near = np.array([size, linked, ends_sentence, is_heading])
-    rows += [near[:, np.clip(places + step, 0, count - 1)] for step in (-1, 1)]
+    rows += [near.take(places + step, 1, mode="clip") for step in (-1, 1)]
     rows += _windows(amounts[:3], places)
 
     # Where the content seems to be: at the title, at what the page says it is about, and in the most prose.
@@ -202,13 +202,18 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
         "forum" in kind or "qapage" in kind,
     ]
     page += [len(shape.names.bodies), in_body @ prose / total_prose, spelling[-1] @ size / total]
-    rows.append(np.broadcast_to(np.array(page)[:, None], (len(page), count)))
-    return np.vstack(rows, dtype=np.float32, casting="unsafe")
+    rows.append(np.array(page)[:, None].repeat(count, 1))
+    return _stacked(rows)
+
+
+def _stacked(rows: list[Array]) -> Array:
+    """As `np.vstack`, without its checks of each row."""
+    return np.concatenate(rows, None, dtype=np.float32, casting="unsafe").reshape(-1, rows[0].shape[-1])
 
 
 def _running(values: Array) -> Array:
     sums = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    np.cumsum(values, -1, out=sums[..., 1:])
+    values.cumsum(-1, out=sums[..., 1:])
     return sums
 
 
@@ -220,7 +225,7 @@ def _windows(amounts: Array, places: Array) -> list[Array]:
             (np.maximum(places - reach, 0), places),
             (places + 1, np.minimum(places + 1 + reach, len(places))),
         ):
-            size, links, prose = sums[:, end] - sums[:, start]
+            size, links, prose = sums.take(end, 1) - sums.take(start, 1)
             rows += [links / (size + 1), prose]
     return rows
 

@@ -162,7 +162,9 @@ def _inline(blocks: Blocks, marked: str, resolve: Resolve) -> list[str]:
     parts[::2] = _escaped("\0".join(parts[::2])).split("\0")
     parts[1::2] = map(_code_span, parts[1::2])
     text = "\n" + _LINK.sub(link, _IMAGE.sub(image, "".join(parts)))
-    text = _SPARE_LINK.sub("", _STYLED.sub(_styled, _STYLED.sub(_styled, text)))
+    for _ in range(2):  # one style may stand inside another
+        text = _STYLED.sub(_styled, text) if STYLE_END in text else text
+    text = _SPARE_LINK.sub("", text)
     text = text.encode(errors="replace").translate(None, _SPARE_MARKS).decode()
     return list(map(str.strip, _OPENS_BLOCK.sub(r"\n\1\\", text)[1:].split("\n")))
 
