@@ -46,7 +46,7 @@ def test_try_explains_a_failure_and_the_kept_response_serves_to_mend_it(project,
 
     project.write("hot", LIST.format(url=site.url).replace("rows: li", "rows: div"))
     command = shlex.split(re.search("hotspider try hot --file .*", error)[0])
-    assert re.search(rf"1 +\[bold]热\[2J点 +12,000 +{site.url}/1", project.run(*command).stdout)
+    assert re.search(rf"1 +\[bold]热点 +12,000 +{site.url}/1", project.run(*command).stdout)
     [entry] = json.loads(project.run(*command, "--json").stdout)
     assert (entry["rank"], entry["heat"]) == (1, 12000)
     assert site.targets() == ["/"]

@@ -139,7 +139,12 @@ ODD_VALUES += [f"'{{{{ {'(' * 2000} }}}}'", f"'{':not(' * 2000}'", "'\\ud800'"]
 
 @pytest.mark.parametrize("kind", MODELS)
 def test_no_value_of_any_key_gives_anything_but_a_source_or_a_problem(kind):
-    base = {"list": GOOD, "site": SITE, "watch": "kind: watch\n"}[kind]
+    base = {
+        "list": GOOD,
+        "site": SITE,
+        "watch": "kind: watch\n",
+        "page": "kind: page\nurl: http://127.0.0.1/\n",
+    }[kind]
     model = pkgutil.resolve_name(MODELS[kind])
     for key in ["extends", "boards", *(field.alias or name for name, field in model.model_fields.items())]:
         others = re.sub(rf"(?m)^{key}:.*\n( .*\n)*", "", base)

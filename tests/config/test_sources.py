@@ -55,6 +55,7 @@ def test_extends_overrides_merges_and_removes():
         "title": "h2 a",
         "url": "h2 a::attr(href)",
         "heat": "b",
+        "summary": "p",
     }
 
 

@@ -9,7 +9,7 @@ import pytest
 
 from tests.e2e.operations.own_project import add_pipeline, init, seen_by_pipeline
 from tests.e2e.operations.scrapyd import deploy, running_scrapyd, try_deploy
-from tests.e2e.upgrades.release import RECORDED
+from tests.e2e.upgrades.release import FIRST, RELEASES
 from tests.lists.crawls import configure, hot_list, snapshots
 from tests.project import BIN
 
@@ -92,7 +92,7 @@ def test_an_egg_holds_code_and_package_data_but_no_exports_or_secrets(project, t
 
 def test_a_folder_without_our_setup_py_is_refused_with_the_cure(project, tmp_path):
     """Release 1.0.0 made such folders. scrapyd-deploy then writes a setup.py that packs no sources."""
-    shutil.copytree(RECORDED / "project", project.folder, dirs_exist_ok=True)
+    shutil.copytree(RELEASES / FIRST / "project", project.folder, dirs_exist_ok=True)
     del project.env["HOTSPIDER_CONFIG_DIR"]
     with running_scrapyd(tmp_path / "node", project.env, has_hotspider=True) as node:
         output = try_deploy(project.folder, [node])
