@@ -145,8 +145,8 @@ def _holders(root: Element, lines: Sequence[str]) -> Iterator[tuple[int, list[El
 
 
 def _bare(text: str) -> str:
-    """Without the spaces and signs that reading adds between cells and before a power."""
-    return "".join(text.split()).replace("|", "").replace("^", "")
+    """Without the spaces and signs that reading adds between cells, and before a power or cents."""
+    return "".join(text.split()).replace("|", "").replace("^", "").replace(".", "")
 
 
 def _texts(root: Element) -> Iterator[tuple[str | None, Element]]:

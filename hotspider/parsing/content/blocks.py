@@ -13,6 +13,7 @@ from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS
 from hotspider.parsing.html_tree import MARKS, HtmlTree
+from hotspider.parsing.prices import CURRENCY
 
 EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = list(
     MARKS
@@ -37,6 +38,7 @@ _LINK_OVER_BLOCKS = re.compile(
 )
 _PERMALINK = re.compile(rf"{_OPENED} ?[¶#§🔗\u200b]? ?{LINK_END}")
 _EDIT_LINKS = re.compile(rf"\[ ?(?:{_OPENED}(?:edit|编辑|編輯)[\w ]{{0,9}}{LINK_END}[ |]*){{1,2}}\]")
+_CENTS = re.compile(rf"({CURRENCY} ?\d{{1,9}}(?:,\d{{3}}){{0,3}}){RAISED}(?=\d\d(?!\d))")
 _POWER = re.compile(rf"{RAISED}(?<=\d{RAISED})(?=[-−]?\d)")
 _LINKS, _IMAGES = re.compile(_OPENED), re.compile(rf"{IMAGE}\d+{LABEL}")
 LINKED = re.compile(rf"{LINK}[^{LINK}{LINK_END}\n]*+{LINK_END}")
@@ -108,7 +110,9 @@ def take_blocks(document: HtmlTree) -> Blocks:
     code = {node.mem_id: (_language(node), _lines_of(node)) for node in document.all("pre")}
     boxes = _mark(document)
     stream = " ".join(body.text().split())
-    stream = _EDIT_LINKS.sub("", _PERMALINK.sub("", _POWER.sub("^", stream).replace(RAISED, "")))
+    if RAISED in stream:
+        stream = _POWER.sub("^", _CENTS.sub(r"\1.", stream)).replace(RAISED, "")
+    stream = _EDIT_LINKS.sub("", _PERMALINK.sub("", stream))
     parts = f"br{EDGE}{_LINK_OVER_BLOCKS.sub(_link_in_each, stream)}".split(EDGE)
     _cut(blocks, body, boxes, parts[::2], parts[1::2], code)
     blocks.texts = _plain("\n".join(blocks.marked)) if blocks.marked else []

@@ -33,6 +33,7 @@ RENDERER = MarkdownIt().enable(["table", "strikethrough"])
         ("<pre class=language-py>if a:\n    <b>b</b>\n\n```</pre>", "````py\nif a:\n    b\n\n```\n````"),
         ("<ol><li>Run<pre>a\n b</pre></ol>", "1. Run\n\n   ```\n   a\n    b\n   ```"),
         ("<p>10<sup>3</sup>", "10^3"),
+        ("<p>$1,247<sup>99</sup> for 10<sup>12</sup>", "$1,247.99 for 10^12"),
         (
             "<table><caption>Teas</caption><tr><th>Tea<th colspan=2>Price<th>Left"
             "<tr><td rowspan=2>a|b<td><td><p>2<td>x<tr><td>3<td>4<td>y</table>",
