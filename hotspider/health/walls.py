@@ -72,6 +72,8 @@ class PageWords:
 class Probe(Protocol):
     async def stored(self, target: Target) -> PageWords: ...
 
+    async def stored_with_frame(self, target: Target) -> PageWords: ...
+
     async def is_confirmed(self, answer: str, target: Target) -> bool: ...
 
     async def others_redirect_to(self, place: str, target: Target) -> bool: ...
@@ -117,7 +119,7 @@ class SiteWalls:
         is_believed = _is_believed(target, site_works)
         if _reads_like_wall(target, page) and not (is_believed and has_wall_words(before.title)):
             raise SourceError(Cause.LOGIN, f"{target.url} has become “{title[:60]}”.", _ADVICE)
-        if now.is_notice_in_place_of(before):
+        if now.is_notice_in_place_of(before) or (is_whole and await self._has_notice_in_frame(target, page)):
             raise SourceError(Cause.LOGIN, f"{target.url} has become a notice for members.", _ADVICE)
         if is_believed:
             return
@@ -133,6 +135,11 @@ class SiteWalls:
             self._wordings.append(now)
         message = f"{target.url} has become “{title[:60]}”, just as other pages have."
         raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+
+    async def _has_notice_in_frame(self, target: Target, page: ParsedPage) -> bool:
+        """A short notice may not be taken for the page's main content."""
+        before = await self._probe.stored_with_frame(target)
+        return PageWords("", page.compared_text).is_notice_in_place_of(before)
 
     async def _check_loss(self, target: Target, added: str) -> None:
         """A notice in unknown words shows only when another page gives it too, so the first must wait."""
@@ -193,6 +200,9 @@ class WallProbe:
     async def stored(self, target: Target) -> PageWords:
         page = await Pages(self._fetcher.store).get(target.id) or {}
         return PageWords(page.get("title", ""), page.get("text", ""), has_menus="markdown" not in page)
+
+    async def stored_with_frame(self, target: Target) -> PageWords:
+        return PageWords("", (await Pages(self._fetcher.store).version(target.id)).text)
 
     async def is_confirmed(self, answer: str, target: Target) -> bool:
         """The page's last visit was doubted too, and no other page is doubted for this answer."""
