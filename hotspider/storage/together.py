@@ -47,7 +47,8 @@ def together(
         finally:
             del trip.questions[token]
             if not trip.questions:
-                trip.task.cancel()
+                if trip.task.cancel():  # the driver may swallow that, and fail later with nobody to tell
+                    trip.task.add_done_callback(lambda task: task.cancelled() or task.exception())
                 if boarding.get(store) is trip:
                     del boarding[store]
 

@@ -60,8 +60,8 @@ def test_only_a_control_that_was_changed_touches_the_file(text, posted, expected
     )
 
 
-def test_every_safe_key_of_a_watch_has_a_control(start):
-    page = start().get("/add/watch").text
+def test_every_safe_key_of_a_watch_has_a_control(start, serve):
+    page = start(llm_url=serve().url, llm_model="any").get("/add/watch").text
     controlled = {*re.findall(r'name="\w+:([\w.]+)"', page), "kind", "name", "notify", "public_only"}
     controlled |= {"sources", "tags"}  # this folder has none to offer
     wanted = set()
