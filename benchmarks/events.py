@@ -89,7 +89,9 @@ def measures(options: Options, day: str) -> Iterator[tuple[str, float]]:
 
 def report(heading: str, figures: Iterable[tuple[str, str, float]]) -> None:
     print(
-        f"\n{heading:44}", *(f"{day[5:]}{'*' * (day == HELD_OUT):2}" for day in DAYS), "mean   (* held out)"
+        f"\n{heading:44}",
+        *(f"{day[5:]}{'*' * (day == HELD_OUT):2}" for day in DAYS),
+        "mean   (* no weight was fitted on it)",
     )
     for measure, rows in groupby(sorted(figures), key=lambda row: row[0]):
         days = {day: figure for _, day, figure in rows}
