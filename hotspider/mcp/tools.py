@@ -1,41 +1,46 @@
-"""The tools. Their names, arguments and docstrings are what an assistant sees, and are public.
+"""The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
 
-They answer in short lines. A site's text is quoted as in JSON, so it cannot pass for a line of ours.
-"""
-
-import json
 import re
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, replace
-from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any
+from typing import Annotated
 
 from cachetools import TTLCache
 from pydantic import Field
 
 from hotspider.errors import UsageError
-from hotspider.health.status import Health, source_health
+from hotspider.health.status import source_health
+from hotspider.mcp.lines import (
+    LONGEST_CELL,
+    answer_lines,
+    comparison_lines,
+    entry_line,
+    fitted,
+    health_line,
+    keyword_line,
+    link_part,
+    quoted,
+    ranked_line,
+    rising_line,
+    story_line,
+    story_lines,
+)
 from hotspider.pages.choice import PageChoice
 from hotspider.pages.reading import ReadPage, read_page
 from hotspider.pages.search import find_pages
-from hotspider.query.answers import QueryResult
 from hotspider.query.engine import Engine
 from hotspider.query.limits import HTTP_LIMITS
-from hotspider.query.values import as_text, lookup
-from hotspider.reports.sentences import rise_in_words, unnamed
-from hotspider.reports.tables import MOST_FORMS, is_eventful
-from hotspider.reports.wording import Wording, is_web_url, link_of, percent
+from hotspider.reports.wording import Wording
 from hotspider.storage.pages import Pages
 from hotspider.storage.snapshots import Snapshots
-from hotspider.stories.reading import BriefStory, find_stories, whole_story
-from hotspider.text.summaries import BRIEF, LONGEST, shortened
+from hotspider.stories.reading import find_stories, whole_story
 from hotspider.text.translation import Language
 from hotspider.trends import comparison
-from hotspider.trends.figures import Comparison, Figures, Step, SubjectEntry
-from hotspider.trends.keywords import Keyword, hot_keywords
-from hotspider.trends.lists import RankedEntry, lists_at
-from hotspider.trends.rising import RisingStory, rising_stories
+from hotspider.trends.figures import Step
+from hotspider.trends.keywords import hot_keywords
+from hotspider.trends.lists import lists_at
+from hotspider.trends.rising import rising_stories
 from hotspider.trends.scope import (
     Period,
     chosen_sources,
@@ -49,11 +54,7 @@ _TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0, le=100_000)]
 
-MAX_BYTES = 7900
-_LONGEST_TEXT, _LONGEST_CELL, _LONGEST_URL = 160, 1000, 400
 _PIECE = 640  # characters, each of which may take six bytes in JSON
-_FOOTER_BYTES = 120
-_LINE_BREAKS = {0x85: " ", 0x2028: " ", 0x2029: " "}  # which JSON leaves as they are
 
 
 @dataclass(frozen=True)
@@ -184,7 +185,7 @@ class Tools:
         found = await find_pages(self.store, text, choice, offset=offset, limit=limit + 1)
         lines = (
             f"{place}. {quoted(page['title'])} {page['source']}{'; gone' * page['gone']}; id {page['_id']}"
-            f"{_link(page['url'])} {quoted(page['excerpt'], _LONGEST_CELL)}"
+            f"{link_part(page['url'])} {quoted(page['excerpt'], LONGEST_CELL)}"
             for place, page in enumerate(found.pages, offset + 1)
         )
         heading = (
@@ -203,7 +204,7 @@ class Tools:
         published = f"published {page.published.isoformat()}" if page.published else None
         facts = [quoted(page.title), page.author and f"by {quoted(page.author)}", published]
         pieces = re.findall(rf"(?s).{{1,{_PIECE}}}(?:\n|\Z)|.{{1,{_PIECE}}}", page.markdown)
-        heading = f"{'; '.join(filter(None, facts))}{_link(page.url)}\nIts Markdown, in pieces:"
+        heading = f"{'; '.join(filter(None, facts))}{link_part(page.url)}\nIts Markdown, in pieces:"
         return fitted(heading, (quoted(piece, _PIECE + 1) for piece in pieces[offset:]), offset=offset)
 
     async def query(self, statement: str, offset: Offset = 0) -> str:
@@ -280,122 +281,3 @@ class Tools:
         found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
         listed = (story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
         return fitted(heading, listed, offset=offset, limit=limit)
-
-
-def fitted(heading: str, lines: Iterable[str], *, offset: int | None = None, limit: int | None = None) -> str:
-    """As many lines as fit, up to `limit`. If any are left, it says how to get them."""
-    kept = [_cut(heading, MAX_BYTES // 3)]
-    size = len(kept[0].encode()) + _FOOTER_BYTES
-    for line in (_cut(line, MAX_BYTES // 2) for line in lines):
-        size += len(line.encode()) + 1
-        if size > MAX_BYTES or len(kept) - 1 == limit:
-            more = (
-                "narrow the question"
-                if offset is None
-                else f"call again with offset={offset + len(kept) - 1}"
-            )
-            return "\n".join([*kept, f"There is more: {more}."])
-        kept.append(line)
-    return "\n".join(kept if len(kept) > 1 else [*kept, "Nothing was found."])
-
-
-def quoted(text: str, longest: int = _LONGEST_TEXT) -> str:
-    short = text if len(text) <= longest else text[:longest] + "…"
-    return json.dumps(short, ensure_ascii=False).translate(_LINE_BREAKS)
-
-
-def story_line(place: int, story: BriefStory, words: Wording) -> str:
-    began = f"first on {words.firsts(story.first_sources)} at {words.time(story.first_seen)}"
-    facts = f"score {story.score:.0f}; {words.placings(story)}; {began}; id {story.id}"
-    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}{_summary(story.summary)}"
-
-
-def rising_line(place: int, story: RisingStory, words: Wording) -> str:
-    facts = f"{rise_in_words(story.rise, words)}; now on {', '.join(story.rise.now)}; id {story.id}"
-    return f"{place}. {quoted(story.title)} {facts}{_link(link_of(story))}{_summary(story.summary)}"
-
-
-def story_lines(story: BriefStory, words: Wording) -> Iterator[str]:
-    for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
-        stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
-        told = f"{quoted(entry.title)}{_link(entry.url)}{_summary(entry.summary, LONGEST)}"
-        yield f"{entry.source} #{entry.best_rank}, {stay}: {told}"
-
-
-def ranked_line(entry: RankedEntry) -> str:
-    heat = "" if entry.heat is None else f"; heat {entry.heat:,.0f}"
-    facts = f"{entry.movement}{heat}; id {entry.event or entry.id}"
-    return f"{entry.rank}. {quoted(entry.title)} {facts}{_link(entry.url)}{_summary(entry.summary)}"
-
-
-def keyword_line(one: Keyword) -> str:
-    return f"{quoted(one.keyword)} in {one.count} titles, usually {one.expected:g}: {quoted(one.example)}"
-
-
-def entry_line(entry: SubjectEntry) -> str:
-    facts = f"{entry.source} #{entry.best_rank}; {entry.hours:.1f} h; id {entry.event}"
-    return f"{quoted(entry.subject)}: {quoted(entry.title)} {facts}"
-
-
-def comparison_lines(comparison: Comparison, words: Wording) -> Iterator[str]:
-    """The longest part comes last, so that only it is ever cut."""
-
-    def in_full(one: Figures) -> str:
-        if one.entries is None:
-            return "no data"
-        counts = f"{one.entries} entries, {one.stories} stories, {one.hours:.1f} hours on lists"
-        return f"share {percent(one.share)}, {counts}, best rank {one.best_rank or 'none'}"
-
-    def row(label: str, figures: Sequence[Figures]) -> str:
-        crawled = f" ({percent(figures[0].coverage)} crawled)" if 0 < figures[0].coverage < 1 else ""
-        return f"{label}{crawled}: {' | '.join(map(words.in_brief, figures))}"
-
-    subjects = comparison.subjects
-    for subject in subjects:
-        yield f"{quoted(subject.name)}: {in_full(subject)}. Period before: {in_full(subject.before)}."
-    yield from (*unnamed(comparison, words), *words.caveats(comparison))
-    for subject in (one for one in subjects if len(one.forms) > 1):
-        forms = ", ".join(f"{quoted(one.form)} {one.entries}" for one in subject.forms[:MOST_FORMS])
-        yield f"{quoted(subject.title)} was found as {forms}"
-    for subject in subjects:
-        for story in subject.top_stories[:3]:
-            facts = f"{story.hours:.1f} h; #{story.best_rank}; first on {words.firsts(story.first_sources)}"
-            yield f"Story on {quoted(subject.title)}: {quoted(story.title)} {facts}; id {story.id}"
-    yield "By list and over time, each subject in turn has share · entries · hours · best rank:"
-    for on_source in filter(is_eventful, zip(*(one.sources for one in subjects), strict=True)):
-        yield row(on_source[0].source, on_source)
-    for in_step in zip(*(one.series for one in subjects), strict=True):
-        yield row(words.step(in_step[0].since, comparison.by), in_step)
-
-
-def answer_lines(answer: QueryResult, words: Wording) -> Iterator[str]:
-    def cell(value: Any) -> str:
-        if isinstance(value, datetime) and 1 < value.year < 9999:
-            return words.time(value, "%Y-%m-%d %H:%M:%S")
-        is_bare = value is None or isinstance(value, int | float)
-        return as_text(value) if is_bare else quoted(as_text(value), _LONGEST_CELL)
-
-    for row in answer.rows:
-        yield ", ".join(cell(lookup(row.fields, path)) for path in answer.columns)
-
-
-def health_line(row: Health, words: Wording) -> str:
-    last = words.time(row.last_success, "%Y-%m-%d %H:%M") if row.last_success else "never"
-    problems = (quoted(one, 300) for one in (row.message, *(w.message for w in row.warnings)) if one)
-    return " ".join(
-        [f"{row.source} {quoted(row.title)} ({row.kind}): {row.status}; last success {last}", *problems]
-    )
-
-
-def _summary(text: str | None, size: int = BRIEF) -> str:
-    return f" summary {quoted(shortened(text, size), size + 1)}" if text else ""
-
-
-def _link(url: str | None) -> str:
-    is_usable = url and is_web_url(url) and len(url) <= _LONGEST_URL and url.isprintable()
-    return f" {url.replace(' ', '%20')}" if url and is_usable else ""
-
-
-def _cut(text: str, size: int) -> str:
-    encoded = text.encode(errors="replace")
-    return encoded[:size].decode(errors="ignore") + ("…" if len(encoded) > size else "")

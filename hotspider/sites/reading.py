@@ -2,10 +2,8 @@
 
 import asyncio
 import logging
-from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import islice
 
 from cachetools import LRUCache
 from scrapy.crawler import Crawler
@@ -23,13 +21,13 @@ from hotspider.parsing.content.markdown import text_as_markdown
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.pdf import pdf_prose
-from hotspider.parsing.sitemaps import SitemapEntry, read_sitemap
 from hotspider.parsing.urls import host_of, resolve
 from hotspider.services import Services
 from hotspider.sites.copies import Sameness
 from hotspider.sites.page_parser import PageParser
 from hotspider.sites.requests import attachment_request, site_request
 from hotspider.sites.run import SiteRun
+from hotspider.sites.sitemaps import MAX_NESTING, queue_sitemap
 from hotspider.sites.timetable import (
     CHANGED,
     GONE,
@@ -41,7 +39,7 @@ from hotspider.sites.timetable import (
     UNCHANGED,
     PageVisit,
 )
-from hotspider.storage.frontier import Frontier, Link, Target
+from hotspider.storage.frontier import Frontier, Target
 from hotspider.storage.page_changes import Judgement, PageVersion
 from hotspider.storage.pages import Pages, whole_text
 from hotspider.storage.values import storable
@@ -55,10 +53,6 @@ _PASSING_CAUSES = (Cause.NETWORK, Cause.TIMEOUT, Cause.RATE_LIMITED, Cause.ROBOT
 
 _MAX_ALIASES = 20_000
 _LONGEST_ALIAS_CIRCLE = 20
-
-MAX_NESTING = 5
-"""Indexes of indexes, and redirects between them."""
-_SITEMAP_BATCH = 2000
 
 
 @dataclass(frozen=True)
@@ -346,10 +340,7 @@ async def read_linked_pdf(run: SiteRun, fetcher: Fetches, url: str) -> tuple[dic
     try:
         reply = await fetcher.fetch(attachment_request(run, url))
         if reply.status != 200:
-            return {
-                "pdf_url": url,
-                "pdf_error": f"{reply.url} answers HTTP {reply.status}.",
-            }, reply.status < 500
+            return {"pdf_url": url, "pdf_error": _http_error(reply).message}, reply.status < 500
         text = await asyncio.to_thread(pdf_prose, reply.body)
     except SourceError as error:
         return {"pdf_url": url, "pdf_error": error.message}, error.cause not in _PASSING_CAUSES
@@ -382,34 +373,3 @@ class Aliases:
         is_first = alias not in self._retried
         self._retried[alias] = True
         return is_first
-
-
-async def queue_sitemap(run: SiteRun, frontier: Frontier, sitemap: Target, reply: Reply) -> None:
-    """Queues a sitemap's entries as they come. A fault raises SourceError, and those before it stay."""
-    faults: list[SourceError] = []
-    links = _links(run, sitemap, reply, faults)
-    while batch := list(islice(links, _SITEMAP_BATCH)):
-        await frontier.add(run.source.name, batch, trust_lastmod=run.timetable.trusts_lastmod)
-    if faults:
-        raise faults[0]
-
-
-def nested_sitemap(run: SiteRun, parent: Target, entry: SitemapEntry) -> Iterator[Link]:
-    if parent.hops >= MAX_NESTING:
-        run.tally.skipped["sitemap nested too deep"] += 1
-    elif host_of(entry.url) not in (parent.host, *run.links.bounds.hosts):
-        run.tally.skipped["off-site"] += 1
-    else:
-        link = run.links.sitemap(entry.url, parent.hops + 1)
-        link.lastmod = entry.lastmod
-        yield link
-
-
-def _links(run: SiteRun, sitemap: Target, reply: Reply, faults: list[SourceError]) -> Iterator[Link]:
-    try:
-        for entry in read_sitemap(reply.body, reply.url):
-            yield from (
-                nested_sitemap(run, sitemap, entry) if entry.is_sitemap else run.links.in_sitemap(entry)
-            )
-    except SourceError as error:
-        faults.append(error)

@@ -12,7 +12,7 @@ from hotspider.config.catalogue import load_catalogue
 from hotspider.demo.server import Answer
 from hotspider.errors import SourceError
 from hotspider.items import utc_now
-from hotspider.mcp.tools import story_line
+from hotspider.mcp.lines import story_line
 from hotspider.messages import Reply
 from hotspider.parsing.articles import check_link, opening_of
 from hotspider.parsing.page import read_content

@@ -12,7 +12,7 @@ from mcp import Client, StdioServerParameters
 from mcp.client.streamable_http import streamable_http_client
 
 from hotspider.items import utc_now
-from hotspider.mcp.tools import MAX_BYTES
+from hotspider.mcp.lines import MAX_BYTES
 from tests.trends.three_days import CHIP, HOSTILE, MILK, PHONE, START, snapshot
 from tests.web.server import running_server
 
