@@ -190,9 +190,9 @@ class ConfiguredSpider(Spider):
 def _adapt(catalogue: Catalogue, settings: BaseSettings) -> None:
     """Tell the sources what only the crawl's settings know. A user's own middleware may sign requests in."""
     zone = read_options(settings).zone
+    tables = {name: settings.getdict(name) for name in ("DOWNLOADER_MIDDLEWARES", "DEFAULT_REQUEST_HEADERS")}
+    may_sign_in = settings_may_sign_in({**tables, "HTTPAUTH_USER": settings["HTTPAUTH_USER"]})
     for source in (*catalogue.lists.values(), *catalogue.sites.values()):
         source.assume_zone(zone)
-    tables = {name: settings.getdict(name) for name in ("DOWNLOADER_MIDDLEWARES", "DEFAULT_REQUEST_HEADERS")}
-    if settings_may_sign_in({**tables, "HTTPAUTH_USER": settings["HTTPAUTH_USER"]}):
-        for source in (*catalogue.lists.values(), *catalogue.sites.values()):
+        if may_sign_in:
             source.assume_credentials()

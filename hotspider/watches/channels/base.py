@@ -2,6 +2,7 @@
 
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from hashlib import blake2b
@@ -52,7 +53,7 @@ class Rate(NamedTuple):
     seconds: float
 
 
-class Recipient:
+class Recipient(ABC):
     """One address of a service. Its methods block, so they are called in a thread."""
 
     limit = 32_768
@@ -74,9 +75,9 @@ class Recipient:
         """As the service counts it. The sizes of a text's parts add up to at least that of the whole."""
         return len(text.encode())
 
+    @abstractmethod
     def send(self, note: Note) -> None:
         """Returns only if the service has the message. Raises ChannelError."""
-        raise NotImplementedError
 
 
 def short_hash(secret: str) -> str:
