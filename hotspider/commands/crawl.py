@@ -15,7 +15,6 @@ from scrapy.spiderloader import SpiderLoader
 from hotspider.errors import HotspiderError
 from hotspider.services import has_lost_items, is_chosen
 
-_OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _BAD_ENDS = (None, "start_error", "memusage_exceeded", "closespider_errorcount")
 
 
@@ -60,10 +59,7 @@ class Command(crawl.Command):
         crawler = self.crawler_process.create_crawler(name)
         crawl = self.crawler_process.crawl(crawler, **arguments)
         assert isinstance(crawl, asyncio.Task), "hotspider needs the asyncio reactor"
-        # Every request makes short-lived objects. By default the collector runs after each 700 of them,
-        # and now and then walks all that was imported.
-        gc.freeze()
-        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        gc.freeze()  # or the collector would now and then walk all that was imported
         self.crawler_process.start()
         if crawl.done():
             crawl.result()

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import datetime
@@ -18,7 +19,6 @@ from hotspider.health.responses import WALL_ADVICE, check_row_count, check_statu
 from hotspider.items import Entry, utc_now
 from hotspider.lists.requests import ListRequests, RequestRole, details_url
 from hotspider.messages import SCRIPT_WALLS, Reply, Validators
-from hotspider.parsing.confinement import HARMLESS_BYTES
 from hotspider.parsing.decoding import decode
 from hotspider.parsing.rows import DocumentRow, Extraction, Extractor, extract
 from hotspider.parsing.urls import resolve
@@ -35,6 +35,9 @@ PAST_THE_END = (404, 410)
 _MAX_REFRESHES = 3
 
 _LARGEST_NOTICE = 20_000
+
+_QUICK_SECONDS = 0.02
+_threads = ThreadPoolExecutor(thread_name_prefix="lists")
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -162,12 +165,10 @@ class ListReader:
         return has_rows
 
     async def _parse(self, reply: Reply, function: Callable[..., T], *arguments: Any) -> T:
-        """Work on a response, off the event loop unless that is sure to be quick. Keep it if that fails."""
+        """Work on a response, and keep it if that fails."""
         try:
             check_status(reply)
-            if len(reply.body) <= HARMLESS_BYTES and _is_quick(self._source):
-                return function(*arguments)
-            return await asyncio.to_thread(function, *arguments)
+            return await _in_thread(function, *arguments)
         except SourceError as error:
             mask = self._mask
             headers = {name: value for name, value in reply.headers.items() if name != "set-cookie"}
@@ -206,7 +207,7 @@ class _ListFetching:
         if first.status == 304 and is_conditional and validators and validators != Validators():
             return ListResult(not_modified=True, validators=validators)
         for _ in range(_MAX_REFRESHES):
-            if not (target := await asyncio.to_thread(refresh_target, source, first)):
+            if not (target := await _in_thread(refresh_target, source, first)):
                 break
             first = await self._fetcher.fetch(
                 self._requests.link(target, RequestRole.FIRST_PAGE, render=self._render)
@@ -293,10 +294,14 @@ def _seems_to_ignore_cursor(source: ListSource, sent: object, extractor: Extract
     return bool(is_in_url and source.http_method != "GET" and sent and extractor.next_page)
 
 
-def _is_quick(source: ListSource) -> bool:
-    if source.format == "pdf" or source.python.rows or source.follow or "published" in source.field_names:
-        return False
-    return not any(pick.regex or pick.type == "time" for pick in source.picks())
+async def _in_thread(function: Callable[..., T], *arguments: Any) -> T:
+    """The event loop stands still while the work may yet prove quick, and goes on beside it after that.
+
+    lxml gives up the interpreter at each selector, so a busy loop would make a list three times as costly.
+    """
+    work = _threads.submit(function, *arguments)
+    wait([work], _QUICK_SECONDS)
+    return work.result() if work.done() else await asyncio.wrap_future(work)
 
 
 def refresh_target(source: ListSource, reply: Reply) -> str | None:

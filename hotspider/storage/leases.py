@@ -18,6 +18,7 @@ from hotspider.storage.together import by_ids, together
 _WISH_SECONDS = 2
 _ASK_EVERY = 0.2
 _FORGET_AFTER = 3 * 86400
+_FOLLOW_CLOCK = following_clock("until", "used_until", "wanted_until", "rest_until")
 
 
 @dataclass(frozen=True)
@@ -42,10 +43,7 @@ def _in(seconds: float) -> dict[str, Any]:
 
 
 def _update(changes: Document) -> list[Document]:
-    return [
-        following_clock("until", "used_until", "wanted_until", "rest_until"),
-        {"$replaceWith": {"$mergeObjects": ["$$ROOT", changes, {"now": "$$NOW"}]}},
-    ]
+    return [_FOLLOW_CLOCK, {"$replaceWith": {"$mergeObjects": ["$$ROOT", changes, {"now": "$$NOW"}]}}]
 
 
 class Leases(Repository):
