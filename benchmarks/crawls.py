@@ -30,7 +30,8 @@ class Measured:
 class Installation:
     """An empty config folder and database, beside a workspace's mongod."""
 
-    def __init__(self, workspace: Options) -> None:
+    def __init__(self, workspace: Options, python: object = sys.executable) -> None:
+        self._python = python
         name = f"bench_{uuid.uuid4().hex[:8]}"
         self.folder = workspace.data_dir / name
         self.folder.mkdir()
@@ -58,7 +59,7 @@ class Installation:
             )
 
     def start_crawl(self, *arguments: object) -> subprocess.Popen[bytes]:
-        return self.start(sys.executable, "-m", "scrapy", "crawl", *arguments)
+        return self.start(self._python, "-m", "scrapy", "crawl", *arguments)
 
     def crawl(self, *arguments: object) -> Measured:
         return self.measure(time.monotonic(), self.start_crawl(*arguments))

@@ -1,6 +1,7 @@
-"""Whole-site crawls from nginx, beside Scrapy's CrawlSpider and Crawlee; then what a second crawl transfers.
+"""Whole-site crawls from nginx, beside other crawlers; then what a second crawl transfers.
 
-Needs nginx and Debian's python3.11-doc. For Crawlee, give the Python of an environment with crawlee[parsel].
+Needs nginx and Debian's python3.11-doc. Each PYTHON is that of an environment with the peer installed:
+crawlee[parsel], crawl4ai, or an earlier release of hotspider.
 """
 
 import argparse
@@ -14,7 +15,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from statistics import median
 
-from benchmarks.crawls import Installation
+from benchmarks.crawls import Installation, Measured
 from benchmarks.farm import free_port, generated_page
 from benchmarks.workspace import workspace
 
@@ -59,19 +60,29 @@ def pages_in(log: list[list[str]]) -> list[str]:
     return [path for method, path, status, _ in log if (method, status) == ("GET", "200") and ".html" in path]
 
 
+def crawl(options, python: object, url: str) -> tuple[Installation, Measured]:
+    installation = Installation(options, python)
+    source = {"kind": "site", "start_urls": url, "delay": 0, "concurrency": CONCURRENCY}
+    installation.write("site", json.dumps(source))
+    return installation, installation.crawl("site", "-s", f"CONCURRENT_REQUESTS={CONCURRENCY}")
+
+
 def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> None:
-    folder, runs = options.data_dir, []
+    folder, runs, earlier = options.data_dir, [], []
     with nginx(root, folder) as url:
         for _ in range(arguments.runs):
-            ours = Installation(options)
-            source = {"kind": "site", "start_urls": url + start, "delay": 0, "concurrency": CONCURRENCY}
-            ours.write("site", json.dumps(source))
-            runs.append(ours.crawl("site", "-s", f"CONCURRENT_REQUESTS={CONCURRENCY}"))
+            if arguments.earlier:
+                earlier.append(crawl(options, arguments.earlier, url + start)[1].seconds)
+                take_log(folder)
+            ours, run = crawl(options, sys.executable, url + start)
+            runs.append(run)
             log = take_log(folder)
         seconds, fetched = median(run.seconds for run in runs), pages_in(log)
         stored, twice, last = ours.db.pages.count_documents({}), len(fetched) - len(set(fetched)), runs[-1]
         print(f"  hotspider   {seconds:5.1f} s, {last.cpu_seconds:.1f} s of CPU, {last.megabytes:.0f} MB")
         print(f"  {stored} pages stored, {twice} requested twice")
+        if earlier:
+            print(f"  earlier     {median(earlier):5.1f} s: we take {seconds / median(earlier):.2f} of that")
         ours.crawl("site")
         first, second = (sum(int(line[3]) for line in lines) for lines in (log, take_log(folder)))
         print(f"  a second crawl transfers {second / first:.2%} of the bytes of the first")
@@ -79,6 +90,7 @@ def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> N
         peers = {
             "CrawlSpider": (sys.executable, "scrapy_site.py", url + start),
             "Crawlee": (arguments.crawlee, "crawlee_site.py", url + start),
+            "Crawl4AI": (root == DOCS and arguments.crawl4ai, "crawl4ai_site.py", url + start),
             "Scrapy only": (sys.executable, "scrapy_floor.py", folder / "urls"),
             "aiohttp": (sys.executable, "bare_site.py", url + start),
         }
@@ -95,7 +107,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--pages", type=int, default=5000)
     parser.add_argument("--runs", type=int, default=3)
-    parser.add_argument("--crawlee", metavar="PYTHON")
+    for peer in ("--crawlee", "--crawl4ai", "--earlier"):
+        parser.add_argument(peer, metavar="PYTHON")
     parser.add_argument("--alone", action="store_true", help="skip the peers")
     arguments = parser.parse_args()
     with workspace() as options:
