@@ -44,9 +44,12 @@ def region_html(html: str, within: str | None, ignore: Iterable[str]) -> tuple[s
 
 def file_lines(document: HtmlTree, url: str) -> list[str]:
     """ "Current fees" may lead to another file. Its query is left out, since that often holds a signature."""
-    hrefs = [(node.attrs.get("href") or "").partition("#")[0] for node in document.all("a")]
-    files = {href: _FILE.match(href) for href in set(hrefs) if "?" in href or _HAS_ENDING(href)}
-    links = zip(document.all("a"), map(files.get, hrefs), strict=True)
+    files = {
+        href: _FILE.match(address)
+        for href in set(document.hrefs)
+        if "?" in (address := href.partition("#")[0]) or _HAS_ENDING(address)
+    }
+    links = zip(document.all("a"), map(files.get, document.hrefs), strict=True) if files else ()
     return [
         *{f"{collapse(node.text())} → {resolve(file[0], url)}".strip(): 0 for node, file in links if file}
     ]

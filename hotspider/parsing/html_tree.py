@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from selectolax.lexbor import LexborDocumentOptions, LexborHTMLParser, LexborNode
 
@@ -25,6 +25,8 @@ MARKS = "".join(map(chr, range(0x0E, 0x1B)))
 """Control characters that are taken out of every page, so that our own can be put into its text."""
 _MARK_REFERENCE = re.compile(rb"&#(?:0*(?:1[4-9]|2[0-6])(?!\d)|[xX]0*(?:[eEfF]|1[\daA])(?![\da-fA-F]));?")
 
+Attributes = dict[str, str | None]
+
 MAX_ANCHOR_LENGTH = 200
 
 _LONGEST_CACHED_HREF = 200
@@ -35,19 +37,37 @@ _GOES_TO = re.compile(r"""(?:location(?:\.\w+)?|open)\s*[=(]\s*["']([^"']+)""")
 _cached_resolve = lru_cache(maxsize=20_000)(resolve)
 
 
+def without_marks(text: str, marks: str = MARKS) -> str:
+    for mark in marks:
+        if mark in text:  # many times quicker than `translate`, or than a `replace` that finds nothing
+            text = text.replace(mark, "")
+    return text
+
+
 class HtmlTree:
     def __init__(self, html: str) -> None:
-        data = _MARK_REFERENCE.sub(b" ", html.encode(errors="replace").translate(None, MARKS.encode()))
+        data = _MARK_REFERENCE.sub(b" ", without_marks(html).encode(errors="replace"))
         self._tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
-        # Spans and the strokes of icons never matter, and are half of all elements on many pages.
-        elements: defaultdict[str | None, list[LexborNode]] = defaultdict(list)
-        for node in self._tree.css(":not(span,path)"):
-            elements[node.tag].append(node)
-        self._elements = elements
+        by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)
+        for node in root.traverse() if (root := self._tree.root) else ():
+            by_id[node.tag_id].append(node)
+        self._elements = {nodes[0].tag: nodes for nodes in by_id.values()}
+        self._attributes: dict[str, list[Attributes]] = {}
 
     def all(self, tag: str) -> list[LexborNode]:
         return self._elements.get(tag, [])
+
+    def attributes(self, tag: str) -> list[Attributes]:
+        """Those of `all(tag)`, read once."""
+        if tag not in self._attributes:
+            self._attributes[tag] = [node.attributes for node in self.all(tag)]
+        return self._attributes[tag]
+
+    @cached_property
+    def hrefs(self) -> list[str]:
+        """Those of `all("a")`."""
+        return [attributes.get("href") or "" for attributes in self.attributes("a")]
 
     def css(self, css: str) -> list[LexborNode]:
         return self._tree.css(css)
@@ -69,12 +89,14 @@ class HtmlTree:
         nodes = [node for tag in _UNSEEN.intersection(self._elements) for node in self._elements[tag]]
         # Some forums serve their whole content in <noscript>; a short one only asks for JavaScript.
         nodes += [node for node in self.all("noscript") if len(node.text()) <= _LONGEST_NOSCRIPT_NOTICE]
-        if hidden := [node for node in self.css(_HIDDEN) if node.tag not in ("html", "body")]:
-            controls = (node.attributes["aria-controls"] or "" for node in self.css(_OPENERS))
-            opened = set(" ".join(controls).split())
-            nodes += [node for node in hidden if not _can_be_opened(node, opened)]
         for node in nodes:
             node.decompose(recursive=False)
+        nodes = [node for node in self.css(_HIDDEN) if node.tag not in ("html", "body")]
+        openers = self.css(_OPENERS) if any(node.id for node in nodes) else []
+        opened = set(" ".join([node.attributes["aria-controls"] or "" for node in openers]).split())
+        for node in nodes:
+            if not _can_be_opened(node, opened):
+                node.decompose(recursive=False)
 
 
 def _can_be_opened(node: LexborNode, opened: set[str]) -> bool:
@@ -94,41 +116,48 @@ class LinkResolver:
         self._base, self._encoding, self._keep_routes = base.partition("#")[0], encoding, keep_routes
         self._root = "/".join(base.split("/", 3)[:3])
         self._folder = self._base.partition("?")[0].rpartition("/")[0] + "/"
+        self._known: dict[str, str | None] = {"": self._base}
 
     def resolve(self, href: str) -> str | None:
-        if _NEEDS_NO_RESOLVING(href) and len(url := self._root + href) <= MAX_URL_LENGTH:
-            return url
-        address, _, fragment = href.partition("#")
+        address, mark, fragment = href.partition("#")
         if self._keep_routes and fragment.startswith(ROUTE_MARKS):
             return resolve(href, self._base, self._encoding)
-        if len(address) > _LONGEST_CACHED_HREF or not _DEPENDS_ONLY_ON_FOLDER(address):
-            joined = resolve(href, self._base, self._encoding)
-            return joined and joined.partition("#")[0]
-        return _cached_resolve(address, self._folder, self._encoding)
+        if mark and address[-1:] <= " ":  # a space is dropped only at the very end
+            return (resolve(href, self._base, self._encoding) or "").partition("#")[0] or None
+        return self._known.get(address) or self._learn(address)
 
     def absolute(self, href: str) -> str | None:
         """As a reader would follow it: with its fragment, and to an address for mail too."""
-        if href.startswith(("mailto:", "tel:")):
-            return href
         address, mark, fragment = href.partition("#")
-        url = self.resolve(address) if address else self._base
-        return url and url + mark + fragment
+        if url := self._known.get(address) or self._learn(address):
+            return url + mark + fragment
+        return href if href.startswith(("mailto:", "tel:")) else None
+
+    def _learn(self, address: str) -> str | None:
+        url: str | None
+        if _NEEDS_NO_RESOLVING(address) and len(self._root) + len(address) <= MAX_URL_LENGTH:
+            url = self._root + address
+        elif len(address) <= _LONGEST_CACHED_HREF and _DEPENDS_ONLY_ON_FOLDER(address):
+            url = _cached_resolve(address, self._folder, self._encoding)
+        else:
+            url = resolve(address, self._base, self._encoding)
+        self._known[address] = url
+        return url
 
 
 def find_links(document: HtmlTree, resolver: LinkResolver, with_anchors: bool) -> dict[str, str]:
     """Each URL that may be followed, with the words of its links if they are wanted."""
     hrefs: dict[str | None, str] = {}
-    for node in document.all("a") + document.all("area"):
-        attributes = node.attributes
-        if "rel" in attributes and "nofollow" in (attributes["rel"] or "").lower():
-            continue
-        href = attributes.get("href")
-        hrefs[href] = _with_words(hrefs.get(href, ""), _anchor(node)) if with_anchors else ""
-    for node in document.all("frame") + document.all("iframe"):
-        hrefs.setdefault(node.attributes.get("src"), "")
-    for node in document.all("link"):
-        if (node.attributes.get("rel") or "").lower() in ("next", "prev"):
-            hrefs.setdefault(node.attributes.get("href"), "")
+    for tag in ("a", "area"):
+        for node, attributes in zip(document.all(tag), document.attributes(tag), strict=True):
+            if "rel" not in attributes or "nofollow" not in (attributes["rel"] or "").lower():
+                href = attributes.get("href")
+                hrefs[href] = _with_words(hrefs.get(href, ""), _anchor(node)) if with_anchors else ""
+    for attributes in document.attributes("frame") + document.attributes("iframe"):
+        hrefs.setdefault(attributes.get("src"), "")
+    for attributes in document.attributes("link"):
+        if (attributes.get("rel") or "").lower() in ("next", "prev"):
+            hrefs.setdefault(attributes.get("href"), "")
     return _resolved(hrefs.items(), resolver)
 
 
@@ -141,9 +170,11 @@ def find_acting_links(document: HtmlTree, resolver: LinkResolver) -> tuple[set[s
         href = attributes.get("href") or ""
         if is_sent_as_form(attributes):
             as_form.append(href)
-            node.attrs["rel"] = "nofollow"  # another link may lead to the page at this address
         elif element_acts(attributes, _label(node)):
             acting += [href, *_GOES_TO.findall(f"{attributes.get('onclick')} {href}")]
+    for attributes in document.attributes("a") + document.attributes("area") if as_form else ():
+        if is_sent_as_form(attributes):
+            attributes["rel"] = "nofollow"  # another link may lead to the page at this address
     return set(_resolved(((one, "") for one in acting), resolver)), set(
         _resolved(((one, "") for one in as_form), resolver)
     )
@@ -154,7 +185,7 @@ def _resolved(hrefs: Iterable[tuple[str | None, str]], resolver: LinkResolver) -
     for href, anchor in hrefs:
         if not href or (href[0] == "#" and not href.startswith(ROUTE_MARKS, 1)):
             continue
-        if url := resolver.resolve(href):
+        if (url := resolver.resolve(href)) and (anchor or url not in links):
             links[url] = _with_words(links[url], anchor) if url in links else anchor
     return links
 

@@ -123,10 +123,10 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
         for url in filter(None, map(resolver.resolve, reply.navigations)):
             page.links.setdefault(url, "")
     page.is_html, page.files = True, file_lines(document, reply.url)
-    page.extra = stated_offer(html, document, reply.url)
+    stated = Stated(document)
+    page.extra = stated_offer(html, document, stated, reply.url)
     page.canonical = _canonical(document, resolver)
     page.refresh = _refresh(document, reply, resolver)
-    stated = Stated(document)
     page.take_from(document, stated, reply.url, resolver.absolute, source.zone, main_only=source.article)
     if source.scholarly:
         page.extra |= article_metadata(stated)
@@ -145,7 +145,7 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
 
 
 def _base(document: HtmlTree, url: str) -> str:
-    href = next(filter(None, (node.attributes.get("href") for node in document.all("base"))), None)
+    href = next(filter(None, (one.get("href") for one in document.attributes("base"))), None)
     return (href and resolve(href, url)) or url
 
 
@@ -169,8 +169,7 @@ def _header_directives(reply: Reply, names: set[str]) -> set[str]:
 
 def _meta_directives(document: HtmlTree, names: set[str]) -> set[str]:
     directives = set()
-    for node in document.all("meta"):
-        attributes = node.attributes
+    for attributes in document.attributes("meta"):
         if (attributes.get("name") or "").strip().lower() in names:
             directives.update(
                 re.findall(r"[\w-]+(?:\s*:\s*[\w-]+)?", (attributes.get("content") or "").lower())
@@ -183,8 +182,7 @@ def _forbids(directive: str, directives: set[str]) -> bool:
 
 
 def _canonical(document: HtmlTree, resolver: LinkResolver) -> str | None:
-    for node in document.all("link"):
-        attributes = node.attributes
+    for attributes in document.attributes("link"):
         if "canonical" in (attributes.get("rel") or "").lower().split() and (href := attributes.get("href")):
             return resolver.resolve(href)
     return None
@@ -193,10 +191,9 @@ def _canonical(document: HtmlTree, resolver: LinkResolver) -> str | None:
 def _refresh(document: HtmlTree, reply: Reply, resolver: LinkResolver) -> str | None:
     """Where the page sends its reader. One in <noscript> leads only to a request for JavaScript."""
     contents = [
-        node.attributes.get("content") or ""
-        for node in document.all("meta")
-        if (node.attributes.get("http-equiv") or "").lower() == "refresh"
-        and not is_child_of(node, "noscript")
+        attributes.get("content") or ""
+        for node, attributes in zip(document.all("meta"), document.attributes("meta"), strict=True)
+        if (attributes.get("http-equiv") or "").lower() == "refresh" and not is_child_of(node, "noscript")
     ]
     for match in filter(None, map(_REFRESH.match, [reply.headers.get("refresh", ""), *contents])):
         url = resolver.resolve(match[1] or match[2] or match[3] or "")

@@ -6,7 +6,7 @@ import unicodedata
 from collections.abc import Iterator
 from typing import Any
 
-from hotspider.parsing.content.stated import json_ld
+from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.markup import Element, text_of
 from hotspider.parsing.numbers import parse_marked_number, parse_number
@@ -56,7 +56,6 @@ _META = {
     )
 }
 _PRODUCT = re.compile("product|book|vehicle", re.IGNORECASE)
-_MAY_STATE_OFFER = re.compile(r"rice(?:\\?\"|'|:amount|>)")  # a fixed start is far quicker to find
 
 
 def read_price(value: object, decimal: str | None = None) -> int | float | None:
@@ -108,14 +107,13 @@ def _with_cents(found: re.Match[str]) -> str:
     return f"{re.sub('[^0-9]', '', whole)}.{cents}{currency}"
 
 
-def stated_offer(html: str, document: HtmlTree, url: str) -> dict[str, Any]:
+def stated_offer(html: str, document: HtmlTree, stated: Stated, url: str) -> dict[str, Any]:
     """`price`, `currency` and `availability`, from JSON-LD, else microdata, else Open Graph."""
-    if not _MAY_STATE_OFFER.search(html):
-        return {}
-    stated: dict[str, Any] = {}
-    for offers in (_linked_data(document, url), _microdata(document), _open_graph(document)):
-        stated = _best([_values(offer) for offer in offers], url) | stated
-    return stated if stated.keys() & {"price", "availability"} else {}
+    marked = _microdata(document) if "/Product" in html else ()
+    found: dict[str, Any] = {}
+    for offers in (_linked_data(document, stated, url), marked, _open_graph(document)):
+        found = _best([_values(offer) for offer in offers if offer], url) | found
+    return found if found.keys() & {"price", "availability"} else {}
 
 
 def _best(offers: list[dict[str, Any]], url: str) -> dict[str, Any]:
@@ -152,8 +150,8 @@ def _objects(value: Any) -> list[dict[str, Any]]:
     return [one for one in (value if isinstance(value, list) else [value]) if isinstance(one, dict)]
 
 
-def _linked_data(document: HtmlTree, url: str) -> list[dict[str, Any]]:
-    products = [one for one in json_ld(document) if _PRODUCT.search(str(one.get("@type")))]
+def _linked_data(document: HtmlTree, stated: Stated, url: str) -> list[dict[str, Any]]:
+    products = [one for one in stated.things if _PRODUCT.search(str(one.get("@type")))]
     if len({str(one.get("name")) for one in products}) > 1:  # a shelf, or a product among its like
         address = url.partition("?")[0].partition("//")[2]
         products = [
@@ -180,5 +178,5 @@ def _microdata(document: HtmlTree) -> Iterator[dict[str, Any]]:
 
 
 def _open_graph(document: HtmlTree) -> Iterator[dict[str, Any]]:
-    tags = (node.attributes for node in document.all("meta"))
+    tags = document.attributes("meta")
     yield {key: tag.get("content") for tag in tags if (key := _META.get(tag.get("property") or ""))}

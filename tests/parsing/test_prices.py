@@ -4,6 +4,7 @@ import json
 
 import pytest
 
+from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.markup import parse_html
 from hotspider.parsing.prices import price_text, read_price, stated_offer
@@ -102,10 +103,11 @@ def product(*offers, name="Kettle"):
     ],
 )
 def test_a_product_states_its_offer(html):
-    found = stated_offer(html, HtmlTree(f"<title>Kettle | Shop</title>{html}"), "http://a.test/k?variant=2")
+    document = HtmlTree(f"<title>Kettle | Shop</title>{html}")
+    found = stated_offer(html, document, Stated(document), "http://a.test/k?variant=2")
     assert found == {"price": 39.99, "currency": "EUR", "availability": "in stock"}
 
 
 def test_a_shelf_of_products_has_no_price():
     html = linked(product(offer(5), name="Cup"), product(offer(9), name="Pot"))
-    assert stated_offer(html, HtmlTree(html), "http://a.test/") == {}
+    assert stated_offer(html, HtmlTree(html), Stated(HtmlTree(html)), "http://a.test/") == {}

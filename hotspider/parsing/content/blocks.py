@@ -6,13 +6,14 @@ text in one call, and that is cut up at the marks. `HtmlTree` sees to it that no
 
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import islice
 
 from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS
-from hotspider.parsing.html_tree import MARKS, HtmlTree
+from hotspider.parsing.html_tree import MARKS, HtmlTree, without_marks
 from hotspider.parsing.prices import CURRENCY
 
 EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = list(
@@ -25,12 +26,24 @@ HEADINGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
 
 _BOXES = (BLOCKS | LINE_STARTS | CELLS) - {"br", "hr"}
 _INLINE = {
-    **dict.fromkeys(("code", "tt", "kbd", "samp"), (CODE, CODE_END)),
-    **dict.fromkeys(("b", "strong"), (BOLD, STYLE_END)),
-    **dict.fromkeys(("i", "em"), (ITALIC, STYLE_END)),
-    **dict.fromkeys(("s", "del", "strike"), (STRUCK, STYLE_END)),
+    tag: (start.encode(), end.encode())
+    for tags, start, end in (
+        ("code tt kbd samp", CODE, CODE_END),
+        ("b strong", BOLD, STYLE_END),
+        ("i em", ITALIC, STYLE_END),
+        ("s del strike", STRUCK, STYLE_END),
+    )
+    for tag in tags.split()
 }
-_CLOSE, _BREAK = f"{EDGE}{EDGE}", f"{EDGE}br{EDGE}"
+_OPEN_BOX, _OPEN_LINK, _OPEN_IMAGE = (
+    mark.encode() for mark in (f"{EDGE}%d{EDGE}", f"{LINK}%d{LABEL}", f"{IMAGE}%d{LABEL}")
+)
+_CLOSE, _BREAK = f"{EDGE}{EDGE}".encode(), f"{EDGE}br{EDGE}".encode()
+"""selectolax takes bytes in two thirds of the time."""
+_OTHER_SPACES = "\t\n\v\f\r\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(
+    map(chr, range(0x2000, 0x200B))
+)
+_SPACES = re.compile("   *")
 
 _OPENED = rf"{LINK}\d+{LABEL}"
 _LINK_OVER_BLOCKS = re.compile(
@@ -38,12 +51,12 @@ _LINK_OVER_BLOCKS = re.compile(
 )
 _PERMALINK = re.compile(rf"{_OPENED} ?[¶#§🔗\u200b]? ?{LINK_END}")
 _EDIT_LINKS = re.compile(rf"\[ ?(?:{_OPENED}(?:edit|编辑|編輯)[\w ]{{0,9}}{LINK_END}[ |]*){{1,2}}\]")
-_CENTS = re.compile(rf"({CURRENCY} ?\d{{1,9}}(?:,\d{{3}}){{0,3}}){RAISED}(?=\d\d(?!\d))")
+_CENTS = re.compile(rf"{RAISED}(?=\d\d(?!\d))")
+_WHOLE_PRICE = re.compile(rf"{CURRENCY} ?\d{{1,9}}(?:,\d{{3}}){{0,3}}$")
 _POWER = re.compile(rf"{RAISED}(?<=\d{RAISED})(?=[-−]?\d)")
 _LINKS, _IMAGES = re.compile(_OPENED), re.compile(rf"{IMAGE}\d+{LABEL}")
 LINKED = re.compile(rf"{LINK}[^{LINK}{LINK_END}\n]*+{LINK_END}")
 _LANGUAGE = re.compile(r"\b(?:language|lang|highlight(?:-source)?|brush)[-:] ?(?!default|none|lang)([\w+#]+)")
-_MARK_BYTES = MARKS.encode()
 
 _NOT_IN_DATA_TABLE = frozenset({"table", "pre", "h1", "h2", "form", "blockquote", "article"})
 _MOST_IN_CELL, _MOST_BLOCKS_IN_CELL = 1500, 12
@@ -73,7 +86,7 @@ class Blocks:
     ends: list[int] = field(default_factory=list)
     """A box holds the blocks from its start up to its end."""
 
-    links: list[LexborNode] = field(default_factory=list)
+    hrefs: list[str] = field(default_factory=list)
     images: list[LexborNode] = field(default_factory=list)
     times: list[LexborNode] = field(default_factory=list)
 
@@ -88,10 +101,16 @@ class Blocks:
     def unlinked(self) -> list[str]:
         """Each block's text less the words of its links."""
         texts, linked = self.texts.copy(), [at for at, one in enumerate(self.marked) if LINK in one]
-        rests = _plain(LINKED.sub("", "\n".join([self.marked[at] for at in linked]))) if linked else []
+        rests = _plain([LINKED.sub("", self.marked[at]) for at in linked])
         for at, rest in zip(linked, rests, strict=True):
             texts[at] = rest
         return texts
+
+    def boxes(self, tag: str) -> Iterator[int]:
+        box = 0
+        with suppress(ValueError):
+            while True:
+                yield (box := self.tags.index(tag, box + 1))
 
     def ancestors(self, box: int) -> Iterator[int]:
         """From the box itself up to, but without, the body."""
@@ -106,17 +125,31 @@ def take_blocks(document: HtmlTree) -> Blocks:
     if body is None:
         return Blocks()
     document.drop_unseen()
-    blocks = Blocks(links=document.all("a"), images=document.all("img"), times=document.all("time"))
+    blocks = Blocks(hrefs=document.hrefs, images=document.all("img"), times=document.all("time"))
     code = {node.mem_id: (_language(node), _lines_of(node)) for node in document.all("pre")}
     boxes = _mark(document)
-    stream = " ".join(body.text().split())
+    stream = _collapsed(body.text_lexbor())
     if RAISED in stream:
-        stream = _POWER.sub("^", _CENTS.sub(r"\1.", stream)).replace(RAISED, "")
-    stream = _EDIT_LINKS.sub("", _PERMALINK.sub("", stream))
+        stream = _POWER.sub("^", _CENTS.sub(_before_cents, stream)).replace(RAISED, "")
+    stream = _PERMALINK.sub("", stream)
+    stream = _EDIT_LINKS.sub("", stream) if "[" in stream else stream
     parts = f"br{EDGE}{_LINK_OVER_BLOCKS.sub(_link_in_each, stream)}".split(EDGE)
     _cut(blocks, body, boxes, parts[::2], parts[1::2], code)
-    blocks.texts = _plain("\n".join(blocks.marked)) if blocks.marked else []
+    blocks.texts = _plain(blocks.marked)
     return blocks
+
+
+def _collapsed(text: str) -> str:
+    """As `collapse`, without making a string of every word."""
+    for space in _OTHER_SPACES:
+        if space in text:
+            text = text.replace(space, " ")
+    return _SPACES.sub(" ", text)
+
+
+def _before_cents(raised: re.Match[str]) -> str:
+    at = raised.start()
+    return "." if _WHOLE_PRICE.search(raised.string, max(at - 30, 0), at) else RAISED
 
 
 def _language(pre: LexborNode) -> str:
@@ -141,15 +174,16 @@ def _lines_of(pre: LexborNode) -> str:
 def _mark(document: HtmlTree) -> list[tuple[str, LexborNode]]:
     boxes = [(tag, node) for tag in _BOXES for node in document.all(tag)]
     for number, (_, node) in enumerate(boxes):
-        node.insert_before(f"{EDGE}{number}{EDGE}")
+        node.insert_before(_OPEN_BOX % number)
         node.insert_after(_CLOSE)
     for node in document.all("br") + document.all("hr"):
         node.insert_before(_BREAK)
+    link_end = LINK_END.encode()
     for number, node in enumerate(document.all("a")):
-        node.insert_before(f"{LINK}{number}{LABEL}")
-        node.insert_after(LINK_END)
+        node.insert_before(_OPEN_LINK % number)
+        node.insert_after(link_end)
     for number, node in enumerate(document.all("img")):
-        node.insert_before(f"{IMAGE}{number}{LABEL}")
+        node.insert_before(_OPEN_IMAGE % number)
     for node in document.all("sup"):
         node.insert_before(RAISED)
     for tag, (start, end) in _INLINE.items():
@@ -176,35 +210,35 @@ def _cut(
     code: dict[int, tuple[str, str]],
 ) -> None:
     """Each piece of text follows an edge: the number of a box that opens, nothing for a close, or "br"."""
-    marked, box_of = blocks.marked, blocks.box_of
-    nodes, tags, parents, starts, ends = blocks.nodes, blocks.tags, blocks.parents, blocks.starts, blocks.ends
-
-    def open_box(tag: str, node: LexborNode, parent: int) -> int:
-        nodes.append(node)
-        tags.append(tag)
-        parents.append(parent)
-        starts.append(start := len(marked))
-        ends.append(start + 1)
-        return len(tags) - 1
-
-    box = open_box("body", body, 0)
-    steps = enumerate(edges)
-    for at, edge in steps:
-        piece = pieces[at]
+    marked, box_of, parents, ends = blocks.marked, blocks.box_of, blocks.parents, blocks.ends
+    opened, starts = [("body", body)], blocks.starts
+    parents.append(box := 0)
+    starts.append(0)
+    ends.append(0)
+    steps = enumerate(zip(edges, pieces, strict=True))
+    for at, (edge, piece) in steps:
         if not edge:
             ends[box] = len(marked)
             box = parents[box]
         elif edge != "br":
-            tag, node = boxes[int(edge)]
-            box = open_box(tag, node, box)
-            if tag == "pre" and code[node.mem_id][1]:
-                blocks.languages[len(marked)], lines = code[node.mem_id]
+            parents.append(box)
+            box = len(opened)
+            opened.append(element := boxes[int(edge)])
+            starts.append(len(marked))
+            ends.append(0)
+            tag = element[0]
+            if tag == "pre" and code[element[1].mem_id][1]:
+                blocks.languages[len(marked)], lines = code[element[1].mem_id]
                 blocks.code[len(marked)], piece = lines, " ".join(lines.split())
             elif tag == "table" and (table := _data_table(boxes, edges, pieces, at)):
                 rows, length = table
                 for row, cells in rows:
-                    box_of.append(open_box("row" if CELL in cells else "caption", row, box))
+                    box_of.append(len(opened))
+                    opened.append(("row" if CELL in cells else "caption", row))
+                    parents.append(box)
+                    starts.append(len(marked))
                     marked.append(cells)
+                    ends.append(len(marked))
                 next(islice(steps, length, length), None)
                 continue
         elif at and pieces[at - 1].strip() and piece.strip():
@@ -213,6 +247,7 @@ def _cut(
             marked.append(piece.strip())
             box_of.append(box)
     ends[0] = len(marked)
+    blocks.tags, blocks.nodes = [tag for tag, _ in opened], [node for _, node in opened]
 
 
 def _data_table(
@@ -264,6 +299,9 @@ def _span(value: str | None) -> int:
     )
 
 
-def _plain(marked: str) -> list[str]:
-    data = _IMAGES.sub("", _LINKS.sub("", marked)).encode(errors="replace").translate(None, _MARK_BYTES)
-    return [" ".join(line.split()) if "  " in line else line.strip() for line in data.decode().split("\n")]
+def _plain(marked: list[str]) -> list[str]:
+    lines = without_marks(_IMAGES.sub("", _LINKS.sub("", "\n".join(marked)))).split("\n")
+    return [
+        line if line == whole else " ".join(line.split()) if "  " in line else line.strip()
+        for line, whole in zip(lines, marked, strict=False)
+    ]

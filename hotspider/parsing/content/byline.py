@@ -69,11 +69,7 @@ def byline_blocks(blocks: Blocks, names: BoxNames, title: str) -> list[int]:
     """The short blocks around the page's heading and just after its article, likeliest first."""
     texts, tags, box_of = blocks.texts, blocks.tags, blocks.box_of
     places = [at for at, text in enumerate(texts) if text == title] if title else []
-    h1 = [
-        blocks.starts[box]
-        for box, tag in enumerate(tags)
-        if tag == "h1" and blocks.ends[box] > blocks.starts[box]
-    ]
+    h1 = [blocks.starts[box] for box in blocks.boxes("h1") if blocks.ends[box] > blocks.starts[box]]
     headings = [at for at in places if tags[box_of[at]] in HEADINGS] or [*h1[:2], *places[-1:]]
     if len(h1) == 1 and 0 < headings[0] - h1[0] < _AFTER_TITLE:  # the title is that of a first section
         headings.append(h1[0])
@@ -101,7 +97,7 @@ def _short_blocks(blocks: Blocks, names: BoxNames, start: int) -> Iterator[int]:
         if paragraphs > _PARAGRAPHS_BEFORE_BYLINE or _is_linked_heading(blocks, at):
             return
         begun = takewhile(lambda one: blocks.starts[one] >= start, blocks.ancestors(box))
-        if not (is_long or tag == "row" or any(COMMENTS in names.kinds.get(one, ()) for one in begun)):
+        if not (is_long or tag == "row" or any(COMMENTS & names.kinds[one] for one in begun)):
             yield at
 
 

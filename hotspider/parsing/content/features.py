@@ -253,8 +253,12 @@ def _phrases_in(texts: list[str]) -> Array:
 def _names(shape: PageShape, share: Array) -> Array:
     """For each kind of name, the page's share in the nearest box so named: a wrapper's name says little."""
     found = np.zeros((len(NAMES), len(shape.texts)), np.float32)
-    starts, ends, shares = shape.starts.tolist(), shape.ends.tolist(), share.tolist()
-    for box, kinds in shape.names.kinds.items():
-        for kind in kinds if starts[box] < ends[box] else ():
-            found[kind, starts[box] : ends[box]] = shares[box]
+    bits = np.array(shape.names.kinds) * (shape.starts < shape.ends)
+    named = bits.nonzero()[0]
+    places, kinds = ((bits[named, None] >> np.arange(len(NAMES))) & 1).nonzero()
+    boxes = named[places]
+    for kind, start, end, part in zip(
+        *(one.tolist() for one in (kinds, shape.starts[boxes], shape.ends[boxes], share[boxes])), strict=True
+    ):
+        found[kind, start:end] = part
     return found

@@ -21,7 +21,7 @@ from hotspider.parsing.content.blocks import (
     Blocks,
 )
 from hotspider.parsing.decoding import collapse
-from hotspider.parsing.html_tree import MARKS
+from hotspider.parsing.html_tree import MARKS, without_marks
 
 Resolve = Callable[[str], str | None]
 
@@ -31,7 +31,9 @@ _MOST_COLUMNS = 100
 _STYLES = {BOLD: "**", ITALIC: "*", STRUCK: "~~"}
 _IMAGE_SOURCES = ("data-src", "data-original", "data-lazy-src", "src")
 
-_SPECIAL = re.compile(r"[\\`*\[\]<_~&](?:(?<![_&])|(?<=&)(?=#?\w+;)|(?<=_)(?:(?<![^\W_]_)|(?![^\W_])))")
+_ALWAYS_SPECIAL = "\\`*[]<~"
+_AMPERSAND = re.compile(r"&(?=#?\w+;)")
+_UNDERSCORE = re.compile(r"_(?:(?<![^\W_]_)|(?![^\W_]))")
 _OPENS_BLOCK = re.compile(r"\n( *\d{1,9}(?=[.)](?: |$))| *(?=[#>|=]|[-+](?:[ -]|$)))", re.MULTILINE)
 _NUMBERED = re.compile(r"(?<=\d)\\(?=[.)])")
 """The escape that keeps a line from being a list's item, which a heading does not need."""
@@ -42,8 +44,9 @@ _STYLED = re.compile(
     rf"([{BOLD}{ITALIC}{STRUCK}])([^{BOLD}{ITALIC}{STRUCK}{STYLE_END}{CELL}\n]*+){STYLE_END}"
 )
 _SPARE_LINK = re.compile(rf"{LINK}\d+{LABEL}")
-_SPARE_MARKS = MARKS.replace(CELL, "").encode()
-_ENDS_ADDRESS = re.compile(r"[\x00-\x20()<>\\|`\x7f]")
+_SPARE_MARKS = MARKS.replace(CELL, "")
+_ENDS_ADDRESS = "".join(map(chr, range(0x21))) + "()<>\\|`\x7f"
+_NEEDS_PERCENT = re.compile(f"[{re.escape(_ENDS_ADDRESS)}]")
 
 
 def as_markdown(blocks: Blocks, numbers: list[int], resolve: Resolve) -> str:
@@ -131,50 +134,51 @@ class _Layout:
 
 def _inline(blocks: Blocks, marked: str, resolve: Resolve) -> list[str]:
     """All the blocks at once, a line for each."""
-    addresses: dict[str | None, str | None] = {None: None}
-
-    def address(written: str | None) -> str | None:
-        if written not in addresses:
-            url = written and resolve(written)
-            addresses[written] = url and _ENDS_ADDRESS.sub(_percent, url)
-        return addresses[written]
-
-    def link(found: re.Match[str]) -> str:
-        number, before, words = found.groups()
-        url, label = address(blocks.links[int(number)].attrs.get("href")), words.rstrip()
-        if not (url and label):
-            return before + words
-        escape = (
-            "\u200b" if not before and found.string[found.start() - 1] == "!" else ""
-        )  # or it is an image
-        return f"{before}{escape}[{label}]({url}){words[len(label) :]}"
 
     def image(found: re.Match[str]) -> str:
         attributes = blocks.images[int(found[1])].attributes
-        url = next(filter(None, (address(attributes.get(name)) for name in _IMAGE_SOURCES)), None)
-        return (
-            f"![{_escaped(collapse(attributes.get('alt') or ''))}]({url})"
-            if url and _shows(attributes)
-            else ""
-        )
+        written = filter(None, map(attributes.get, _IMAGE_SOURCES))
+        url = next(filter(None, map(resolve, written)), None) if _shows(attributes) else None
+        return f"![{_escaped(collapse(attributes.get('alt') or ''))}]({_address(url)})" if url else ""
 
-    parts = _CODE_SPAN.split(marked)
+    parts = _CODE_SPAN.split(marked) if CODE in marked else [marked]
     parts[::2] = _escaped("\0".join(parts[::2])).split("\0")
     parts[1::2] = map(_code_span, parts[1::2])
-    text = "\n" + _LINK.sub(link, _IMAGE.sub(image, "".join(parts)))
+    text = "\n" + "".join(parts)
+    text = _IMAGE.sub(image, text) if IMAGE in text else text
+    text = _with_links(text, blocks.hrefs, resolve) if LINK in text else text
     for _ in range(2):  # one style may stand inside another
         text = _STYLED.sub(_styled, text) if STYLE_END in text else text
-    text = _SPARE_LINK.sub("", text)
-    text = text.encode(errors="replace").translate(None, _SPARE_MARKS).decode()
+    text = without_marks(_SPARE_LINK.sub("", text) if LINK in text else text, _SPARE_MARKS)
     return list(map(str.strip, _OPENS_BLOCK.sub(r"\n\1\\", text)[1:].split("\n")))
 
 
+def _with_links(text: str, hrefs: list[str], resolve: Resolve) -> str:
+    parts = _LINK.split(text)
+    written = [hrefs[int(number)] for number in parts[1::4]]
+    urls = {href: url for href in set(written) if href and (url := resolve(href))}
+    if any(map("".join(urls.values()).__contains__, _ENDS_ADDRESS)):
+        urls = {href: _address(url) for href, url in urls.items()}
+    done = [parts[0]]
+    for href, space, words, after in zip(written, parts[2::4], parts[3::4], parts[4::4], strict=True):
+        if href in urls and (label := words.rstrip()):
+            before = space or ("\u200b" if done[-1][-1:] == "!" else "")  # or it is an image
+            done.append(f"{before}[{label}]({urls[href]}){words[len(label) :]}{after}")
+        else:
+            done.append(space + words + after)
+    return "".join(done)
+
+
 def _escaped(text: str) -> str:
-    return _SPECIAL.sub(r"\\\g<0>", text)
+    for special in _ALWAYS_SPECIAL:
+        if special in text:
+            text = text.replace(special, f"\\{special}")
+    text = _AMPERSAND.sub(r"\\&", text) if "&" in text else text
+    return _UNDERSCORE.sub(r"\\_", text) if "_" in text else text
 
 
-def _percent(character: re.Match[str]) -> str:
-    return f"%{ord(character[0]):02X}"
+def _address(url: str) -> str:
+    return _NEEDS_PERCENT.sub(lambda character: f"%{ord(character[0]):02X}", url)
 
 
 def _shows(image: Mapping[str, str | None]) -> bool:

@@ -1,7 +1,6 @@
 """What the tags, classes, ids and roles of a page's boxes say of them."""
 
 import re
-from functools import lru_cache
 
 from hotspider.parsing.content.blocks import Blocks
 
@@ -35,27 +34,14 @@ NAMES = (
     "hero intro lead title heading headline subtitle",
     "table", "blockquote quote",
 )  # fmt: skip
-_NAME_KINDS = {word: kind for kind, words in enumerate(NAMES) for word in words.split()}
+_NAME_KINDS = {word: 1 << kind for kind, words in enumerate(NAMES) for word in words.split()}
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _IDS_ARE_TITLES = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "p"})
-_ASIDES = frozenset(
-    _NAME_KINDS[word]
-    for word in (
-        "nav",
-        "footer",
-        "aside",
-        "comment",
-        "related",
-        "share",
-        "ad",
-        "form",
-        "modal",
-        "pager",
-        "tags",
-    )
-)
-COMMENTS, SELDOM_SHOWN, _CONTROLS = (_NAME_KINDS[word] for word in ("comment", "noprint", "button"))
-_BODY, _FOOTNOTE = len(NAMES), -1
+_ASIDE_WORDS = "nav footer aside comment related share ad form modal pager tags button"
+_ASIDES = sum(_NAME_KINDS[word] for word in _ASIDE_WORDS.split())
+_MOST_REMEMBERED = 20_000
+COMMENTS, SELDOM_SHOWN = _NAME_KINDS["comment"], _NAME_KINDS["noprint"]
+_BODY, _FOOTNOTE = 1 << len(NAMES), 2 << len(NAMES)
 _KINDS_OF_WORDS = {
     written: kind
     for word, kind in {**_NAME_KINDS, "footnote": _FOOTNOTE, "footnotes": _FOOTNOTE}.items()
@@ -68,9 +54,9 @@ _NAMES_BODY = re.compile(
 
 class BoxNames:
     def __init__(self, blocks: Blocks) -> None:
-        self.kinds: dict[int, tuple[int, ...]] = {}
-        """For each box whose names mean something, their places in NAMES."""
-        self.looks = [0]
+        self.kinds = [0] * len(blocks.tags)
+        """For each box, a bit for each place in NAMES that it has a word of."""
+        self.looks = [0] * len(blocks.tags)
         """For each box, a number that those with its tag and class share."""
         self.main = 0
         """The box that the page calls its main part."""
@@ -78,32 +64,31 @@ class BoxNames:
         """The boxes that are named as something beside the content."""
         self.bodies: list[range] = []
         """The blocks of each box that is named as the body of a post or an article."""
-        numbers: dict[tuple[str, str | None], int] = {}
-        boxes = enumerate(zip(blocks.nodes, blocks.tags, strict=True))
+        known: dict[tuple[str, str | None], tuple[int, int]] = {}
+        boxes = enumerate(zip(blocks.nodes, blocks.tags, blocks.starts, blocks.ends, strict=True))
         next(boxes, None)
-        for box, (node, tag) in boxes:
-            classes = role = own = None
-            if attributes := node.attributes:
-                classes, role = attributes.get("class"), attributes.get("role")
-                # A section with only an id is named after its heading, which may well be "Cookies".
-                own = (
-                    None
-                    if tag in _IDS_ARE_TITLES or (tag == "section" and not classes)
-                    else attributes.get("id")
-                )
-            self.looks.append(numbers.setdefault((tag, classes), len(numbers)))
-            if kinds := _kinds_of(tag, classes, role, own):
-                if kinds[-1] == _BODY:
-                    kinds, inside = kinds[:-1], range(blocks.starts[box], blocks.ends[box])
-                    if inside and not (self.bodies and inside.start in self.bodies[-1]):
-                        self.bodies.append(inside)
-                self.kinds[box] = kinds
-                if not self.main and "main" in (tag, role):
-                    self.main = box
-                elif tag == "aside" and self.bodies and blocks.starts[box] in self.bodies[-1]:
-                    continue  # within an article it is a note or a quotation
-                elif _CONTROLS in kinds or not _ASIDES.isdisjoint(kinds):
-                    self.asides.append(box)
+        for box, (node, tag, start, end) in boxes:
+            if start == end:
+                continue
+            attributes = node.attributes
+            look = tag, attributes.get("class")
+            if look not in known:
+                known[look] = len(known) + 1, _kinds_of(f"{tag} {look[1] or ''}")
+            self.looks[box], kinds = known[look]
+            if "role" in attributes:
+                kinds |= _kinds_of(attributes["role"] or "")
+            # A section with only an id is named after its heading, which may well be "Cookies".
+            if "id" in attributes and tag not in _IDS_ARE_TITLES and (tag != "section" or look[1]):
+                kinds |= _kinds_of(attributes["id"] or "")
+            if not kinds or kinds & _FOOTNOTE:  # footnotes are often in an <aside>
+                continue
+            self.kinds[box] = kinds
+            if kinds & _BODY and not (self.bodies and start in self.bodies[-1]):
+                self.bodies.append(range(start, end))
+            if not self.main and (tag == "main" or attributes.get("role") == "main"):
+                self.main = box
+            elif kinds & _ASIDES and not (tag == "aside" and self.bodies and start in self.bodies[-1]):
+                self.asides.append(box)  # within an article, an <aside> is a note or a quotation
 
     @property
     def body(self) -> range:
@@ -111,14 +96,22 @@ class BoxNames:
         return self.bodies[0] if len(self.bodies) == 1 else range(0)
 
 
-@lru_cache(maxsize=10_000)
-def _kinds_of(*names: str | None) -> tuple[int, ...]:
-    kinds = set[int]().union(*map(_kinds_of_one, " ".join(filter(None, names)).split()))
-    return () if _FOOTNOTE in kinds else tuple(sorted(kinds))  # they are often in an <aside>
+_remembered: dict[str, int] = {}
 
 
-@lru_cache(maxsize=20_000)
-def _kinds_of_one(name: str) -> tuple[int, ...]:
-    kinds = [_KINDS_OF_WORDS[word] for word in _NAME_WORD.findall(name) if word in _KINDS_OF_WORDS]
-    is_body = name[-1] in "tyTY" and _NAMES_BODY.search(name)  # the last letter spares most the search
-    return (*kinds, _BODY) if is_body else tuple(kinds)
+def _kinds_of(names: str) -> int:
+    kinds = 0
+    for name in names.split():
+        kind = _remembered.get(name)
+        kinds |= _learn(name) if kind is None else kind
+    return kinds
+
+
+def _learn(name: str) -> int:
+    kinds = _BODY if name[-1] in "tyTY" and _NAMES_BODY.search(name) else 0  # spares most the search
+    for word in _NAME_WORD.findall(name):
+        kinds |= _KINDS_OF_WORDS.get(word, 0)
+    if len(_remembered) > _MOST_REMEMBERED:
+        _remembered.clear()
+    _remembered[name] = kinds
+    return kinds

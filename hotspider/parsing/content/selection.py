@@ -2,17 +2,30 @@
 
 import re
 from bisect import bisect_left
+from collections import defaultdict
 from itertools import accumulate, takewhile
+
+import ahocorasick
 
 from hotspider.parsing.content.blocks import ANY_MARK, HEADINGS, LINK, LINKED, Blocks
 from hotspider.parsing.content.names import SELDOM_SHOWN, BoxNames
 from hotspider.parsing.content.stated import Stated
+from hotspider.parsing.html_tree import MARKS
 
-_PRICE_OR_STATUS = re.compile(
-    r"[$€£¥￥₹₩] ?\d|\d ?(?:[$€£元円]|(?:usd|eur|gbp|cny|rmb|chf|kr|yuan)\b)|(?:usd|eur|gbp|cny|rmb|chf) ?\d"
-    r"|(?:in|of) stock|sold out|available|pre-?order|back-?order|discontinued|status:"
-    r"|closed(?<!\wclosed)|cancell?ed|postponed|suspended|[有无缺现]货|售罄|售完|下架|状态[:：]|暂停|已(?:取消|关闭|结束)",
+_STATUSES = (
+    "in stock|of stock|sold out|available|preorder|pre-order|backorder|back-order|discontinued|status:"
+    "|canceled|cancelled|postponed|suspended"
+    "|有货|无货|缺货|现货|售罄|售完|下架|状态:|状态：|暂停|已取消|已关闭|已结束"
 )
+_SIGNS, _CODES = "$€£¥￥₹₩", "usd|eur|gbp|cny|rmb|chf"
+_PRICE_OR_CLOSED = re.compile(
+    rf"(?:[{_SIGNS}]|{_CODES}) ?\d|\d ?(?:[$€£元円]|(?:{_CODES}|kr|yuan)\b)|\bclosed"
+)
+_cues = ahocorasick.Automaton()
+"""They spare most lines the regex. A status needs none."""
+for _cue in (*_SIGNS, *f"{_CODES}|元|円|kr|yuan|closed|{_STATUSES}".split("|")):
+    _cues.add_word(_cue, _cue in _STATUSES.split("|"))
+_cues.make_automaton()
 
 _FRAME = frozenset({"nav", "navbar", "navigation", "footer", "contentinfo", "site-header", "respond"})
 _FRAME_OR_SIDEBAR = _FRAME | {"aside", "sidebar", "complementary"}
@@ -25,6 +38,7 @@ _LONGEST_LABEL = 20
 _NEAR_HEADING = 25
 _LONGEST_FACT = 120
 _FEW_FACTS = 4
+_NO_WORDS = f"{MARKS} |·•"
 
 
 def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> list[int]:
@@ -38,7 +52,7 @@ def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> 
         if not names.body:
             return list(document)
         kept = set(document)
-    else:
+    elif not (kept := _essay(blocks, names)):
         from hotspider.parsing.content.features import PageShape  # the pages above need not wait for numpy
         from hotspider.parsing.content.model import content_chances, likely_content
 
@@ -85,6 +99,21 @@ def _plain_document(blocks: Blocks, names: BoxNames) -> range | None:
     return None if has_asides else range(start, end)
 
 
+def _essay(blocks: Blocks, names: BoxNames) -> set[int]:
+    """If one box's own paragraphs are nearly all the page, that box less the links before and after them."""
+    texts, sizes = blocks.texts, defaultdict[int, int](int)
+    for text, marked, box in zip(texts, blocks.marked, blocks.box_of, strict=True):
+        if len(text) > _LONGEST_FACT and marked.count(LINK) * _LONGEST_FACT <= len(text):
+            sizes[blocks.parents[box] if blocks.tags[box] == "p" else box] += len(text)
+    box = max(sizes, key=sizes.__getitem__, default=0)
+    kept = set[int]()
+    if sizes[box] > _NEARLY_ALL * sum(map(len, texts)):
+        inside = range(blocks.starts[box], blocks.ends[box])
+        own = [at for at in inside if LINKED.sub("", blocks.marked[at]).strip(_NO_WORDS)]
+        _fill(blocks, names, kept, range(own[0], own[-1] + 1) if own else inside)
+    return kept
+
+
 def _is_the_content(blocks: Blocks, body: range, kept: set[int]) -> bool:
     """The model agrees with what the page names as its article, or has found too little to say."""
     if not (whole := blocks.text(body)):
@@ -99,7 +128,7 @@ def _is_furniture(blocks: Blocks, names: BoxNames, at: int) -> bool:
     text, marked = blocks.texts[at], blocks.marked[at]
     if LINK in marked:
         return len(ANY_MARK.sub("", LINKED.sub("", marked)).encode()) < _LONGEST_LABEL
-    return len(text.encode()) < _LONGEST_LABEL * 2 and SELDOM_SHOWN in names.kinds.get(blocks.box_of[at], ())
+    return len(text.encode()) < _LONGEST_LABEL * 2 and bool(SELDOM_SHOWN & names.kinds[blocks.box_of[at]])
 
 
 def _fill_gaps(blocks: Blocks, names: BoxNames, kept: set[int]) -> None:
@@ -108,8 +137,8 @@ def _fill_gaps(blocks: Blocks, names: BoxNames, kept: set[int]) -> None:
     kept_sizes = [0, *accumulate(len(text) if at in kept else 0 for at, text in enumerate(blocks.texts))]
     covered = 0
     for start, end in zip(blocks.starts[1:], blocks.ends[1:], strict=True):
-        least = max(_NEARLY_ALL * (sizes[end] - sizes[start]), _SHORT_PAGE)
-        if start >= covered and kept_sizes[end] - kept_sizes[start] > least:
+        size = kept_sizes[end] - kept_sizes[start]
+        if size > _SHORT_PAGE and start >= covered and size > _NEARLY_ALL * (sizes[end] - sizes[start]):
             inside, covered = kept.intersection(range(start, end)), end
             _fill(blocks, names, kept, range(min(inside), max(inside)))
 
@@ -133,19 +162,19 @@ def _around(blocks: Blocks, numbers: set[int]) -> range:
 
 
 def is_price_or_status(text: str) -> bool:
-    return _PRICE_OR_STATUS.search(text.lower()) is not None
+    cues = list(_cues.iter(text := text.lower()))
+    return bool(cues) and (any(is_status for _, is_status in cues) or bool(_PRICE_OR_CLOSED.search(text)))
 
 
 def _facts(blocks: Blocks, heading: int) -> list[int]:
     """Prices and statuses near the heading. If the page has only a few, those in a box at the side too."""
     texts, found = blocks.texts, list[int]()
-    for at in range(heading, len(texts)):
-        if at >= heading + _NEAR_HEADING and len(found) > _FEW_FACTS:
-            break
+    for at, text in enumerate(texts[heading:], heading):
         is_near = at < heading + _NEAR_HEADING
-        is_brief = len(texts[at]) < _LONGEST_FACT and (is_near or len(texts[at]) < 2 * _LONGEST_LABEL)
-        if is_brief and is_price_or_status(texts[at]):
+        if len(text) < (_LONGEST_FACT if is_near else 2 * _LONGEST_LABEL) and is_price_or_status(text):
             found.append(at)
+        if not is_near and len(found) > _FEW_FACTS:
+            break
     near = _outside(blocks, [at for at in found if at < heading + _NEAR_HEADING])
     unlinked = [at for at in found if LINK not in blocks.marked[at]] if len(found) <= _FEW_FACTS else []
     return near + _outside(blocks, unlinked, _FRAME)

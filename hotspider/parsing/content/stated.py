@@ -10,8 +10,12 @@ from typing import Any
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.html_tree import HtmlTree
 
-_ARTICLE_TYPE = re.compile(r"Article|Thesis|Report|Chapter|Posting|Recipe|Question|Review$|HowTo$")
-_PAGE_TYPE = re.compile(r"Page\b")
+_PREFIXES = {
+    "ld": re.compile(r"Article|Thesis|Report|Chapter|Posting|Recipe|Question|Review$|HowTo$"),
+    "page": re.compile(r"Page\b"),
+    "site": re.compile("WebSite"),
+}
+_ENTITY = re.compile(r"&#?\w+;")
 
 
 class Stated:
@@ -22,18 +26,15 @@ class Stated:
 
     def __init__(self, document: HtmlTree) -> None:
         self._values: defaultdict[str, list[str]] = defaultdict(list)
-        for node in document.all("meta"):
-            attributes = node.attributes
-            name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop") or ""
-            if content := _clean(attributes.get("content") or ""):
+        for attributes in document.attributes("meta"):
+            name = attributes.get("name") or attributes.get("property") or attributes.get("itemprop")
+            if name and (content := _clean(attributes.get("content") or "")):
                 self._values[name.lower().removeprefix("bepress_").replace("dcterms.", "dc.")].append(content)
-        things = list(json_ld(document))
-        self._names = {
-            str(thing["@id"]): thing["name"] for thing in things if {"@id", "name"} <= thing.keys()
-        }
+        self.things = things = list(_json_ld(document))
+        self._names = {str(one["@id"]): one["name"] for one in things if "@id" in one and "name" in one}
         types = [str(thing.get("@type")) for thing in things]
         self.kinds = " ".join([*types, *self.all("og:type")]).lower()
-        for prefix, pattern in (("ld", _ARTICLE_TYPE), ("page", _PAGE_TYPE), ("site", re.compile("WebSite"))):
+        for prefix, pattern in _PREFIXES.items() if things else ():
             thing = next((one for one, kind in zip(things, types, strict=True) if pattern.search(kind)), {})
             for name in thing.keys() - {"articleBody", "text", "comment"}:
                 self._values[f"{prefix}.{name.lower()}"] = self._strings(thing[name])
@@ -46,7 +47,7 @@ class Stated:
         return next(iter(self.all(*places)), "")
 
     def each(self, *places: str) -> list[str]:
-        return [value for place in places for value in self.all(place)]
+        return [value for values in filter(None, map(self._values.get, places)) for value in values]
 
     def _strings(self, value: Any, depth: int = 0) -> list[str]:
         """A property is text, a thing with a name or a value, the id of such a thing, or a list of those."""
@@ -59,7 +60,7 @@ class Stated:
         return [_clean(value)] if isinstance(value, str) and value.strip() else []
 
 
-def json_ld(document: HtmlTree) -> Iterator[dict[str, Any]]:
+def _json_ld(document: HtmlTree) -> Iterator[dict[str, Any]]:
     for script in document.all("script"):
         if "ld+json" in (script.attributes.get("type") or "").lower():
             try:
@@ -79,4 +80,4 @@ def _things(value: Any) -> Iterator[dict[str, Any]]:
 
 def _clean(text: str) -> str:
     # Publishing systems often escape twice.
-    return collapse(re.sub(r"&#?\w+;", lambda match: html.unescape(match[0]), text))
+    return collapse(_ENTITY.sub(lambda match: html.unescape(match[0]), text) if "&" in text else text)

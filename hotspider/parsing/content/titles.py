@@ -97,6 +97,6 @@ def _may_be_site(pieces: list[str]) -> bool:
     return last <= _LONGEST_SITE_NAME and (last < 2 * rest or "|" in pieces[-2])
 
 
-def _headings(blocks: Blocks, wanted: str) -> list[str]:
-    boxes = islice((box for box, tag in enumerate(blocks.tags) if tag == wanted), _MOST_HEADINGS)
+def _headings(blocks: Blocks, tag: str) -> list[str]:
+    boxes = islice(blocks.boxes(tag), _MOST_HEADINGS)
     return [" ".join(filter(None, blocks.texts[blocks.starts[box] : blocks.ends[box]])) for box in boxes]
