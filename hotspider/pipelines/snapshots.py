@@ -3,9 +3,9 @@
 import asyncio
 import logging
 from collections import Counter, defaultdict
+from collections.abc import Container, Iterable
 from dataclasses import replace
 from itertools import accumulate
-from operator import attrgetter
 
 from scrapy.crawler import Crawler
 
@@ -19,7 +19,7 @@ from hotspider.storage.batches import Batches
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceState, SourceStates
 from hotspider.storage.spool import Spool
-from hotspider.visits.arrivals import whole_record
+from hotspider.visits.arrivals import ranked, whole_record
 
 logger = logging.getLogger(__name__)
 
@@ -32,7 +32,7 @@ _Result = tuple[Snapshot | None, SourceState | None]
 class SnapshotPipeline(StoringPipeline):
     """The entries of a visit are stored as one snapshot when it ends.
 
-    Those of a user's own spider form one until a key comes again, or the spider closes.
+    Those of a user's own spider form one until it reads the list again, or closes.
     """
 
     def __init__(self, crawler: Crawler) -> None:
@@ -49,10 +49,16 @@ class SnapshotPipeline(StoringPipeline):
         crawler.signals.connect(self._list_visited, signals.list_visited)
 
     def add(self, item: object) -> None:
-        if entry := whole_record(Entry, item):
-            if entry.key in self._without_visit[entry.source]:
-                self._store_without_visit(entry.source)
-            self._without_visit[entry.source][entry.key] = entry
+        if not (entry := whole_record(Entry, item)):
+            return
+        entries = self._without_visit[entry.source]
+        if (earlier := entries.get(entry.key)) and _is_read_again(entry, earlier, entries.values()):
+            # What is new in this reading may have come before its first old entry.
+            newer = {key: one for key, one in entries.items() if one.fetched_at == entry.fetched_at}
+            self._store_without_visit(entry.source, leaving=newer)
+            self._without_visit[entry.source] = {**newer, entry.key: entry}
+        elif not earlier or entry.rank < earlier.rank:
+            entries[entry.key] = entry
 
     async def close_spider(self) -> None:
         for source in list(self._without_visit):
@@ -67,8 +73,8 @@ class SnapshotPipeline(StoringPipeline):
             snapshot = visit.snapshot if visit.snapshot and visit.snapshot.entries else None
             visit.written = self._batches.add((snapshot, visit.state))
 
-    def _store_without_visit(self, source: str) -> None:
-        entries = sorted(self._without_visit.pop(source).values(), key=attrgetter("rank"))
+    def _store_without_visit(self, source: str, leaving: Container[str] = ()) -> None:
+        entries = ranked([one for one in self._without_visit.pop(source).values() if one.key not in leaving])
         self._batches.add((Snapshot(source, entries[0].fetched_at, entries), None))
 
     async def _write_or_count_lost(self, results: list[_Result]) -> None:
@@ -138,3 +144,9 @@ class SnapshotPipeline(StoringPipeline):
             path.unlink(missing_ok=True)
             self.crawler.stats.inc_value("snapshots/recovered", len(snapshots))
         self._may_have_backlog = False
+
+
+def _is_read_again(entry: Entry, earlier: Entry, entries: Iterable[Entry]) -> bool:
+    """Or else one page has the same link twice."""
+    seconds = abs((entry.fetched_at - earlier.fetched_at).total_seconds())
+    return seconds >= 1 or (seconds > 0 and any(one.rank == entry.rank for one in entries))

@@ -219,6 +219,36 @@ def test_a_crawl_that_scrapy_closes_does_not_wait_for_a_slow_host(project, serve
     assert source.site.targets() == []
 
 
+@pytest.mark.parametrize(
+    ("moment", "readings", "expected"),
+    [
+        ("now", ["ABAC"], ["ABC"]),
+        ("now + timedelta(milliseconds=rank)", ["ABAC"], ["ABC"]),
+        ("now", ["AB", "CDAB"], ["AB", "CDAB"]),
+    ],
+)
+def test_each_reading_of_an_own_spider_is_one_snapshot(project, moment, readings, expected):
+    (project.folder / "own.py").write_text(
+        f"""
+import scrapy
+from datetime import timedelta
+from hotspider.items import Entry, utc_now
+
+class Own(scrapy.Spider):
+    name = "own"
+
+    async def start(self):
+        for minute, titles in enumerate({readings}):
+            now = utc_now() - timedelta(minutes=9 - minute)
+            for rank, title in enumerate(titles, 1):
+                yield Entry(source="own", rank=rank, key=title, title=title, fetched_at={moment})
+"""
+    )
+    project.crawl("own", "-s", "SPIDER_MODULES=own")
+    stored = project.db.snapshots.find().sort("taken_at")
+    assert ["".join(entry["title"] for entry in one["entries"]) for one in stored] == expected
+
+
 def test_the_entries_and_pages_of_an_own_spider_are_stored(project, serve):
     (project.folder / "own.py").write_text(
         """
