@@ -54,8 +54,8 @@ def reply_of(url, html):
 class History:
     """One real page, with slots beside its own blocks, anywhere in it, for noise and for real changes."""
 
-    def __init__(self, row, sentences):
-        self.url, self.chance, self.sentences = row["url"], random.Random(row["file"]), sentences
+    def __init__(self, row, sentences, seed):
+        self.url, self.chance, self.sentences = row["url"], random.Random(row["file"] + seed), sentences
         self.noise = [kind for kind in NOISE if self.chance.random() < NOISE_SHARE]
         self.quotes, self.pool = (
             self.chance.sample(sentences, self.chance.choice((5, 20, 200))) for _ in range(2)
@@ -224,6 +224,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--half", choices=("even", "odd"), default="odd")
     parser.add_argument("--pages", type=int, default=14)
+    parser.add_argument("--seed", default="", help="any text, for other pages and other histories")
     parser.add_argument("--visits", type=int, default=96)
     parser.add_argument("--change-share", type=float, default=0.1, help="of visits that have a real change")
     parser.add_argument("--verbose", action="store_true", help="print each miss and each false alert")
@@ -233,8 +234,8 @@ def main() -> None:
         Counter(),
         {name: getattr(arguments, name) for name in ("visits", "change_share", "verbose")},
     )
-    for row in random.Random(0).sample(rows, len(rows)):
-        if counts["pages"] < arguments.pages and (history := History(row, sentences)).state:
+    for row in random.Random(arguments.seed or 0).sample(rows, len(rows)):
+        if counts["pages"] < arguments.pages and (history := History(row, sentences, arguments.seed)).state:
             asyncio.run(replay(history, counts, **run))
             if arguments.verbose:
                 print(dict(counts), flush=True)

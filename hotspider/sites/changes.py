@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import timedelta
 from functools import cached_property
-from itertools import accumulate, islice
+from itertools import accumulate, islice, zip_longest
 
 from hotspider.parsing.layout import Layout, Spot
 from hotspider.sites.ticking import COUNTER, has_value, is_value, tick, without_ticks, without_values
@@ -21,16 +21,19 @@ from hotspider.storage.page_changes import (
     Passage,
     diff,
     differences,
+    is_edit,
     mark_of,
 )
 
-BOX, RESTLESS = "box", "restless"
+BOX, RESTLESS, _UNTRIED = "box", "restless", "untried"
 
 RESTLESS_AFTER = 4
 """A line that is replaced at this many visits in a row is restless. Outside the main content, one fewer."""
 SETTLED_AFTER = 2
 """A restless line that is new, and then stays for this many visits, was news after all."""
+_SEEN_BEFORE = 10  # visits more, since a rotating line may come up several times in a row
 _SOON = timedelta(hours=2)
+_SHORTEST_CACHE = timedelta(minutes=1)
 _LIST_SHARE = 0.4
 _LARGEST_CARD = 8
 _POINTED_LINES = 3
@@ -96,19 +99,18 @@ class _Comparison:
             self._ignore_added()
             self._ignore_removed()
         noise, settled = self._learn()
-        regrouped = list(self._regrouped({line.at for line in moved}))
-        added = (
-            [line for line in self._added if not line.ignored_as] + settled + [new for _, new in regrouped]
-        )
+        noise.untold, overdue = self._follow_untold()
+        others = [*self._regrouped({line.at for line in moved}), *overdue]
+        added = [line for line in self._added if not line.ignored_as] + settled + [new for _, new in others]
         removed = [line for line in self._removed if not line.ignored_as]
-        removed += (old for old, _ in regrouped if old.text)
+        removed += (old for old, _ in others if old.text)
         if not (added or removed):
             return Judgement(noise=noise)
         return Judgement(
             noise=noise,
             diff=diff(self._text_with(removed, without=added), self._text_with(added, without=added)),
             passages=list(self._passages(removed, added)),
-            may_be_restless=bool(self._removed and added)
+            may_be_restless=bool(settled or (self._removed and added))
             and not self._is_pointed_at
             and any(line not in self._value_edits and not self._spot(line).is_heeded for line in added),
         )
@@ -186,14 +188,45 @@ class _Comparison:
             tells_value = len(line.text) < _LONGEST_VALUE and has_value(without_ticks(line.text))
             if streak >= RESTLESS_AFTER - (not self._layout.is_main(line.at)) and not tells_value:
                 line.ignored_as = line.ignored_as or RESTLESS
+            elif not (line.ignored_as or tells_value) and self._may_be_cached(line, streak):
+                line.ignored_as = _UNTRIED
         others = {line.at for line in self._added if line.ignored_as and line not in self._value_edits}
         added = {line.at for line in self._added}
         for line in self._value_edits:
             if not self._is_of_another_item(line, others, added):
                 line.ignored_as = None
         for line in self._added:
-            if line.ignored_as:
+            if line.ignored_as in (BOX, RESTLESS):
                 self._show(line, line.ignored_as)
+
+    def _may_be_cached(self, line: _Line, streak: int) -> bool:
+        """It has been another line at every visit so far, as a block is that a cache renews."""
+        return (
+            1 < streak == self._before.noise.visits
+            and self._after.at - self._before.at >= _SHORTEST_CACHE
+            and not any(is_edit(old, line.text) for old in self._gone[line.hunk])
+        )
+
+    def _follow_untold(self) -> tuple[list[list[str]], list[tuple[_Line, _Line]]]:
+        """The texts that go on waiting, and those of lines that have stopped short of being restless."""
+        earlier = {texts[-1]: texts for texts in self._before.noise.untold}
+        waiting = []
+        for line in (line for line in self._streaks if line.ignored_as in (_UNTRIED, RESTLESS)):
+            gone = self._gone[line.hunk]
+            old = next((text for text in gone if text in earlier), gone[0])
+            texts = earlier.pop(old, [old])
+            if line.ignored_as == _UNTRIED:
+                waiting.append([*texts, line.text])
+        if not self._new:
+            return [*earlier.values()], []
+        overdue = []
+        for hunk, (told, *texts) in enumerate(earlier.values(), len(self._old) + len(self._new)):
+            at = self._new.index(texts[-1]) if texts[-1] in self._new else 0
+            overdue += (
+                (_Line(old, hunk, at), _Line(new, hunk, at))
+                for old, new in zip_longest([told], texts, fillvalue="")
+            )
+        return waiting, overdue
 
     def _is_of_another_item(self, line: _Line, replaced: set[int], added: set[int]) -> bool:
         """The price of another product is no change of a price."""
@@ -230,13 +263,19 @@ class _Comparison:
                 line.ignored_as = RESTLESS
 
     @cached_property
+    def _gone(self) -> dict[int, list[str]]:
+        """The removed lines of each hunk."""
+        gone = defaultdict[int, list[str]](list)
+        for line in self._removed:
+            gone[line.hunk].append(line.text)
+        return gone
+
+    @cached_property
     def _streaks(self) -> dict[_Line, int]:
         """For each line that took another's place, at how many visits in a row that has happened."""
         noise, is_soon = self._before.noise, self._after.at - self._before.at < _SOON
         earlier = noise.streaks if noise.at == self._before.at else {}
-        gone, streaks = defaultdict[int, list[str]](list), {}
-        for line in self._removed:
-            gone[line.hunk].append(line.text)
+        gone, streaks = self._gone, {}
         wanted = Counter((line.hunk, self._spot(line).place) for line in self._added)
         for line in (line for line in self._added if 0 < len(gone[line.hunk]) <= _LONGEST_BLOCK):
             spot = self._spot(line)
@@ -252,8 +291,8 @@ class _Comparison:
     def _learn(self) -> tuple[Noise, list[_Line]]:
         """What the next visit should know, and the restless lines that have settled."""
         old, fresh = self._before.noise, {line.text for line in self._added if line.ignored_as == RESTLESS}
-        stirred = {spot.place for text, spot in self._lines() if text in fresh}
-        noise, settled, past = Noise(at=self._after.at), [], set(old.past)
+        stirred = {spot.place for text, spot in self._lines() if text in fresh or text in self._gone_since}
+        noise, settled, past = Noise(at=self._after.at, visits=old.visits + 1), [], set(old.past)
         for at, (text, spot) in enumerate(self._lines()):
             if len(noise.boxed) + len(noise.restless) == _MOST_REMEMBERED:
                 break
@@ -268,8 +307,8 @@ class _Comparison:
                 noise.restless[mark] = spot.place
                 if mark in old.held and spot.place not in stirred:
                     noise.held[mark] = old.held[mark] + 1
-                elif text in fresh and mark not in past:
-                    noise.held[mark] = 0
+                elif text in fresh:
+                    noise.held[mark] = -_SEEN_BEFORE * (mark in past)
         if not self._is_pointed_at:
             streaks = islice(self._streaks.items(), _MOST_REMEMBERED)
             noise.streaks = {mark_of(self._spot(line).place + line.text): streak for line, streak in streaks}

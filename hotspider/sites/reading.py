@@ -142,6 +142,7 @@ class PageReader:
         is_as_read = page.title == parsed.title and page.text == parsed.text
         visit.compared_text = parsed.compared_text if is_as_read else whole_text(page.title, page.text)
         visit.judgement = visit.judgement if is_as_read else None
+        target.is_unsettled = bool(visit.judgement and visit.judgement.is_unsettled)
 
     async def parse(self, reply: Reply) -> ParsedPage:
         parsed = await self._parser.parse(reply)
@@ -177,9 +178,8 @@ class PageReader:
         if parsed.canonical and (copy := await self._as_copy(target, reply, parsed, parsed.canonical)):
             return copy
         self._aliases.forget(target.id)
-        judgement = (
-            await self._compare(target, reply, parsed, fetcher) if differs or run.source.is_one_page else None
-        )
+        is_compared = differs or run.source.is_one_page or target.is_unsettled
+        judgement = await self._compare(target, reply, parsed, fetcher) if is_compared else None
         outcome = (
             CHANGED
             if (judgement.is_change if judgement else differs)
@@ -195,7 +195,7 @@ class PageReader:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
             page.extra |= mask(pdf, run.secrets)
-        is_whole = is_whole and not (judgement and judgement.noise and judgement.noise.held)
+        is_whole = is_whole and not (judgement and judgement.is_unsettled)
         validators = (
             reply.validators if is_whole else Validators()
         )  # a 304 would leave the PDF unread, or a restless line that has settled untold

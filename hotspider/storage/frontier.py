@@ -76,6 +76,8 @@ class Target(Link):
     """A sitemap has said that it changed."""
     early: bool = False
     """It was queued before its time, because other pages have changed."""
+    is_unsettled: bool = False
+    """A line was set aside, and is told after all if it stays."""
     findings: dict[str, str] | None = None
     """How the selectors of the site's file fared on it."""
     history: list[float] | None = None

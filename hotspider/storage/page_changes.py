@@ -49,12 +49,15 @@ class Noise:
     """What has been learnt of a page. Lines are given by their marks."""
 
     at: datetime | None = None
+    visits: int = 0
     restless: dict[str, str] = field(default_factory=dict)
     """The present lines that differ by themselves, each with its place."""
     boxed: list[str] = field(default_factory=list)
     streaks: dict[str, int] = field(default_factory=dict)
     held: dict[str, int] = field(default_factory=dict)
-    """For each restless line that was never seen before, for how many visits it has stayed."""
+    """For how many visits each restless line has stayed. One that was seen before starts below 0."""
+    untold: list[list[str]] = field(default_factory=list)
+    """For each line that has not yet held still, its texts from the last one that was told."""
     past: list[str] = field(default_factory=list)
     ignored: list[Ignored] = field(default_factory=list)
 
@@ -78,6 +81,11 @@ class Judgement:
     @property
     def is_change(self) -> bool:
         return bool(self.diff or self.passages)
+
+    @property
+    def is_unsettled(self) -> bool:
+        """The next visit may have something to tell, even if the page is the same."""
+        return bool(self.noise and (self.noise.held or self.noise.untold))
 
     @classmethod
     def of_any_difference(cls, before: str, after: str) -> Self:
@@ -117,6 +125,12 @@ def marked_lines(text: str) -> Iterator[Marked]:
         yield from (pair[0] for pair in pairs[: len(old)])
         yield from (pair[1] for pair in pairs[: len(new)])
         yield from ([(line, False)] for line in ([] if old or new else run))
+
+
+def is_edit(old: str, new: str) -> bool:
+    """Half of the words of the shorter line are in the other."""
+    one, other = ({word for word in _WORD.findall(line) if word.isalnum()} for line in (old, new))
+    return 2 * len(one & other) >= min(len(one), len(other))
 
 
 def differences(old: Sequence[str], new: Sequence[str]) -> Iterator[tuple[int, int, int, int]]:
@@ -197,8 +211,8 @@ def _condensed(parts: Marked) -> str:
     def short(text: str) -> str:
         return f"{text[:_AROUND]}…{text[-_AROUND:]}" if len(text) > 3 * _AROUND else text
 
-    is_edit = any(is_changed for _, is_changed in parts)
-    return "".join(short(text) if is_edit and not is_changed else text for text, is_changed in parts)
+    is_marked = any(is_changed for _, is_changed in parts)
+    return "".join(short(text) if is_marked and not is_changed else text for text, is_changed in parts)
 
 
 def _size(lines: list[str]) -> int:

@@ -105,7 +105,7 @@ class Pages(Repository):
             )
             if judgement := content.judgement:
                 differs = old and judgement.is_change and old["changed_at"] != page.fetched_at
-                update["$set"]["noise"] = asdict(judgement.noise or Noise())
+                update["$set"]["noise"] = asdict(judgement.noise or Noise()) | {"at": page.fetched_at}
             if differs or not old:
                 news.append(page)
                 update["$set"]["changed_at"] = page.fetched_at

@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import chain, count, repeat
 
 import pytest
 
@@ -17,7 +17,7 @@ PROSE = "<main><p>The cooperative picks its leaves each spring, and dries them i
 WORDS = ["Assam", "Bancha", "Ceylon", "Darjeeling", "Earl Grey", "Fujian", "Genmaicha", "Hojicha", "Ilam"]
 
 
-def changes(*visits, keys=""):
+def changes(*visits, keys="", minutes=15):
     """The changed lines at each visit after the first. A visit is markup, or gives it at each request."""
     source, before, found = parse_source(f"kind: page\nurl: http://a.test/p\n{keys}", "p"), None, []
     for number, visit in enumerate(visits):
@@ -29,7 +29,7 @@ def changes(*visits, keys=""):
         async def look_again(reply=reply):
             return parse_page(reply(), source)
 
-        page, now = parse_page(first := reply(), source), START + timedelta(minutes=15 * number)
+        page, now = parse_page(first := reply(), source), START + timedelta(minutes=minutes * number)
         before = before or PageVersion(page.compared_text, now)
         judgement = asyncio.run(compare(before, page, first, source, now, look_again))
         found.append([line for line in judgement.diff.splitlines() if line[0] in "+-"])
@@ -122,9 +122,9 @@ def test_the_prices_of_rotating_products_are_noise_but_a_live_price_is_not():
 
 
 def test_what_differs_at_every_visit_is_learnt_and_is_told_if_it_then_stays():
-    found = changes(*(f"<div>{word}</div>" for word in [*WORDS[:7], "Recall", "Recall", "Recall", "Recall"]))
-    assert list(map(bool, found[:8])) == [True] * 3 + [False] * 5
-    assert found[8:] == [["+Recall"], []]
+    found = changes(*(f"<div>{word}</div>" for word in [WORDS[0], *WORDS[:7], *["Recall"] * 4]))
+    assert list(map(bool, found[1:9])) == [True] * 3 + [False] * 5
+    assert found[9:] == [["+Recall"], []]
 
 
 def test_a_list_that_grows_at_every_visit_is_never_noise():
@@ -137,3 +137,48 @@ def test_a_counter_can_be_asked_for(keys):
         "-5 views",
         "+6 views",
     ]
+
+
+def tips(*texts, minutes=15):
+    return changes(*(f"<div class=tip>{text}</div>" for text in texts), minutes=minutes)
+
+
+def test_a_block_that_a_cache_renews_gives_one_alert():
+    assert list(map(bool, tips(*WORDS))) == [True] + [False] * 7
+
+
+def test_what_only_looked_like_such_a_block_is_all_told_when_it_holds_still():
+    assert tips("Soon", "Recall", "Refund", "Soon", "Soon", "Soon") == [
+        ["-Soon", "+Recall"],
+        [],
+        [],
+        ["-Recall", "+Refund", "+Soon"],
+        [],
+    ]
+    assert tips("Soon", "Recall", "Refund", "")[-1] != []
+
+
+@pytest.mark.parametrize(
+    ("texts", "minutes"),
+    [
+        (["Soon", "Soon", "Recall", "Refund"], 15),
+        (["Go to hall A", "Go to hall B", "Go to hall C"], 15),
+        (["Soon", "Open", "Closed"], 15),
+        (["Soon", "Recall", "Refund"], 0.1),
+    ],
+    ids=["it has held still", "an edit", "a status", "quicker than a cache"],
+)
+def test_a_second_change_is_told_at_once(texts, minutes):
+    assert all(tips(*texts, minutes=minutes)[-2:])
+
+
+def test_a_restless_line_that_was_seen_before_is_told_if_it_stays_for_long():
+    assert [one for one in tips(*WORDS, *[WORDS[5]] * 15)[1:] if one] == [[f"+{WORDS[5]}"]]
+
+
+def test_a_rotating_line_that_comes_up_again_by_chance_is_no_news():
+    def then_another():
+        shown = chain(["Bancha"], repeat("Ilam"))
+        return lambda: f"<p>{next(shown)}</p>"
+
+    assert changes("<p>Assam</p>", then_another(), then_another(), then_another()) == [[]] * 3
