@@ -32,6 +32,7 @@ _PASSAGE_LENGTH = 200
 _LONGEST_COMPARED = 20_000
 _WORD = re.compile(r"[^\W\d]+")
 _ADVICE = "If the site wants a login, renew the cookie under `headers`, or set `login`."
+_MAY_BE_WALL = "The site may be sending a wall or an error page."
 
 _NEIGHBOURS_PROBED = 2
 _PROBE_SAMPLE = 200
@@ -124,17 +125,19 @@ class SiteWalls:
         if is_believed:
             return
         is_common = is_whole and self._is_common(page.fingerprint, target)
-        if not (is_common or any(map(now.is_like, self._wordings))):
-            if not await self._probe.others_have_become(now, before, target):
-                is_blank = before.length and not page.whole_text
-                if is_blank or (
-                    is_whole and now.length < min(before.length / 2, before.length - _PASSAGE_LENGTH)
-                ):
-                    await self._check_loss(target, now.added_to(before))
-                return
+        if is_common or await self._is_wording_of_others(now, before, target):
+            message = f"{target.url} has become “{title[:60]}”, just as other pages have."
+            raise SourceError(Cause.UNREADABLE, message, _MAY_BE_WALL)
+        is_blank = before.length and not page.whole_text
+        if is_blank or (is_whole and now.length < min(before.length / 2, before.length - _PASSAGE_LENGTH)):
+            await self._check_loss(target, now.added_to(before))
+
+    async def _is_wording_of_others(self, now: PageWords, before: PageWords, target: Target) -> bool:
+        if any(map(now.is_like, self._wordings)):
+            return True
+        if is_shared := await self._probe.others_have_become(now, before, target):
             self._wordings.append(now)
-        message = f"{target.url} has become “{title[:60]}”, just as other pages have."
-        raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+        return is_shared
 
     async def _has_notice_in_frame(self, target: Target, page: ParsedPage) -> bool:
         """A short notice may not be taken for the page's main content."""
@@ -146,7 +149,7 @@ class SiteWalls:
         answer = hashlib.sha256(" ".join(_WORD.findall(added)).encode(errors="replace")).hexdigest()[:32]
         if not await self._probe.is_confirmed(answer, target):
             message = f"{target.url} has lost most of its text, which is kept until that is confirmed."
-            raise SourceError(Cause.UNREADABLE, message, "The site may be sending a wall or an error page.")
+            raise SourceError(Cause.UNREADABLE, message, _MAY_BE_WALL)
 
     def check_new(self, target: Target, page: ParsedPage, *, site_works: bool) -> None:
         """One page called "Sign in" is the site's own. Many are a session that has ended during the crawl."""
