@@ -69,7 +69,14 @@ class KnownDetails:
         now = utc_now()
         forget_at = now + self._refresh + _KEPT_LONGER
         self._unsaved.append(
-            RowDetails(id=name, fingerprint=fingerprint, values=values, fetched_at=now, forget_at=forget_at)
+            RowDetails(
+                id=name,
+                source=self._source.name,
+                fingerprint=fingerprint,
+                values=values,
+                fetched_at=now,
+                forget_at=forget_at,
+            )
         )
         if len(self._unsaved) >= _SAVE_EVERY:
             await self.save()

@@ -49,6 +49,12 @@ class Corrections(Repository):
             change = left if all(left.values()) else {"replaced_by": correction.id}
             await self.db.corrections.update_one({"_id": one.id}, {"$set": change})
 
+    async def forget(self, entries: list[str]) -> None:
+        """These entries are being deleted. A correction goes with the last entry of either side."""
+        for side in ("ours", "theirs"):
+            await self.db.corrections.update_many({side: {"$in": entries}}, {"$pullAll": {side: entries}})
+            await self.db.corrections.delete_many({side: []})
+
     async def of_entries(self, ids: Iterable[str]) -> list[Correction]:
         """Those in force that name any of these entries, oldest first."""
         if not await self.db.corrections.find_one({}, ["_id"]):

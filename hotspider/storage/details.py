@@ -14,6 +14,7 @@ from hotspider.storage.values import storable
 @dataclass(frozen=True, kw_only=True)
 class RowDetails:
     id: str
+    source: str = ""
     fingerprint: str
     """Of the row and the config that they were read for."""
     values: dict[str, Any]

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from itertools import islice
 
 from hotspider.config.values import matches_any
+from hotspider.storage.corrections import Corrections
 from hotspider.storage.entries import Entries
 from hotspider.storage.frontier import source_ids
 from hotspider.storage.pages import DELETIONS
@@ -38,7 +39,7 @@ class Holdings:
 class SourceData(Repository):
     """With `url`, only the pages whose URL it matches, and their alerts. Each deletion can be repeated."""
 
-    indexes = Entries.indexes
+    indexes = {**Entries.indexes, **Corrections.indexes}
 
     async def names(self) -> set[str]:
         """Of the sources that have anything stored."""
@@ -76,7 +77,10 @@ class SourceData(Repository):
         entries = self.db.entries.find({"source": source}, ["event"])
         while batch := await entries.to_list(_BATCH):
             await Stories(self.store).mark_stale([one["event"] for one in batch if one.get("event")])
-            await self.db.entries.delete_many({"_id": {"$in": [one["_id"] for one in batch]}})
+            ids = [one["_id"] for one in batch]
+            await Corrections(self.store).forget(ids)
+            for name in ("details", "entries"):  # earlier releases noted no source in `details`
+                await self.db[name].delete_many({"_id": {"$in": ids}})
         await Revisions(self.store).note(EARLIEST)
 
     async def delete_the_rest(self, source: str) -> None:
@@ -85,6 +89,7 @@ class SourceData(Repository):
         for name in ("alerts", "good_pages", "pages"):
             await self._delete(name, {"source": source})
         await self._note_deletion()
+        await self._delete("details", {"source": source})
         await self._delete("answers", {"sources": source})
         await self._delete("unjudged", {"source": source})
         await self.db.notices.delete_many({"name": source})

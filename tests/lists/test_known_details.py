@@ -33,6 +33,13 @@ class Shop:
         return asked, [entry.extra.get("price") for entry in self.visit.snapshot.entries]
 
 
+def test_they_are_forgotten_with_their_source(serve, project, cli):
+    Shop(serve, project).crawl()
+    assert project.db.details.count_documents({}) == 3
+    cli("forget", "shop", "--yes")
+    assert project.db.details.count_documents({}) == 0
+
+
 def test_only_new_and_changed_rows_are_asked_for(serve, project):
     shop = Shop(serve, project)
     assert shop.crawl() == (["/0", "/1", "/2"], [5, 5, 5])
