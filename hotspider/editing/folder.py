@@ -135,6 +135,11 @@ class ConfigFolder:
         return name
 
     def check_names_are_free(self, file: ConfigFile, names: list[str]) -> None:
+        if file.is_new and file.name in self.deleted():
+            raise Conflict(
+                "`{name}` is in Deleted, with what it stored. Choose another name, or delete it for good.",
+                name=file.name,
+            )
         for name in names:
             if name in self._catalogue.files and self.whole_of(name) != file.name:
                 raise Conflict("The name `{name}` is taken. Choose another.", name=name)

@@ -29,6 +29,9 @@ def test_a_source_is_previewed_saved_crawled_read_and_deleted(project, start, se
     matched = server.preview(WATCH).json()
     assert (matched["count"], project.db.alerts.count_documents({})) == (2, 0)
     assert [server.delete("镇").status_code, server.read("镇").status_code] == [204, 404]
+    assert server.put("镇", text).status_code == 409  # it would inherit what the deleted one stored
+    assert server.ask("DELETE", "/api/v1/configs/镇", for_good="true").status_code == 204
+    assert project.db.snapshots.count_documents({}) == 0 and server.put("镇", text).status_code == 201
 
 
 def test_a_file_that_has_changed_is_not_overwritten(project, start):

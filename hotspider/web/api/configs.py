@@ -58,9 +58,20 @@ async def put_config(editor: CurrentEditor, name: str, text: Text, version: Vers
 
 
 @router.delete("/configs/{name}", status_code=204)
-async def delete_config(editor: CurrentEditor, name: str, version: Version) -> None:
-    """Delete a file. What its source has stored stays."""
-    await editor.delete(name, version)
+async def delete_config(
+    editor: CurrentEditor,
+    name: str,
+    version: Version,
+    for_good: Annotated[
+        bool, Query(description="Also delete what it has stored, and free its name.")
+    ] = False,
+) -> None:
+    """Delete a file. What its source has stored stays, and so no other can take its name."""
+    folder = await editor.folder()
+    if not (for_good and name in folder.deleted() and folder.open(name).is_new):
+        await editor.delete(name, version)
+    if for_good:
+        await editor.purge(name)
 
 
 @router.post("/preview", openapi_extra=_YAML_BODY)
