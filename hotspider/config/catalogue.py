@@ -8,9 +8,10 @@ from __future__ import annotations
 import asyncio
 import re
 from collections import Counter
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
+from importlib import import_module
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -23,7 +24,7 @@ from hotspider.config.files import (
     is_shipped,
     parse_file,
 )
-from hotspider.config.options import sources_in_egg
+from hotspider.config.options import settings_module, sources_in_egg
 from hotspider.config.problems import BadFile, Problem
 from hotspider.config.values import KeyPath, did_you_mean
 from hotspider.config.yaml_text import MAX_BYTES, YamlError, decode_file, load_yaml
@@ -107,9 +108,27 @@ class Catalogue:
         sources = {**self.lists, **self.sites}
         for index, name in enumerate(watch.sources):
             if name not in sources and not self.problems_of(name):
-                message = f"there is no list or site `{name}`.{did_you_mean(name, sources)}"
-                self.problems.append(self.problem_at(watch.name, ("sources", index), message))
+                self._check_unknown(watch, index, sources)
         self.warnings += [self.problem_at(watch.name, *typo) for typo in typos(watch, list(sources.values()))]
+
+    def _check_unknown(self, watch: Watch, index: int, sources: Collection[str]) -> None:
+        """A spider of the user's may give its items any source, and most often gives its own name."""
+        name, spiders = watch.sources[index], own_spiders()
+        if not any(f"{name}.".startswith(f"{spider}.") for spider in spiders):
+            unless = ", unless one of your spiders stores it" if spiders else ""
+            message = f"there is no list or site `{name}`{unless}.{did_you_mean(name, [*sources, *spiders])}"
+            found = self.warnings if spiders else self.problems
+            found.append(self.problem_at(watch.name, ("sources", index), message))
+
+
+def own_spiders() -> list[str]:
+    """The names of the spiders in SPIDER_MODULES."""
+    if not (modules := getattr(import_module(settings_module()), "SPIDER_MODULES", None)):
+        return []
+    from scrapy.settings import Settings
+    from scrapy.spiderloader import SpiderLoader
+
+    return SpiderLoader(Settings({"SPIDER_MODULES": modules, "SPIDER_LOADER_WARN_ONLY": True})).list()
 
 
 def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:

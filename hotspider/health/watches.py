@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
-from hotspider.config.catalogue import Catalogue
+from hotspider.config.catalogue import Catalogue, own_spiders
 from hotspider.config.watches import Watch
 from hotspider.errors import Notice
 from hotspider.storage.alerts import Alerts, Outbox
@@ -71,10 +71,10 @@ class Silence:
 
 def silences(catalogue: Catalogue, states: Mapping[str, SourceState]) -> Iterator[Silence]:
     for watch in (watch for watch in catalogue.watches.values() if watch.enabled):
-        # One that chooses no sources may be there for a user's own spider.
-        has_none = watch.sources and not any(
-            catalogue.find(one).enabled for one in sources_of(watch, catalogue)
-        )
+        known = sources_of(watch, catalogue)
+        has_none = watch.sources and not any(catalogue.find(one).enabled for one in known)
+        if has_none and not {*known} >= {*watch.sources} and own_spiders():  # they may store the others
+            has_none = False
         if (failing := silencing(watch, catalogue, states, 1)) or has_none:
             yield Silence(watch.name, failing)
 

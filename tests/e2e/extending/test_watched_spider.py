@@ -24,3 +24,11 @@ def test_watches_see_the_entries_and_pages_of_a_user_s_spider_in_the_same_crawl(
             f"Comet {name} is listed",
         ]
     assert len(alerts) == 4
+
+
+def test_a_watch_may_name_a_user_s_spider(project):
+    project.write("comets", "kind: watch\nsources: [mine, mien]")
+    install(project, spider=SPIDER)
+    said = project.hotspider("check").stdout
+    assert "`mien`, unless one of your spiders stores it. Did you mean `mine`?" in said
+    assert "site `mine`" not in said and "0 problems" in said
