@@ -125,6 +125,22 @@ class WorkerPool:
             worker.close()
 
 
+def start_detached(module: str, given: object, **defaults: str) -> subprocess.Popen[bytes]:
+    """It outlives this process, and unpickles `given` from its input. `defaults` are for its environment."""
+    process = subprocess.Popen(
+        [sys.executable, "-P", "-m", module],
+        stdin=subprocess.PIPE,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,  # a pipe that it held open would keep our caller waiting
+        env={**defaults, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
+        start_new_session=True,
+    )
+    assert process.stdin
+    with process.stdin:
+        pickle.dump(given, process.stdin)
+    return process
+
+
 def kill(process: subprocess.Popen[bytes], *, with_children: bool) -> None:
     """`with_children` is for a process that was started in a session of its own."""
     if sys.platform == "win32" or not with_children:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import math
 from collections.abc import Hashable, Iterable
 from contextlib import suppress
 from functools import partial
@@ -16,6 +15,7 @@ from hotspider.items import utc_now
 from hotspider.lists.articles import ArticleReader
 from hotspider.llm.about import judge_waiting
 from hotspider.llm.asking import LanguageModel
+from hotspider.processes import start_detached
 from hotspider.storage.alerts import Alert, Alerts, Outbox
 from hotspider.storage.llm import Unjudged
 from hotspider.storage.sources import Notices
@@ -36,8 +36,9 @@ ARTICLE_SECONDS = 5.0
 """How long new alerts wait for the articles that would give them a summary."""
 # Signals wake the watches. This only picks up after another worker that died.
 _LOOK_ANYWAY = 120
-JUDGING_SECONDS = 60.0
-"""How long a crawl that has ended gives the language model for `about`. The rest waits for the next."""
+JUDGING_SECONDS = 3.0
+"""Then a crawl that has ended leaves `about` to a process of its own."""
+JUDGING_LEASE = "about"
 _TOPIC = "scan"
 
 
@@ -51,7 +52,7 @@ class Watcher:
         """By channel, or by the name of a watch that downloads or runs a command."""
         self._with_work: set[Hashable] = set()
         self._finding = RecurringTask(self._store, "watches", self._find, gather=GATHER_SECONDS)
-        self._judging = RecurringTask(self._store, "about", self._judge, gather=GATHER_SECONDS)
+        self._judging = RecurringTask(self._store, JUDGING_LEASE, self._judge, gather=GATHER_SECONDS)
         self._catalogue, self._scanner = catalogue, Scanner(self._store, catalogue)
 
     async def follow(self, catalogue: Catalogue) -> None:
@@ -78,16 +79,28 @@ class Watcher:
     def wake(self) -> None:
         self._finding.ask()
 
-    async def finish(self, *, actions: bool) -> None:
+    async def finish(self, *, actions: bool, for_model: float | None = JUDGING_SECONDS) -> None:
         self._is_finishing = True
         await self._finding.finish()
         await self._finish_tasks(actions=actions)
         if actions and self._asking:  # last, so that no other alert waits for the model
-            await self._judging.finish()
             with suppress(StoreFailure):
+                await self._finish_judging(for_model)
                 self._with_work = await self._keys_with_work()
             await self._finish_tasks(actions=actions)
         await asyncio.wait([self._judging.cancel()])
+
+    async def _finish_judging(self, seconds: float | None) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                await self._judging.finish()
+        except TimeoutError:
+            await asyncio.wait([self._judging.cancel()])
+            # That process may be ended with this one, as in a container, so what is overdue goes now.
+            if await self._ask(LanguageModel(self._store, seconds=0)):
+                await queue_briefings(self._store, self._catalogue)
+            start_detached("hotspider.watches.afterwards", self._store.options)
+            logger.info("Alerts that wait for the language model are judged and sent in the background.")
 
     async def _finish_tasks(self, *, actions: bool) -> None:
         tasks = {key: task for key, task in self._tasks.items() if actions or isinstance(key, Channel)}
@@ -106,25 +119,30 @@ class Watcher:
         return [watch for watch in self._catalogue.watches.values() if watch.enabled and watch.about]
 
     async def _judge(self) -> float | None:
-        model = LanguageModel(self._store, share=1, seconds=math.inf if self._forever else JUDGING_SECONDS)
-        catalogue, scanner = self._catalogue, self._scanner
+        await self._ask(LanguageModel(self._store, share=1))
+        if self._is_finishing:
+            await queue_briefings(self._store, self._catalogue)
+        return None
+
+    async def _ask(self, model: LanguageModel) -> list[Alert]:
+        """Gives the alerts that no longer wait for it."""
+        catalogue, scanner, told = self._catalogue, self._scanner, []
 
         async def tell(alerts: list[Alert]) -> None:
             await scanner.tell(alerts)
+            told.extend(alerts)
             if not self._is_finishing:
                 self.wake()
 
         for watch in self._asking:
             await judge_waiting(model, watch, catalogue, tell)
-        if not self._forever:
-            await queue_briefings(self._store, catalogue)
-        return None
+        return told
 
     async def _find(self) -> float:
         self._with_work = set(self._tasks)  # a fault in finding must not hold back what was found before
         try:
             await self._scanner.scan(present=self._has_results)
-            if self._forever and self._asking:
+            if self._asking and not self._is_finishing:
                 self._judging.ask()
             if self._articles.is_busy:
                 await self._articles.hurry(await Outbox(self._store).without_summary(), ARTICLE_SECONDS)

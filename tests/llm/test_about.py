@@ -1,9 +1,11 @@
+import threading
 from datetime import timedelta
 
 import pytest
 
 from hotspider.items import utc_now
 from tests.llm.endpoint import refusal
+from tests.project import wait_until
 
 CUT, FIRE, RAIN = "Carmaker cuts its prices again", "Carmaker's plant catches fire", "Rain all week"
 
@@ -52,3 +54,15 @@ def test_a_dry_run_and_a_briefing_have_only_what_the_model_accepts(bench, cli):
 
 def test_such_a_watch_is_no_subject_of_a_comparison(cli):
     assert "judged for alerts only" in cli("compare", "cars", status=2).err
+
+
+def test_a_crawl_ends_without_a_slow_model_and_its_alert_follows(project, serve, webhook, endpoint):
+    may_answer, usual = threading.Event(), endpoint.reply
+    endpoint.reply = lambda *given: may_answer.wait(200) and usual(*given)
+    site = serve({"/": f"<li><a href=/1>{CUT}</a><li><a href=/2>{FIRE}</a>"})
+    project.write("news", f"url: {site.url}/\nrows: li\nfields: {{title: a}}\n")
+    project.crawl("news")
+    assert project.db.unjudged.count_documents({}) == 2 and not webhook.messages
+    may_answer.set()
+    wait_until(lambda: webhook.messages and not project.db.alerts.count_documents({"unsent": True}), 120)
+    assert [webhook.times(text) for text in (CUT, "Language model: A price cut.", FIRE)] == [1, 1, 0]

@@ -65,7 +65,7 @@ class Bench:
                 watcher = Watcher(fetcher, catalogue, forever=False)
                 await watcher.follow(catalogue)
                 await Snapshots(fetcher.store).save(list(snapshots))
-                await watcher.finish(actions=True)
+                await watcher.finish(actions=True, for_model=None)
 
         async def work_together():
             await asyncio.gather(*(work() for _ in range(workers)))

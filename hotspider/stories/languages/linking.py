@@ -3,14 +3,13 @@
 import asyncio
 import logging
 import os
-import pickle
 import subprocess
-import sys
 from collections.abc import Callable
 from datetime import datetime, timedelta
 from time import monotonic
 
 from hotspider.config.options import Options
+from hotspider.processes import start_detached
 from hotspider.storage.leases import Leases
 from hotspider.storage.meanings import Meanings
 from hotspider.storage.snapshots import EARLIEST, LATEST, Snapshots
@@ -92,17 +91,9 @@ class Linking:
     async def start(self) -> None:
         """The process outlives this one, and ends when no story waits."""
         if not await self.is_running():
-            self._process = process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "hotspider.stories.languages.linker"],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.DEVNULL,  # a pipe that it held open would keep our caller waiting
-                env={**_ONE_THREAD, **os.environ, "PYTHONPATH": os.pathsep.join(sys.path)},
-                start_new_session=True,
+            self._process = start_detached(
+                "hotspider.stories.languages.linker", self._store.options, **_ONE_THREAD
             )
-            assert process.stdin
-            with process.stdin:
-                pickle.dump(self._store.options, process.stdin)
 
     async def is_running(self) -> bool:
         return bool(self._process and self._process.poll() is None) or bool(
