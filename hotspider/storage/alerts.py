@@ -195,8 +195,10 @@ class Alerts(AlertRepository):
         }
         return await self._find(query, [("seen_at", -1)], limit=_MOST_ALIKE)
 
-    async def latest_of_page(self, watch: str, url: str) -> Alert | None:
-        found = await self._find({"watch": watch, "kind": "page", "url": url}, [("seen_at", -1)], limit=1)
+    async def latest_like(self, alert: Alert) -> Alert | None:
+        """That its watch has on the same page, or on a change of the same entry."""
+        same = {"kind": "change", "entry": alert.entry} if alert.entry else {"kind": "page", "url": alert.url}
+        found = await self._find({"watch": alert.watch, **same}, [("seen_at", -1)], limit=1)
         return found[0] if found else None
 
     async def note_reached(self, reached: Mapping[str, list[str]]) -> None:

@@ -107,6 +107,10 @@ class CrawlResults(Repository):
         found = await self.db.snapshots.find_one(query, ["entries.$"], sort=[("taken_at", -1)])
         return found["entries"][0] if found else None
 
+    async def rows_between(self, source: str, key: str, since: datetime, until: datetime) -> list[Document]:
+        query = {"source": source, "taken_at": {"$gte": since, "$lt": until}, "entries.key": key}
+        return [one["entries"][0] async for one in self.db.snapshots.find(query, ["entries.$"])]
+
     async def snapshot_before(self, source: str, moment: datetime) -> Document | None:
         query = {"source": source, "taken_at": {"$lt": moment}}
         return await self.db.snapshots.find_one(query, _FIELDS["snapshots"], sort=[("taken_at", -1)])

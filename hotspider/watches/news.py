@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, timedelta
 from itertools import filterfalse
 from typing import NamedTuple
 
@@ -27,6 +27,8 @@ from hotspider.watches.page_news import (
 )
 
 _RESTLESS = ("rank", "heat")
+
+_LONGEST_FALL = timedelta(days=30)
 
 
 class WatchMatch(NamedTuple):
@@ -128,8 +130,12 @@ async def news_among(store: Store, hits: list[WatchMatch], known: dict[str, date
             continue
         if watch.follows_fields and (old := await past.of(hit, has_one=is_later)):
             names = dict.fromkeys([*watch.changed, "price", "availability"])
-            alert.changes = awaited_fields(watch, changed_fields(names, old, hit.record))
-            alert.news = tell_fields(alert.changes) or alert.news
+            changes = changed_fields(names, old, hit.record)
+            is_asked = watch.price_falls and any(one["field"] == "price" for one in changes)
+            highest = await past.highest_price(hit, news) if is_asked else None
+            alert.changes = awaited_fields(watch, changes, highest)
+            lines = [tell_fields(alert.changes), *_falls(watch, alert, highest)]
+            alert.news = "\n".join(lines) or alert.news
         if not is_later and (watch.changed or not watch.follows_fields):
             known[alert.id] = alert.seen_at
             news.append(alert)
@@ -160,16 +166,19 @@ async def _follows_fields(stored: Alerts, watch: Watch, alert: Alert, page: Docu
     """Put the fields that a watch waits for in its alert. False if it waits for some, and none changed."""
     if not (watch.follows_fields and "news" in page):
         return True
-    last = await stored.latest_of_page(watch.name, page["url"]) if watch.price_falls else None
+    last = await stored.latest_like(alert) if watch.price_falls else None
     highest = highest_price(page, last.seen_at if last else None)
     alert.changes = awaited_fields(watch, page["news"]["fields"], highest)
     follows_text = "text" in watch.changed and bool(passages_of(page))
-    lines = [tell_fields(alert.changes), alert.news if follows_text else ""]
-    for fall in (one for one in alert.changes if one["field"] == "price" and "price" not in watch.changed):
-        if top := max(fall["old"], highest or 0):
-            lines.append(f"{1 - fall['new'] / top:.0%} below {top:,}")
+    lines = [tell_fields(alert.changes), alert.news if follows_text else "", *_falls(watch, alert, highest)]
     alert.news = "\n".join(filter(None, lines))
     return bool(alert.changes) or follows_text
+
+
+def _falls(watch: Watch, alert: Alert, highest: float | None) -> Iterator[str]:
+    for fall in (one for one in alert.changes if one["field"] == "price" and "price" not in watch.changed):
+        if top := max(fall["old"], highest or 0):
+            yield f"{1 - fall['new'] / top:.0%} below {top:,}"
 
 
 async def _widespread(store: Store, hits: list[WatchMatch], known: dict[str, datetime]) -> list[WatchMatch]:
@@ -189,7 +198,7 @@ class _Past:
     """What a row was before."""
 
     def __init__(self, store: Store) -> None:
-        self._results = CrawlResults(store)
+        self._results, self._alerts = CrawlResults(store), Alerts(store)
         self._snapshot: Document | None = None
         self._rows_before: dict[str, Document] = {}
 
@@ -204,3 +213,13 @@ class _Past:
         if has_one and not row:
             return await self._results.row_before(alert.source, hit.record["key"], alert.seen_at)
         return row
+
+    async def highest_price(self, hit: WatchMatch, unstored: list[Alert]) -> float | None:
+        """Since the entry's last alert, so that a fall in small steps counts."""
+        alert = hit.alert
+        told = [one for one in unstored if (one.watch, one.entry) == (alert.watch, alert.entry)]
+        told += filter(None, [await self._alerts.latest_like(alert)])
+        since = max([alert.seen_at - _LONGEST_FALL, *(one.seen_at for one in told)])
+        rows = await self._results.rows_between(alert.source, hit.record["key"], since, alert.seen_at)
+        prices = (field_of(row, "price") for row in rows)
+        return max((price for price in prices if type(price) in (int, float)), default=None)

@@ -131,3 +131,27 @@ def test_a_page_that_lacks_the_awaited_price_says_so(project, serve, webhook):
     watch_page(project, serve({"/": page(text="Ask us")}).url, webhook, "price_falls: 5%")
     project.crawl_here("kettle")
     assert "`price` gives nothing" in project.db.sources.find_one()["warnings"][0]["message"]
+
+
+@pytest.mark.parametrize("kind", ["page", "site"])
+def test_crawls_learn_a_restless_line_and_tell_it_when_it_stays(project, serve, webhook, kind):
+    site, words = serve({}), ["Assam", "Bancha", "Ceylon", "Fujian", "Hojicha", *["Recall"] * 3]
+    if kind == "page":
+        watch_page(project, site.url, webhook)
+    else:
+        project.write("kettle", f"kind: site\nstart_urls: {site.url}/\ndelay: 0")
+        project.write("all", f"kind: watch\nnotify: {webhook.url}")
+    prose = "<main><p>The cooperative picks its leaves each spring, and dries them in the barn.</p></main>"
+    visits = [f"<title>Tea</title>{prose}<div class=tip>{word}</div>" for word in words]
+    *_, restless, new, stayed, settled = told(project, webhook, site, visits)
+    assert restless == new == stayed == "" and "+ Recall" in settled
+
+
+def test_a_fall_in_a_lists_price_is_told(bench, webhook):
+    bench.watch(price_falls="10%", notify=webhook.url)
+    for prices in ([100], [95], [89, 88], [85], [120], [100], [100]):
+        bench.crawl(*(bench.snapshot("shop", {"title": "Kettle", "price": one}) for one in prices))
+    assert [one["message"].split("\n")[1:3] for one in webhook.messages] == [
+        ["price: 95 → 89", "11% below 100"],
+        ["price: 120 → 100", "17% below 120"],
+    ]
