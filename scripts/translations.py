@@ -13,7 +13,7 @@ from jinja2 import Environment, nodes
 import hotspider
 from hotspider.discovery.confirming import Doubt
 from hotspider.editing.refusals import EditRefused
-from hotspider.web.dashboard.advice import PHRASES
+from hotspider.health.advice import PHRASES
 from hotspider.web.dashboard.console import EXAMPLES
 
 PACKAGE = Path(hotspider.__file__).parent

@@ -17,7 +17,7 @@ _SITE_KEYS = [
 ]
 _WATCH_KEYS = [
     *("name", "title", "note", "enabled", "match", "changed", "price_falls", "back_in_stock", "failures"),
-    *("notify", "message", "quiet_hours", "digest", "download", "run", "run_timeout", "public_only"),
+    *("notify", "message", "lang", "quiet_hours", "digest", "download", "run", "run_timeout", "public_only"),
 ]
 
 

@@ -247,7 +247,7 @@ class Briefing(ConfigModel):
     compare: OneOrMore[str] = Field([], max_length=12)
     """Subjects to compare in it. Each is a watch's name, or keywords with commas between."""
     lang: Literal["en", "zh"] | None = None
-    """Its language. Default: Chinese if the watch's name, title or keywords are."""
+    """Its language. Default: the watch's `lang`."""
 
     @model_validator(mode="before")
     @classmethod
@@ -290,6 +290,9 @@ class Watch(ConfigModel):
     """Webhook addresses or Apprise URLs, as templates. Without any, alerts are only stored."""
     message: Annotated[str, AfterValidator(_message)] | None = None
     """A template for each alert's text, such as `{{ title }} (#{{ rank }} on {{ source }}) {{ url }}`."""
+    lang: Literal["en", "zh"] | None = None
+    """The language of its briefings and its notices of failure, and of translated headlines.
+    Default: Chinese if its name, title or keywords are."""
     quiet_hours: (
         Annotated[tuple[time, time], BeforeValidator(_hours), WithJsonSchema({"type": "string"})] | None
     ) = None
@@ -314,6 +317,19 @@ class Watch(ConfigModel):
     @property
     def about(self) -> str | None:
         return self.match.about if self.match else None
+
+    @property
+    def language(self) -> str:
+        from hotspider.text.words import has_chinese
+
+        words = [*self.match.any, *self.match.all, self.about or ""] if self.match else []
+        is_chinese = has_chinese("".join([self.name, self.title or "", *words]))
+        return (self.briefing and self.briefing.lang) or self.lang or ("zh" if is_chinese else "en")
+
+    def say(self, english: str, **values: object) -> str:
+        from hotspider.text.translation import translate
+
+        return translate(self.language, english, values)
 
     @property
     def follows_fields(self) -> bool:

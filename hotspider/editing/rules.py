@@ -34,7 +34,7 @@ SAFE_KEYS = HARMLESS_KEYS | _words("""
     follow skip keep drop required sort key ignore_params row_name
     start_urls allow deny max_depth max_pages sitemaps ascend mime_types focus scholarly article changes
     never_ignore
-    sources notify download escalate message briefing
+    sources notify download escalate message briefing lang
 """)
 
 # Apprise also has channels that write to this machine's log or desktop, and options that read its files.

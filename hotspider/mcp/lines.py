@@ -13,6 +13,7 @@ from hotspider.reports.tables import MOST_FORMS, is_eventful
 from hotspider.reports.wording import Wording, is_web_url, link_of, percent
 from hotspider.stories.reading import BriefStory
 from hotspider.text.summaries import BRIEF, LONGEST, shortened
+from hotspider.text.translation import Language
 from hotspider.trends.figures import Comparison, Figures, SubjectEntry
 from hotspider.trends.keywords import Keyword
 from hotspider.trends.lists import RankedEntry
@@ -58,6 +59,11 @@ def rising_line(place: int, story: RisingStory, words: Wording) -> str:
 
 
 def story_lines(story: BriefStory, words: Wording) -> Iterator[str]:
+    for translation in filter(None, map(story.translation, Language)):
+        yield f"Its headline, translated by a model: {quoted(translation, 300)}"
+    if account := story.account:
+        cited = ", ".join(one.source for one in account.written_from)
+        yield f"Written by a model, from {cited}: {quoted(account.texts[words.language], LONGEST_CELL)}"
     for entry in sorted(story.entries, key=lambda entry: entry.best_rank):
         stay = f"{words.time(entry.first_seen)} to {words.time(entry.last_seen)}"
         told = f"{quoted(entry.title)}{link_part(entry.url)}{_summary(entry.summary, LONGEST)}"

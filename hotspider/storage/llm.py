@@ -14,6 +14,7 @@ from hotspider.storage.alerts import Alert
 from hotspider.storage.entries import StoredEntry
 from hotspider.storage.store import Document, Repository, as_record, insert_new
 from hotspider.storage.values import storable
+from hotspider.text.words import as_headline
 
 TRANSLATION, ACCOUNT = "translation", "account"
 """The jobs whose answers are shown with a story."""
@@ -71,7 +72,9 @@ class Question:
 
 
 class Answers(Repository):
-    indexes = {"answers": [IndexModel("story", sparse=True), IndexModel("at")]}
+    indexes = {
+        "answers": [*(IndexModel(name, sparse=True) for name in ("story", "original")), IndexModel("at")]
+    }
 
     async def get(self, ids: Iterable[str], setting: str) -> dict[str, Document | None]:
         """None for a question to which the model of this `setting` has given no usable answer."""
@@ -103,6 +106,13 @@ class Answers(Repository):
                 cited = [Citation(entry.source, entry.title, entry.url) for entry in used]
                 accounts[story] = StoryAccount(value, cited, one["extent"])
         return translations, accounts
+
+    async def translations(self, titles: Iterable[str], language: str) -> dict[str, str]:
+        """By title, for those that have been a hot story's headline."""
+        headlines = {title: storable(as_headline(title)) for title in titles}
+        found = self.db.answers.find({"original": {"$in": list(headlines.values())}, "language": language})
+        texts = {one["original"]: one["value"]["text"] async for one in found}
+        return {title: texts[headline] for title, headline in headlines.items() if headline in texts}
 
     async def delete_before(self, moment: datetime) -> None:
         await self.db.answers.delete_many({"at": {"$lt": moment}})

@@ -109,9 +109,8 @@ class Finder:
         alerts = [self._of_failure(state) for state in failing if is_named_by(self.watch, state.name)]
         if others := [state.name for state in failing if not is_named_by(self.watch, state.name)]:
             alerts.append(self._of_failure(next(state for state in failing if state.name == min(others))))
-            alerts[-1].news = (
-                f"All {len(failing)} sources of this watch are failing." if failing[1:] else None
-            )
+            if failing[1:]:
+                alerts[-1].news = self.watch.say("All {n} sources of this watch are failing.", n=len(failing))
         return alerts
 
     def _of_failure(self, state: SourceState) -> Alert:

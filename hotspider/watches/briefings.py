@@ -20,8 +20,6 @@ from hotspider.storage.watches import WatchStates
 from hotspider.stories.grouping import update_stories
 from hotspider.stories.reading import BriefStory, stories_in, top_stories
 from hotspider.text.summaries import shortened
-from hotspider.text.translation import Language
-from hotspider.text.words import has_chinese
 from hotspider.trends.comparison import compare
 from hotspider.trends.coverage import coverage_of
 from hotspider.trends.figures import Step, SubjectFigures
@@ -123,7 +121,7 @@ async def write_briefing(
     store: Store, catalogue: Catalogue, watch: Watch, period: Period, *, marks_new: bool
 ) -> Written:
     """With `marks_new`, a story that first appeared in the period is marked so."""
-    words = Wording.of(_language(watch), store.options.zone, catalogue)
+    words = Wording.of(watch.language, store.options.zone, catalogue)
     top = watch.briefing.top if watch.briefing else TOP
     await update_stories(store, wait=True)
     stored = await Snapshots(store).sources()
@@ -175,12 +173,6 @@ async def write_briefing(
     )
     opening = "\n".join([when, *_accounts(told, words)])
     return Written(title, _as_text(opening, lines, sections, notes, words), html)
-
-
-def _language(watch: Watch) -> str:
-    keywords = [*watch.match.any, *watch.match.all] if watch.match else []
-    is_chinese = has_chinese("".join([watch.name, watch.title or "", *keywords]))
-    return (watch.briefing and watch.briefing.lang) or (Language.ZH if is_chinese else Language.EN)
 
 
 async def _stories(

@@ -10,7 +10,9 @@ from typing import Any, NamedTuple
 
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.templates import TemplateContext, names_in
+from hotspider.config.watches import Watch
 from hotspider.errors import SourceError
+from hotspider.health.advice import plain_advice
 from hotspider.nested import with_times_as_text
 from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert, Alerts
@@ -77,16 +79,17 @@ class CurrentRanks:
 
 
 def describe(
-    alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None = None, template: str | None = None
+    alert: Alert, catalogue: Catalogue, watch: Watch, ranks: CurrentRanks | None = None, translation: str = ""
 ) -> str:
-    """`template` is the watch's `message`. Outages and prepared messages have their own words."""
+    """`translation` is that of its title. Outages and prepared messages have their own words."""
     if alert.kind == "message":
         text = alert.excerpt or ""
+    elif alert.kind == "failure":
+        text = _outage(alert, catalogue, watch)
     else:
-        is_templated = template and alert.kind != "failure"
-        text = (is_templated and _filled(str(template), alert, catalogue, ranks)) or _usual(
-            alert, catalogue, ranks
-        )
+        translated = translation and f"[{watch.say('Translated by a model')}] {translation}"
+        filled = watch.message and _filled(watch.message, alert, catalogue, ranks)
+        text = filled or _usual(alert, catalogue, ranks, translated)
     return _MENTION.sub("\\g<0>\u200b", text)
 
 
@@ -112,12 +115,32 @@ def columns_told(alert: Alert, catalogue: Catalogue) -> dict[str, str]:
     return dict(islice(columns.items(), _MOST_COLUMNS))
 
 
-def _usual(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None) -> str:
+def _outage(alert: Alert, catalogue: Catalogue, watch: Watch) -> str:
+    """For whoever reads the channel. Its record has the words that `status` shows."""
+    cause, source = alert.fields.get("cause"), catalogue.title_of(alert.source)
+    phrase, values = plain_advice(cause, alert.excerpt or "")
+    lines = [
+        watch.say(
+            "{source} is only partly read." if cause == "warning" else "{source} is failing.", source=source
+        ),
+        watch.say(phrase, **values),
+        alert.news,
+        watch.say("You may miss news until it works again. Sources, in the dashboard, has the details."),
+    ]
+    return "\n".join(one_line(line) for line in lines if line)
+
+
+def _usual(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None, translated: str) -> str:
     is_told_in_news = alert.excerpt and alert.excerpt.strip("…") in (alert.news or "")
-    lines = [alert.title, None if is_told_in_news else alert.excerpt, *(alert.news or "").split("\n")]
+    lines = [
+        alert.title,
+        translated,
+        None if is_told_in_news else alert.excerpt,
+        *(alert.news or "").split("\n"),
+    ]
     lines.append(shortened(alert.summary) if alert.kind == "entry" else None)  # a later one has told it
     lines.append(" · ".join(f"{name}: {text}" for name, text in columns_told(alert, catalogue).items()))
-    lines.append(None if alert.kind == "failure" else _places(alert, catalogue, ranks))
+    lines.append(_places(alert, catalogue, ranks))
     return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
 
 

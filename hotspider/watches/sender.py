@@ -13,6 +13,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.items import utc_now
 from hotspider.storage.alerts import Alert, Outbox
+from hotspider.storage.llm import Answers
 from hotspider.storage.recipients import Recipients, RecipientState
 from hotspider.storage.store import Store
 from hotspider.storage.watches import WatchStates
@@ -141,8 +142,10 @@ class Sender:
         placed = await current_ranks(
             self._store, alerts, with_stories=bool(watch.digest or watch.quiet_hours)
         )
+        translated = await Answers(self._store).translations((one.title for one in alerts), watch.language)
         self._texts |= {
-            alert.id: describe(alert, self._catalogue, placed[alert.id], watch.message) for alert in alerts
+            one.id: describe(one, self._catalogue, watch, placed[one.id], translated.get(one.title, ""))
+            for one in alerts
         }
         single = sorted(
             (one for one in alerts if one.kind != "message"), key=lambda one: placed[one.id].order

@@ -1,6 +1,11 @@
+from datetime import UTC
+
 import pytest
+import requests
 
 from hotspider.llm.judge import TRIAL
+from hotspider.mcp.lines import story_lines
+from hotspider.reports.wording import Wording
 from hotspider.storage.stories import Counterparts, Pair
 from hotspider.stories.corrections import decisions_on, join, keep_apart, take_out
 from hotspider.stories.reading import top_stories
@@ -8,6 +13,7 @@ from hotspider.trends.retention import forget_source
 from hotspider.trends.scope import ALL_TIME
 from tests.project import wait_until
 from tests.trends.samples import BRIDGE, OUTAGE, PANDA, snapshot
+from tests.web.server import running_server
 
 COLLAPSE = "Bridge collapses at night in Qingchuan"
 ACCOUNT = {"en": "A bridge <b>fell</b>.", "zh": "大桥坍塌。"}
@@ -114,3 +120,29 @@ def test_an_endless_crawl_does_the_work_and_sends_what_is_judged(project, bench,
     bench.watch("animals", sources="zoo", match={"about": "animals"}, notify=webhook.url)
     project.start("scrapy", "crawl", "zoo", "-a", "mode=forever")
     wait_until(lambda: webhook.times("Zoo news.") and project.db.answers.find_one({"job": "account"}), 120)
+
+
+def test_a_translation_is_shown_with_its_entry_wherever_that_is(db, cli, bench, project, webhook):
+    cli("llm")
+    bench.watch("pandas", sources="zoo", lang="en", notify=webhook.url)
+    bench.crawl(bench.snapshot("zoo", PANDA[0]))
+    assert f"{PANDA[0]}\n[Translated by a model] Said in English" in webhook.messages[0]["message"]
+    paths = ["/boards", "/boards/zoo", "/alerts", "/feeds/boards/zoo.atom", "/feeds/watches/pandas.atom"]
+    with running_server(project.options) as server, requests.Session() as session:
+        session.trust_env = False
+        for path in paths:
+            english, chinese = (session.get(f"{server.url}{path}?lang={one}").text for one in ("en", "zh"))
+            assert "Said in English" in english and PANDA[0] in english and "Said in English" not in chinese
+    lines = "\n".join(story_lines(story_of(db, PANDA[0]), Wording("en", UTC)))
+    assert 'translated by a model: "Said in English"' in lines and "Written by a model" in lines
+
+
+def test_forgetting_a_source_takes_its_corrections_and_counterparts(db, project):
+    db.call(keep_apart, story_of(db, PANDA[0]).id, story_of(db, OUTAGE[0]).id, by="editor")
+    db.call(keep_apart, story_of(db, BRIDGE[0]).id, story_of(db, OUTAGE[0]).id, by="editor")
+    for source in ("list5", "list0"):
+        db.call(forget_source, source)
+    [correction] = project.db.corrections.find()
+    assert {*correction["ours"], *correction["theirs"]} <= {*project.db.entries.distinct("_id")}
+    assert {*project.db.counterparts.distinct("stories")} <= {*project.db.events.distinct("_id")}
+    assert project.db.counterparts.count_documents({}) == 1

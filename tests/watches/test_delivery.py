@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from hotspider.config.catalogue import Catalogue
-from hotspider.config.watches import Digest
+from hotspider.config.watches import Digest, Watch
 from hotspider.storage.alerts import Alert
 from hotspider.watches.channels.base import ChannelError
 from hotspider.watches.channels.channel import Channel
@@ -46,7 +46,9 @@ def test_a_long_digest_is_split_between_alerts(bench, webhook):
 )
 def test_a_title_stays_text_in_markup(webhook, format, expected):
     asyncio.run(
-        Channel(f"{webhook.url}?format={format}").send("w", describe(alert("<b>[a](b)</b>"), Catalogue("")))
+        Channel(f"{webhook.url}?format={format}").send(
+            "w", describe(alert("<b>[a](b)</b>"), Catalogue(""), Watch(name="w"))
+        )
     )
     assert expected in webhook.messages[0]["message"]
 

@@ -13,8 +13,10 @@ from hotspider.items import utc_now
 from hotspider.parsing.urls import web_url
 from hotspider.storage.alerts import Alerts
 from hotspider.storage.articles import Articles
+from hotspider.storage.llm import Answers
 from hotspider.stories.reading import top_stories
 from hotspider.text.summaries import shortened
+from hotspider.text.translation import Language, translate
 from hotspider.trends.lists import lists_at
 from hotspider.trends.scope import check_source, recent_period
 from hotspider.web.api.parameters import ChosenSources, Limit
@@ -51,6 +53,7 @@ class _Item:
 
 
 Full = Annotated[bool, Query(description="Carry the full text of each entry whose article is stored.")]
+Lang = Annotated[Language | None, Query(description="Use the titles that your model has translated into it.")]
 
 
 @router.get("/events.atom", dependencies=FRESH_STORIES)
@@ -61,6 +64,7 @@ async def events_feed(
     min_sources: MinSources = 1,
     limit: Limit = 30,
     full: Full = False,
+    lang: Lang = None,
 ) -> Response:
     """The hottest stories of the last 24 hours."""
     period = await recent_period(context.store)
@@ -68,24 +72,28 @@ async def events_feed(
         _Item(
             f"event:{story.id}",
             story.first_seen,
-            story.title,
+            story.headline(lang or ""),
             f"{request.base_url}stories/{story.id}",
             "\n".join(f"{entry.source} #{entry.best_rank}: {entry.title}" for entry in story.entries),
-            story.summary,
-            teller.id if (teller := story.teller()) else None,
+            story.summary_in(lang) if lang else story.summary,
+            teller.id if (teller := story.teller(lang or "")) else None,
         )
         for story in await top_stories(
             context.store, period, sources=sources, min_sources=min_sources, limit=limit
         )
     ]
-    if full:
-        await _add_articles(context, items)
+    await _complete(context, items, full=full, lang=lang)
     return _feed(request, "hotspider stories", "", items)
 
 
 @router.get("/boards/{source:path}.atom")
 async def board_feed(
-    request: Request, context: CurrentContext, source: str, limit: Limit = 50, full: Full = False
+    request: Request,
+    context: CurrentContext,
+    source: str,
+    limit: Limit = 50,
+    full: Full = False,
+    lang: Lang = None,
 ) -> Response:
     """The entries at the top of one list."""
     await check_source(context.store, source, context.catalogue)
@@ -103,14 +111,18 @@ async def board_feed(
         for entry in hot_list.entries
     ]
     config = context.catalogue.lists.get(source)
-    if full:
-        await _add_articles(context, items)
+    await _complete(context, items, full=full, lang=lang)
     return _feed(request, (config and config.title) or source, f"boards/{quote(source)}", items)
 
 
 @router.get("/watches/{name}.atom")
 async def watch_feed(
-    request: Request, context: CurrentContext, name: str, limit: Limit = 50, full: Full = False
+    request: Request,
+    context: CurrentContext,
+    name: str,
+    limit: Limit = 50,
+    full: Full = False,
+    lang: Lang = None,
 ) -> Response:
     """One watch's latest alerts."""
     watch = context.catalogue.watches.get(name)
@@ -123,22 +135,29 @@ async def watch_feed(
             alert.seen_at,
             alert.title,
             alert.url,
-            alert.excerpt or alert.source,
+            "\n".join(filter(None, [alert.excerpt, alert.news])) or alert.source,
             alert.summary,
             alert.entry,
         )
         for alert in alerts
     ]
-    if full:
-        await _add_articles(context, items)
+    await _complete(context, items, full=full, lang=lang)
     return _feed(request, (watch and watch.title) or name, f"alerts?watch={quote(name)}", items)
 
 
-async def _add_articles(context: Context, items: list[_Item]) -> None:
-    articles = await Articles(context.store).texts((one.entry for one in items if one.entry), "markdown")
+async def _complete(context: Context, items: list[_Item], *, full: bool, lang: Language | None) -> None:
+    store = context.store
+    articles = (
+        await Articles(store).texts((one.entry for one in items if one.entry), "markdown") if full else {}
+    )
+    translated = await Answers(store).translations((one.title for one in items), lang) if lang else {}
     for item in items:
         if markdown := articles.get(item.entry or ""):
             item.html = str(await as_html(shortened(markdown, _LONGEST_ARTICLE), item.title))
+        if lang and (text := translated.get(item.title)):
+            item.title = translate(
+                lang, "{text} (translated from: {original})", {"text": text, "original": item.title}
+            )
 
 
 def _feed(request: Request, title: str, page: str, items: list[_Item]) -> Response:

@@ -16,12 +16,13 @@ from hotspider.config.writing import changed, keys_of
 from hotspider.editing import inert, page_parts, pointing
 from hotspider.editing.pages import PageCopy
 from hotspider.editing.pointing import rows_of
-from hotspider.editing.refusals import Conflict, EditRefused
+from hotspider.editing.refusals import EditRefused
 from hotspider.editing.validation import as_problems
 from hotspider.errors import HotspiderError, SourceError
 from hotspider.parsing.markup import text_of
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import StoreFailure
+from hotspider.text.translation import Language
 from hotspider.watches.trials import try_channels
 from hotspider.web.context import CurrentEditor
 from hotspider.web.dashboard.drafts import EditorState, PostedDraft
@@ -206,14 +207,13 @@ async def _save(draft: EditorState) -> Shown:
     view, name = draft.view, (await draft.file()).name
     if _lacks_keyword(draft):
         raise EditRefused("Type a keyword, or tick “Tell me of every new entry”.")
-    if not draft.version and name in (await draft.editor.folder()).deleted():
-        raise Conflict(
-            "`{name}` is in Deleted, with what it stored. Choose another name, or delete it for good.",
-            name=name,
-        )
     if keys_of(draft.text).get("kind") == "page" and not draft.is_yaml:
         await _check_price(draft)
-    config = (await draft.editor.save(name, draft.with_new_channels(), draft.version)).sources[0]
+    text, keys = draft.with_new_channels(), keys_of(draft.text)
+    is_new_watch = keys.get("kind") in ("watch", "page") and not (draft.version or draft.is_yaml)
+    if is_new_watch and view.lang != Language.EN and "lang" not in keys:
+        text = changed(text, ("lang",), str(view.lang))
+    config = (await draft.editor.save(name, text, draft.version)).sources[0]
     if isinstance(config, Watch):
         return {"next": view.url("/alerts", saved=name)}
     if config.enabled and (isinstance(config, ListSource) or config.is_one_page):

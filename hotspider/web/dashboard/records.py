@@ -52,6 +52,7 @@ async def alerts(view: CurrentView, paging: CurrentPaging, watch: str = "") -> R
     return view.render(
         "alerts",
         found=found,
+        translated=await view.translated(alert.title for alert in found.items),
         folded=await Alerts(store).folded_into(found.items),
         refusing=[row for row in await channel_health(store, catalogue) if row.error],
         stranded=await stranded(store, catalogue),

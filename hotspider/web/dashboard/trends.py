@@ -172,7 +172,15 @@ async def all_lists(
         sources = await _biggest_first(view.context.store, sources, time_of(at, view.context))
     found = await api.list_boards(view.context, paging, sources, at)
     states = await SourceStates(view.context.store).all()
-    return view.render("lists", found=found, paging=paging, at=time_of(at, view.context), states=states)
+    translated = await view.translated(entry.title for one in found.items for entry in one.entries)
+    return view.render(
+        "lists",
+        found=found,
+        paging=paging,
+        at=time_of(at, view.context),
+        states=states,
+        translated=translated,
+    )
 
 
 async def _biggest_first(store: Store, sources: list[str] | None, at: datetime | None) -> list[str]:
@@ -190,7 +198,10 @@ async def one_list(view: CurrentView, source: str, day: ChosenDay, at: str = "")
     states = await SourceStates(view.context.store).all()
     snapshot = await Ranks(view.context.store).at(source, found.taken_at)
     rows = {row.rank: row for row in snapshot.entries} if snapshot else {}
-    return view.render("list", hot_list=found, rows=rows, at=time_of(at, view.context), states=states)
+    translated = await view.translated(entry.title for entry in found.entries)
+    return view.render(
+        "list", hot_list=found, rows=rows, at=time_of(at, view.context), states=states, translated=translated
+    )
 
 
 @router.get("/search", dependencies=FRESH_STORIES_OR_NOTICE)

@@ -1,5 +1,6 @@
 """One visitor's view: their language, theme and time zone, and the rendering of pages in them."""
 
+from collections.abc import Iterable
 from datetime import datetime, tzinfo
 from functools import cache
 from itertools import groupby
@@ -17,17 +18,18 @@ from hotspider.editing.channels import channel_names
 from hotspider.editing.editor import Editor
 from hotspider.editing.folder import bundled_but_absent
 from hotspider.errors import Translatable
+from hotspider.health.advice import plain_advice
 from hotspider.items import utc_now
 from hotspider.reports.pages import html_templates
 from hotspider.reports.sentences import rise_in_words
 from hotspider.reports.wording import Wording
+from hotspider.storage.llm import Answers
 from hotspider.storage.page_changes import marked_lines
 from hotspider.text.keywords import search_words
 from hotspider.text.translation import translate, translations
 from hotspider.watches.messages import columns_told
 from hotspider.web import tokens
 from hotspider.web.context import Context, CurrentContext
-from hotspider.web.dashboard.advice import plain_advice
 from hotspider.web.dashboard.assets import asset_url
 
 _CHOICES = {"lang": ("en", "zh"), "theme": ("auto", "light", "dark")}
@@ -97,6 +99,14 @@ class View:
     def url(self, path: str, **params: object) -> str:
         query = urlencode({name: value for name, value in params.items() if value})
         return quote(path) + (f"?{query}" if query else "")
+
+    async def translated(self, titles: Iterable[str]) -> dict[str, str]:
+        return await Answers(self.context.store).translations(titles, self.lang)
+
+    @property
+    def feed_language(self) -> str | None:
+        """A feed reader does not say what its owner reads, so the address does."""
+        return self.lang if self.context.options.llm_url else None
 
     def feed_url(self, url: str) -> str:
         """A feed reader has no cookie, so its address carries a key."""

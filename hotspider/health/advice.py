@@ -1,6 +1,7 @@
 """What went wrong, for someone who has only the dashboard: in plain words that name its buttons and boxes.
 
-The messages that are stored, and that commands print, name keys and flags. A page folds them under these.
+The messages that are stored, and that commands print, name keys and flags. A page folds them under these,
+and an alert has these alone.
 """
 
 import re
