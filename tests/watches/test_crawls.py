@@ -64,7 +64,7 @@ def test_a_wall_brings_no_alert_but_an_outage_brings_one(project, serve, webhook
         project.crawl_here()
         counts.append(other_webhook.times("forum is failing"))
     assert counts == [0, 1, 1]
-    assert [one["message"].partition("\n")[0] for one in webhook.messages] == ["forum is failing."]
+    assert [one["message"].partition("\n")[0] for one in webhook.messages] == ["forum 持续抓取失败。"]
 
 
 def test_new_and_changed_pages_alert(project, serve, webhook):

@@ -55,7 +55,9 @@ def test_a_title_stays_text_in_markup(webhook, format, expected):
 
 def test_a_title_cannot_mention_everyone_forge_lines_or_run_on():
     text = describe(
-        alert('@everyone <at user_id="all">\nforum #1' + "x" * 999, url="javascript:alert(1)"), Catalogue("")
+        alert('@everyone <at user_id="all">\nforum #1' + "x" * 999, url="javascript:alert(1)"),
+        Catalogue(""),
+        Watch(name="w"),
     )
     title, place = text.split("\n")
     assert "@everyone" not in title and "<at" not in title
