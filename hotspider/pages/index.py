@@ -19,7 +19,7 @@ from hotspider.storage.store import Document, Store
 TITLE_WEIGHT, URL_WEIGHT = 40, 10
 """How many mentions in the text one in the title or the URL is worth."""
 
-_FORMAT = 1
+_FORMAT = 2
 """Raise it when the tables or the terms change."""
 _BATCH = 500
 _WRITES_UNDER_WAY = timedelta(seconds=10)

@@ -11,13 +11,13 @@ Focused crawls only guess at relevance, with `word_stem`, and SQL's LIKE has its
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
 from hotspider.text.spelling import INVISIBLE, SEAM, bare, plain, variants
-from hotspider.text.words import has_chinese, words
+from hotspider.text.words import has_chinese, is_name_by_chance, words
 
 # Latin, Greek and Cyrillic, which put spaces between words. In Chinese, a keyword may stand anywhere.
 _LATIN = "A-Za-z\u00c0-\u00d6\u00d8-\u00f6\u00f8-\u02af"
@@ -25,6 +25,20 @@ LETTER = f"[{_LATIN}\u0386-\u052f]"
 _SHORT = 3
 _SIEVED = 24  # characters of a keyword, since MongoDB refuses a long regex
 _ENDING = re.compile(r"(?<=[a-z]{4})(?:ing|ies|es|(?<!s)s|e|y)$")
+_ALSO_A_WORD = re.compile(
+    "(?<![A-Za-z])(?:ACT|AIDS|AM|ARE|AS|AT|COP|DOE|DOT|ICE|IN|IS|IT|LED|NO|ON|OR|PIN|RAM|SALT|SAP|SAT|SNAP"
+    "|START|SWIFT|US|WHO)(?![A-Za-z])"
+)
+"""Typed in capitals, these mean the abbreviation. In Chinese, so do their small letters."""
+_PRESS = (
+    "Chronicle|Courier|Daily|Dispatch|Enquirer|Examiner|Express|Finance|Gazette|Globe|Herald|Independent"
+    "|Inquirer|Insider|Journal|Magazine|Mail|News|Observer|Post|Press|Reporter|Sentinel|Sports|Standard|Star"
+    "|Sun|Telegraph|Times|Today|Tribune|Weekly"
+)
+_PAPER = re.compile(
+    rf" [-|] (?:The )?(?P<name>(?:[A-Z]\S*[ -]|& ){{0,4}}(?:{_PRESS})(?:[ -][A-Z]\S*| of){{0,3}})$"
+)
+_SHORTEST_HEADLINE, _LONGEST_PAPER = 20, 60
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +53,7 @@ class KeywordPattern:
         return self.place_in(plain(text)) is not None
 
     def place_in(self, plain_text: str) -> int | None:
-        found = _pattern(self).search(plain_text)
+        found = next(_finds(self, plain_text), None)
         return found.start() if found else None
 
     @property
@@ -51,13 +65,13 @@ class KeywordPattern:
         """Where it stands in text as written, with its ending."""
         pieces = list(map(plain, text))
         places = [place for place, piece in enumerate(pieces) for _ in piece]
-        found = _pattern(self).finditer("".join(pieces))
+        found = _finds(self, plain("".join(pieces)))
         return [(places[one.start()], places[one.end() - 1] + 1) for one in found]
 
     def forms_in(self, text: str) -> set[str]:
         """The whole words in which it is found: `launched` for `launch`, and 小米粥 for 小米."""
         text, forms = plain(text), set()
-        for found in _pattern(self).finditer(text):
+        for found in _finds(self, text):
             start, end = found.span()
             if has_chinese(found[0]):
                 cut = [word for word in words(text.lower()) if word.is_chinese]
@@ -77,7 +91,7 @@ class KeywordPattern:
         def written_for(piece: str) -> str:
             return re.escape("".join(table.get(piece, "") for table in tables))
 
-        pattern, gap = "(?i)", f"[{INVISIBLE}\u0300-\u036f{written_for('')}]*+"
+        pattern, gap = "(?i)", f"[.{INVISIBLE}\u0300-\u036f{written_for('')}]*+"
         for at, character in enumerate(wanted):
             one = (gap if at else "") + f"[{re.escape(character)}{written_for(character)}]"
             ligatures = written_for(wanted[at - 1 : at + 1]) if at else ""
@@ -104,7 +118,7 @@ class KeywordSet:
             return set()
         text = plain(text)
         groups = {id(group): group for _, group in self._automaton.iter(bare(text))}
-        return {keyword for group in groups.values() for keyword in group if _pattern(keyword).search(text)}
+        return {keyword for group in groups.values() for keyword in group if any(_finds(keyword, text))}
 
 
 def search_words(text: str) -> list[KeywordPattern]:
@@ -114,7 +128,7 @@ def search_words(text: str) -> list[KeywordPattern]:
 
 def has_all(keywords: Iterable[KeywordPattern], text: str) -> bool:
     text = plain(text)
-    return all(_pattern(keyword).search(text) for keyword in keywords)
+    return all(any(_finds(keyword, text)) for keyword in keywords)
 
 
 class _Parts(NamedTuple):
@@ -151,13 +165,34 @@ def _parts(typed: str) -> _Parts:
     return _Parts(text, endings=f"{plural}|{doubled}(?:ed|ing)")
 
 
+def _finds(keyword: KeywordPattern, text: str) -> Iterator[re.Match[str]]:
+    for found in _pattern(keyword, has_chinese(text)).finditer(text):
+        is_by_chance = not _parts(keyword.text).is_prefix and is_name_by_chance(text, *found.span())
+        if not (is_by_chance or _is_part_of_paper(found)):
+            yield found
+
+
+def _is_part_of_paper(found: re.Match[str]) -> bool:
+    """An aggregator ends each title with its paper, and one from The Washington Post is not on Washington."""
+    text = found.string
+    paper = _PAPER.search(text, max(_SHORTEST_HEADLINE, len(text) - _LONGEST_PAPER))
+    if not paper or found.start() < paper.start():
+        return False
+    return found.start() > paper.start("name") or found.end() < len(text)
+
+
 @lru_cache(maxsize=20_000)
-def _pattern(keyword: KeywordPattern) -> re.Pattern[str]:
+def _pattern(keyword: KeywordPattern, in_chinese: bool) -> re.Pattern[str]:
     """The rule itself, for `plain` text."""
     parts = _parts(keyword.text)
     if not (text := parts.stem + parts.last):
         return re.compile("(?!)")
-    body = "".join(_gap(text, at) + re.escape(one) for at, one in enumerate(parts.stem) if one != " ")
+    capitals = {at for word in _ALSO_A_WORD.finditer(text) for at in range(*word.span())}
+    body = "".join(
+        _gap(text, at) + (f"(?-i:{one})" if at in capitals and not in_chinese else re.escape(one))
+        for at, one in enumerate(parts.stem)
+        if one != " "
+    )
     if parts.endings:
         body += rf"(?:\0*+(?i:{parts.endings})|\0*{parts.last})" if parts.last else f"(?i:{parts.endings})?"
     body = body if keyword.case else f"(?i:{body})"

@@ -17,6 +17,9 @@ INVISIBLE = (
 
 _INVISIBLE = re.compile(f"[{INVISIBLE}]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
+_STOP_OF_INITIAL = re.compile(
+    r"\.(?:(?<=(?<![a-z0-9])[a-z]\.)(?=[a-z](?![a-z0-9]))|(?<=(?<![a-z0-9])[a-z]\.[a-z]\.))", re.I | re.ASCII
+)
 _LOOKALIKES = {
     **dict.fromkeys("‘’‚‛′ʼʻʹ´`", "'"),
     **dict.fromkeys("“”„‟″«»「」『』〝〞", '"'),
@@ -53,12 +56,12 @@ def fold(text: str) -> str:
 def plain(text: str) -> str:
     """`text` without accents and typographic variants, and in simplified characters. Case stays.
 
-    Each character is treated alone, so a part of a text is always a part of its plain form.
+    Each character is treated alone, but for the full stops of initials such as U.S., which become seams.
 
     >>> plain("Pokémon’s 馬刺 ＡＩ")
     "Pokemon's 马刺 AI"
     """
-    return unicodedata.normalize("NFC", text.translate(_PLAIN))
+    return _STOP_OF_INITIAL.sub(SEAM, unicodedata.normalize("NFC", text.translate(_PLAIN)))
 
 
 def bare(plain_text: str) -> str:

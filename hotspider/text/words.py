@@ -1,10 +1,11 @@
 """Cuts titles into words, tells names from everyday words, and says how much each can tell about a story."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
-from itertools import pairwise
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 MAX_TITLE = 200
@@ -41,6 +42,11 @@ _IN_A_NAME = re.compile(r"\S*[A-Z]\S*|\S*\.[a-z]\S*|\d{1,3}|of|the|and|for|&")
 _DIGEST = re.compile(rf"[{HAN}][^;；]{{4,}}[;；][^;；]{{0,12}}[{HAN}][^;；]{{4,}}|\. [Aa]nd, ")
 
 _CAPITALS_PER_SMALL = 4
+_HAN_BEFORE, _HAN_AFTER = re.compile(f"[{HAN}]*$"), re.compile(f"[{HAN}]*")
+_NEIGHBOURS = 5
+_DICTIONARY_TOTAL = 6e7
+_OF_A_FAMOUS_NAME = 1e4
+"""A frequency in jieba's dictionary, where 中国 has about thirteen times as much."""
 
 
 class Word(NamedTuple):
@@ -83,6 +89,32 @@ def words(folded: str) -> Iterator[Word]:
                 text, start, start + len(text), True, tag[0] in _CHINESE_GRAMMAR_TAGS, tag[0] in "mq", tag
             )
             start += len(text)
+
+
+def is_name_by_chance(text: str, start: int, end: int) -> bool:
+    """Whether a Chinese name stands there only because two other words meet, as 华为 does in 刘德华为她唱歌.
+
+    Those words must be likelier than the name even if it is a famous one, which the dictionary may not know.
+    """
+    name, before = text[start:end], _HAN_BEFORE.findall(text, max(0, start - _NEIGHBOURS), start)[0]
+    if not (before and _HAN_AFTER.fullmatch(name) and _is_name(name)):
+        return False
+    import rjieba
+
+    def likelihood(piece: str) -> float:
+        return math.prod(rjieba.suggest_freq(word) / _DICTIONARY_TOTAL for word in rjieba.cut(piece, False))
+
+    after = _HAN_AFTER.findall(text, end, end + _NEIGHBOURS)[0]
+    cuts = {one - len(before) for one in accumulate(map(len, rjieba.cut(before + name + after, False)))}
+    if 0 in cuts or cuts.isdisjoint(range(len(name))):
+        return False
+    as_name = likelihood(before) * likelihood(after) * _OF_A_FAMOUS_NAME / _DICTIONARY_TOTAL
+    return likelihood(before + name + after) > as_name
+
+
+@lru_cache(maxsize=20_000)
+def _is_name(chinese: str) -> bool:
+    return [word.is_name for word in words(chinese)] == [True]
 
 
 def stem(word: str) -> str:

@@ -204,7 +204,7 @@ def test_stories_are_searched(server, cli):
 
 def test_the_shared_week_agrees_with_a_count_from_its_file(reference, cli, project, monkeypatch):
     path, zone = reference / "history" / "chinese-boards-2025-12.jsonl.gz", ZoneInfo("Asia/Shanghai")
-    subjects = {"小米": "小米|xiaomi", "华为": "华为|huawei", "苹果": "苹果"}
+    subjects = {"小米": "小米|xiaomi", "华为": "(?<!刘德)华为|huawei", "苹果": "苹果"}
     lines = sorted(
         map(json.loads, gzip.decompress(path.read_bytes()).splitlines()), key=lambda line: line["taken_at"]
     )
