@@ -52,7 +52,7 @@ COMMANDS = {
     "db": "db:app",
     "demo": "demo:demo",
 }
-_QUICK = ("top", "history", "events", "keywords", "compare", "status", "changes", "search")
+_QUICK = ("top", "history", "events", "keywords", "compare", "report", "status", "changes", "search")
 _PASSES_ARGUMENTS_ON = {"allow_extra_args": True, "ignore_unknown_options": True}
 
 
@@ -107,11 +107,12 @@ def _leave_out_ocsp() -> None:
 
 
 def main() -> None:
-    gc.set_threshold(20_000)  # by default, the collector would walk the imported modules again and again
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):  # a locale may not have the characters of a title
             stream.reconfigure(errors="replace")
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
+    # By default, the collector would walk the imported modules again and again.
+    gc.set_threshold(500_000 if asked in _QUICK else 20_000)
     if asked == "--version":
         print(f"hotspider {__version__}")
         return

@@ -58,7 +58,7 @@ async def _serve(
 
     async with open_engine(options) as engine:
         catalogue = await engine.catalogue()
-        app = create_app(engine, allow_private=allow_private, edit=edit, crawl=crawl)
+        app = create_app(engine, allow_private=allow_private, edit=edit, crawl=crawl, prepare=True)
         lines = [
             *map(str, catalogue.problems),
             f"Configs: {catalogue.location}",

@@ -5,13 +5,14 @@ from dataclasses import dataclass
 
 from hotspider.config.values import split_at_commas
 from hotspider.storage.entries import Entries
+from hotspider.storage.revisions import PAST
 from hotspider.storage.store import Store
 from hotspider.stories.reading import BriefStory, top_stories
 from hotspider.stories.threads import Thread, top_threads
-from hotspider.trends.comparison import compare, entries_behind, stored_period
+from hotspider.trends.comparison import compare_with_entries, stored_period
 from hotspider.trends.coverage import SourceCoverage, coverage_of
 from hotspider.trends.figures import Comparison, Step, SubjectEntry
-from hotspider.trends.keywords import PAST, Keyword, hot_keywords
+from hotspider.trends.keywords import Keyword, hot_keywords
 from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import DAY, Period
 from hotspider.trends.subjects import Subject
@@ -71,7 +72,11 @@ async def gather_report(
     latest = Period(period.until - stretch, period.until)
     recent = await top_stories(store, latest, sources=sources, limit=_CANDIDATES)
     rising = await rising_stories(store, period, sources=sources, limit=_CANDIDATES, stretch=stretch)
-    comparison = await compare(store, subjects, period, sources=sources, step=step) if subjects else None
+    comparison, entries = (
+        await compare_with_entries(store, subjects, period, sources=sources, step=step)
+        if subjects
+        else (None, ())
+    )
     return Report(
         period=period,
         chosen=split_at_commas(*chosen),
@@ -84,6 +89,6 @@ async def gather_report(
         keywords=await hot_keywords(store, period, sources=sources, limit=_KEYWORDS),
         has_past=bool(await Entries(store).titles(period.since - PAST, period.since, sources, 1)),
         comparison=comparison,
-        entries=await entries_behind(store, subjects, period, sources=sources) if subjects else [],
+        entries=list(entries),
         sources=comparison.sources if comparison else (await coverage_of(store, period, sources)).sources,
     )

@@ -1,11 +1,16 @@
 """What a report, a comparison or a rise comes to, in the sentences that every format shares."""
 
-from itertools import compress
+from __future__ import annotations
 
-from hotspider.reports.contents import Report
+from itertools import compress
+from typing import TYPE_CHECKING
+
 from hotspider.reports.wording import Wording, percent
 from hotspider.trends.figures import Comparison
 from hotspider.trends.rising import Rise
+
+if TYPE_CHECKING:  # `hotspider events` needs one sentence, and nothing that gathers a report
+    from hotspider.reports.contents import Report
 
 
 def facts(report: Report, words: Wording) -> list[tuple[str, str]]:

@@ -8,6 +8,8 @@ from datetime import timedelta
 from hotspider.items import Page, utc_now
 from hotspider.storage.entries import entry_id
 from hotspider.storage.pages import DELETIONS, PageContent, Pages
+from hotspider.storage.revisions import Revisions
+from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.store import Document, Repository
 from hotspider.storage.values import storable
 
@@ -69,8 +71,14 @@ class Articles(Repository):
         while ids := [one["_id"] for one in await entries.to_list(_BATCH)]:
             kept = await self.db.pages.distinct("_id", {"_id": {"$in": ids}})
             stray = {"_id": {"$in": ids, "$nin": kept}}
-            await self.db.entries.update_many(stray, {"$unset": {"article.opening": ""}})
+            if (await self.db.entries.update_many(stray, {"$unset": {"article.opening": ""}})).modified_count:
+                await Revisions(self.store).note(EARLIEST)
 
     async def _conclude(self, entry: str, outcome: Document) -> None:
         article = {"read_at": utc_now(), **storable(outcome)}
-        await self.db.entries.update_one({"_id": entry}, {"$set": {"article": article}})
+        life = ["first_seen", "last_seen"]
+        found = await self.db.entries.find_one_and_update(
+            {"_id": entry}, {"$set": {"article": article}}, life
+        )
+        if found and outcome.get("opening"):  # it is the entry's summary
+            await Revisions(self.store).note_lives([found])

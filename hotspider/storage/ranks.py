@@ -4,20 +4,23 @@ from collections import defaultdict
 from collections.abc import AsyncGenerator, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from typing import NamedTuple
 
 from hotspider.items import Snapshot
-from hotspider.storage.entries import MAX_WORDINGS, NEWEST_FIRST, of_sources
+from hotspider.storage.entries import MAX_WORDINGS, NEWEST_FIRST, day_number, of_sources
 from hotspider.storage.search import may_have
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, as_snapshot, with_ids
 from hotspider.storage.store import Document, Repository, in_memory
+from hotspider.storage.stories import Stories
 from hotspider.text.keywords import KeywordPattern
 
 _SLIM_BATCH = 100_000
 
 _WHOLE_SNAPSHOT_BATCH = 200
-_TITLES_PER_SNAPSHOT = 200
-"""MongoDB searches so many titles for a keyword in the time that it takes us to read a snapshot."""
+_LIFE = ["source", "key", "first_seen", "last_seen"]
+_MOST_SIEVED = 100
+"""With more keywords, MongoDB takes longer to search a period's titles than we take to read its snapshots."""
 _MAY_BE_CUT = rf"\A(?s:.){{{2 * MAX_WORDINGS - 1}}}"
 """A `folded` this long may lack some of its entry's titles, or the end of one."""
 
@@ -136,7 +139,7 @@ def _rows_with(keys: list[str]) -> Document:
 class Positions(Repository):
     """Reads a whole period: when lists were fetched, and what was on them."""
 
-    indexes = Snapshots.indexes
+    indexes = {**Snapshots.indexes, **Stories.indexes}
 
     async def first_time(self) -> datetime | None:
         found = await self.db.snapshots.find_one({}, ["taken_at"], sort=[("taken_at", 1)])
@@ -149,11 +152,10 @@ class Positions(Repository):
         names = await Snapshots(self.store).sources() if sources is None else sources
         query = {"source": {"$in": names}, "taken_at": {"$gte": since, "$lt": until}}
         fields = {"_id": False, "source": True, "taken_at": True}
-        times: dict[str, list[datetime]] = {}
-        async for one in self.db.snapshots.find(
-            query, fields, sort=BY_SOURCE, hint=BY_SOURCE, batch_size=5000
-        ):
-            times.setdefault(one["source"], []).append(one["taken_at"])
+        cursor = self.db.snapshots.find(query, fields, sort=BY_SOURCE, hint=BY_SOURCE, batch_size=_SLIM_BATCH)
+        times = defaultdict(list)
+        for one in await cursor.to_list():
+            times[one["source"]].append(one["taken_at"])
         return times
 
     async def snapshots(
@@ -167,11 +169,14 @@ class Positions(Repository):
         query = {"taken_at": {"$gte": since, "$lt": until}, **of_sources(sources)}
         names = await Snapshots(self.store).sources() if sources is None else sources
         reads: list[tuple[Document, Document | None]] = [(query | of_sources(names), None)]
-        if keywords and await self._is_cheaper_to_sift_entries(query, len(keywords)):
+        if 0 < len(keywords) <= _MOST_SIEVED:
             # Entries have the titles of grouped snapshots only. The others are noted first, and read whole.
             waiting = await self.db.snapshots.distinct("_id", query | {"ungrouped": True})
             reads = [(with_ids(waiting), None)]
-            for own in await self._entries_by_source(keywords, since, until, sources):
+            by_source = defaultdict(list)
+            for entry in await self.entries_with(keywords, since, until, sources):
+                by_source[entry["source"]].append(entry)
+            for own in by_source.values():
                 spans = (Span(one["source"], one["first_seen"], one["last_seen"]) for one in own)
                 rows = _rows_with([one["key"] for one in own])
                 reads.append(
@@ -187,21 +192,25 @@ class Positions(Repository):
                 while batch := await cursor.to_list(_WHOLE_SNAPSHOT_BATCH):
                     yield batch
 
-    async def _is_cheaper_to_sift_entries(self, snapshots: Document, keywords: int) -> bool:
-        """That goes through the titles of all time, once for each keyword."""
-        titles = await self.db.entries.estimated_document_count()
-        return titles * keywords < _TITLES_PER_SNAPSHOT * await self.db.snapshots.count_documents(snapshots)
-
-    async def _entries_by_source(
+    async def entries_with(
         self, keywords: Iterable[KeywordPattern], since: datetime, until: datetime, sources: list[str] | None
-    ) -> Iterable[list[Document]]:
-        """Those of the period that may ever have had one of the keywords in their title."""
+    ) -> list[Document]:
+        """The grouped entries of the period that may ever have had one of the keywords in their title."""
         query: Document = {"first_seen": {"$lt": until}, "last_seen": {"$gte": since}, **of_sources(sources)}
         query["$or"] = [{"folded": {"$regex": _MAY_BE_CUT}}, *(may_have(one, "folded") for one in keywords)]
-        found = defaultdict(list)
-        fields = ["source", "key", "first_seen", "last_seen"]
-        for entry in await self.db.entries.find(
-            query, fields, batch_size=_SLIM_BATCH, **NEWEST_FIRST
-        ).to_list():
-            found[entry["source"]].append(entry)
-        return found.values()
+        find = partial(self.db.entries.find, projection=_LIFE, batch_size=_SLIM_BATCH)
+        if since - (await self.first_time() or since) <= 2 * (until - since):
+            return await find(query, **NEWEST_FIRST).to_list()
+        # To spare a search of all earlier titles, those that lasted into the period are found by their story.
+        stories = await self._stories_from_before(since, until)
+        older = {"first_seen": {"$lt": since}, "event": {"$in": stories}}
+        return [
+            *await find(query | {"first_seen": {"$gte": since, "$lt": until}}, **NEWEST_FIRST).to_list(),
+            *await find(query | older, hint=[("event", 1)]).to_list(),
+        ]
+
+    async def _stories_from_before(self, since: datetime, until: datetime) -> list[str]:
+        """A stale story may not show the lives of all its entries yet."""
+        days = {"$gte": day_number(since), "$lte": day_number(until)}
+        lasting = {"days": {"$elemMatch": days}, "first_seen": {"$lt": since}}
+        return await self.db.events.distinct("_id", {"$or": [{"stale": True}, lasting]})

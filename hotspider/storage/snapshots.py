@@ -173,7 +173,7 @@ class Snapshots(Repository):
 
     async def delete_before(self, moment: datetime) -> None:
         if (await self.db.snapshots.delete_many({"taken_at": {"$lt": moment}})).deleted_count:
-            await Revisions(self.store).note(EARLIEST)
+            await Revisions(self.store).note(EARLIEST, moment)
 
     async def _time(self, query: Document, direction: int) -> datetime | None:
         hint = _UNGROUPED if query else _IN_ORDER

@@ -200,8 +200,7 @@ class Stories(Repository):
         await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
         if stored:
             await self.db.counterparts.delete_many({"stories": {"$in": list(stored)}})
-        if beginnings := [story["first_seen"] for story in (*reshaped, *stored.values())]:
-            await Revisions(self.store).note(min(beginnings))
+        await Revisions(self.store).note_lives([*reshaped, *stored.values()])
         await self.end_lone_threads({story["thread"] for story in stored.values() if "thread" in story})
 
     async def end_lone_threads(self, threads: Collection[str]) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
@@ -62,10 +62,7 @@ class _PeriodData:
             if subject.covers(one.source) and (subject.language != "zh" or chinese.get(one.source, 1))
         }
         if possible:
-            self.coverage = Coverage(
-                [one for one in self.coverage.sources if one.source in possible],
-                {key: span for key, span in self.coverage.spans.items() if key[0] in possible},
-            )
+            self.coverage.sources = [one for one in self.coverage.sources if one.source in possible]
 
     def totals(self) -> list[dict[str, Any]]:
         [covered] = self.coverage.shares([self.period.since], self.period.until)
@@ -103,6 +100,13 @@ async def compare(
     step: Step | None = None,
 ) -> Comparison:
     """Without `step`, by hour for up to two days, and else by day."""
+    return (await compare_with_entries(store, subjects, period, sources=sources, step=step))[0]
+
+
+async def compare_with_entries(
+    store: Store, subjects: Sequence[Subject], period: Period, *, sources: list[str] | None, step: Step | None
+) -> tuple[Comparison, Iterator[SubjectEntry]]:
+    """What `compare` and `entries_behind` give, from one reading."""
     period = await stored_period(store, period)
     length = period.until - period.since
     step = step or (Step.DAY if length > 2 * DAY + HOUR else Step.HOUR)
@@ -139,7 +143,7 @@ async def compare(
     by_language = defaultdict(list)
     for one in (one for one in now.coverage.sources if one.source in chinese):
         by_language[_language(chinese[one.source])].append(one.coverage)
-    return Comparison(
+    comparison = Comparison(
         since=period.since,
         until=period.until,
         by=step,
@@ -147,6 +151,7 @@ async def compare(
         sources=now.coverage.sources,
         coverage_by_language={language: round(fmean(own), 3) for language, own in by_language.items()},
     )
+    return comparison, _entries(subjects, now.intervals)
 
 
 async def entries_behind(
@@ -168,11 +173,13 @@ async def entries_behind(
         starts = _starts(period, Step.HOUR, store.options.zone)
         index = max(0, bisect_right(starts, hour) - 1)
         intervals = [intervals_by_step(own, starts)[index] for own in intervals]
-    return [
-        _entry(subject, own)
-        for subject, all_own in zip(subjects, intervals, strict=True)
-        for own in _most_attended(all_own, lambda interval: interval.seen.entry)
-    ]
+    return list(_entries(subjects, intervals))
+
+
+def _entries(subjects: Sequence[Subject], intervals: list[list[Interval]]) -> Iterator[SubjectEntry]:
+    for subject, all_own in zip(subjects, intervals, strict=True):
+        for own in _most_attended(all_own, lambda interval: interval.seen.entry):
+            yield _entry(subject, own)
 
 
 async def _read(
@@ -181,7 +188,9 @@ async def _read(
     # In this order, a snapshot that is stored in between cannot have appearances and no span.
     found = await appearances(store, subjects, period, sources)
     coverage = await coverage_of(store, period, sources)
-    intervals = [[Interval(one, *coverage.spans[one.source, one.taken_at]) for one in own] for own in found]
+    intervals = await asyncio.to_thread(
+        lambda: [[Interval(one, *coverage.span(one.source, one.taken_at)) for one in own] for own in found]
+    )
     return _PeriodData(period, coverage, intervals)
 
 

@@ -1,15 +1,15 @@
 """How much time each snapshot stands for, and where the crawling of a list has gaps."""
 
 import asyncio
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
 from itertools import pairwise
+from operator import itemgetter
 from statistics import median_low
 
 from hotspider.storage.ranks import Positions
-from hotspider.storage.snapshots import EARLIEST
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
 from hotspider.trends.scope import DAY, Period, day_of
@@ -44,9 +44,21 @@ class SourceCoverage:
 class Coverage:
     """Of one period."""
 
+    period: Period
+    zone: tzinfo
     sources: list[SourceCoverage] = field(default_factory=list)
-    spans: dict[tuple[str, datetime], Span] = field(default_factory=dict)
-    """By a snapshot's source and time, the part of the period that it stands for."""
+    stretches: dict[str, list[list[datetime]]] = field(default_factory=dict)
+    """By source, the times of its snapshots in and around the period, parted at the gaps."""
+
+    def span(self, source: str, moment: datetime) -> Span:
+        """The part of the period that a snapshot stands for."""
+        stretches = self.stretches[source]
+        times = stretches[bisect_right(stretches, moment, key=itemgetter(0)) - 1]
+        place = bisect_left(times, moment)
+        return (
+            self._handover(times[place - 1], moment) if place else moment,
+            self._handover(moment, times[place + 1]) if place + 1 < len(times) else moment,
+        )
 
     def shares(self, starts: Sequence[datetime], until: datetime) -> list[float | None]:
         """How much of each stretch the sources cover. None where no snapshot tells anything of it."""
@@ -55,13 +67,23 @@ class Coverage:
         for gap in (gap for source in self.sources for gap in source.gaps):
             for index, length in overlaps(starts, (gap.since, gap.until)):
                 lost[index] += length
-        for (_, moment), span in self.spans.items():
-            for index, _length in overlaps(starts, span, moment):
-                is_known[index] = True
+        for source in (one.source for one in self.sources):
+            for times in filter(None, (_inside(one, self.period) for one in self.stretches[source])):
+                whole = self.span(source, times[0])[0], self.span(source, times[-1])[1]
+                for index, _length in overlaps(starts, whole, times[-1]):
+                    is_known[index] = True
         return [
             round(1 - missing / length / len(self.sources), 3) if known else None
             for missing, length, known in zip(lost, lengths, is_known, strict=True)
         ]
+
+    def _handover(self, earlier: datetime, later: datetime) -> datetime:
+        """Halfway, or at midnight or an end of the period, so that a day counts only its own snapshots."""
+        for edge in (self.period.since, self.period.until):
+            if earlier < edge <= later:
+                return edge
+        is_one_day = earlier.astimezone(self.zone).date() == later.astimezone(self.zone).date()
+        return earlier + (later - earlier) / 2 if is_one_day else day_of(later, self.zone).since
 
 
 def overlaps(
@@ -93,26 +115,18 @@ async def coverage_of(store: Store, period: Period, sources: list[str] | None) -
 
 def cover(times: dict[str, list[datetime]], period: Period, zone: tzinfo) -> Coverage:
     """`times` are those of each source's snapshots, in order, with some from around the period."""
-    coverage = Coverage()
+    coverage = Coverage(period, zone)
     for source, own in times.items():
-        inside = [moment for moment in own if moment in period]
+        inside = _inside(own, period)
         waits = [later - earlier for earlier, later in pairwise(own)]
-        starts, ends = {moment: moment for moment in own}, {moment: moment for moment in own}
-        gaps, midnight = [], EARLIEST
-        for index, (earlier, later) in enumerate(pairwise(own)):
-            if later >= midnight:
-                day = day_of(later, zone)
-                midnight = day.until
-            if _is_gap(
-                waits[index],
-                waits[max(0, index - _NEIGHBOURS) : index],
-                waits[index + 1 : index + 1 + _NEIGHBOURS],
-            ):
-                gaps.append((earlier, later))
-            else:
-                ends[earlier] = starts[later] = _handover(
-                    earlier, later, (period.since, period.until, day.since)
-                )
+        resumed = [
+            at + 1
+            for at, wait in enumerate(waits)
+            if wait > SHORTEST_GAP
+            and _is_gap(wait, waits[max(0, at - _NEIGHBOURS) : at], waits[at + 1 : at + 1 + _NEIGHBOURS])
+        ]
+        coverage.stretches[source] = [own[start:end] for start, end in pairwise([0, *resumed, len(own)])]
+        gaps = [(own[at - 1], own[at]) for at in resumed]
         if not inside:
             gaps = [(period.since, period.until)]
         else:
@@ -126,8 +140,11 @@ def cover(times: dict[str, list[datetime]], period: Period, zone: tzinfo) -> Cov
         coverage.sources.append(
             SourceCoverage(source=source, snapshots=len(inside), coverage=round(1 - lost, 3), gaps=within)
         )
-        coverage.spans.update(((source, moment), (starts[moment], ends[moment])) for moment in inside)
     return coverage
+
+
+def _inside(times: list[datetime], period: Period) -> list[datetime]:
+    return times[bisect_left(times, period.since) : bisect_left(times, period.until)]
 
 
 def _is_gap(wait: timedelta, before: list[timedelta], after: list[timedelta]) -> bool:
@@ -136,8 +153,3 @@ def _is_gap(wait: timedelta, before: list[timedelta], after: list[timedelta]) ->
         return False
     usual = max((median_low(side) for side in (before, after) if side), default=HOUR)
     return wait > min(TIMES_USUAL * usual, LONGEST_WAIT)
-
-
-def _handover(earlier: datetime, later: datetime, edges: tuple[datetime, ...]) -> datetime:
-    """Halfway, or at midnight or an end of the period, so that a day counts only its own snapshots."""
-    return next((edge for edge in edges if earlier < edge <= later), earlier + (later - earlier) / 2)

@@ -144,7 +144,17 @@ async def as_seen_in(store: Store, entries: Iterable[StoredEntry], period: Perio
 
     `first_seen` stays, so it tells whether the entry was new.
     """
-    return [as_worded(entry, wordings) for entry, wordings in await with_wordings(store, entries, period)]
+    entries = list(entries)
+    found = await _read_wordings(store, (one for one in entries if not _lies_within(one, period)), period)
+    return [
+        as_worded(entry, found[entry.id]) if entry.id in found else entry
+        for entry in entries
+        if entry.id in found or _lies_within(entry, period)
+    ]
+
+
+def _lies_within(entry: StoredEntry, period: Period) -> bool:
+    return period.since <= entry.first_seen and entry.last_seen < period.until
 
 
 async def with_wordings(
@@ -155,7 +165,7 @@ async def with_wordings(
     found = {
         entry.id: [TitleSpan(**{name: getattr(entry, name) for name in TitleSpan.__slots__})]
         for entry in entries
-        if entry.first_seen in period and entry.last_seen in period and not entry.was_reworded
+        if _lies_within(entry, period) and not entry.was_reworded
     }
     found |= await _read_wordings(store, (entry for entry in entries if entry.id not in found), period)
     return [(entry, found[entry.id]) for entry in entries if entry.id in found]
@@ -175,10 +185,7 @@ async def _read_wordings(
     end = period.until - timedelta(microseconds=1)
 
     async def read(part: list[StoredEntry]) -> dict[str, list[TitleSpan]]:
-        spans = (
-            Span(source, max(own[0].first_seen, period.since), min(max(one.last_seen for one in own), end))
-            for source, own in by_source(part).items()
-        )
+        spans = (Span(one.source, max(one.first_seen, period.since), min(one.last_seen, end)) for one in part)
         found = await Ranks(store).wordings(spans, [entry.key for entry in part])
         return {entry.id: own for entry in part if (own := found.get((entry.source, entry.key)))}
 

@@ -3,8 +3,9 @@
 import calendar
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -21,6 +22,7 @@ from hotspider.text.words import (
 )
 
 _MOST_WORDS, _MOST_HANZI, _MOST_WITH_A_VERB, _MOST_COINED = 4, 8, 6, 4
+_MOST_LETTERS = 40
 # With this share of its uses inside one longer phrase, it is only a piece. A name gives way less
 # readily, unless to its full form.
 _WHOLE, _WHOLE_NAME = 0.5, 0.7
@@ -51,7 +53,8 @@ class Phrase:
     words: Sequence[Word]
     titles: set[int] = field(default_factory=set)
     """Their places among those given."""
-    written: Counter[str] = field(default_factory=Counter)
+    written: list[str] = field(default_factory=list)
+    """As it stands in each use."""
     is_set_off: bool = False
     """Some title has it in quotes or brackets."""
     is_name: bool = False
@@ -61,7 +64,8 @@ class Phrase:
     @property
     def as_written(self) -> str:
         """In the singular if any title has that, since a search for it finds the plural too."""
-        return max(self.written, key=lambda form: (fold(form) == self.folded, self.written[form]))
+        forms = Counter(form.removesuffix("'s").removesuffix("’s") for form in self.written)
+        return max(forms, key=lambda form: (fold(form) == self.folded, forms[form]))
 
     @property
     def distinctness(self) -> float:
@@ -82,7 +86,7 @@ def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
     """Those that are in at least so many of the titles, and name something."""
     names = english_names(title.text for title in titles)
     folded = {title.text: fold(title.text) for title in titles}
-    shared = _shared_phrases(titles, fewest)
+    shared = _shared_phrases(titles, fewest, folded)
     for phrase in shared:
         phrase.is_name = (
             phrase.is_set_off
@@ -99,9 +103,11 @@ def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
 
     whole = []
     for phrase in good:
-        uses = (other for place in phrase.titles for other in longer[place] if other is not phrase)
-        around = Counter(other for other in uses if phrase.folded in other.folded)
-        shares = {other: count / len(phrase.titles) for other, count in around.items()}
+        key = phrase.folded
+        around = {one: None for place in phrase.titles for one in longer[place] if key in one.folded}
+        shares = {
+            one: len(one.titles & phrase.titles) / len(phrase.titles) for one in around if one is not phrase
+        }
         full = [other for other, share in shares.items() if share >= _WHOLE and _is_full_name(other, phrase)]
         for other in full:
             other.short_forms.append(phrase)
@@ -110,60 +116,78 @@ def whole_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
     return whole
 
 
-def phrases_in(title: str) -> set[str]:
-    folded = fold(without_publisher(title))
-    return {_joined(run, folded) for run in _runs(folded)}
+class PhraseCounts:
+    """In how many of some titles a phrase stands. Only those that have its letters are cut into words."""
+
+    def __init__(self, titles: Iterable[str]) -> None:
+        self._titles = [fold(without_publisher(title)) for title in titles]
+        self._phrases_in = cache(lambda folded: {key for key, _, _ in _runs(folded, _words(folded))})
+
+    def of(self, phrase: Phrase) -> int:
+        key, piece = phrase.folded, phrase.folded.partition("'")[0]  # which may be written ’
+        return sum(key in self._phrases_in(title) for title in self._titles if piece in title)
 
 
-def _shared_phrases(titles: Sequence[Title], fewest: int) -> list[Phrase]:
+def _shared_phrases(titles: Sequence[Title], fewest: int, known: Mapping[str, str]) -> list[Phrase]:
     """Nearly all runs of words are in one title only, so they are counted before any becomes a `Phrase`."""
     places = defaultdict(list)
     for place, title in enumerate(titles):
         places[without_publisher(title.text)].append(place)
-    cut, counts = [], Counter[str]()
+    read, keys = [], list[str]()
     for text, own in places.items():
-        folded = fold(text)
-        runs = [(_joined(run, folded), run) for run in _runs(folded)]
-        counts.update([*{key for key, _ in runs}] * len(own))
-        cut.append((text if len(text) == len(folded) else folded, own, runs))
+        folded = known.get(text) or fold(text)
+        runs = _runs(folded, cut := _words(folded))
+        keys += [*{key for key, _, _ in runs}] * len(own)
+        read.append((text if len(text) == len(folded) else folded, own, cut, runs))
+    shared = {key for key, count in Counter(keys).items() if count >= fewest}
     found: dict[str, Phrase] = {}
-    for text, own, runs in cut:
-        for key, run in (one for one in runs if counts[one[0]] >= fewest):
-            start, end = run[0].start, run[-1].end
-            phrase = found.get(key) or found.setdefault(key, Phrase(key, run))
-            phrase.titles.update(own)
-            phrase.written[re.sub("['’]s$", "", text[start:end])] += len(own)
-            phrase.is_set_off |= (
-                0 < start < end < len(text) and text[start - 1] in _OPENING and text[end] in _CLOSING
-            )
+    for text, own, cut, runs in read:
+        for key, first, last in runs:
+            if key in shared:
+                start, end = cut[first].start, cut[last].end
+                phrase = found.get(key) or found.setdefault(key, Phrase(key, cut[first : last + 1]))
+                phrase.titles.update(own)
+                phrase.written += [text[start:end]] * len(own)
+                if start and text[start - 1] in _OPENING and end < len(text) and text[end] in _CLOSING:
+                    phrase.is_set_off = True
     return list(found.values())
 
 
-def _runs(folded: str) -> Iterator[Sequence[Word]]:
-    """Each few words with no punctuation between them. In Chinese a space is punctuation too."""
-    news, run = speaker_end(folded), list[Word]()
-    for word in _names_apart(words(folded)):
-        gap = folded[run[-1].end : word.start] if run else "."
-        if word.start == news or (
-            gap and (gap not in " -·&" or (gap == " " and has_chinese(word.text + run[-1].text)))
+def _runs(folded: str, cut: Sequence[Word]) -> list[tuple[str, int, int]]:
+    """Each few words with no punctuation between them, with the places in `cut` of the first and the last.
+
+    In Chinese a space is punctuation too.
+    """
+    news, runs, reached = speaker_end(folded), [], 0
+    openings: list[tuple[int, int, bool]] = []
+    for last, (text, start, end, is_chinese, is_grammar, _, _) in enumerate(cut):
+        if start == news or (
+            start > reached and not _joins(folded[reached:start], cut[last - 1].text + text)
         ):
-            run = []
-        run = [*run[1 - _MOST_WORDS :], word]
-        for start, first in enumerate(run):
-            length = word.end - first.start
-            if not first.is_grammar and 1 < length <= (
-                _MOST_HANZI if word.is_chinese and first.is_chinese else 40
-            ):
-                yield run[start:]
+            openings = []
+        elif openings and openings[0][0] == last - _MOST_WORDS:
+            del openings[0]
+        if not is_grammar:
+            openings.append((last, start, is_chinese))
+        for first, opening, opens_in_chinese in openings:
+            if 1 < end - opening <= (_MOST_HANZI if is_chinese and opens_in_chinese else _MOST_LETTERS):
+                runs.append((folded[opening:start] + text, first, last))
+        reached = end
+    return runs
 
 
-def _names_apart(cut: Iterable[Word]) -> Iterator[Word]:
+def _joins(gap: str, around: str) -> bool:
+    return gap in " -·&" and not (gap == " " and has_chinese(around))
+
+
+def _words(folded: str) -> list[Word]:
     """Where jieba guesses at a person's name, it often takes the next word along, as in 张佳玮谈."""
-    for word in cut:
-        if word.tag == "nr" and len(word.text) == 4 and _ends_in_a_verb(word.text):
-            yield word._replace(text=word.text[:3], end=word.end - 1)
-        else:
-            yield word
+    return [
+        word._replace(text=word.text[:3], end=word.end - 1)
+        if word.tag == "nr" and len(word.text) == 4 and _ends_in_a_verb(word.text)
+        else word
+        for word in words(folded)
+    ]
 
 
 def _ends_in_a_verb(name: str) -> bool:
@@ -171,10 +195,6 @@ def _ends_in_a_verb(name: str) -> bool:
 
     # jieba has 任, "takes up a post", as a pronoun.
     return len(rjieba.cut(name, False)[-1]) == 1 and rjieba.tag(name[-1])[0][1] in ("v", "p", "r")
-
-
-def _joined(run: Sequence[Word], folded: str) -> str:
-    return folded[run[0].start : run[-1].start] + run[-1].text
 
 
 def _is_name(word: Word, names: set[str]) -> bool:
@@ -196,15 +216,14 @@ def _is_name_as_a_whole(phrase: Phrase, titles: Sequence[Title], names: set[str]
 
 def _names_something(phrase: Phrase, titles: list[Title], names: set[str], folded: Mapping[str, str]) -> bool:
     """A rare name does. Other words do if most of their titles are on one subject."""
-    texts = {folded[title.text] for title in titles}
     if phrase.words[0].is_number and not phrase.is_set_off:
         return False
     if phrase.folded in _DATES or (_QUESTION.search(phrase.folded) and not phrase.is_set_off):
         return False
+    texts = {folded[title.text] for title in titles}
     if len(texts) == 1 and len(phrase.words) > 1 and not phrase.is_name:
         return False  # one wording cannot show where a phrase begins and ends
-    focus = max(Counter(title.subject for title in titles).values()) / len(titles)
-    if not any(has_chinese(text) for text in texts):
+    if not any(map(has_chinese, texts)):
         if _is_label(phrase.folded, texts) and not _is_one_story(titles):
             return False
         is_long_name = phrase.is_name and not phrase.is_set_off and len(phrase.words) > 1
@@ -212,7 +231,7 @@ def _names_something(phrase: Phrase, titles: list[Title], names: set[str], folde
             _is_english_unit(phrase.words, names) and (phrase.is_name or _is_one_story(titles))
         )
     is_rare_name = phrase.is_name and has_chinese(phrase.folded) and rarity(phrase.folded) > _RARE
-    if focus < _ON_ONE_SUBJECT and not is_rare_name:
+    if not (is_rare_name or _has_share([title.subject for title in titles], _ON_ONE_SUBJECT)):
         return False
     return phrase.is_set_off or (_is_chinese_unit(phrase, titles) and not _is_cut(phrase.folded, texts))
 
@@ -272,7 +291,14 @@ def _lacks_its_surname(name: Word, titles: list[Title]) -> bool:
 
 
 def _is_one_story(titles: list[Title]) -> bool:
-    return 2 * max(Counter(title.story for title in titles).values()) >= len(titles)
+    return _has_share([title.story for title in titles], 0.5)
+
+
+def _has_share(values: list[str], share: float) -> bool:
+    """Whether one value makes up that share of them. It must be a half or more."""
+    values.sort()
+    middle = values[(len(values) - 1) // 2 : len(values) // 2 + 1]
+    return max(map(values.count, middle)) / len(values) >= share
 
 
 def _is_cut(phrase: str, texts: set[str]) -> bool:

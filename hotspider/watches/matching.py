@@ -12,7 +12,6 @@ from hotspider.config.templates import TemplateContext
 from hotspider.config.watches import Match
 from hotspider.errors import SourceError
 from hotspider.items import utc_now
-from hotspider.parsing.fields import FieldReader
 from hotspider.text.keywords import KeywordPattern, KeywordSet
 from hotspider.text.spelling import SEAM, plain, simplified
 
@@ -84,6 +83,8 @@ class Matcher:
 
 
 def _holds(condition: Condition, record: Record) -> bool:
+    from hotspider.parsing.fields import FieldReader  # with the parsers, which most watches never need
+
     values = {**record.get("extra", {}), **record}
     try:
         return FieldReader("json", "", TemplateContext(), utc_now()).passes(condition, values, values)

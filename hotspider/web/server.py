@@ -130,11 +130,17 @@ class _Application(FastAPI):
 
 
 def create_app(
-    engine: Engine, *, allow_private: bool = False, edit: bool = False, crawl: bool = False
+    engine: Engine,
+    *,
+    allow_private: bool = False,
+    edit: bool = False,
+    crawl: bool = False,
+    prepare: bool = False,
 ) -> FastAPI:
     """Serve it on the loop of `runtime.run`, as the engine needs.
 
     `edit` allows changes to the config folder, and `crawl` says that this process keeps the sources fresh.
+    With `prepare`, past days are worked out in the background.
     """
     # FastAPI's own documentation pages load from a CDN, and its telemetry would record query strings.
     app = _Application(
@@ -147,7 +153,7 @@ def create_app(
     )
     app.state.engine, app.state.allow_private = engine, allow_private
     app.state.editor = Editor(engine.store, allow_private=allow_private) if edit else None
-    app.state.is_crawling = crawl
+    app.state.is_crawling, app.state.prepares_days = crawl, prepare
     for module in (yql, api, dashboard):
         app.include_router(module.router)
     app.add_route(MCP_PATH, McpEndpoint(app.state), ["POST"], include_in_schema=False)  # type: ignore[arg-type]

@@ -3,39 +3,52 @@
 import asyncio
 import gc
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Hashable, Iterable
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
 from contextlib import asynccontextmanager, nullcontext
 from datetime import datetime, timedelta
 from functools import partial
 from time import monotonic
+from typing import Any, TypeVar
 
 from fastapi import FastAPI
 
+from hotspider import __version__
 from hotspider.caching import SharedWork
-from hotspider.config.options import Options
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
-from hotspider.processes import WorkerDied, WorkerPool
+from hotspider.processes import JobFailed, WorkerDied, WorkerPool
 from hotspider.storage.mongod import usable_memory
-from hotspider.storage.revisions import Revisions
+from hotspider.storage.revisions import Days, Revisions
 from hotspider.storage.snapshots import Snapshots
-from hotspider.storage.store import Store, StoreError, StoreFailure, open_store
+from hotspider.storage.store import Store, StoreError, StoreFailure
 from hotspider.stories.grouping import has_backlog
 from hotspider.stories.languages.linking import Linking
 from hotspider.stories.reading import BriefStory
-from hotspider.stories.threads import Thread
-from hotspider.trends.keywords import MAX_KEYWORDS, Keyword, hot_keywords, stored_keywords
+from hotspider.stories.threads import Thread, top_threads
+from hotspider.trends.front_page import (
+    MOST_RISING,
+    MOST_THREADS,
+    RISING,
+    THREADS,
+    prepare,
+    unprepared_days,
+    with_own_store,
+)
+from hotspider.trends.keywords import KEYWORDS, MAX_KEYWORDS, Keyword, hot_keywords
+from hotspider.trends.past_days import DayAnswer
 from hotspider.trends.rising import RisingStory, rising_stories
 from hotspider.trends.scope import DAY, Period
 
 logger = logging.getLogger(__name__)
 
+T = TypeVar("T")
 
 _BRIEF_WAIT, _LONGEST_WAIT = 2, 20
 _REST_PER_SECOND_OF_WORK, _LONGEST_REST = 5, 30
 _NOT_YET = "New entries are being grouped into stories. Try again in a moment."
 _KEEP_SECONDS = 900  # a writer that is killed may not have noted its change
-_RISING = 5
+_FIRST_PREPARATION, _SHORTEST_IDLE, _LONGEST_IDLE, _IDLE_PER_SECOND_OF_WORK = 5.0, 60, 1800, 20
+_FRONT_PAGE = {"sources": None, "min_sources": 1, "only": None, "offset": 0, "limit": MOST_THREADS}
 _PERIODS_KEPT = 1000
 _ENTRIES_KEPT = 80_000
 _KEYWORDS_SECONDS = 120
@@ -90,32 +103,27 @@ class TrendsCache:
             return False
         return (await Snapshots(self._store).last_time() or since) > since
 
-    async def threads(
-        self, period: Period, choices: Hashable, find: Callable[[], Awaitable[list[Thread]]]
-    ) -> list[Thread]:
-        """What `find` gives for the period and these choices."""
-
-        async def find_in_turn() -> list[Thread]:
-            last = await Snapshots(self._store).last_time()
-            async with self._past_readers if last and period.until < last - DAY else nullcontext():
-                return await find()
-
+    async def threads(self, period: Period, **choices: Any) -> list[Thread]:
+        """What `top_threads` gives."""
+        find, is_usual = partial(top_threads, **choices), choices == _FRONT_PAGE
+        answer = partial(self._answer, period, find, THREADS if is_usual else None)
         revision = await Revisions(self._store).up_to(period.until)
-        return await self._threads.get((period, choices), find_in_turn, revision)
+        return await self._threads.get((period, repr(choices)), answer, revision)
 
     async def rising(self, period: Period, sources: list[str] | None) -> list[RisingStory]:
         """The few for the front page. Finding them reads every list twice."""
-        find = partial(rising_stories, self._store, period, sources=sources, limit=_RISING)
+        find = partial(rising_stories, sources=sources, limit=MOST_RISING)
+        answer = partial(self._answer, period, find, RISING if sources is None else None)
         revision = await Revisions(self._store).up_to(period.until)
         end = min(await Snapshots(self._store).last_time() or period.since, period.until)
-        return await self._rising.get((period, str(sources)), find, (revision, end))
+        return await self._rising.get((period, str(sources)), answer, (revision, end))
 
     async def keywords(self, period: Period, sources: list[str] | None) -> tuple[Period, list[Keyword]]:
         """The period, cut short at the last snapshot, and its keywords."""
         snapshots = Snapshots(self._store)
         if not await snapshots.count_between(period.since, period.until):
             return period, []
-        if (stored := await stored_keywords(self._store, period, sources)) is not None:
+        if sources is None and (stored := await KEYWORDS.stored(self._store, period)) is not None:
             return period, stored
         last = await snapshots.last_time() or period.since
         # The last 24 hours start at another time after each snapshot, and are still one question.
@@ -126,10 +134,24 @@ class TrendsCache:
             await Revisions(self._store).up_to(period.until),
         )
 
-    async def close(self) -> None:
-        for task in self._waiting:
+    async def prepare_days(self) -> None:
+        """For ever, so that the first reader of a past day does not wait. It works half the time at most."""
+        rest = _FIRST_PREPARATION
+        while True:
+            await asyncio.sleep(rest)
+            began = monotonic()
+            try:
+                async for day in unprepared_days(self._store):
+                    if not await self._prepare(day):
+                        break
+            except (HotspiderError, StoreFailure, JobFailed, MemoryError) as error:
+                logger.warning("Past days will be prepared later. %s", error)
+            rest = min(_LONGEST_IDLE, max(_SHORTEST_IDLE, _IDLE_PER_SECOND_OF_WORK * (monotonic() - began)))
+
+    async def close(self, *others: asyncio.Task[None]) -> None:
+        for task in (*self._waiting, *others):
             task.cancel()
-        await asyncio.gather(*self._waiting, return_exceptions=True)
+        await asyncio.gather(*self._waiting, *others, return_exceptions=True)
 
     @property
     def _seconds_behind(self) -> float:
@@ -173,6 +195,26 @@ class TrendsCache:
             self._rest_until = monotonic() + min(_LONGEST_REST, _REST_PER_SECOND_OF_WORK * spent)
         return None
 
+    async def _answer(
+        self, period: Period, find: Callable[[Store, Period], Awaitable[list[T]]], usual: DayAnswer[T] | None
+    ) -> list[T]:
+        if usual and (stored := await usual.stored(self._store, period)) is not None:
+            return stored
+        last = await Snapshots(self._store).last_time()
+        async with self._past_readers if last and period.until < last - DAY else nullcontext():
+            return await (usual.of if usual else find)(self._store, period)
+
+    async def _prepare(self, day: Period) -> bool:
+        """False if it is of no use now: its stories are about to change, or nothing can be stored."""
+        if await Snapshots(self._store).first_ungrouped(day.until) or await self.linking.is_running():
+            return False
+        if not await Days(self._store).reserve(day.since, day.until, __version__):
+            return False
+        began = monotonic()
+        await self._in_worker(self._earlier, partial(prepare, day=day))
+        await asyncio.sleep(monotonic() - began)
+        return True
+
     async def _find_keywords(
         self, period: Period, sources: list[str] | None, *, is_latest: bool
     ) -> tuple[Period, list[Keyword]]:
@@ -180,9 +222,12 @@ class TrendsCache:
         end = last + timedelta(milliseconds=1)
         workers = self._latest if period.until > end else self._earlier
         period = Period(last - DAY if is_latest else period.since, min(period.until, end))
+        find = partial(hot_keywords, period=period, sources=sources, limit=MAX_KEYWORDS)
+        return period, await self._in_worker(workers, find)
+
+    async def _in_worker(self, workers: WorkerPool, work: Callable[[Store], Awaitable[T]]) -> T:
         try:
-            find = partial(_keywords, self._store.options, period, sources)
-            return period, await workers.run(find, _KEYWORDS_SECONDS)
+            return await workers.run(partial(with_own_store, self._store.options, work), _KEYWORDS_SECONDS)
         except (TimeoutError, WorkerDied):
             raise HotspiderError("The keywords could not be found in time. Try a shorter period.") from None
 
@@ -190,9 +235,10 @@ class TrendsCache:
 @asynccontextmanager
 async def lifespan(app: FastAPI) -> AsyncIterator[None]:
     trends_cache = app.state.trends_cache = TrendsCache(app.state.engine.store)
+    preparing = [asyncio.create_task(trends_cache.prepare_days())] if app.state.prepares_days else []
     gc.freeze()  # or every few pages would pause while the collector walks all the imported modules
     yield
-    await trends_cache.close()
+    await trends_cache.close(*preparing)
 
 
 def _entries_of(stories: Iterable[BriefStory]) -> int:
@@ -201,11 +247,3 @@ def _entries_of(stories: Iterable[BriefStory]) -> int:
 
 def _entries_in(threads: list[Thread]) -> int:
     return _entries_of(story for thread in threads for story in thread.stories)
-
-
-def _keywords(options: Options, period: Period, sources: list[str] | None) -> list[Keyword]:
-    async def find() -> list[Keyword]:
-        async with open_store(options) as store:
-            return await hot_keywords(store, period, sources=sources, limit=MAX_KEYWORDS)
-
-    return asyncio.run(find())

@@ -60,10 +60,19 @@ def test_entries_lead_to_the_same_rows_as_reading_every_snapshot(db, monkeypatch
     )
     subjects = read_subjects(["小米,Xiaomi"], load_catalogue(None))
     found = []
-    for cost in (0, 10**9):
-        monkeypatch.setattr("hotspider.storage.ranks._TITLES_PER_SNAPSHOT", cost)
+    for most in (0, 100):
+        monkeypatch.setattr("hotspider.storage.ranks._MOST_SIEVED", most)
         found += db.call(appearances, subjects, Period(), None)
     assert found[0] == found[1] and [one.source for one in found[1]] == ["a", "long", "a", "b", "counter"]
+
+
+def test_an_entry_from_long_before_the_period_counts_when_it_comes_back(db):
+    db.add(snapshot("a", 0, {1: PHONE}), snapshot("a", 560, {1: PHONE, 2: "小米新店"}))
+    subjects = read_subjects(["小米"], load_catalogue(None))
+    [found] = db.call(
+        appearances, subjects, Period(START + timedelta(hours=500), START + timedelta(hours=600)), None
+    )
+    assert {one.title for one in found} == {PHONE, "小米新店"}
 
 
 def test_against_the_period_before(db, cli):

@@ -55,7 +55,7 @@ def test_a_past_day_is_worked_out_once_and_again_when_its_history_changes(db, mo
     assert [one.count for one in db.call(hot_keywords, day)] == [first.count + 1]
     assert [one.count for one in db.call(hot_keywords, day, sources=["a"])] == [first.count]
     db.call(forget_source, "a")
-    assert db.dump("day_keywords") == db.call(hot_keywords, day) == []
+    assert db.dump("days") == db.call(hot_keywords, day) == []
 
 
 def test_a_keyword_is_a_whole_name_as_it_is_written():

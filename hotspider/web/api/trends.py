@@ -1,6 +1,5 @@
 """Lists, history, stories and keywords. Function names are public: they make the OpenAPI operation ids."""
 
-from functools import partial
 from operator import attrgetter
 from typing import Annotated
 
@@ -129,17 +128,10 @@ async def list_threads(
     only: Annotated[Side | None, Query(description="Only subjects that are in this language alone.")] = None,
 ) -> Slice[Thread]:
     """Subjects, hottest first. Each is the stories of one thread, or a story that stands alone."""
-    find = partial(
-        threads.top_threads,
-        context.store,
-        period,
-        sources=sources,
-        min_sources=min_sources,
-        offset=paging.start,
-        limit=paging.probe,
-        only=only,
+    found = await context.trends.threads(
+        period, sources=sources, min_sources=min_sources, only=only, offset=paging.start, limit=paging.probe
     )
-    return paging.slice(await context.trends.threads(period, repr(find.keywords), find))
+    return paging.slice(found)
 
 
 @router.get("/threads/{id}", dependencies=FRESH_STORIES_OR_HEADER)
