@@ -1,12 +1,12 @@
 """The tools. Their names, arguments and docstrings are what an assistant sees, and are public."""
 
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass, replace
-from itertools import islice
+from functools import partial
+from operator import attrgetter, itemgetter
 from typing import Annotated
 
-from cachetools import TTLCache
 from pydantic import Field
 
 from hotspider.errors import UsageError
@@ -26,6 +26,7 @@ from hotspider.mcp.lines import (
     story_line,
     story_lines,
 )
+from hotspider.mcp.paging import Continuations
 from hotspider.pages.choice import PageChoice
 from hotspider.pages.reading import ReadPage, read_page
 from hotspider.pages.search import find_pages
@@ -34,7 +35,8 @@ from hotspider.query.limits import HTTP_LIMITS
 from hotspider.reports.wording import Wording
 from hotspider.storage.pages import Pages
 from hotspider.storage.snapshots import Snapshots
-from hotspider.stories.reading import find_stories, whole_story
+from hotspider.storage.store import Document
+from hotspider.stories.reading import BriefStory, find_stories, whole_story
 from hotspider.text.translation import Language
 from hotspider.trends import comparison
 from hotspider.trends.figures import Step
@@ -53,6 +55,8 @@ from hotspider.trends.subjects import read_subjects
 _TIME = "Such as yesterday, 7d, 6h, 2026-01-31 or 2026-01-31 08:00."
 Limit = Annotated[int, Field(ge=1, le=100)]
 Offset = Annotated[int, Field(ge=0, le=100_000)]
+_Answer = tuple[str, Iterable[str]]
+"""A heading and lines."""
 
 _PIECE = 640  # characters, each of which may take six bytes in JSON
 
@@ -80,7 +84,7 @@ class Tools:
         self.store, self._engine, self._refresh = engine.store, engine, refresh
         self._allow_private = allow_private
         self._words = Wording(Language.EN, engine.store.options.zone)
-        self._being_read = TTLCache[str, ReadPage](8, ttl=600)
+        self._going_on = Continuations()
 
     async def top_stories(self, scope: Scope, limit: Limit = 15, offset: Offset = 0) -> str:
         """The hottest stories across the lists. By default, those of the latest 24 hours that are stored."""
@@ -106,17 +110,7 @@ class Tools:
 
     async def story(self, id: str, offset: Offset = 0) -> str:
         """One story in full: who had it first, and its titles, summaries, ranks and links on each list."""
-        await self._refresh()
-        if not (story := await whole_story(self.store, id.strip())):
-            raise UsageError(f"There is no story {quoted(id)}. Take an id from top_stories or search.")
-        words = self._words
-        heading = (
-            f"{quoted(story.title)} id {story.id}; score {story.score:.0f}; {len(story.entries)} entries; "
-            f"{words.period(story.first_seen, story.last_seen)}; "
-            f"first on {words.sources(story.first_sources)}; "
-            f"reached {', '.join(story.sources)} in that order."
-        )
-        return fitted(heading, list(story_lines(story, words))[offset:], offset=offset)
+        return await self._going_on.of_whole(("story", id), partial(self._story, id), offset)
 
     async def board(
         self,
@@ -126,15 +120,9 @@ class Tools:
         offset: Offset = 0,
     ) -> str:
         """One list in rank order, now or at a past time, with what is new, rising or falling."""
-        await self._refresh()
-        moment = typed_time(at or None, self._words.zone)
-        chosen = await chosen_sources(self.store, [source], None)
-        if not chosen or len(chosen) > 1:
-            raise UsageError("Give the name of one list, and call again for each other.")
-        if not (found := await lists_at(self.store, chosen, at=moment)):
-            raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
-        heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
-        return fitted(heading, map(ranked_line, found[0].entries[offset:]), offset=offset, limit=limit)
+        return await self._going_on.of_whole(
+            ("board", source, at), partial(self._board, source, at), offset, limit
+        )
 
     async def keywords(self, scope: Scope, limit: Limit = 20) -> str:
         """Words in far more new titles than in the week before. By default, of the latest 24 hours."""
@@ -157,19 +145,8 @@ class Tools:
 
         By default, in the latest 24 hours. A keyword with a minus in front leaves titles out.
         """
-        read = read_subjects(subjects, await self._engine.catalogue(), least=1)
-        period, chosen = await self._enter(scope)
-        if entries:
-            found = list(
-                map(
-                    entry_line,
-                    await comparison.entries_behind(self.store, read, period, sources=chosen),
-                )
-            )
-        else:
-            compared = await comparison.compare(self.store, read, period, sources=chosen, step=by)
-            found = list(comparison_lines(compared, self._words))
-        return fitted(await self._heading("Compared", period), found[offset:], offset=offset)
+        answer = partial(self._compare, subjects, scope, by, entries=entries)
+        return await self._going_on.of_whole(("compare", *subjects, scope, by, entries), answer, offset)
 
     async def pages(
         self,
@@ -182,14 +159,21 @@ class Tools:
     ) -> str:
         """Search the text of the stored pages, best first. Pass an id to read for the whole page."""
         choice = await PageChoice.of(self.store, await self._engine.catalogue(), [sources])
-        found = await find_pages(self.store, text, choice, offset=offset, limit=limit + 1)
+        heading = "Pages, best first:"
+
+        async def find(start: int, count: int) -> list[Document]:
+            nonlocal heading
+            found = await find_pages(self.store, text, choice, offset=start, limit=count)
+            heading = "Pages, newest first while the index is made:" if found.is_unranked else heading
+            return found.pages
+
+        pages = await self._going_on.of_ranking(
+            ("pages", text, sources), find, itemgetter("_id"), offset, limit
+        )
         lines = (
             f"{place}. {quoted(page['title'])} {page['source']}{'; gone' * page['gone']}; id {page['_id']}"
             f"{link_part(page['url'])} {quoted(page['excerpt'], LONGEST_CELL)}"
-            for place, page in enumerate(found.pages, offset + 1)
-        )
-        heading = (
-            "Pages, newest first while the index is made:" if found.is_unranked else "Pages, best first:"
+            for place, page in enumerate(pages, offset + 1)
         )
         return fitted(heading, lines, offset=offset, limit=limit)
 
@@ -199,13 +183,7 @@ class Tools:
         offset: Offset = 0,
     ) -> str:
         """The main content of one page or PDF, as Markdown. Nothing is stored."""
-        if not (page := self._being_read.get(url) if offset else None):
-            page = self._being_read[url] = await self._read(url.strip())
-        published = f"published {page.published.isoformat()}" if page.published else None
-        facts = [quoted(page.title), page.author and f"by {quoted(page.author)}", published]
-        pieces = re.findall(rf"(?s).{{1,{_PIECE}}}(?:\n|\Z)|.{{1,{_PIECE}}}", page.markdown)
-        heading = f"{'; '.join(filter(None, facts))}{link_part(page.url)}\nIts Markdown, in pieces:"
-        return fitted(heading, (quoted(piece, _PIECE + 1) for piece in pieces[offset:]), offset=offset)
+        return await self._going_on.of_whole(("read", url), partial(self._page, url.strip()), offset)
 
     async def query(self, statement: str, offset: Offset = 0) -> str:
         """Run a read-only SQL-like statement on stored data, or on any public page, feed or JSON document.
@@ -214,16 +192,65 @@ class Tools:
         select date(first_seen) as day, count(*) from entries where title contains '小米' group by day
         select title, link from rss where url='https://example.org/feed.xml' limit 5
         """
+        return await self._going_on.of_whole(("query", statement), partial(self._query, statement), offset)
+
+    async def status(self, offset: Offset = 0) -> str:
+        """The names of the lists and sites, which of them are failing, and how recent the data is."""
+        return await self._going_on.of_whole("status", self._status, offset)
+
+    async def _story(self, id: str) -> _Answer:
+        await self._refresh()
+        if not (story := await whole_story(self.store, id.strip())):
+            raise UsageError(f"There is no story {quoted(id)}. Take an id from top_stories or search.")
+        words = self._words
+        heading = (
+            f"{quoted(story.title)} id {story.id}; score {story.score:.0f}; {len(story.entries)} entries; "
+            f"{words.period(story.first_seen, story.last_seen)}; "
+            f"first on {words.sources(story.first_sources)}; "
+            f"reached {', '.join(story.sources)} in that order."
+        )
+        return heading, story_lines(story, words)
+
+    async def _board(self, source: str, at: str) -> _Answer:
+        await self._refresh()
+        moment = typed_time(at or None, self._words.zone)
+        chosen = await chosen_sources(self.store, [source], None)
+        if not chosen or len(chosen) > 1:
+            raise UsageError("Give the name of one list, and call again for each other.")
+        if not (found := await lists_at(self.store, chosen, at=moment)):
+            raise UsageError(f"No snapshot of {quoted(source)} is stored for that time.")
+        heading = f"{found[0].source} at {self._words.time(found[0].taken_at, '%Y-%m-%d %H:%M')}:"
+        return heading, map(ranked_line, found[0].entries)
+
+    async def _compare(self, subjects: list[str], scope: Scope, by: Step | None, *, entries: bool) -> _Answer:
+        read = read_subjects(subjects, await self._engine.catalogue(), least=1)
+        period, chosen = await self._enter(scope)
+        heading = await self._heading("Compared", period)
+        if entries:
+            return heading, map(
+                entry_line, await comparison.entries_behind(self.store, read, period, sources=chosen)
+            )
+        compared = await comparison.compare(self.store, read, period, sources=chosen, step=by)
+        return heading, comparison_lines(compared, self._words)
+
+    async def _page(self, url: str) -> _Answer:
+        page = await self._read(url)
+        published = f"published {page.published.isoformat()}" if page.published else None
+        facts = [quoted(page.title), page.author and f"by {quoted(page.author)}", published]
+        pieces = re.findall(rf"(?s).{{1,{_PIECE}}}(?:\n|\Z)|.{{1,{_PIECE}}}", page.markdown)
+        heading = f"{'; '.join(filter(None, facts))}{link_part(page.url)}\nIts Markdown, in pieces:"
+        return heading, (quoted(piece, _PIECE + 1) for piece in pieces)
+
+    async def _query(self, statement: str) -> _Answer:
         answer = await self._engine.run(statement, {}, HTTP_LIMITS, public_only=not self._allow_private)
         if answer.has_only_failures:
             raise UsageError(" ".join(quoted(one, 500) for one in answer.failures[:5]))
         doubts = [*(f"Failed: {quoted(one, 300)}" for one in answer.failures), *map(quoted, answer.notes)]
         columns = ", ".join(quoted(".".join(path)) for path in answer.columns)
         heading = "\n".join([*doubts, f"{len(answer.rows)} rows of {columns}:"])
-        return fitted(heading, islice(answer_lines(answer, self._words), offset, None), offset=offset)
+        return heading, answer_lines(answer, self._words)
 
-    async def status(self, offset: Offset = 0) -> str:
-        """The names of the lists and sites, which of them are failing, and how recent the data is."""
+    async def _status(self) -> _Answer:
         catalogue, stored = await self._engine.catalogue(), await Snapshots(self.store).sources()
         rows = [row for row in await source_health(self.store, catalogue) if row.status != "off"]
         rows.sort(key=lambda row: (row.status == "new", row.status == "ok"))
@@ -243,9 +270,7 @@ class Tools:
                 if names
             ),
         ]
-        return fitted(
-            "\n".join(heading), (health_line(row, self._words) for row in rows[offset:]), offset=offset
-        )
+        return "\n".join(heading), (health_line(row, self._words) for row in rows)
 
     async def _read(self, url: str) -> ReadPage:
         if not re.fullmatch("[0-9a-f]{20,}", url):
@@ -278,6 +303,12 @@ class Tools:
     async def _stories(self, text: str, scope: Scope, limit: int, offset: int) -> str:
         period, chosen = await self._enter(scope)
         heading = await self._heading("Stories", period)
-        found = await find_stories(self.store, text, period, sources=chosen, offset=offset, limit=limit + 1)
+
+        def find(start: int, count: int) -> Awaitable[list[BriefStory]]:
+            return find_stories(self.store, text, period, sources=chosen, offset=start, limit=count)
+
+        found = await self._going_on.of_ranking(
+            ("stories", text, scope), find, attrgetter("id"), offset, limit
+        )
         listed = (story_line(place, one, self._words) for place, one in enumerate(found, offset + 1))
         return fitted(heading, listed, offset=offset, limit=limit)

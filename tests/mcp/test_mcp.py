@@ -107,6 +107,20 @@ def test_answers_are_short_and_go_on_where_they_stop(db, guarded):
     talk(over_http(guarded), conversation, mode="legacy")  # with the handshake of older clients
 
 
+@pytest.mark.parametrize(("tool", "question"), [("top_stories", {}), ("board", {"source": "north"})])
+def test_a_crawl_between_two_calls_repeats_and_skips_nothing(db, guarded, tool, question):
+    titles = [PHONE, CHIP, MILK, "春季养生喝什么汤"]
+    db.add(snapshot("north", 0, dict(enumerate(titles, 1))))
+
+    async def conversation(_, call):
+        first = await call(tool, limit=2, **question)
+        await asyncio.to_thread(db.add, *(snapshot(name, 1, {1: titles[3]}) for name in ("north", "south")))
+        both = first + await call(tool, limit=2, offset=2, **question)
+        assert [both.count(title) for title in titles] == [1] * 4
+
+    talk(over_http(guarded), conversation)
+
+
 def test_the_server_wants_its_token(guarded):
     with requests.Session() as session:
         session.trust_env = False

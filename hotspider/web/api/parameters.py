@@ -77,6 +77,8 @@ class _Walk:
 
     start: int
     slices: tuple[tuple[Hashable, ...], ...] = ()
+    before: str = ""
+    """The name of the walk that lacks the last slice."""
 
 
 _WALKS = TTLCache[str, _Walk](
@@ -112,6 +114,11 @@ class Pager:
         return set(chain.from_iterable(self._so_far.slices))
 
     @property
+    def walk_before(self) -> str:
+        """The `walk` of the slice before this one."""
+        return self._so_far.before
+
+    @property
     def start(self) -> int:
         return self._so_far.start
 
@@ -128,7 +135,7 @@ class Pager:
         keys = tuple(map(key, items))
         # Named by its content, so that readers who poll one first slice share a record.
         name = blake2b(repr((self.walk, self.start, self.offset, keys)).encode(), digest_size=8).hexdigest()
-        _WALKS[name] = _Walk(self.start, (*self._so_far.slices, keys))
+        _WALKS[name] = _Walk(self.start, (*self._so_far.slices, keys), self.walk)
         query = self.request.url.include_query_params(offset=following, walk=name).query
         return Slice(items, f"{self.request.url.path}?{query}")
 

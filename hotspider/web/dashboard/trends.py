@@ -20,7 +20,7 @@ from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import Store
 from hotspider.stories.corrections import decisions_on
-from hotspider.stories.reading import top_stories
+from hotspider.stories.reading import hottest, top_stories
 from hotspider.stories.summary import by_language
 from hotspider.stories.threads import (
     counterpart_stories,
@@ -29,7 +29,7 @@ from hotspider.stories.threads import (
     top_threads,
     whole_thread,
 )
-from hotspider.trends.history import Point, search
+from hotspider.trends.history import Point, by_source, search
 from hotspider.trends.scope import ALL_TIME, DAY, Period, day_of, recent_period
 from hotspider.web.api import trends as api
 from hotspider.web.api.parameters import AnyPeriod, ChosenSources, CurrentPaging, time_of
@@ -186,8 +186,8 @@ async def all_lists(
 async def _biggest_first(store: Store, sources: list[str] | None, at: datetime | None) -> list[str]:
     """By how many of the day's top stories each list had."""
     period = await recent_period(store, until=at)
-    top = await top_stories(store, period, sources=sources, limit=_STORIES_THAT_ORDER_LISTS)
-    had = Counter(source for story in top for source in story.sources)
+    top = await hottest(store, period, sources, 1, _STORIES_THAT_ORDER_LISTS)
+    had = Counter(source for group in top for one in group.values() for source in by_source(one.in_period))
     return sorted(sources or await Snapshots(store).sources(), key=lambda source: -had[source])
 
 
@@ -216,7 +216,7 @@ async def search_titles(
     period, found = day.period if day.is_chosen and asked == ALL_TIME else asked, []
     if q.strip():
         found = await search(
-            view.context.store, q, period, sources=sources, offset=paging.offset, limit=paging.probe
+            view.context.store, q, period, sources=sources, offset=paging.start, limit=paging.probe
         )
     return view.render(
         "search", found=paging.slice(found), paging=paging, day=day, period=period, q=q.strip()

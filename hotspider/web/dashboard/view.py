@@ -121,7 +121,9 @@ class View:
         """This page with some parameters changed, from its first slice. A list is a repeated parameter."""
         asked = self.request.query_params
         kept = {name: list(filter(None, asked.getlist(name))) for name in asked if name not in _CHOICES}
-        params = {name: value for name, value in (kept | {"offset": 0} | changes).items() if value}
+        params = {
+            name: value for name, value in (kept | {"offset": 0, "walk": ""} | changes).items() if value
+        }
         return f"?{urlencode(params, doseq=True)}"
 
     @property

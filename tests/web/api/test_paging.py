@@ -1,6 +1,7 @@
 """Following `next` gives each item once, though a crawl changes the order meanwhile."""
 
 import pytest
+from parsel import Selector
 
 from tests.trends.samples import ALONE, at, snapshot
 from tests.web.server import running_server
@@ -53,3 +54,19 @@ def test_a_walk_that_the_server_does_not_know_says_that_it_goes_by_offset(db, se
     db.add(snapshot("a", 0, *ALONE))
     answer = server.get(f"/api/v1/events?{SINCE}&offset=3&walk=forgotten")
     assert (len(answer.json()["items"]), answer.headers["Hotspider-Paging"]) == (1, "by-offset")
+
+
+def test_the_dashboard_goes_on_and_back_by_what_it_has_shown(db, server):
+    def page(url):
+        found = Selector(server.get(url).text)
+        links = {name: found.css(f"a[rel={name}]::attr(href)").get() for name in ("prev", "next")}
+        return found.css(".stories h2 a::text").getall(), links
+
+    db.add(snapshot("north", 0, *ALONE))
+    shown, links = page("/?limit=1")
+    db.add(*(snapshot(source, 1, ALONE[3]) for source in "abc"))
+    while links["next"]:
+        titles, links = page(links["next"])
+        shown += titles
+    assert shown == [ALONE[0], ALONE[3], ALONE[1], ALONE[2]]
+    assert page("/" + links["prev"])[0] == [ALONE[1]]
