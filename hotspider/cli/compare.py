@@ -38,14 +38,14 @@ async def compare(
 ) -> None:
     """Show subjects side by side. Example: hotspider compare 小米,Xiaomi 华为,Huawei --since 7d"""
     options = Options.from_environment()
-    catalogue = load_catalogue(options.config_dir)
+    catalogue = load_catalogue(options.config_dir, outlines=True)
     read, words = (
         read_subjects(subjects, catalogue, least=1),
         Wording.of(Language.EN, options.zone, catalogue),
     )
     async with open_store(options) as store:
         period = await recent_typed_period(store, since, until)
-        chosen = await chosen_sources(store, source, tag)
+        chosen = await chosen_sources(store, source, tag, catalogue)
         await catch_up(store)
         if entries:
             behind = await comparison.entries_behind(store, read, period, sources=chosen)
@@ -78,13 +78,13 @@ async def report(
     """Write a report on stories and subjects. Example: hotspider report week.html 小米 --since 7d"""
     write = writer_of(file.suffix)
     options = Options.from_environment()
-    catalogue = load_catalogue(options.config_dir)
+    catalogue = load_catalogue(options.config_dir, outlines=True)
     read = read_subjects(subjects or [], catalogue)
     language = lang or (Language.ZH if os.environ.get("LANG", "").startswith("zh") else Language.EN)
     words = Wording.of(language, options.zone, catalogue)
     async with open_store(options) as store:
         period = await recent_typed_period(store, since, until)
-        chosen = await chosen_sources(store, source, tag)
+        chosen = await chosen_sources(store, source, tag, catalogue)
         await catch_up(store)
         found = await gather_report(
             store, read, period, sources=chosen, step=by, top=top, chosen=[*(tag or ()), *(source or ())]

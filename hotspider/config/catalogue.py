@@ -22,6 +22,7 @@ from hotspider.config.files import (
     config_files,
     default_name,
     is_shipped,
+    outline_file,
     parse_file,
 )
 from hotspider.config.options import settings_module, sources_in_egg
@@ -131,10 +132,13 @@ def own_spiders() -> list[str]:
     return SpiderLoader(Settings({"SPIDER_MODULES": modules, "SPIDER_LOADER_WARN_ONLY": True})).list()
 
 
-def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Catalogue:
+def load_catalogue(
+    folder: Path | None, previous: Catalogue | None = None, *, outlines: bool = False
+) -> Catalogue:
     """Read a folder. None means the egg's sources under Scrapyd, and the bundled ones elsewhere.
 
     With `previous`, an unchanged file is not parsed again, and one that is now broken keeps its old sources.
+    With `outlines`, bundled sources have only what a reader of history needs, and load five times as fast.
     """
     root = folder or sources_in_egg(required=True) or bundled_folder()
     try:
@@ -145,7 +149,7 @@ def load_catalogue(folder: Path | None, previous: Catalogue | None = None) -> Ca
     for file in _without_overridden(found):
         parsed = previous._parsed.get(str(file)) if previous else None
         try:
-            parsed = _parse(file, parsed)
+            parsed = _outline(file) if outlines and is_shipped(file) else _parse(file, parsed)
         except BadFile as error:
             catalogue.problems += error.problems
         if parsed:
@@ -168,6 +172,10 @@ def _without_overridden(files: list[Traversable]) -> list[Traversable]:
     counts = Counter(map(default_name, files))
     own = {default_name(file) for file in files if counts[default_name(file)] > 1 and not is_shipped(file)}
     return [file for file in files if not (default_name(file) in own and is_shipped(file))]
+
+
+def _outline(file: Traversable) -> _Parsed:
+    return _Parsed(b"", outline_file(file.read_text("utf-8"), default_name(file)), [])
 
 
 def _parse(file: Traversable, before: _Parsed | None) -> _Parsed:

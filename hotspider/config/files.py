@@ -126,6 +126,16 @@ def parse_file(text: str, name: str, file: str, warnings: list[Problem] | None =
     return sources
 
 
+def outline_file(text: str, name: str) -> list[Described]:
+    """The names, titles and tags of the sources in a file that is known to be valid, and nothing else."""
+    keys = {"name": name, **inherit(load_yaml(text)[0])}
+    model, kept = _model(keys), ("name", "title", "tags")
+    return [
+        model.model_construct(fields={}, **{key: one[key] for key in kept if key in one})
+        for _, one in _variants(keys)
+    ]
+
+
 def _described(model: Any, keys: dict[str, Any]) -> list[Described]:
     if keys.get("kind") != "page":
         return [model.model_validate(keys)]

@@ -105,7 +105,7 @@ async def chosen_sources(
         return None
     if not (tags or catalogue) and set(names) <= set(await Snapshots(store).sources()):
         return names  # a command is spared the reading of every config file
-    catalogue = catalogue or load_catalogue(store.options.config_dir)
+    catalogue = catalogue or load_catalogue(store.options.config_dir, outlines=True)
     for name in names:
         await check_source(store, name, catalogue)
     for tag in tags:

@@ -11,7 +11,6 @@ from typing import Any
 from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Match, Watch
 from hotspider.health.watches import is_named_by, silencing, sources_of
-from hotspider.parsing.fields import as_text
 from hotspider.storage.alerts import Alert, alert_id, likeness_marks
 from hotspider.storage.entries import entry_id
 from hotspider.storage.pages import brief
@@ -155,6 +154,8 @@ def changed_fields(names: Iterable[str], old: Record, new: Record) -> list[dict[
 
 
 def tell_fields(changes: list[dict[str, Any]]) -> str:
+    from hotspider.parsing.fields import as_text  # with the parsers, which a comparison does not need
+
     def shown(value: Any) -> str:
         return "(none)" if value is None else " ".join(as_text(value).split())
 
