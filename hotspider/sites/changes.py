@@ -88,7 +88,7 @@ class _Comparison:
                 _Line(self._new[at], hunk, at) for at in range(new_start, new_end) if self._new[at].strip()
             )
         self._place_sizes = Counter(spot.place for spot in layout.spots)
-        self._known = before.noise.restless
+        self._known, self._inserted = before.noise.restless, set(before.noise.inserted)
         self._shown: dict[tuple[str, str], Ignored] = {}
         self._ticked: dict[str, str] = {}
 
@@ -181,7 +181,7 @@ class _Comparison:
             spot = self._spot(line)
             zone, slot = self._zone(spot), (line.hunk, spot.place)
             if zone == BOX and linked.intersection(range(line.at - 3, line.at + 4)):
-                line.ignored_as = BOX
+                line.ignored_as = None if self._is_notice(line) else BOX
             elif zone == RESTLESS or line.text in self._gone_since or wanted[slot] <= vacant[slot]:
                 line.ignored_as = None if spot.is_heeded else RESTLESS
         for line, streak in self._streaks.items():
@@ -198,6 +198,18 @@ class _Comparison:
         for line in self._added:
             if line.ignored_as in (BOX, RESTLESS):
                 self._show(line, line.ignored_as)
+
+    def _is_notice(self, line: _Line) -> bool:
+        """It stands in a box, but is no part of a new link's card."""
+        spot, gone = self._spot(line), self._gone[line.hunk]
+        if not self._inserted.isdisjoint(map(mark_of, gone)):
+            return not spot.has_link or len(gone) == self._hunk_sizes[line.hunk] == 1
+        is_alone = not gone and self._hunk_sizes[line.hunk] == 1
+        if spot.has_link:  # put inside an old one
+            card = {self._layout.spots[at].link for at in self._layout.card(line.at)}
+            return is_alone and bool(spot.link) and card == {spot.link}
+        replaces_text = not {*map(mark_of, gone)} <= {*self._before.noise.boxed}
+        return is_alone or (self._place_sizes[spot.place] == 1 and not replaces_text)
 
     def _may_be_cached(self, line: _Line, streak: int) -> bool:
         """It has been another line at every visit so far, as a block is that a cache renews."""
@@ -241,6 +253,8 @@ class _Comparison:
     def _ignore_removed(self) -> None:
         """The old markup is not kept, so a removed line goes with those that stand where it stood."""
         told = {old for new, old in self._value_edits.items() if not new.ignored_as}
+        busy = {line.hunk for line in self._streaks if line.ignored_as in (_UNTRIED, RESTLESS)}
+        told |= {one for one in self._removed if mark_of(one.text) in self._inserted and one.hunk not in busy}
         spare = Counter(line.hunk for line in self._added if line.ignored_as)
         unknown, beside = list[_Line](), list[_Line]()
         for line in (line for line in self._removed if line not in told):
@@ -261,6 +275,11 @@ class _Comparison:
         if len(beside) <= to_spare - sum(bool(line.ignored_as) for line in unknown):
             for line in beside:
                 line.ignored_as = RESTLESS
+
+    @cached_property
+    def _hunk_sizes(self) -> Counter[int]:
+        """How many lines were added in each."""
+        return Counter(line.hunk for line in self._added)
 
     @cached_property
     def _gone(self) -> dict[int, list[str]]:
@@ -290,16 +309,23 @@ class _Comparison:
 
     def _learn(self) -> tuple[Noise, list[_Line]]:
         """What the next visit should know, and the restless lines that have settled."""
-        old, fresh = self._before.noise, {line.text for line in self._added if line.ignored_as == RESTLESS}
-        stirred = {spot.place for text, spot in self._lines() if text in fresh or text in self._gone_since}
+        old, fresh = self._before.noise, {line.at for line in self._added if line.ignored_as == RESTLESS}
+        stirred = {self._layout.spots[at].place for at in fresh}
+        stirred |= {spot.place for text, spot in self._lines() if text in self._gone_since}
+        left = {mark_of(line.text) for line in self._removed}  # a line that reads the same is another one
+        stayed = self._known.keys() - left
+        notices = (line for line in self._added if not line.ignored_as and self._spot(line).in_box)
+        inserted = self._inserted.union(mark_of(line.text) for line in notices)
         noise, settled, past = Noise(at=self._after.at, visits=old.visits + 1), [], set(old.past)
         for at, (text, spot) in enumerate(self._lines()):
-            if len(noise.boxed) + len(noise.restless) == _MOST_REMEMBERED:
+            if len(noise.boxed) + len(noise.inserted) + len(noise.restless) == _MOST_REMEMBERED:
                 break
             mark, zone = mark_of(text), self._zone(spot)
-            if zone == BOX and spot.has_link:
+            if mark in inserted and zone == BOX:
+                noise.inserted.append(mark)
+            elif zone == BOX and spot.has_link:
                 noise.boxed.append(mark)
-            elif spot.is_heeded or not (zone == RESTLESS or text in fresh or mark in self._known):
+            elif spot.is_heeded or not (zone == RESTLESS or at in fresh or mark in stayed):
                 continue
             elif mark in old.held and spot.place not in stirred and old.held[mark] + 1 >= SETTLED_AFTER:
                 settled.append(_Line(text, -1, at))
@@ -307,7 +333,7 @@ class _Comparison:
                 noise.restless[mark] = spot.place
                 if mark in old.held and spot.place not in stirred:
                     noise.held[mark] = old.held[mark] + 1
-                elif text in fresh:
+                elif at in fresh:
                     noise.held[mark] = -_SEEN_BEFORE * (mark in past)
         if not self._is_pointed_at:
             streaks = islice(self._streaks.items(), _MOST_REMEMBERED)

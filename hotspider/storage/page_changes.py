@@ -58,6 +58,8 @@ class Noise:
     """For how many visits each restless line has stayed. One that was seen before starts below 0."""
     untold: list[list[str]] = field(default_factory=list)
     """For each line that has not yet held still, its texts from the last one that was told."""
+    inserted: list[str] = field(default_factory=list)
+    """The present lines that were put into a box, and told. Their going is news too."""
     past: list[str] = field(default_factory=list)
     ignored: list[Ignored] = field(default_factory=list)
 

@@ -182,3 +182,16 @@ def test_a_rotating_line_that_comes_up_again_by_chance_is_no_news():
         return lambda: f"<p>{next(shown)}</p>"
 
     assert changes("<p>Assam</p>", then_another(), then_another(), then_another()) == [[]] * 3
+
+
+@pytest.mark.parametrize("tail", ["<p>{}</p>", "<a href=/club><p>The club</p><p>{}</p></a>"])
+def test_a_notice_in_a_box_is_told_while_its_links_come_and_go(tail):
+    visits = enumerate(["", "Recall", "Recall", "Refund", ""])
+    box = "<aside><h3>Recent Posts</h3>{}</aside>"
+    found = changes(*(box.format(rows(*WORDS[4 - n : 6 - n]) + tail.format(text)) for n, text in visits))
+    assert found == [["+Recall"], [], ["-Recall", "+Refund"], ["-Refund"]]
+
+
+def test_a_steady_line_is_not_taken_for_a_restless_one_that_reads_the_same():
+    found = changes(*(f"<h2>Fujian</h2><hr><p>Tea</p><div class=tip>{word}</div>" for word in WORDS))
+    assert not any(found[1:])
