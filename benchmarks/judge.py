@@ -13,7 +13,7 @@ from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.demo.server import Answer, Hit, LocalSite
 from hotspider.llm import judge
 from hotspider.llm.asking import LanguageModel
-from hotspider.llm.rounds import work_on_stories
+from hotspider.llm.rounds import judge_stories, work_on_stories
 from hotspider.storage.llm import ModelRecords, today
 from hotspider.storage.store import Store, open_store
 from hotspider.stories.languages.linking import Linking
@@ -83,18 +83,23 @@ def rounds_of(day: str, count: int) -> Iterator[Period]:
         yield Period(until - timedelta(days=1), until)
 
 
-async def measure(options: Options, oracle: Oracle | None, rounds: int) -> None:
+async def measure(
+    options: Options, oracle: Oracle | None, rounds: int, days: list[str], *, writes: bool
+) -> None:
     figures = []
     async with open_store(options) as store:
         await Linking(store).wait()
-        for day in WORLD_DAYS:
+        for day in days:
             figures += [(f"{name}, before", day, one) for name, one in (await scores(store, day)).items()]
-        for day in WORLD_DAYS:
+        for day in days:
             if oracle:
                 oracle.learn(day)
             model, before = LanguageModel(store), await ModelRecords(store).usage(today(options))
             for period in rounds_of(day, rounds):
-                await work_on_stories(model, period, may_send=lambda _: True)
+                if writes:
+                    await work_on_stories(model, period, may_send=lambda _: True)
+                else:
+                    model = await judge_stories(store, period, may_send=lambda _: True)
             used = await ModelRecords(store).usage(today(options))
             print(
                 f"{day}: {used.requests - before.requests} requests, {used.tokens - before.tokens:,} tokens,",
@@ -110,6 +115,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--labels", action="store_true", help="answer from the labels, not HOTSPIDER_LLM_URL")
     parser.add_argument("--rounds", type=int, default=1, help="in a day. An endless crawl makes 96")
+    parser.add_argument("--day", choices=WORLD_DAYS, help="only this one")
+    parser.add_argument("--only-judge", action="store_true", help="translate nothing and write nothing")
     arguments, given = parser.parse_args(), Options.from_environment()
     if not (WORLD_DAYS and (arguments.labels or given.llm_url)):
         parser.error(f"this needs the labels in {LABELS}, and HOTSPIDER_LLM_URL or --labels")
@@ -120,7 +127,8 @@ def main() -> None:
     with workspace() as plain:
         options = plain.model_copy(update={"model": DEFAULT_MODEL, "llm_budget": 10**7, **endpoint})
         hotspider(options, "import", CHINESE_WEEK, WORLD_WEEK)
-        asyncio.run(measure(options, oracle, arguments.rounds))
+        days = [arguments.day] if arguments.day else WORLD_DAYS
+        asyncio.run(measure(options, oracle, arguments.rounds, days, writes=not arguments.only_judge))
 
 
 if __name__ == "__main__":
