@@ -140,7 +140,8 @@ def _usual(alert: Alert, catalogue: Catalogue, ranks: CurrentRanks | None, trans
     ]
     lines.append(shortened(alert.summary) if alert.kind == "entry" else None)  # a later one has told it
     lines.append(" · ".join(f"{name}: {text}" for name, text in columns_told(alert, catalogue).items()))
-    lines.append(_places(alert, catalogue, ranks))
+    if (places := _places(alert, catalogue, ranks)) != alert.title:  # as one page's source is named
+        lines.append(places)
     return "\n".join(filter(None, [*(one_line(line) for line in lines if line), usable_link(alert.url)]))
 
 

@@ -59,6 +59,7 @@ def test_from_an_address_to_a_price_alert(project, server, site, hook, visit, sc
         expect(page.locator("#faults")).to_contain_text("No price was found")
         page.get_by_role("radio", name="The price").check()
         point_at(page, "99")
+        expect(page.get_by_text("$49.99", exact=True)).to_be_visible()
     expect(page.locator("#preview .price")).to_contain_text("49.99")
     save_with_channel(page, hook)
     for visitors, price in enumerate(["49.99", "39.99", "49.99"]):

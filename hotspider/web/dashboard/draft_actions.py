@@ -20,6 +20,7 @@ from hotspider.editing.refusals import EditRefused
 from hotspider.editing.validation import as_problems
 from hotspider.errors import HotspiderError, SourceError
 from hotspider.parsing.markup import text_of
+from hotspider.parsing.prices import price_text
 from hotspider.storage.sources import SourceStates
 from hotspider.storage.store import StoreFailure
 from hotspider.text.translation import Language
@@ -247,7 +248,10 @@ def _chosen_parts(source: SiteSource, copy: PageCopy) -> Shown:
     numbers = {element: number for number, element in enumerate(inert.numbered(root))}
     parts = page_parts.chosen_parts(source, root)
     return {
-        "chosen": {part: " ".join(map(text_of, found)) for part, found in parts.items()},
+        "chosen": {
+            part: " ".join(map(price_text if part == "price" else text_of, found))
+            for part, found in parts.items()
+        },
         "outlined": [numbers[one] for part, found in parts.items() if not part.isdecimal() for one in found],
         "ignored": [numbers[one] for part, found in parts.items() if part.isdecimal() for one in found],
     }
