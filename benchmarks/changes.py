@@ -20,7 +20,7 @@ import lxml.html
 from benchmarks.workspace import REFERENCE
 from hotspider.config.catalogue import parse_source
 from hotspider.messages import Reply
-from hotspider.parsing.page import AGENT, parse_trusted
+from hotspider.parsing.page import ReadingRules, parse_trusted
 from hotspider.sites.comparing import compare
 from hotspider.storage.page_changes import PageVersion
 
@@ -96,7 +96,7 @@ class History:
         self.template = lxml.html.tostring(root, encoding="unicode")
 
     def read(self, html):
-        return parse_trusted(reply_of(self.url, html), SOURCE, AGENT)
+        return parse_trusted(reply_of(self.url, html), ReadingRules.of(SOURCE))
 
     def change(self):
         """Make a real change. Gives its kind, and a text that its alert must hold."""

@@ -15,10 +15,10 @@ from statistics import fmean
 from benchmarks.content_labels import SETS, LabelledPage, labelled_pages, precision_and_recall, summary, words
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
-from hotspider.parsing.page import AGENT, ParsedPage, parse_trusted
+from hotspider.parsing.page import ParsedPage, ReadingRules, parse_trusted
 from hotspider.processes import collect_seldom
 
-SOURCE = SiteSource(name="site", start_urls=["http://127.0.0.1/"], timezone="UTC")
+RULES = ReadingRules.of(SiteSource(name="site", start_urls=["http://127.0.0.1/"], timezone="UTC"))
 PAGES_A_TURN = 20
 
 Reader = Callable[[LabelledPage], ParsedPage]
@@ -27,7 +27,7 @@ Reader = Callable[[LabelledPage], ParsedPage]
 def ours(page: LabelledPage) -> ParsedPage:
     """All that a default crawl does with a response: links, content, Markdown and what is compared."""
     reply = Reply(url=page.url, body=page.body, headers={"content-type": "text/html; charset=utf-8"})
-    return parse_trusted(reply, SOURCE, AGENT)
+    return parse_trusted(reply, RULES)
 
 
 def trafilaturas(page: LabelledPage) -> ParsedPage:

@@ -15,7 +15,7 @@ from scrapy.utils.sitemap import Sitemap
 
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
-from hotspider.parsing.page import AGENT, parse_trusted
+from hotspider.parsing.page import ReadingRules, parse_trusted
 from hotspider.parsing.sitemaps import read_sitemap
 
 DOCS = Path("/usr/share/doc/python3.11/html")
@@ -47,8 +47,8 @@ def generated_pages(count: int) -> Iterator[Reply]:
 
 
 def compare_pages(name: str, replies: list[Reply]) -> None:
-    source, extractor = SiteSource(name="site", start_urls=[SITE]), LinkExtractor()
-    ours = sum(cpu_time(lambda reply=reply: parse_trusted(reply, source, AGENT)) for reply in replies)
+    rules, extractor = ReadingRules.of(SiteSource(name="site", start_urls=[SITE])), LinkExtractor()
+    ours = sum(cpu_time(lambda reply=reply: parse_trusted(reply, rules)) for reply in replies)
     responses = (HtmlResponse(reply.url, body=reply.body, headers=HEADERS) for reply in replies[::5])
     peer = 5 * sum(
         cpu_time(lambda response=response: extractor.extract_links(response)) for response in responses

@@ -4,7 +4,6 @@ A thread cannot be stopped inside a parser or a regex, and shares the interprete
 `multiprocessing` is of no use here: its pools cannot kill one job, and it runs the user's script again.
 """
 
-import asyncio
 import gc
 import logging
 import os
@@ -98,12 +97,16 @@ class WorkerPool:
     """Up to `size` workers, each started when it is first needed and, if `keeps`, kept for the next job."""
 
     def __init__(self, size: int, max_memory: int, *, keeps: bool = True) -> None:
+        import asyncio  # a worker imports this module too, and starts sooner without it
+
         self._max_memory, self._keeps = max_memory, keeps
         self._turns = asyncio.Semaphore(size)
         self._idle: list[ChildProcess] = []
 
     async def run(self, job: Callable[[], T], seconds: float) -> T:
         """As `Worker.run`. Cancelling it kills the worker, and no other job is harmed."""
+        import asyncio
+
         async with self._turns:
             self._idle = [worker for worker in self._idle if worker.is_alive()]
             worker = self._idle.pop() if self._idle else ChildProcess(self._max_memory, detached=True)

@@ -2,10 +2,13 @@
 
 import re
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 from urllib.parse import parse_qsl, unquote, unquote_plus
 
-from hotspider.config.source import Source
 from hotspider.parsing.urls import path_and_query
+
+if TYPE_CHECKING:
+    from hotspider.config.source import Source
 
 ACTS = "may act on your account"
 ADVICE = "If it only leads to a page, add a pattern for it under `harmless`."
@@ -68,7 +71,7 @@ _LONGEST_COMMAND = 60
 class ActionGuard:
     """For one source. It finds nothing unless the source carries credentials."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: "Source") -> None:
         self.is_on = source.has_credentials
         self._harmless = source.harmless
         self._own_keys = {key for url in source.addresses for key in re.findall(r"[?&]([^=&]+)=", url)}

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from datetime import datetime
 from typing import Any
 
-from hotspider.config.selectors import compile_selector
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.urls import resolve
@@ -26,6 +25,7 @@ def region_html(html: str, within: str | None, ignore: Iterable[str]) -> tuple[s
     """What `within` matches, less what `ignore` matches, and whether it matched. If not, the whole page."""
     from lxml import etree
 
+    from hotspider.config.selectors import compile_selector
     from hotspider.parsing.markup import is_element, parse_html
 
     def markup(match: object) -> str:

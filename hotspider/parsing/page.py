@@ -3,11 +3,11 @@
 import hashlib
 import re
 from dataclasses import dataclass, field
+from datetime import tzinfo
 from functools import partial
 from itertools import islice
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.compared import BEFORE_FIELDS, field_lines, file_lines, region_html, region_number
 from hotspider.parsing.confinement import within_limits
@@ -21,6 +21,9 @@ from hotspider.parsing.pdf import pdf_prose
 from hotspider.parsing.prices import stated_offer
 from hotspider.parsing.scholarly import article_metadata
 from hotspider.parsing.urls import resolve
+
+if TYPE_CHECKING:
+    from hotspider.config.sites import SiteSource
 
 AGENT = "hotspider"
 WITHIN = "changes.within"
@@ -65,17 +68,60 @@ class ParsedPage(Content):
     """Scripts would make the content: there is little to read without a browser."""
 
 
-def parse_page(reply: Reply, source: SiteSource, agent: str = AGENT) -> ParsedPage:
-    """Read a reply of any media type. Raises SourceError if it is damaged or too costly.
+@dataclass(frozen=True, slots=True, kw_only=True)
+class ReadingRules:
+    """What a source says about reading its pages, as plain data.
 
-    `agent` is the crawler's names, as `agent_names` gives them: robots directives for these are obeyed.
+    A worker that was sent the source itself would take twice as long to start, for importing its models.
     """
-    parse = partial(parse_trusted, reply, source, agent)
+
+    robot_names: frozenset[str]
+    """Robots directives for these are obeyed."""
+    encoding: str | None
+    zone: tzinfo
+    keeps_routes: bool
+    has_credentials: bool
+    wants_anchors: bool
+    main_only: bool
+    scholarly: bool
+    is_one_page: bool
+    awaited: list[str]
+    within: str | None
+    ignore: list[str]
+    ignore_text: list[re.Pattern[str]]
+    with_fields: "SiteSource | None"
+
+    @classmethod
+    def of(cls, source: "SiteSource", agent: str = AGENT) -> Self:
+        """`agent` is the crawler's names, as `agent_names` gives them."""
+        return cls(
+            robot_names=frozenset({"robots", *agent.split()}),
+            encoding=source.encoding,
+            zone=source.zone,
+            keeps_routes=bool(source.render),
+            has_credentials=source.has_credentials,
+            wants_anchors=bool(source.focus),
+            main_only=source.article,
+            scholarly=source.scholarly,
+            is_one_page=source.is_one_page,
+            awaited=source.awaited,
+            within=source.changes.within,
+            ignore=source.changes.ignore,
+            ignore_text=source.changes.ignore_text,
+            with_fields=source if source.fields else None,
+        )
+
+
+def parse_page(reply: Reply, source: "SiteSource", agent: str = AGENT) -> ParsedPage:
+    """Read a reply of any media type. Raises SourceError if it is damaged or too costly."""
+    parse = partial(parse_trusted, reply, ReadingRules.of(source, agent))
     return parse() if is_pdf(reply) else within_limits(parse, len(reply.body))
 
 
 def read_content(reply: Reply) -> Content:
     """A page or PDF that belongs to no site. It blocks, so call it in a thread. Raises SourceError."""
+    from hotspider.config.sites import SiteSource
+
     return parse_page(reply, SiteSource.model_construct(name="page", start_urls=[reply.url]))
 
 
@@ -83,17 +129,16 @@ def is_pdf(reply: Reply) -> bool:
     return reply.body.startswith(b"%PDF-") or reply.media_type == "application/pdf"
 
 
-def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
+def parse_trusted(reply: Reply, rules: ReadingRules) -> ParsedPage:
     """`parse_page` with no limit on time or memory."""
-    names = {"robots", *agent.split()}
-    directives = _header_directives(reply, names)
+    directives = _header_directives(reply, rules.robot_names)
     media_type, is_opaque = reply.media_type, False
     if is_pdf(reply):
         page = ParsedPage(text=pdf_prose(reply.body))
     elif media_type in _HTML_TYPES:
-        page = _parse_html(reply, source, names, directives)
+        page = _parse_html(reply, rules, directives)
     elif _TEXT_TYPE.fullmatch(media_type):
-        page = ParsedPage(text=decode(reply, source.encoding))
+        page = ParsedPage(text=decode(reply, rules.encoding))
     else:
         page, is_opaque = ParsedPage(), True
     if page.text and not page.whole_text:
@@ -102,24 +147,24 @@ def parse_trusted(reply: Reply, source: SiteSource, agent: str) -> ParsedPage:
         page.links_left_out = len(page.links) - MAX_LINKS
         page.links = dict(islice(page.links.items(), MAX_LINKS))
     page.noindex = page.noindex or _forbids("noindex", directives)
-    page.compared_text = _compared_text(page, reply, source)
-    page.found |= {name: name in page.extra for name in source.awaited}
+    page.compared_text = _compared_text(page, reply, rules)
+    page.found |= {name: name in page.extra for name in rules.awaited}
     compared = reply.body if is_opaque else page.compared_text.encode(errors="replace")
     page.fingerprint = hashlib.sha256(compared).hexdigest()[:32]
     return page
 
 
-def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_directives: set[str]) -> ParsedPage:
-    html, encoding = decode_page(reply, source.encoding)
+def _parse_html(reply: Reply, rules: ReadingRules, header_directives: set[str]) -> ParsedPage:
+    html, encoding = decode_page(reply, rules.encoding)
     document = HtmlTree(html)
-    resolver = LinkResolver(_base(document, reply.url), encoding, bool(source.render))
-    directives = header_directives | _meta_directives(document, names)
+    resolver = LinkResolver(_base(document, reply.url), encoding, rules.keeps_routes)
+    directives = header_directives | _meta_directives(document, rules.robot_names)
     page = ParsedPage(noindex=_forbids("noindex", directives))
-    if source.has_credentials:
+    if rules.has_credentials:
         page.acting_links, page.form_links = find_acting_links(document, resolver)
         page.acting_links.discard(reply.url)
     if not _forbids("nofollow", directives):
-        page.links = find_links(document, resolver, with_anchors=bool(source.focus))
+        page.links = find_links(document, resolver, with_anchors=rules.wants_anchors)
         for url in filter(None, map(resolver.resolve, reply.navigations)):
             page.links.setdefault(url, "")
     page.is_html, page.files = True, file_lines(document, reply.url)
@@ -127,12 +172,12 @@ def _parse_html(reply: Reply, source: SiteSource, names: set[str], header_direct
     page.extra = stated_offer(html, document, stated, reply.url)
     page.canonical = _canonical(document, resolver)
     page.refresh = _refresh(document, reply, resolver)
-    page.take_from(document, stated, reply.url, resolver.absolute, source.zone, main_only=source.article)
-    if source.scholarly:
+    page.take_from(document, stated, reply.url, resolver.absolute, rules.zone, main_only=rules.main_only)
+    if rules.scholarly:
         page.extra |= article_metadata(stated)
         page.pdf_url = resolver.resolve(page.extra.pop("pdf_url")) if "pdf_url" in page.extra else None
         page.title = page.extra.get("title", page.title)
-    if source.fields:
+    if source := rules.with_fields:
         from hotspider.parsing.rows import extract_fields
 
         fields, page.field_warnings = extract_fields(source.fields, reply, source)
@@ -149,7 +194,7 @@ def _base(document: HtmlTree, url: str) -> str:
     return (href and resolve(href, url)) or url
 
 
-def _header_directives(reply: Reply, names: set[str]) -> set[str]:
+def _header_directives(reply: Reply, names: frozenset[str]) -> set[str]:
     """X-Robots-Tag, less the parts that follow another crawler's name."""
     directives = set()
     for line in reply.headers.get("x-robots-tag", "").lower().splitlines():
@@ -167,7 +212,7 @@ def _header_directives(reply: Reply, names: set[str]) -> set[str]:
     return directives
 
 
-def _meta_directives(document: HtmlTree, names: set[str]) -> set[str]:
+def _meta_directives(document: HtmlTree, names: frozenset[str]) -> set[str]:
     directives = set()
     for attributes in document.attributes("meta"):
         if (attributes.get("name") or "").strip().lower() in names:
@@ -212,24 +257,22 @@ def _looks_like_shell(document: HtmlTree, page: ParsedPage) -> bool:
     return bool(_SETS_COOKIE.search(code) and _NAVIGATES.search(code))
 
 
-def _compared_text(page: ParsedPage, reply: Reply, source: SiteSource) -> str:
+def _compared_text(page: ParsedPage, reply: Reply, rules: ReadingRules) -> str:
     """All the text, since a price or a notice may stand outside the main content."""
-    changes = source.changes
     parts = [page.title, page.whole_text, *page.files]
-    if (changes.within or changes.ignore) and page.is_html:
-        html, has_matched = region_html(decode(reply, source.encoding), changes.within, changes.ignore)
+    if (rules.within or rules.ignore) and page.is_html:
+        html, has_matched = region_html(decode(reply, rules.encoding), rules.within, rules.ignore)
         region = HtmlTree(html)
-        if changes.within:
+        if rules.within:
             page.found[WITHIN] = has_matched
-        if has_matched and source.is_one_page:
-            page.extra |= {
-                name: one for name, one in region_number(html).items() if name not in source.fields
-            }
+        if has_matched and rules.is_one_page:
+            own = rules.with_fields.fields if rules.with_fields else {}
+            page.extra |= {name: one for name, one in region_number(html).items() if name not in own}
         files = file_lines(region, reply.url)
-        parts = [region.title if not changes.within else "", take_blocks(region).whole_text, *files]
+        parts = [region.title if not rules.within else "", take_blocks(region).whole_text, *files]
     text = "\n".join(filter(None, parts))
-    if (source.is_one_page or not changes.within) and (fields := "\n".join(field_lines(page.extra))):
+    if (rules.is_one_page or not rules.within) and (fields := "\n".join(field_lines(page.extra))):
         text += BEFORE_FIELDS + fields
-    for pattern in changes.ignore_text:
+    for pattern in rules.ignore_text:
         text = BEFORE_FIELDS.join(pattern.sub("", part) for part in text.split(BEFORE_FIELDS))
     return text

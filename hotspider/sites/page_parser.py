@@ -8,7 +8,7 @@ from functools import partial
 from hotspider.config.sites import SiteSource
 from hotspider.messages import Reply
 from hotspider.parsing.confinement import HARMLESS_BYTES, MAX_MEMORY, MAX_SECONDS, each, explained
-from hotspider.parsing.page import ParsedPage, is_pdf, parse_page, parse_trusted
+from hotspider.parsing.page import ParsedPage, ReadingRules, is_pdf, parse_page, parse_trusted
 from hotspider.processes import WorkerPool
 
 MAX_WORKERS = max(2, min(os.cpu_count() or 1, 4))
@@ -26,6 +26,7 @@ _pool = WorkerPool(MAX_WORKERS, MAX_MEMORY)
 class PageParser:
     def __init__(self, source: SiteSource, agent: str) -> None:
         self._source, self._agent = source, agent
+        self._rules = ReadingRules.of(source, agent)
         self._waiting: deque[_Job] = deque()
         self._waiting_bytes = self._bytes_so_far = 0
         self._senders: list[asyncio.Task[None]] = []
@@ -36,7 +37,7 @@ class PageParser:
             return await asyncio.to_thread(parse_page, reply, self._source, self._agent)
         if len(reply.body) > HARMLESS_BYTES:
             return await self._in_batch(reply)
-        return parse_trusted(reply, self._source, self._agent)
+        return parse_trusted(reply, self._rules)
 
     def _in_batch(self, reply: Reply) -> asyncio.Future[ParsedPage]:
         """The pages that come while a worker is busy go to it together, which costs far less for each."""
@@ -73,6 +74,6 @@ class PageParser:
                 parsed.set_result(page)
 
     async def _in_worker(self, replies: list[Reply]) -> list[ParsedPage]:
-        jobs = [partial(parse_trusted, reply, self._source, self._agent) for reply in replies]
+        jobs = [partial(parse_trusted, reply, self._rules) for reply in replies]
         with explained("page", MAX_SECONDS):
             return await _pool.run(partial(each, jobs), MAX_SECONDS)

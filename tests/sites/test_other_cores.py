@@ -1,6 +1,10 @@
 """Pages are parsed in worker processes, which also contain a hostile one."""
 
 import asyncio
+import pickle
+import subprocess
+import sys
+from functools import partial
 
 import psutil
 import pytest
@@ -8,7 +12,7 @@ import pytest
 from hotspider.config.sites import SiteSource
 from hotspider.errors import SourceError
 from hotspider.messages import Reply
-from hotspider.parsing.page import parse_page
+from hotspider.parsing.page import ReadingRules, parse_page, parse_trusted
 from hotspider.processes import WorkerPool
 from hotspider.sites import page_parser
 from hotspider.sites.page_parser import PageParser
@@ -60,3 +64,11 @@ def test_a_crawl_stores_every_page_that_the_workers_read(project, serve):
     configure(project, site, concurrency=16, sitemaps="false")
     project.crawl("site")
     assert stored(project, "title") == {"/": "A page"} | {link: link for link in links}
+
+
+def test_a_worker_reads_a_plain_page_without_the_libraries_that_are_slow_to_import():
+    rules = ReadingRules.of(SiteSource(name="site", start_urls=["http://127.0.0.1/"]))
+    job = pickle.dumps(partial(parse_trusted, content("<h1>Pool</h1><a href=/hours>Hours</a>"), rules))
+    code = "import pickle, sys; pickle.load(sys.stdin.buffer)(); print(*sys.modules)"
+    done = subprocess.run([sys.executable, "-c", code], input=job, capture_output=True, check=True)
+    assert not {"pydantic", "asyncio", "numpy", "scrapy"} & set(done.stdout.decode().split())

@@ -13,7 +13,6 @@ from hotspider.parsing.content.names import COMMENTS, BoxNames
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.decoding import collapse
 from hotspider.parsing.html_tree import MARKS
-from hotspider.parsing.times import parse_time
 
 _DATE_PLACES = (
     "ld.datepublished", "article:published_time", "citation_publication_date", "citation_date",
@@ -166,6 +165,8 @@ def _moment(text: str, now: datetime, zone: tzinfo) -> datetime | None:
     with suppress(ValueError, OverflowError):
         moment = datetime.fromisoformat(text)
         return moment.replace(microsecond=0, tzinfo=moment.tzinfo or zone)
+    from hotspider.parsing.times import parse_time  # which most pages need not wait for
+
     if found := _IN_WORDS.search(_YEAR_FIRST.sub(r"\2 \1", text)):
         month, day = _MONTHS.index((found[1] or found[4]).lower()) + 1, found[2] or found[3]
         whole = parse_time(text, now, zone, in_words=False) if ":" in text else None

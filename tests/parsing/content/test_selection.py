@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from hotspider.messages import Reply
 from hotspider.parsing.html_tree import MARKS
-from hotspider.parsing.page import parse_trusted, read_content
+from hotspider.parsing.page import ReadingRules, parse_trusted, read_content
 from tests.parsing.content.pages import PARAGRAPHS, STORY, framed, links
 from tests.parsing.pdfs import make_pdf
 from tests.parsing.site_pages import parse, paths, site
@@ -88,7 +88,7 @@ def test_the_content_of_any_markup_is_part_of_what_is_seen(chance):
     pieces = [f"<{tag}{more}>" for tag in _TAGS.split() for more in attributes]
     pieces += [f"</{tag}>" for tag in _TAGS.split()] * 5 + ["Tea, $5. ", " ", PARAGRAPHS[0]] * 30
     html = "".join(chance.choices(pieces, k=chance.choice([5, 40, 400])))
-    page = parse_trusted(Reply(url="https://example.org/", body=html.encode()), site(), "")
+    page = parse_trusted(Reply(url="https://example.org/", body=html.encode()), ReadingRules.of(site()))
     assert set(page.text.splitlines()) <= set(page.whole_text.splitlines())
     assert bool(page.text) == bool(page.whole_text)
     assert not set(MARKS) & set(page.markdown + page.whole_text)
