@@ -15,7 +15,7 @@ from hotspider.parsing.json_text import parse_json
 from hotspider.parsing.markup import is_element, parse_html, strip_tags, text_of
 from hotspider.parsing.numbers import has_unknown_unit, parse_marked_number, parse_number
 from hotspider.parsing.prices import price_text, read_price
-from hotspider.parsing.times import parse_time
+from hotspider.parsing.times import NO_TIME, parse_time
 from hotspider.parsing.urls import resolve, url_key
 
 REGEX_SECONDS = 2.0
@@ -82,7 +82,7 @@ class UnreadableValue:
     @property
     def may_be_ambiguous(self) -> bool:
         """Such as 1.200 or 03/04/2026: there is a value, which the config must say how to read."""
-        return self.kind in _SETTLED_BY and any(map(str.isdigit, self.text))
+        return self.kind in _SETTLED_BY and any(map(str.isdigit, self.text)) and not NO_TIME.search(self.text)
 
     @property
     def notice(self) -> Notice:

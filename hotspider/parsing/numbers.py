@@ -38,6 +38,7 @@ _PLAIN_MEASURE = re.compile(
     re.IGNORECASE,
 )
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d{0,2}\.\d{3}")
+_REST = re.compile(r"(?:[1-9]|\d{3,4})(?=$|[元块塊多])")
 _LARGEST_INTEGER = 2**63 - 1
 _LONGEST_TEXT = 2000
 
@@ -60,6 +61,8 @@ def parse_number(value: object) -> int | float | None:
     total, last = _magnitude(first), first
     while _has_chinese_unit(last) and (part := _NUMBER.match(text, last.end())) and _has_chinese_unit(part):
         total, last = total + _magnitude(part), part  # 1亿2000万
+    if _has_chinese_unit(last) and (rest := _REST.match(text, last.end())):  # 1万2000, or 1万2 for short
+        total += int(rest[0]) * (_size_of(last["unit"]) // 10 if len(rest[0]) == 1 else 1)
     return _tidy(-total if first["minus"] else total)
 
 
@@ -96,8 +99,11 @@ def _magnitude(match: re.Match[str]) -> Decimal:
         digits = re.sub("[ '’]" if match["spaces"] else r"\.", "", grouped)
     else:
         digits = match["plain"]
-    unit = (match["unit"] or "").lower()
-    return Decimal(digits.replace(",", ".")) * (_UNITS.get(unit) or math.prod(_UNITS[part] for part in unit))
+    return Decimal(digits.replace(",", ".")) * _size_of((match["unit"] or "").lower())
+
+
+def _size_of(unit: str) -> int:
+    return _UNITS.get(unit) or math.prod(_UNITS[part] for part in unit)
 
 
 def _tidy(number: Decimal) -> int | float | None:

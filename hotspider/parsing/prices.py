@@ -18,12 +18,14 @@ _AMOUNT = r"(?:\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*|[.,]\d+)"
 _UNIT = r"(?: ?[百千]?[万萬亿億千])?"
 PRICE = re.compile(
     rf"(?P<minus>(?<![\w-])[-−–])?(?:{CURRENCY}(?:(?<=\w)\.)? ?(?P<after>[-−]?{_AMOUNT})"
-    rf"|(?P<before>{_AMOUNT})(?:[.,][-–—])?{_UNIT} ?{CURRENCY}(?!\d))"
+    rf"|(?P<before>(?:\d{{1,4}}[万萬亿億千]){{0,2}}{_AMOUNT})(?:[.,][-–—])?{_UNIT} ?{CURRENCY}(?!\d))"
 )
 _CENTS_APART = re.compile(
     rf"(?<=\d) ?[.,] (?=\d\d ?(?:{CURRENCY}|$))|(?<=\d) [.,](?=\d\d(?!\d))"
     rf"|^\D*[\d .]*\d(?P<sign> ?[€$£] ?)(?=\d\d$)"
 )
+_YUAN_AND_JIAO = re.compile(r"(?<=\d)元(\d)[角毛](?:(\d)分)?")
+_CENTS_ALONE = re.compile(r"\D*(\d\d?)(?: ?¢|p\b)")
 _FORMER = re.compile(
     r"(?:\b(?:was|were|rrp|msrp|uvp|statt|save|(?:list|regular|original|old) price(?: was)?|compare at)"
     r"|原价|原價|市场价|划线价|立减|省)\W{0,3}$",
@@ -63,7 +65,7 @@ def read_price(value: object, decimal: str | None = None) -> int | float | None:
     if not isinstance(value, str) or value.isdigit():
         return parse_marked_number(value, decimal)
     text = unicodedata.normalize("NFKC", re.sub(r"(?<=\d)(?=[⁰¹²³⁴-⁹]{2})", ".", value[:_LONGEST]))
-    text = _CENTS_APART.sub(_joined, text.strip())
+    text = _YUAN_AND_JIAO.sub(r".\1\2元", _CENTS_APART.sub(_joined, text.strip()))
     prices = list(PRICE.finditer(text))
     asked = (
         one
@@ -71,7 +73,8 @@ def read_price(value: object, decimal: str | None = None) -> int | float | None:
         if not (_FORMER.search(text[: one.start()][-30:]) or _REDUCTION.match(text, one.end()))
     )
     if not (price := next(asked, prices[0] if prices else None)):
-        return parse_marked_number(text, decimal)
+        cents = _CENTS_ALONE.match(text)
+        return int(cents[1]) / 100 if cents else parse_marked_number(text, decimal)
     number = parse_marked_number(text[price.start(price.lastgroup or 0) :], decimal)
     return -number if number and price["minus"] else number
 

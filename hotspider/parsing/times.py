@@ -10,6 +10,12 @@ from hotspider.config.values import UNIT_SECONDS, parse_duration
 
 DAYS_AGO = {"today": 0, "yesterday": 1, "今天": 0, "今日": 0, "昨天": 1, "昨日": 1, "前天": 2}
 
+NO_TIME = re.compile(
+    r"^0$|^000[01]-|\b[A-Z][a-z]{2} -?0001\b|^(1970-01-01|(Thu, )?0?1 Jan 1970)[T ]00:00"
+    r"|^1970-01-01[T ](\d\d:\d\d):00 ?\+\3"
+)
+"""What programs print for a time that is not set."""
+
 _EPOCH = re.compile(r"\d{9,19}(\.\d+)?")
 _DIGITS_ONLY = re.compile(r"(?:19|20)\d{6}(?:\d{4}|\d{6})?")
 _RFC_822 = re.compile(r"(\w{3}, ?)?\d\d? \w{3} \d{2,4} \d\d?:\d\d(:\d\d)? ([-+]\d{4}|GMT|UTC?|Z|[ECMP][SD]T)")
@@ -79,7 +85,7 @@ def _not_in_future(moment: datetime, now: datetime) -> datetime:
 
 
 def _parse(text: str, now: datetime, zone: tzinfo, in_words: bool) -> datetime | None:
-    if len(text) > _LONGEST_TEXT:
+    if len(text) > _LONGEST_TEXT or NO_TIME.search(text):
         return None
     text = _LABEL.sub("", text)
     if _DIGITS_ONLY.fullmatch(text):

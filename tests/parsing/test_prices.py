@@ -57,6 +57,12 @@ from hotspider.parsing.prices import price_text, read_price, stated_offer
         ("2 for 1 $27", 27),
         ("3, 20 and more", 3),
         ("1.200 €", None),
+        ("Now 99¢", 0.99),
+        ("5p each", 0.05),
+        ("24p video: $500", 500),
+        ("12元5角", 12.5),
+        ("1万2元", 12000),
+        ("售价1万2999元", 12999),
     ],
 )
 def test_a_price_is_read_as_a_shopper_reads_it(markup, price):

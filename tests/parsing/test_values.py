@@ -10,12 +10,15 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from hotspider.parsing.fields import UnreadableValue
 from hotspider.parsing.numbers import parse_number
 from hotspider.parsing.times import parse_time
 from tests.lists.support import NOW
 
 SHANGHAI = ZoneInfo("Asia/Shanghai")
 NUMBERS = {
+    "1万2": 12000,
+    "450万1小时前": 4500000,
     "1382 万热度": 13_820_000,
     "1.15亿": 115_000_000,
     "1亿2000万": 120_000_000,
@@ -156,3 +159,20 @@ def test_a_written_time_reads_back(seconds, offset):
 def test_any_text_gives_utc_or_none(text):
     moment = parse_time(text, NOW, SHANGHAI)
     assert moment is None or moment.tzinfo is UTC
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mon, 01 Jan 0001 00:00:00 +0000",
+        "Wed, 30 Nov -0001 00:00:00 +0000",
+        "Thu, 01 Jan 1970 00:00:00 GMT",
+        "0001-01-01T00:00:00Z",
+        "0000-00-00 00:00:00",
+        "1970-01-01T08:00:00+08:00",
+        "0",
+    ],
+)
+def test_a_time_that_was_never_set_is_none_and_no_fault(text):
+    assert parse_time(text, NOW) is None
+    assert not UnreadableValue("published", text, "time").may_be_ambiguous
