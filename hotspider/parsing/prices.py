@@ -12,7 +12,10 @@ from hotspider.parsing.markup import Element, text_of
 from hotspider.parsing.numbers import parse_marked_number, parse_number
 
 _SIGNS = "$€£¥₩₹₽₺₴₫₪₱฿₦"
-_CODES = "USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|NZD|HKD|TWD|SGD|INR|BRL|MXN|PLN|CZK|SEK|NOK|DKK|RUB|TRY|KRW|IDR"
+_CODES = (
+    "USD|EUR|GBP|CNY|RMB|JPY|CHF|CAD|AUD|NZD|HKD|TWD|SGD|INR|BRL|MXN|PLN|CZK|SEK|NOK|DKK|RUB|TRY|KRW|IDR"
+    "|AED|SAR|ZAR|THB|MYR|VND|HUF|RON|UAH|ILS"
+)
 CURRENCY = rf"(?:[{_SIGNS}元円원]|(?<![^\W\d])(?:{_CODES}|zł|Kč|kr|Ft|TL|lei|Rs|Rp|руб|грн)(?![^\W\d]))"
 _AMOUNT = r"(?:\d+(?:[.,]\d+|[ '’]\d{3}(?!\d))*|[.,]\d+)"
 _UNIT = r"(?: ?[百千]?[万萬亿億千])?"

@@ -57,6 +57,7 @@ from hotspider.parsing.prices import price_text, read_price, stated_offer
         ("2 for 1 $27", 27),
         ("3, 20 and more", 3),
         ("1.200 €", None),
+        ("AED 8000 (USD 2179)", 8000),
         ("Now 99¢", 0.99),
         ("5p each", 0.05),
         ("24p video: $500", 500),
