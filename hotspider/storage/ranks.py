@@ -16,6 +16,7 @@ from hotspider.storage.stories import Stories
 from hotspider.text.keywords import KeywordPattern
 
 _SLIM_BATCH = 100_000
+_MOST_UNIONS = 100
 
 _WHOLE_SNAPSHOT_BATCH = 200
 _LIFE = ["source", "key", "first_seen", "last_seen"]
@@ -49,18 +50,23 @@ class TitleSpan:
 class Ranks(Repository):
     indexes = Snapshots.indexes
 
-    async def at(self, source: str, moment: datetime, rows: int | None = None) -> Snapshot | None:
-        """The first rows of the last snapshot up to that moment, inclusive."""
-        fields = {"entries": {"$slice": rows}} if rows else None
-        found = await self._last(source, {"$lte": moment}, fields)
-        return as_snapshot(found) if found else None
+    async def at(self, sources: Iterable[str], moment: datetime, rows: int | None = None) -> list[Snapshot]:
+        """The first rows of each source's last snapshot up to that moment, inclusive, if it has one."""
+        steps = [{"$set": {"entries": {"$slice": ["$entries", rows]}}}] if rows else []
+        return list(map(as_snapshot, await self._last({name: {"$lte": moment} for name in sources}, steps)))
 
-    async def ranks_before(self, source: str, moment: datetime) -> tuple[datetime, dict[str, int]] | None:
-        """The time of the last snapshot before that moment, and the rank of each key in it."""
+    async def ranks_before(
+        self, moments: Mapping[str, datetime]
+    ) -> dict[str, tuple[datetime, dict[str, int]]]:
+        """By source, the time of its last snapshot before its moment, and the rank of each key in that."""
+        fields = {"source": True, "taken_at": True, "keys": "$entries.key", "ranks": "$entries.rank"}
         found = await self._last(
-            source, {"$lt": moment}, {"taken_at": 1, "entries.key": 1, "entries.rank": 1}
+            {name: {"$lt": one} for name, one in moments.items()}, [{"$project": fields}]
         )
-        return (found["taken_at"], {row["key"]: row["rank"] for row in found["entries"]}) if found else None
+        return {
+            one["source"]: (one["taken_at"], dict(zip(one["keys"], one["ranks"], strict=True)))
+            for one in found
+        }
 
     async def rows(
         self, times: Mapping[str, Collection[datetime]], keys: list[str]
@@ -115,9 +121,17 @@ class Ranks(Repository):
             found[names["source"], names["key"]].append(TitleSpan(title=names["title"], **one, **last))
         return found
 
-    async def _last(self, source: str, time: Document, fields: Document | None) -> Document | None:
-        query = {"source": source, "taken_at": time}
-        return await self.db.snapshots.find_one(query, fields, sort=[("taken_at", -1)], hint=BY_SOURCE)
+    async def _last(self, times: Mapping[str, Document], steps: list[Document]) -> list[Document]:
+        """In the order of the sources, which share a round trip."""
+        newest: list[Document] = [{"$sort": {"source": -1, "taken_at": -1}}, {"$limit": 1}]
+        reads = [[{"$match": {"source": name, "taken_at": time}}, *newest] for name, time in times.items()]
+        found = {}
+        for start in range(0, len(reads), _MOST_UNIONS):
+            first, *others = reads[start : start + _MOST_UNIONS]
+            unions = ({"$unionWith": {"coll": "snapshots", "pipeline": one}} for one in others)
+            cursor = await self.db.snapshots.aggregate([*first, *unions, *steps], hint=dict(BY_SOURCE))
+            found |= {one["source"]: one for one in await cursor.to_list()}
+        return [found[name] for name in times if name in found]
 
 
 def _within(spans: Iterable[Span]) -> list[Document]:

@@ -133,7 +133,7 @@ async def top_stories(
 
 async def stories_in(store: Store, ids: Iterable[str], period: Period) -> list[BriefStory]:
     """These stories as they were in the period, hottest first. Those that were on no list are left out."""
-    found = await in_brief(store, await _members(store, ids, period))
+    found = await in_brief(store, await _members(store, ids, period)) if (ids := list(ids)) else []
     return sorted(found, key=lambda story: (-story.score, story.id))
 
 
@@ -181,7 +181,7 @@ async def hottest(
         min(period.until, last + timedelta(seconds=1)),
         sources=sources,
         min_sources=min_sources,
-        batch=min(_LARGEST_BATCH, wanted + 20) if wanted else _LARGEST_BATCH,
+        batch=min(_LARGEST_BATCH, 2 * wanted + 20) if wanted else _LARGEST_BATCH,
         by_thread=by_thread,
     )
     found: list[tuple[float, dict[str, Members]]] = []
@@ -242,7 +242,7 @@ async def counterparts_of(
     store: Store, stories: Mapping[str, Sequence[StoredEntry]]
 ) -> dict[str, list[Counterpart]]:
     """All that nobody has rejected, likeliest first. Give all the entries of each story."""
-    if not any((near := await Counterparts(store).of(stories)).values()):
+    if not stories or not any((near := await Counterparts(store).of(stories)).values()):
         return {story: [] for story in stories}
     apart = await kept_apart(store, (entry.id for own in stories.values() for entry in own))
     lives = await Stories(store).lives({story for own in near.values() for pair in own for story in pair[:2]})

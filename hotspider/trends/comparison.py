@@ -196,11 +196,9 @@ async def _read(
 
 async def _chinese_shares(store: Store, sources: Iterable[str], period: Period) -> dict[str, float]:
     """By source, the part of its last snapshot's titles that are in Chinese."""
-    snapshots = [await Ranks(store).at(source, period.until) for source in sources]
+    snapshots = await Ranks(store).at(sources, period.until)
     return {
-        one.source: fmean(has_chinese(row.title) for row in one.entries)
-        for one in snapshots
-        if one and one.entries
+        one.source: fmean(has_chinese(row.title) for row in one.entries) for one in snapshots if one.entries
     }
 
 

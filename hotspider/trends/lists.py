@@ -1,6 +1,5 @@
 """The lists at one time, with each entry's movement."""
 
-import asyncio
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
@@ -11,8 +10,6 @@ from hotspider.storage.ranks import Ranks
 from hotspider.storage.snapshots import LATEST, Snapshots
 from hotspider.storage.store import Store
 from hotspider.text.summaries import as_summary
-
-_AT_ONCE = 8
 
 
 class Movement(StrEnum):
@@ -68,17 +65,10 @@ async def lists_at(
 
     Movement is against the last snapshot that is more than `compare` older: by default, the one before.
     """
-    stored, turns = Ranks(store), asyncio.Semaphore(_AT_ONCE)
-
-    async def read(source: str) -> _SnapshotPair | None:
-        async with turns:
-            if not (snapshot := await stored.at(source, at or LATEST, limit)):
-                return None
-            before = await stored.ranks_before(source, snapshot.taken_at - compare)
-        return _SnapshotPair(snapshot, *before) if before else _SnapshotPair(snapshot, None, {})
-
     names = await Snapshots(store).sources() if sources is None else sources
-    changes = [change for change in await asyncio.gather(*map(read, names)) if change]
+    latest = await Ranks(store).at(names, at or LATEST, limit)
+    before = await Ranks(store).ranks_before({one.source: one.taken_at - compare for one in latest})
+    changes = [_SnapshotPair(one, *before.get(one.source, (None, {}))) for one in latest]
     ids = (entry_id(row.source, row.key) for change in changes for row in change.now.entries)
     known = {(one.source, one.key): one for one in (await Entries(store).get(ids)).values()}
     return [

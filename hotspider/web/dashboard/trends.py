@@ -196,8 +196,8 @@ async def one_list(view: CurrentView, source: str, day: ChosenDay, at: str = "")
     at = at or day.last_moment
     found = await api.get_board(view.context, source, at)
     states = await SourceStates(view.context.store).all()
-    snapshot = await Ranks(view.context.store).at(source, found.taken_at)
-    rows = {row.rank: row for row in snapshot.entries} if snapshot else {}
+    snapshots = await Ranks(view.context.store).at([source], found.taken_at)
+    rows = {row.rank: row for snapshot in snapshots for row in snapshot.entries}
     translated = await view.translated(entry.title for entry in found.entries)
     return view.render(
         "list", hot_list=found, rows=rows, at=time_of(at, view.context), states=states, translated=translated
