@@ -314,6 +314,10 @@ class _Comparison:
         stirred |= {spot.place for text, spot in self._lines() if text in self._gone_since}
         left = {mark_of(line.text) for line in self._removed}  # a line that reads the same is another one
         stayed = self._known.keys() - left
+        # A price that passes through a restless place is told, and the place is as restless as before.
+        stayed |= {
+            mark_of(new.text) for new, old in self._value_edits.items() if mark_of(old.text) in self._known
+        }
         notices = (line for line in self._added if not line.ignored_as and self._spot(line).in_box)
         inserted = self._inserted.union(mark_of(line.text) for line in notices)
         noise, settled, past = Noise(at=self._after.at, visits=old.visits + 1), [], set(old.past)

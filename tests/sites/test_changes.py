@@ -147,6 +147,10 @@ def test_a_block_that_a_cache_renews_gives_one_alert():
     assert list(map(bool, tips(*WORDS))) == [True] + [False] * 7
 
 
+def test_a_price_in_such_a_block_is_told_and_does_not_undo_what_was_learnt():
+    assert list(map(bool, tips(*WORDS[:5], "$5", *WORDS[5:])[4:])) == [True, True, False, False, False]
+
+
 def test_what_only_looked_like_such_a_block_is_all_told_when_it_holds_still():
     assert tips("Soon", "Recall", "Refund", "Soon", "Soon", "Soon") == [
         ["-Soon", "+Recall"],
