@@ -112,7 +112,7 @@ def main() -> None:
             stream.reconfigure(errors="replace")
     asked = sys.argv[1] if len(sys.argv) > 1 else ""
     # By default, the collector would walk the imported modules again and again.
-    gc.set_threshold(500_000 if asked in _QUICK else 20_000)
+    gc.set_threshold(1_000_000 if asked in _QUICK else 20_000)
     if asked == "--version":
         print(f"hotspider {__version__}")
         return

@@ -31,7 +31,7 @@ from hotspider.trends.history import Point, as_seen_in, search, trace
 from hotspider.trends.scope import ALL_TIME, Period, recent_period
 
 _CHART_POINTS = 100
-_LARGEST_BATCH = 2000
+_LARGEST_BATCH, _SPARE, _SPARE_IF_SIFTED = 2000, 20, 250
 _MOST_COUNTERPARTS = 3
 
 MAX_MATCHES = 10_000
@@ -181,19 +181,24 @@ async def hottest(
         min(period.until, last + timedelta(seconds=1)),
         sources=sources,
         min_sources=min_sources,
-        batch=min(_LARGEST_BATCH, 2 * wanted + 20) if wanted else _LARGEST_BATCH,
+        batch=min(_LARGEST_BATCH, 2 * wanted + (_SPARE_IF_SIFTED if keep or only else _SPARE))
+        if wanted
+        else _LARGEST_BATCH,
         by_thread=by_thread,
     )
     found: list[tuple[float, dict[str, Members]]] = []
     async with aclosing(batches):
         async for batch in batches:
-            members = await _members(store, chain.from_iterable(one.stories for one in batch), period)
-            near = await counterparts_of(store, {name: one.ever for name, one in members.items() if only})
-            for _, ids in batch:
+            ever = await Entries(store).of_stories(chain.from_iterable(one.stories for one in batch))
+            unwanted = await _not_only_in(store, ever, only) if only else set()
+            # To see entries as they were costs most, so a group of which nothing is wanted is spared.
+            groups = [ids for _, ids in batch if not unwanted.issuperset(ids)]
+            members = await _in_period(
+                store, {one: ever[one] for ids in groups for one in ids if one in ever}, period
+            )
+            for ids in groups:
                 listed = {one: members[one] for one in ids if one in members}
-                if only and any(
-                    near[name] or by_language(one.ever).keys() != {only} for name, one in listed.items()
-                ):
+                if not unwanted.isdisjoint(listed):
                     continue
                 if group := {story_id: one for story_id, one in listed.items() if is_chosen(one)}:
                     found.append((score([entry for one in group.values() for entry in one.in_period]), group))
@@ -202,6 +207,11 @@ async def hottest(
             if wanted and len(found) >= wanted and found[wanted - 1][0] >= batch[-1].ceiling:
                 break
     return [group for _, group in found[:wanted]]
+
+
+async def _not_only_in(store: Store, stories: Mapping[str, list[StoredEntry]], language: str) -> set[str]:
+    alone = {name: own for name, own in stories.items() if by_language(own).keys() == {language}}
+    return stories.keys() - {name for name, near in (await counterparts_of(store, alone)).items() if not near}
 
 
 async def in_brief(store: Store, stories: Mapping[str, Members]) -> list[BriefStory]:
@@ -275,7 +285,12 @@ def _doubt_lead(origin: Origin, counterparts: list[Counterpart]) -> None:
 
 
 async def _members(store: Store, ids: Iterable[str], period: Period) -> dict[str, Members]:
-    ever = await Entries(store).of_stories(ids)
+    return await _in_period(store, await Entries(store).of_stories(ids), period)
+
+
+async def _in_period(
+    store: Store, ever: Mapping[str, list[StoredEntry]], period: Period
+) -> dict[str, Members]:
     listed = defaultdict(list)
     for entry in await as_seen_in(store, chain.from_iterable(ever.values()), period):
         listed[str(entry.event)].append(entry)

@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime, timedelta, tzinfo
+from functools import cache
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -188,8 +189,9 @@ async def _read(
     # In this order, a snapshot that is stored in between cannot have appearances and no span.
     found = await appearances(store, subjects, period, sources)
     coverage = await coverage_of(store, period, sources)
+    span = cache(coverage.span)
     intervals = await asyncio.to_thread(
-        lambda: [[Interval(one, *coverage.span(one.source, one.taken_at)) for one in own] for own in found]
+        lambda: [[Interval(one, *span(one.source, one.taken_at)) for one in own] for own in found]
     )
     return _PeriodData(period, coverage, intervals)
 
