@@ -45,13 +45,13 @@ def fit(examples: Iterable[Examples]) -> dict[str, float]:
 
 
 def _pairs(
-    facts_of: Callable[[int], tuple[Indices, Facts]], labels: Sequence[Hashable]
+    facts_of: Callable[[Indices], tuple[Indices, Indices, Facts]], labels: Sequence[Hashable]
 ) -> Iterator[Examples]:
     """The matches of a large group count for less, or a few such groups would decide everything."""
     sizes = Counter(labels)
     for item, label in enumerate(labels):
         if label is not None:
-            others, facts = facts_of(item)
+            _, others, facts = facts_of(np.array([item]))
             is_match = np.array([labels[other] == label for other in others], float)
             is_known = np.array([labels[other] is not None and other != item for other in others], float)
             yield facts, is_match, is_known * np.where(is_match, sizes[label] ** -0.5, 1)

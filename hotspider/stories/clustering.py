@@ -8,7 +8,7 @@ import numpy as np
 
 from hotspider.storage.entries import entry_id
 from hotspider.storage.stories import Candidate, Threading
-from hotspider.stories.linkage import Groups, Indices, Postings, Values, numbered, summed
+from hotspider.stories.linkage import Groups, Indices, Links, Postings, Values, largest, numbered
 from hotspider.stories.similarity import Similarity
 from hotspider.text.words import (
     Word,
@@ -39,7 +39,7 @@ _COMMON_RARITY = 0.93
 _LATIN_DOUBT, _COMMON_DOUBT = 0.6, 0.5
 _SMALLER_POWER, _LARGER_POWER = 0.3, -0.15  # a lone title says little, and a big story is near to many
 _FADING_HOURS = 200
-_NEIGHBOURS = 100
+_ANY = 1e-12
 
 _TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("is_latin", bool), ("rarity", np.float32)])
 
@@ -111,7 +111,7 @@ def rethread(
             result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
             result.merges |= {other: thread for other in held if other != thread}
     for story in places.keys() & grown:
-        others, likeness = similarity.neighbours(places[story])
+        others, likeness = groups.neighbours(places[story])
         is_apart = groups.of_item[others] != groups.of_item[places[story]]
         related = others[is_apart & (likeness >= _RELATED_THRESHOLD)][:_MOST_RELATED]
         result.related[story] = [ids[other] for other in related]
@@ -178,17 +178,19 @@ class StorySimilarity:
         # Each language of a story is a side, and is weighed by itself.
         sides = 2 * stories + is_chinese
         titles = np.bincount(sides, minlength=2)
-        hashes, first, term = np.unique(found["hash"], return_index=True, return_inverse=True)
+        hashes, term = numbered(found["hash"].copy())
+        first = np.full(len(hashes), len(term))
+        np.minimum.at(first, term, np.arange(len(term)))
         is_name = np.isin(
             found["hash"], [hash((name, False)) for name in english_names(one.title for one in entries)]
         )
         share = found["weight"] / titles[sides[owner]]
-        cell = sides[owner] * len(hashes) + term
-        cells, weight = summed(cell, share)
-        _, telling = summed(
+        cells, cell = numbered(sides[owner] * len(hashes) + term)
+        weight = np.bincount(cell, share).astype(float)
+        telling = np.bincount(
             cell, share * np.where(is_chinese[owner], 1, np.where(is_name, _ENGLISH_NAME, _ENGLISH))
         )
-        telling /= weight
+        telling = telling / weight
         side, term = np.divmod(cells, max(1, len(hashes)))
         corpus = np.array([np.count_nonzero(titles[language::2]) for language in (0, 1)]).clip(
             _SMALLEST_CORPUS
@@ -209,17 +211,13 @@ class StorySimilarity:
             side // 2, term, weight * telling * (_MOST_STORIES / np.bincount(term)[term]).clip(max=1)
         )
 
-    def neighbours(self, item: int) -> tuple[Indices, Values]:
-        """The stories most like this one, the nearest first, and how much."""
-        cells, sharers, products = self._postings.shared(item)
-        others, column = numbered(sharers)
+    def links(self, items: Indices) -> Links:
         # A thread needs a rare term. No dictionary tells the Latin ones, so the best must be borne out.
-        best = np.zeros(len(others))
-        np.maximum.at(best, column, products * self._doubt[cells])
-        likeness = np.bincount(column, products) - best
-        likeness *= np.bincount(column, self._is_rare[cells]) > 0
-        sizes = self._sizes[others], self._sizes[item]
+        shared = self._postings.shared(items, _ANY, counting=self._is_rare)
+        story, others = items[shared.askers], shared.others
+        best = largest(shared.pairs, shared.products * self._doubt[shared.cells], len(others))
+        likeness = shared.total(shared.products) - best
+        sizes = self._sizes[others], self._sizes[story]
         likeness *= np.minimum(*sizes) ** _SMALLER_POWER * np.maximum(*sizes) ** _LARGER_POWER
-        likeness *= np.exp(-abs(self._hours[others] - self._hours[item]) / _FADING_HOURS)
-        nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
-        return others[nearest], likeness[nearest]
+        likeness *= np.exp(-abs(self._hours[others] - self._hours[story]) / _FADING_HOURS)
+        return Links(shared.askers, others, likeness)

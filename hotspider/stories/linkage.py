@@ -3,7 +3,8 @@
 import heapq
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Protocol
+from itertools import pairwise
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,6 +17,24 @@ Facts = dict[str, NDArray[Any] | float]
 """By name, what is known of each of some pairs."""
 
 _MOST_ROWS_OF_A_TERM = 300  # a term of more rows than this says too little to be worth following
+NEIGHBOURS = 100
+_ITEMS_AT_ONCE, _PAIRS_AT_ONCE = 200, 100_000  # enough to be worth NumPy's while, and to stay in the cache
+
+
+class Links(NamedTuple):
+    """Pairs of items, and how alike each is."""
+
+    askers: Indices
+    """Of each pair, the place of one item among those that were asked about."""
+    others: Indices
+    likeness: Values
+
+    def nearest(self) -> "Links":
+        """Each asker's few nearest, in the order of the askers, and then the nearest first."""
+        order = np.lexsort((-self.likeness, self.askers))
+        askers = self.askers[order]
+        order = order[np.arange(len(order)) - _starts(np.bincount(askers))[askers] < NEIGHBOURS]
+        return Links(self.askers[order], self.others[order], self.likeness[order])
 
 
 class Likeness(Protocol):
@@ -23,8 +42,8 @@ class Likeness(Protocol):
     def chinese(self) -> Values:
         """For each item, the share of it that is in Chinese."""
 
-    def neighbours(self, item: int) -> tuple[Indices, Values]:
-        """The items most like this one, and how much."""
+    def links(self, items: Indices) -> Links:
+        """The items that are like each of these, in any order."""
 
 
 class Groups:
@@ -36,12 +55,13 @@ class Groups:
         """`sizes` may count members that are not among the items."""
         self.of_item = of_item
         self._members: list[list[int]] = [[] for _ in sizes]
-        for item, group in enumerate(of_item):
+        for item, group in enumerate(of_item.tolist()):
             self._members[group].append(item)
         self._sizes = np.maximum(sizes, np.bincount(of_item))
         self._chinese = np.bincount(of_item, likeness.chinese) / np.bincount(of_item)
         self._likeness, self._size_power = likeness, size_power
         self._links: dict[int, tuple[Indices, Values]] = {}
+        self._neighbours: dict[int, tuple[Indices, Values]] = {}
         self._apart: dict[int, list[int]] = {}
 
     def keep_apart(self, pairs: Iterable[tuple[int, int]]) -> None:
@@ -51,7 +71,11 @@ class Groups:
 
     def grow(self, changed: Iterable[int], threshold: float) -> None:
         """Join each of these groups to its nearest, again and again. Of two, the lower number stays."""
-        queue = sorted((-self._nearest(group)[0], group) for group in changed)
+        changed = list(changed)
+        self._find_neighbours(changed)
+        near = [(*self._nearest(group), group) for group in changed]
+        self._find_neighbours(other for linkage, other, _ in near if linkage >= threshold)
+        queue = sorted((-linkage, group) for linkage, _, group in near)
         waits: Counter[int] = Counter()
         while queue and -queue[0][0] >= threshold:
             promised, group = heapq.heappop(queue)
@@ -64,6 +88,11 @@ class Groups:
                 group = self._join(group, other)
                 linkage, _ = self._nearest(group)
             heapq.heappush(queue, (-linkage, group))
+
+    def neighbours(self, item: int) -> tuple[Indices, Values]:
+        """The nearest first. Ask only about the members of groups that were given to `grow`."""
+        others, likeness = self._neighbours[item]
+        return others % len(self.of_item), likeness
 
     def _nearest(self, group: int) -> tuple[float, int]:
         """The strongest linkage to another group, and that group."""
@@ -100,19 +129,45 @@ class Groups:
     def _links_of(self, group: int) -> tuple[Indices, Values]:
         """Items that are like the group's members, and the sum of each one's likeness to them."""
         if group not in self._links:
-            links = [self._neighbours(item) for item in self._members[group]]
+            self._find_neighbours([group])
+            links = [self._neighbours[item] for item in self._members[group]]
             self._links[group] = links[0] if len(links) == 1 else _added(links)
         return self._links[group]
 
-    def _neighbours(self, item: int) -> tuple[Indices, Values]:
+    def _find_neighbours(self, groups: Iterable[int]) -> None:
         """Those in the other language are numbered on from the last item, so that they are summed apart."""
-        others, likeness = self._likeness.neighbours(item)
-        is_across = abs(self._likeness.chinese[others] - self._likeness.chinese[item]) == 1
-        return others + is_across * len(self.of_item), likeness
+        wanted = sorted(
+            {item for group in groups for item in self._members[group] if item not in self._neighbours}
+        )
+        for start in range(0, len(wanted), _ITEMS_AT_ONCE):
+            items = np.array(wanted[start : start + _ITEMS_AT_ONCE])
+            askers, others, likeness = self._likeness.links(items).nearest()
+            is_across = abs(self._likeness.chinese[others] - self._likeness.chinese[items[askers]]) == 1
+            others += is_across * len(self.of_item)
+            bounds = pairwise(askers.searchsorted(np.arange(len(items) + 1)).tolist())
+            for item, (first, end) in zip(items.tolist(), bounds, strict=True):
+                self._neighbours[item] = others[first:end], likeness[first:end]
 
 
 def _added(parts: list[tuple[Indices, Values]]) -> tuple[Indices, Values]:
     return summed(np.concatenate([keys for keys, _ in parts]), np.concatenate([one for _, one in parts]))
+
+
+class SharedTerms(NamedTuple):
+    """Pairs of rows, and each term that the two of a pair have."""
+
+    askers: Indices
+    others: Indices
+    pairs: Indices
+    """For each shared term, the number of its pair."""
+    cells: Indices
+    """The asker's cell for the term."""
+    products: Values
+    """Of the two weights."""
+
+    def total(self, values: NDArray[Any]) -> Values:
+        """For each pair, the sum of its terms' values."""
+        return np.bincount(self.pairs, values, len(self.others)).astype(float, copy=False)
 
 
 class Postings:
@@ -121,19 +176,44 @@ class Postings:
     def __init__(self, rows: Indices, terms: Indices, weights: Values) -> None:
         """A sparse matrix, as its cells in the order of their rows."""
         self._rows, self._terms, self._weights = rows, terms, weights
-        self._by_term = np.argsort(terms, kind="stable")
-        self._counts = np.bincount(terms)
-        self._starts = np.cumsum(self._counts) - self._counts
+        by_term, counts = np.argsort(terms), np.bincount(terms)
+        self._rows_by_term, self._weights_by_term = rows[by_term], weights[by_term]
+        self._starts, self._counts = _starts(counts), counts * (counts <= _MOST_ROWS_OF_A_TERM)
+        self._height = int(rows.max(initial=0)) + 1
 
-    def shared(self, row: int) -> tuple[Indices, Indices, Values]:
-        """For each time that a row has a term of this one: our cell, that row, and the weights' product."""
-        own = np.arange(*np.searchsorted(self._rows, [row, row + 1]))
-        own = own[self._counts[self._terms[own]] <= _MOST_ROWS_OF_A_TERM]
+    def shared(self, rows: Indices, least: float, counting: NDArray[np.bool_] | None = None) -> SharedTerms:
+        """With the rows whose dot product with one of these is at least that, by the cells that count."""
+        step = _PAIRS_AT_ONCE // self._height + 1
+        parts = [self._shared(rows[at : at + step], at, least, counting) for at in range(0, len(rows), step)]
+        keys, cells, products = map(np.concatenate, zip(*parts, strict=True))
+        pairs, places = numbered(keys)
+        return SharedTerms(*np.divmod(pairs, self._height), places, cells, products)
+
+    def _shared(
+        self, rows: Indices, start: int, least: float, counting: NDArray[np.bool_] | None
+    ) -> tuple[Indices, Indices, Values]:
+        first = self._rows.searchsorted(rows)
+        lengths = self._rows.searchsorted(rows + 1) - first
+        own = _ranges(first, lengths)
         counts = self._counts[self._terms[own]]
-        offsets = self._starts[self._terms[own]] - np.cumsum(counts) + counts
-        ours = np.repeat(own, counts)
-        theirs = self._by_term[np.repeat(offsets, counts) + np.arange(len(ours))]
-        return ours, self._rows[theirs], self._weights[ours] * self._weights[theirs]
+        theirs, ours = _ranges(self._starts[self._terms[own]], counts), own.repeat(counts)
+        keys = (np.arange(len(rows)) * self._height).repeat(lengths).repeat(counts) + self._rows_by_term[
+            theirs
+        ]
+        products = self._weights[own].repeat(counts) * self._weights_by_term[theirs]
+        totals = np.bincount(keys, products if counting is None else products * counting[ours])
+        kept = np.flatnonzero((totals >= least)[keys])
+        return keys[kept] + start * self._height, ours[kept], products[kept]
+
+
+def _starts(lengths: Indices) -> Indices:
+    return lengths.cumsum() - lengths
+
+
+def _ranges(starts: Indices, lengths: Indices) -> Indices:
+    """One after the other."""
+    shifts = (starts - _starts(lengths)).repeat(lengths)
+    return shifts + np.arange(len(shifts))
 
 
 def log_odds(facts: Facts, weights: Mapping[str, float]) -> Values:
@@ -151,8 +231,17 @@ def summed(keys: Indices, values: Values) -> tuple[Indices, Values]:
     return unique, np.bincount(places, values).astype(float, copy=False)
 
 
+def largest(places: Indices, values: NDArray[Any], count: int) -> Values:
+    """For each of so many places, the largest of its values, or 0."""
+    found = np.zeros(count)
+    np.maximum.at(found, places, values.astype(float, copy=False))
+    return found
+
+
 def numbered(keys: Indices) -> tuple[Indices, Indices]:
     """Each key once, and where each is among those. For a few keys, `np.unique` takes thrice as long."""
-    ordered = np.sort(keys)
-    unique = np.concatenate((ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]))
-    return unique, unique.searchsorted(keys)
+    order = keys.argsort()
+    ordered, is_new, places = keys[order], np.ones(len(keys), bool), np.empty_like(order)
+    is_new[1:] = ordered[1:] != ordered[:-1]
+    places[order] = is_new.cumsum() - 1
+    return ordered[is_new], places

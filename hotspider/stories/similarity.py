@@ -7,8 +7,19 @@ from functools import lru_cache
 import numpy as np
 
 from hotspider.storage.stories import Candidate
-from hotspider.stories.linkage import Facts, Indices, Postings, Values, numbered, weighed
+from hotspider.stories.linkage import (
+    NEIGHBOURS,
+    Facts,
+    Indices,
+    Links,
+    Postings,
+    Values,
+    largest,
+    numbered,
+    weighed,
+)
 from hotspider.text.words import (
+    MAX_TITLE,
     english_names,
     has_chinese,
     is_digest,
@@ -41,7 +52,7 @@ WEIGHTS = {
 """Of a logistic regression on pairs of titles, as `benchmarks.story_weights` prints them."""
 
 _SMALLEST_CORPUS = 1000  # among ten titles, a word that three share is no common word
-_LEAST_SHARED, _NEIGHBOURS = 0.03, 100
+_LEAST_SHARED = 0.03
 
 _TERM = np.dtype(
     [("hash", np.int64), ("weight", np.float32), ("word", np.int16), ("is_whole", bool), ("is_name", bool)]
@@ -85,10 +96,10 @@ class Similarity:
         lengths = [len(one) // _TERM.itemsize for one in packed]
         owner = np.repeat(np.arange(len(entries)), lengths)
         self._word = terms["word"].astype(np.intp)
-        _, term = np.unique(terms["hash"], return_inverse=True)
+        _, term = numbered(terms["hash"].copy())
         self.chinese: Values = np.array([has_chinese(entry.folded) for entry in entries], float)
 
-        in_groups = np.bincount(np.unique(term * len(entries) + groups[owner]) // len(entries))
+        in_groups = np.bincount(numbered(term * len(entries) + groups[owner])[0] // len(entries))
         corpus = np.where(self.chinese, self.chinese.sum(), len(entries) - self.chinese.sum())
         idf = np.log1p(corpus.clip(_SMALLEST_CORPUS)[owner] / (in_groups[term] + 0.5))
         weight = terms["weight"] * idf**_IDF_POWER
@@ -106,45 +117,47 @@ class Similarity:
         self._source = np.array([hash(entry.source) for entry in entries])
         self._copies = _copies(entries)
 
-    def neighbours(self, item: int) -> tuple[Indices, Values]:
-        """The entries most like this one, and how much, from 0. An entry may be named twice."""
-        others, facts = self.evidence(item)
-        likeness = weighed(facts, WEIGHTS)
-        for group in self._copies.get(item, ()):
-            sample = group[:_NEIGHBOURS]  # which stands for all of them
-            fading = np.exp(-abs(self._hours[sample] - self._hours[item]) / _FADING_HOURS)
-            others = np.append(others, sample)
-            likeness = np.append(likeness, _COPY * fading * len(group) / len(sample))
-        nearest = np.argsort(-likeness, kind="stable")[:_NEIGHBOURS]
-        return others[nearest], likeness[nearest]
+    def links(self, items: Indices) -> Links:
+        """An entry may be named twice."""
+        askers, others, facts = self.evidence(items)
+        parts = [Links(askers, others, weighed(facts, WEIGHTS))]
+        for asker, item in enumerate(items.tolist()):
+            for group in self._copies.get(item, ()):
+                sample = np.array(group[:NEIGHBOURS])  # which stands for all of them
+                fading = np.exp(-abs(self._hours[sample] - self._hours[item]) / _FADING_HOURS)
+                parts.append(
+                    Links(np.full(len(sample), asker), sample, _COPY * fading * len(group) / len(sample))
+                )
+        return Links(*map(np.concatenate, zip(*parts, strict=True)))
 
-    def evidence(self, entry: int) -> tuple[Indices, Facts]:
-        """The entries that share something with this one, and the facts about each pair."""
-        cells, sharers, products = self._postings.shared(entry)
-        others, column = numbered(sharers)
-        row = self._word[cells]
-        rows = row.max(initial=0) + 2
-        by_word = np.bincount(row * len(others) + column, products, rows * len(others)).reshape(rows, -1)
-        total = by_word.sum(axis=0)
-        whole, names = (
-            np.bincount(column, self._is_whole[cells]),
-            np.bincount(column, products * self._is_name[cells]),
-        )
+    def evidence(self, items: Indices) -> tuple[Indices, Indices, Facts]:
+        """The pairs that share something, as in `Links`, and the facts about each."""
+        shared = self._postings.shared(items, _LEAST_SHARED)
+        entry, others, count = items[shared.askers], shared.others, len(shared.others)
+        total, whole = shared.total(shared.products), shared.total(self._is_whole[shared.cells])
+        names = shared.total(shared.products * self._is_name[shared.cells])
+
+        found, word_of_term = numbered(shared.pairs * (MAX_TITLE + 1) + self._word[shared.cells])
+        pair, by_word = found // (MAX_TITLE + 1), np.bincount(word_of_term, shared.products)
+        with_next = by_word + np.append(by_word[1:] * (np.diff(found) == 1), 0)[: len(found)]
+        best, best_two = largest(pair, by_word, count), largest(pair, with_next, count)
+        terms_of_best = largest(pair, np.bincount(word_of_term) * (by_word == best[pair]), count)
+
         # A number or one Latin name says nothing across languages: 2:1 is no 2-in-1.
         is_kept = (self.chinese[others] == self.chinese[entry]) | (whole > 1)
         is_kept |= self._is_bare[others] | self._is_bare[entry]
         # One shared word, however rare, is a topic (a country, a star), and a story takes a second.
         # Beside an everyday word, a stray character will not do: 火箭 is a rocket, and a basketball team.
-        terms_beyond = np.bincount(column, row != by_word.argmax(axis=0)[column])
-        is_kept &= (total >= _LEAST_SHARED) & (terms_beyond + ((whole > 1) | (names > 0)) > 1)
-        others, by_word, total, names = others[is_kept], by_word[:, is_kept], total[is_kept], names[is_kept]
+        is_kept &= np.bincount(shared.pairs) - terms_of_best + ((whole > 1) | (names > 0)) > 1
+        kept = np.flatnonzero(is_kept)
+        entry, others, total, names = entry[kept], others[kept], total[kept], names[kept]
         is_chinese = self.chinese[others] * self.chinese[entry]
         is_one_source = self._source[others] == self._source[entry]
-        return others, {
+        facts: Facts = {
             "bias": 1,
             "shared": np.log(total),
-            "beyond the best word": np.log(total - by_word.max(axis=0) + 0.02),
-            "beyond the best two in a row": np.log(total - (by_word[1:] + by_word[:-1]).max(axis=0) + 0.02),
+            "beyond the best word": np.log(total - best[kept] + 0.02),
+            "beyond the best two in a row": np.log(total - best_two[kept] + 0.02),
             "names shared": np.sqrt(names),
             "names not shared": np.sqrt(abs(np.maximum(self._names[others], self._names[entry]) - names)),
             "days apart": abs(self._hours[others] - self._hours[entry]) / 24,
@@ -152,6 +165,7 @@ class Similarity:
             "one source": is_one_source,
             "one Chinese source": is_chinese * is_one_source,
         }
+        return shared.askers[kept], others, facts
 
 
 def _copies(entries: Sequence[Candidate]) -> dict[int, list[list[int]]]:
