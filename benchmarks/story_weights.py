@@ -16,12 +16,12 @@ from benchmarks.workspace import CHINESE_WEEK, WORLD_WEEK, hotspider, workspace
 from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.storage.store import open_store
 from hotspider.storage.stories import Candidate, Stories
-from hotspider.stories.grouping import MAX_CANDIDATES, WINDOW
 from hotspider.stories.languages import model
 from hotspider.stories.languages.encoder import Encoder, Vectors
 from hotspider.stories.languages.matching import LanguageSide, evidence
 from hotspider.stories.linkage import Facts, Indices, Values
 from hotspider.stories.similarity import Similarity
+from hotspider.stories.window import MAX_CANDIDATES, WINDOW
 
 _PENALTY = 2
 

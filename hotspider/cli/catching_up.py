@@ -6,8 +6,9 @@ from hotspider.cli.output import console
 from hotspider.cli.progress import progress_bar
 from hotspider.storage.snapshots import EARLIEST, Snapshots
 from hotspider.storage.store import Store
-from hotspider.stories.grouping import WINDOW, update_stories
+from hotspider.stories.grouping import update_stories
 from hotspider.stories.languages.linking import Linking
+from hotspider.stories.window import WINDOW
 
 _NOTICEABLE_BACKLOG = 300
 

@@ -1,6 +1,7 @@
 """The `entries` collection: one document for each source and key, summing up its snapshots."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import AsyncGenerator, Iterable, Iterator
 from dataclasses import dataclass, fields
 from datetime import datetime
@@ -168,25 +169,25 @@ class Entries(Repository):
 
 
 def _summarise(snapshots: Iterable[Document]) -> list[Document]:
-    summaries: dict[tuple[str, str], Document] = {}
+    sightings = defaultdict(list)
     for snapshot in sorted(snapshots, key=lambda snapshot: snapshot["taken_at"]):
         source, moment = snapshot["source"], snapshot["taken_at"]
         day = day_number(moment)
         for row in snapshot["entries"]:
-            summary = summaries.get((source, row["key"]))
-            if summary is None:
-                summary = summaries[source, row["key"]] = {
-                    "_id": entry_id(source, row["key"]),
-                    "source": source,
-                    "first_seen": moment,
-                    "best_rank": row["rank"],
-                    "days": [day],
-                }
-            summary.update(OPTIONAL_FIELDS | row, last_seen=moment)
-            summary["best_rank"] = min(summary["best_rank"], row["rank"])
-            if summary["days"][-1] != day:
-                summary["days"].append(day)
-    return list(summaries.values())
+            sightings[source, row["key"]].append((moment, day, row["rank"], row))
+    summaries = []
+    for (source, key), own in sightings.items():
+        times, days, ranks, rows = zip(*own, strict=True)
+        life = {
+            "first_seen": times[0],
+            "last_seen": times[-1],
+            "best_rank": min(ranks),
+            "days": sorted({*days}),
+        }
+        summaries.append(
+            {"_id": entry_id(source, key), "source": source, **OPTIONAL_FIELDS, **rows[-1], **life}
+        )
+    return summaries
 
 
 def _updates(summaries: list[Document]) -> Iterator[UpdateMany]:

@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from collections import defaultdict
 from collections.abc import AsyncIterator, Collection
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -14,7 +15,7 @@ from hotspider.items import Entry, Snapshot
 from hotspider.storage.clock import is_ahead
 from hotspider.storage.entries import Entries, entry_id, of_sources
 from hotspider.storage.revisions import Revisions
-from hotspider.storage.store import Document, Repository, in_memory
+from hotspider.storage.store import Document, Repository, in_memory, insert_new
 from hotspider.storage.values import MAX_TEXT, has_cut_text, storable
 
 logger = logging.getLogger(__name__)
@@ -64,6 +65,8 @@ class Snapshots(Repository):
         if not new:
             return 0
         await Entries(self.store).absorb(new)
+        if imported and await insert_new(self.db.snapshots, new):  # which costs MongoDB half as much
+            return len(new)
         stamp = {} if imported else {"$currentDate": {"stored_at": True}}
         writes = [UpdateOne({"_id": one["_id"]}, {"$setOnInsert": one, **stamp}, upsert=True) for one in new]
         return (await self.db.snapshots.bulk_write(writes, ordered=False)).upserted_count
@@ -148,22 +151,20 @@ class Snapshots(Repository):
         """The oldest ungrouped snapshots: those within `span`, until they have about so many `rows`."""
         if not (first := await self.first_ungrouped(up_to)):
             return None
-        backlog = Backlog(first, first, [], {})
+        last, ids, titles = first, [], defaultdict[tuple[str, str], dict[str, None]](dict)
         query = {"ungrouped": True, "taken_at": {"$lte": min(up_to, first + span)}}
         fields = ["source", "taken_at", "entries.key", "entries.title"]
         async with self.db.snapshots.find(
             query, fields, sort=_IN_ORDER, hint=_UNGROUPED, batch_size=200
         ) as cursor:
             async for snapshot in cursor:
-                backlog.last = snapshot["taken_at"]
-                backlog.snapshot_ids.append(snapshot["_id"])
+                last, source = snapshot["taken_at"], snapshot["source"]
+                ids.append(snapshot["_id"])
                 for row in snapshot["entries"]:
-                    backlog.titles.setdefault(entry_id(snapshot["source"], row["key"]), {})[row["title"]] = (
-                        None
-                    )
-                if len(backlog.titles) >= rows:
+                    titles[source, row["key"]][row["title"]] = None
+                if len(titles) >= rows:
                     break
-        return backlog
+        return Backlog(first, last, ids, {entry_id(*entry): own for entry, own in titles.items()})
 
     async def mark_grouped(self, backlog: Backlog) -> None:
         await Revisions(self.store).note(backlog.first)

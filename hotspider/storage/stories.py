@@ -7,7 +7,7 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import NamedTuple
 
-from pymongo import DeleteMany, IndexModel, UpdateMany, UpdateOne
+from pymongo import DeleteMany, IndexModel, InsertOne, UpdateMany, UpdateOne
 
 from hotspider.storage.corrections import Corrections
 from hotspider.storage.entries import NEWEST_FIRST, Entries, day_number
@@ -21,6 +21,7 @@ _TITLES_SAMPLED = 5000
 _DAYS_MERGED = 62  # MongoDB merges one sorted scan for each day, up to 200
 
 _MOST_READ = 200
+_SEAL = {"_id": "seal"}
 
 
 @dataclass(slots=True, kw_only=True)
@@ -65,6 +66,13 @@ class Candidate(NamedTuple):
     event: str | None
     title: str = ""
     """As last written."""
+
+
+class Standing(NamedTuple):
+    """What grouping needs to know of a story."""
+
+    size: int
+    thread: str | None
 
 
 class Stories(Repository):
@@ -139,9 +147,17 @@ class Stories(Repository):
             for one in found
         ]
 
-    async def sizes(self, ids: Iterable[str]) -> dict[str, int]:
-        cursor = self.db.events.find({"_id": {"$in": list(ids)}}, ["size"])
-        return {story["_id"]: story["size"] for story in await cursor.to_list()}
+    async def standings(self, ids: Iterable[str]) -> dict[str, Standing]:
+        found = await self.db.events.find({"_id": {"$in": list(ids)}}, ["size", "thread"]).to_list()
+        return {story["_id"]: Standing(story["size"], story.get("thread")) for story in found}
+
+    async def seal(self, mark: str) -> None:
+        """The mark stays until anyone groups or makes a story stale, which all other changes do first."""
+        await self.db.meta.replace_one(_SEAL, {"mark": mark}, upsert=True)
+
+    async def break_seal(self) -> str:
+        """Its mark, or nothing if it was broken already."""
+        return str((await self.db.meta.find_one_and_delete(_SEAL) or {}).get("mark", ""))
 
     async def lives(self, ids: Iterable[str]) -> dict[str, tuple[datetime, datetime]]:
         """When each was first and last seen."""
@@ -163,6 +179,7 @@ class Stories(Repository):
         if story := await self.db.events.find_one(
             {"_id": story_id}, dict.fromkeys(("thread", "related"), False)
         ):
+            await self.break_seal()
             anew = {"stale": True, "size": 0}
             await self.db.events.insert_one(story | anew | {"_id": new_id})
             await self.db.events.update_one({"_id": story_id}, {"$set": anew})
@@ -171,6 +188,7 @@ class Stories(Repository):
     async def mark_stale(self, ids: list[str]) -> None:
         """Call this before taking entries out of stories, so that even after a crash they are rewritten."""
         if ids:
+            await self.break_seal()
             await self.db.events.update_many({"_id": {"$in": ids}}, {"$set": {"stale": True}})
 
     async def stale(self) -> list[str]:
@@ -186,7 +204,7 @@ class Stories(Repository):
         stored = {
             story["_id"]: story for story in await self.db.events.find({"_id": {"$in": list(ids)}}).to_list()
         }
-        writes: list[UpdateOne | DeleteMany] = []
+        writes: list[InsertOne[Document] | UpdateOne | DeleteMany] = []
         reshaped = []  # one that has only stayed on its lists leaves the past as it was
         for document in map(_document, stories):
             before = stored.pop(document["_id"], {})
@@ -194,10 +212,13 @@ class Stories(Repository):
                 document |= dict.fromkeys(LaterStep, newest[document["_id"]])
             if "stale" in before or document["size"] != before.get("size"):
                 reshaped.append(document)
-            if "stale" in before or any(before.get(name) != value for name, value in document.items()):
-                change = {"$set": document, "$unset": {"stale": ""}}
-                writes.append(UpdateOne({"_id": document["_id"]}, change, upsert=True))
-        await self.db.events.bulk_write([*writes, DeleteMany({"_id": {"$in": list(stored)}})], ordered=False)
+            news = {name: value for name, value in document.items() if before.get(name) != value}
+            if not before:
+                writes.append(InsertOne(document))
+            elif news or "stale" in before:
+                writes.append(UpdateOne({"_id": document["_id"]}, {"$set": news, "$unset": {"stale": ""}}))
+        if writes := writes + [DeleteMany({"_id": {"$in": list(stored)}})] * bool(stored):
+            await self.db.events.bulk_write(writes, ordered=False)
         if stored:
             await self.db.counterparts.delete_many({"stories": {"$in": list(stored)}})
         await Revisions(self.store).note_lives([*reshaped, *stored.values()])
@@ -339,12 +360,18 @@ class Threads(Repository):
             UpdateMany({"thread": old}, {"$set": {"thread": new}}) for old, new in threading.merges.items()
         ]
         placed = list(threading.threads.keys() | threading.related.keys())
+        alone = []
         for story in placed:
-            values = {"thread": threading.threads.get(story, "$$REMOVE")}
-            related = (
-                {"related": threading.related[story] or "$$REMOVE"} if story in threading.related else {}
-            )
-            writes.append(UpdateOne({"_id": story}, [{"$set": values | related}]))
+            values: Document = {"thread": threading.threads.get(story)}
+            if story in threading.related:
+                values["related"] = threading.related[story]
+            if given := {name: value for name, value in values.items() if value}:
+                absent = dict.fromkeys(values.keys() - given.keys(), "")
+                writes.append(UpdateOne({"_id": story}, {"$set": given, "$unset": absent}))
+            else:
+                alone.append(story)
+        if alone:
+            writes.append(UpdateMany({"_id": {"$in": alone}}, {"$unset": {"thread": "", "related": ""}}))
         if writes:
             await self.db.events.bulk_write(writes)
             merged = {"thread": {"$in": list(threading.merges.values())}}

@@ -1,8 +1,11 @@
 """Decides which story each new entry joins, and which thread each story that has grown."""
 
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
+from datetime import timedelta
 from functools import lru_cache
+from struct import Struct
 
 import numpy as np
 
@@ -10,6 +13,7 @@ from hotspider.storage.entries import entry_id
 from hotspider.storage.stories import Candidate, Threading
 from hotspider.stories.linkage import Groups, Indices, Links, Postings, Values, largest, numbered
 from hotspider.stories.similarity import Similarity
+from hotspider.stories.window import WINDOW
 from hotspider.text.words import (
     Word,
     english_names,
@@ -21,6 +25,7 @@ from hotspider.text.words import (
     words,
 )
 
+_AT_A_TIME = timedelta(hours=6)
 _STORY_THRESHOLD, _STORY_SIZE_POWER = 0.19, 1
 _THREAD_THRESHOLD, _THREAD_SIZE_POWER = 0.15, 0.9
 _OLDER_STORY = 0.5  # at 1, a subject that runs for a week falls apart
@@ -42,6 +47,35 @@ _FADING_HOURS = 200
 _ANY = 1e-12
 
 _TERM = np.dtype([("hash", np.int64), ("weight", np.float32), ("is_latin", bool), ("rarity", np.float32)])
+_pack = Struct("=qf?f").pack
+
+
+def regroup_in_turn(
+    entries: Sequence[Candidate], sizes: Mapping[str, int], apart: Iterable[tuple[str, str]]
+) -> list[str]:
+    """As `regroup`, a few hours at a time, or the words of a big story that is not yet one would seem common.
+
+    Give the entries in order of arrival.
+    """
+    sizes, apart = dict(sizes), list(apart)
+    while new := [entry.first_seen for entry in entries if not entry.event]:
+        last = new[bisect_right(new, new[0] + _AT_A_TIME) - 1]
+        since, until = new[0] - WINDOW, last + WINDOW
+        near = [
+            one
+            for one in entries
+            if (since <= one.first_seen < until if one.event else one.first_seen <= last)
+        ]
+        outcome = zip(near, regroup(near, sizes, apart), strict=True)
+        heirs = {entry.event or entry.id: story for entry, story in outcome if entry.event != story}
+        for old, story in heirs.items():
+            sizes[story] = sizes.get(story, 1) + (sizes.pop(old, 1) if old != story else 0)
+        apart = [(heirs.get(one, one), heirs.get(other, other)) for one, other in apart]
+        entries = [
+            one._replace(event=heirs[old]) if (old := one.event or one.id) in heirs else one
+            for one in entries
+        ]
+    return [str(entry.event) for entry in entries]
 
 
 def regroup(
@@ -111,48 +145,44 @@ def rethread(
             result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
             result.merges |= {other: thread for other in held if other != thread}
     for story in places.keys() & grown:
-        others, likeness = groups.neighbours(places[story])
-        is_apart = groups.of_item[others] != groups.of_item[places[story]]
-        related = others[is_apart & (likeness >= _RELATED_THRESHOLD)][:_MOST_RELATED]
-        result.related[story] = [ids[other] for other in related]
+        own = groups.of_item[places[story]]
+        result.related[story] = [
+            ids[other]
+            for other, likeness in groups.neighbours(places[story])
+            if likeness >= _RELATED_THRESHOLD and groups.of_item[other] != own
+        ][:_MOST_RELATED]
     return result
 
 
 @lru_cache(maxsize=25_000)
 def _terms(folded: str) -> bytes:
     """A title's words, and pairs of them, since a new name is cut in pieces. Packed, for the cache's sake."""
-    terms: dict[str, float] = {}
-    rarities: dict[str, float] = {}
     if is_digest(folded):
         return b""
-    news, is_chinese = speaker_end(folded), has_chinese(folded)
-    previous: tuple[Word, float] | None = None
+    terms: dict[str, tuple[float, bool, float]] = {}
+    news, in_chinese = speaker_end(folded), has_chinese(folded)
+    last, last_end, last_weight, was_chinese = "", 0, 0.0, False
     for word in words(without_publisher(folded)):
-        if word.is_grammar or word.is_number:
+        text, start, end, is_chinese, is_grammar, is_number, tag = word
+        if is_grammar or is_number:
             continue
-        weight = rarity(word.text) ** 2 if word.is_chinese else 1
+        weight = rarity(text) ** 2 if is_chinese else 1
         weight *= _NAME if word.is_name else _VERB if word.is_verb else 1
-        weight *= _SPEAKER if word.end <= news else 1
-        terms[word.text] = weight * (_CHARACTER if len(word.text) == 1 else 1)
-        rarities[word.text] = _rarity(word)
-        if previous and word.start - previous[0].end <= (not word.is_chinese):
-            pair = previous[0].text + word.text
+        weight *= _SPEAKER if end <= news else 1
+        terms[text] = weight * (_CHARACTER if len(text) == 1 else 1), not is_chinese, _rarity(word)
+        if last and start - last_end <= (not is_chinese):
+            pair, is_latin = last + text, not (is_chinese or was_chinese)
             # A word with one more character on its end, such as 斩杀线, is how most new words are made.
-            is_coinage = word.is_chinese and (len(pair), len(word.text), word.tag[0]) == (3, 1, "n")
-            terms[pair] = _COINAGE if is_coinage and word.end > news else _PAIR * max(weight, previous[1])
-            is_word = is_coinage or len(pair) == 2
-            rarities[pair] = (
-                min(rarity(pair), rarity(previous[0].text) if is_coinage else 1) if is_word else 0
+            is_coinage = is_chinese and len(pair) == 3 and len(text) == 1 and tag[0] == "n"
+            rare = min(rarity(pair), rarity(last) if is_coinage else 1) if is_coinage or len(pair) == 2 else 0
+            terms[pair] = (
+                _COINAGE if is_coinage and end > news else _PAIR * max(weight, last_weight),
+                is_latin,
+                rare,
             )
-        previous = word, weight
+        last, last_end, last_weight, was_chinese = text, end, weight, is_chinese
     # The languages share no term: AG is a team in one, and an attorney general in the other.
-    return np.array(
-        [
-            (hash((term, is_chinese)), weight, not has_chinese(term), rarities[term])
-            for term, weight in terms.items()
-        ],
-        _TERM,
-    ).tobytes()
+    return b"".join([_pack(hash((term, in_chinese)), *rest) for term, rest in terms.items()])
 
 
 def _rarity(word: Word) -> float:
@@ -170,7 +200,7 @@ class StorySimilarity:
         packed = [_terms(entry.folded) for entry in entries]
         found = np.frombuffer(b"".join(packed), _TERM)
         owner = np.repeat(np.arange(len(entries)), [len(one) // _TERM.itemsize for one in packed])
-        is_chinese = np.array([has_chinese(entry.folded) for entry in entries])
+        is_chinese = np.array([has_chinese(entry.folded) for entry in entries], bool)
         sizes = np.bincount(stories)
         self.chinese: Values = np.bincount(stories, is_chinese) / sizes
         self._hours = np.bincount(stories, [entry.first_seen.timestamp() / 3600 for entry in entries]) / sizes
@@ -181,9 +211,8 @@ class StorySimilarity:
         hashes, term = numbered(found["hash"].copy())
         first = np.full(len(hashes), len(term))
         np.minimum.at(first, term, np.arange(len(term)))
-        is_name = np.isin(
-            found["hash"], [hash((name, False)) for name in english_names(one.title for one in entries)]
-        )
+        names = [hash((name, False)) for name in english_names(one.title for one in entries)]
+        is_name = np.isin(hashes, names)[term]
         share = found["weight"] / titles[sides[owner]]
         cells, cell = numbered(sides[owner] * len(hashes) + term)
         weight = np.bincount(cell, share).astype(float)

@@ -14,13 +14,11 @@ from hotspider.storage.snapshots import EARLIEST, LATEST, Backlog, Snapshots
 from hotspider.storage.store import Store
 from hotspider.storage.stories import Candidate, LaterStep, Stories, Threading, Threads
 from hotspider.stories.summary import summarise
+from hotspider.stories.window import Window, resumed_window
 
 LEASE = "events"
-WINDOW = timedelta(hours=48)
-"""A new entry is compared with those that first appeared within this time of it."""
-MAX_CANDIDATES = 20_000
 
-_STEP = timedelta(hours=6)
+_STEP = timedelta(hours=48)
 _THREAD_STEP = timedelta(hours=24)
 _STEP_ROWS = 10_000
 _STORIES_PER_WRITE = 1000
@@ -30,7 +28,7 @@ async def has_backlog(store: Store, up_to: datetime = LATEST) -> bool:
     """Whether `update_stories` has anything to do."""
     return bool(
         await Snapshots(store).first_ungrouped(up_to)
-        or await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, 1)
+        or await Stories(store).waiting(LaterStep.THREAD, _STEP, 1)
     )
 
 
@@ -46,16 +44,21 @@ async def update_stories(
     # Those that arrive meanwhile are left to the next call, or a busy crawl could keep this one for ever.
     last = await snapshots.last_ungrouped() or EARLIEST
     is_wanted = partial(has_backlog, store, last)
-    if not await is_wanted():
+    if last == EARLIEST and not await is_wanted():
         return
     async with Leases(store).wait_for(LEASE, patience=math.inf if wait else 0, is_wanted=is_wanted) as held:
-        while held and (backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS)):
-            await _group(store, backlog)
-            await snapshots.mark_grouped(backlog)
-            if progress:
-                progress(len(backlog.snapshot_ids))
-        while held and (grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS)):
-            await _thread(store, grown)
+        if not held:
+            return
+        async with resumed_window(store) as window:
+            if window.is_new:  # what a crash has left stale must not change behind its back
+                await sum_up(store)
+            while backlog := await snapshots.backlog(last, _STEP, _STEP_ROWS):
+                await _group(store, window, backlog)
+                await snapshots.mark_grouped(backlog)
+                if progress:
+                    progress(len(backlog.snapshot_ids))
+            while grown := await Stories(store).waiting(LaterStep.THREAD, _THREAD_STEP, _STEP_ROWS):
+                await _thread(store, window, grown)
 
 
 async def sum_up(store: Store, ids: Iterable[str] = ()) -> None:
@@ -90,62 +93,60 @@ async def kept_apart(store: Store, entry_ids: Iterable[str]) -> set[tuple[str, s
     return pairs | {(other, one) for one, other in pairs}
 
 
-async def entries_around(store: Store, stories: dict[str, datetime]) -> list[Candidate]:
-    """In order of arrival, those that stories which grew at these times are compared with."""
-    first, last = min(stories.values()), max(stories.values())
-    return sorted(await Stories(store).candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES))
-
-
-async def _group(store: Store, backlog: Backlog) -> None:
-    stories = Stories(store)
+async def _group(store: Store, window: Window, backlog: Backlog) -> None:
     seen = await Entries(store).get(backlog.titles)
     changed = await asyncio.to_thread(new_or_reworded, seen.values(), backlog.titles)
+    current = [
+        _by_first_title(changed.get(one.id) or _candidate(one, one.folded or "")) for one in seen.values()
+    ]
+    window.add(entry for entry in current if entry.event)
     merges: dict[str, str] = {}
-    if new := [
-        entry._replace(folded=entry.folded.partition("\n")[0])
-        for entry in changed.values()
-        if not entry.event
-    ]:
-        founded, merges = await _decide(stories, new, backlog.first, backlog.last)
+    if new := [entry for entry in current if not entry.event and entry.id in changed]:
+        founded, merges = await _decide(store, window, new, (backlog.first, backlog.last))
         for entry in list(changed.values()):
             story = entry.event or founded[entry.id]
             changed[entry.id] = entry._replace(event=merges.get(story, story))
-    await stories.assign(changed.values(), merges)
-    await sum_up(store, filter(None, (changed.get(entry.id, entry).event for entry in seen.values())))
+    await Stories(store).assign(changed.values(), merges)
+    touched = {story for one in seen.values() if (story := changed.get(one.id, one).event)}
+    await sum_up(store, touched)
+    window.forget({*touched, *merges, *merges.values()})
 
 
 async def _decide(
-    stories: Stories, new: list[Candidate], first: datetime, last: datetime
+    store: Store, window: Window, new: list[Candidate], period: tuple[datetime, datetime]
 ) -> tuple[dict[str, str], dict[str, str]]:
     """The story of each new entry, and for each story that is merged away, the one that it joins."""
-    known = await stories.candidates(first - WINDOW, last + WINDOW, MAX_CANDIDATES)
-    sizes = await stories.sizes({entry.event or entry.id for entry in (*known, *new)})
-    entries = sorted([*known, *new], key=lambda entry: (entry.first_seen, entry.id))
-    apart = await kept_apart(stories.store, (entry.id for entry in known))
-    outcome = list(zip(entries, await asyncio.to_thread(_regroup, entries, sizes, apart), strict=True))
-    founded = {entry.id: story for entry, story in outcome if not entry.event}
+    known = await window.around(period)
+    entries = sorted([*known, *new])
+    stories = await window.stories({entry.event or entry.id for entry in entries})
+    sizes = {story: standing.size for story, standing in stories.items()}
+    apart = await kept_apart(store, (entry.id for entry in known))
+    outcome = zip(entries, await asyncio.to_thread(_regroup, entries, sizes, apart), strict=True)
+    moved = [(entry, story) for entry, story in outcome if entry.event != story]
+    window.add(entry._replace(event=story) for entry, story in moved)
+    founded = {entry.id: story for entry, story in moved if not entry.event}
     # An entry that was deleted as old and has come back can still be the namesake of a living story.
-    before = (
-        (entry.event or entry.id, story) for entry, story in outcome if entry.event or entry.id in sizes
-    )
+    before = ((entry.event or entry.id, story) for entry, story in moved if entry.event or entry.id in sizes)
     return founded, {old: story for old, story in before if old != story}
 
 
 def _regroup(entries: list[Candidate], sizes: dict[str, int], apart: set[tuple[str, str]]) -> list[str]:
-    from hotspider.stories.clustering import regroup  # in the thread, since NumPy takes a while to load
+    from hotspider.stories.clustering import regroup_in_turn  # here, since NumPy takes a while to load
 
-    return regroup(entries, sizes, apart)
+    return regroup_in_turn(entries, sizes, apart)
 
 
-async def _thread(store: Store, grown: dict[str, datetime]) -> None:
+async def _thread(store: Store, window: Window, grown: dict[str, datetime]) -> None:
     stories, threads = Stories(store), Threads(store)
-    entries = await entries_around(store, grown)
-    before = await threads.of({str(entry.event) for entry in entries})
+    entries = await window.around(grown.values())
+    standings = await window.stories({str(entry.event) for entry in entries})
+    before = {story: standing.thread for story, standing in standings.items() if standing.thread}
     if entries:
         sizes = await stories.thread_sizes(set(before.values()))
         apart = await kept_apart(store, (entry.id for entry in entries))
         after = await asyncio.to_thread(_rethread, entries, before, sizes, grown, apart)
         await threads.apply(after, {before[story] for story in grown if story in before})
+        window.forget({*grown, *after.threads})
     await stories.mark_done(LaterStep.THREAD, grown)
 
 
@@ -169,9 +170,15 @@ def new_or_reworded(
     An entry's `folded` has a line for each title that it has had, so that all stay searchable.
     """
     return {
-        entry.id: Candidate(
-            entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event, entry.title
-        )
+        entry.id: _candidate(entry, folded)
         for entry in entries
         if (folded := with_titles(entry.folded, titles[entry.id])) != entry.folded
     }
+
+
+def _candidate(entry: StoredEntry, folded: str) -> Candidate:
+    return Candidate(entry.first_seen, entry.id, entry.source, folded, entry.url, entry.event, entry.title)
+
+
+def _by_first_title(entry: Candidate) -> Candidate:
+    return entry._replace(folded=entry.folded.partition("\n")[0]) if "\n" in entry.folded else entry

@@ -1,8 +1,8 @@
 """Joins items into groups, the likeliest pair first: entries into stories, and stories into threads."""
 
 import heapq
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import pairwise
 from typing import Any, NamedTuple, Protocol
 
@@ -17,7 +17,7 @@ Facts = dict[str, NDArray[Any] | float]
 """By name, what is known of each of some pairs."""
 
 _MOST_ROWS_OF_A_TERM = 300  # a term of more rows than this says too little to be worth following
-NEIGHBOURS = 100
+NEIGHBOURS, _LEAST_LIKENESS = 100, 0.002
 _ITEMS_AT_ONCE, _PAIRS_AT_ONCE = 200, 100_000  # enough to be worth NumPy's while, and to stay in the cache
 
 
@@ -31,7 +31,8 @@ class Links(NamedTuple):
 
     def nearest(self) -> "Links":
         """Each asker's few nearest, in the order of the askers, and then the nearest first."""
-        order = np.lexsort((-self.likeness, self.askers))
+        order = np.flatnonzero(self.likeness >= _LEAST_LIKENESS)
+        order = order[np.lexsort((-self.likeness[order], self.askers[order]))]
         askers = self.askers[order]
         order = order[np.arange(len(order)) - _starts(np.bincount(askers))[askers] < NEIGHBOURS]
         return Links(self.askers[order], self.others[order], self.likeness[order])
@@ -53,14 +54,14 @@ class Groups:
         self, likeness: Likeness, of_item: Indices, sizes: Sequence[float], size_power: float
     ) -> None:
         """`sizes` may count members that are not among the items."""
-        self.of_item = of_item
+        self.of_item: list[int] = of_item.tolist()
         self._members: list[list[int]] = [[] for _ in sizes]
-        for item, group in enumerate(of_item.tolist()):
+        for item, group in enumerate(self.of_item):
             self._members[group].append(item)
-        self._sizes = np.maximum(sizes, np.bincount(of_item))
-        self._chinese = np.bincount(of_item, likeness.chinese) / np.bincount(of_item)
+        self._sizes: list[float] = np.maximum(sizes, np.bincount(of_item)).tolist()
+        self._chinese: list[float] = (np.bincount(of_item, likeness.chinese) / np.bincount(of_item)).tolist()
         self._likeness, self._size_power = likeness, size_power
-        self._links: dict[int, tuple[Indices, Values]] = {}
+        self._links: dict[int, dict[int, float]] = {}
         self._neighbours: dict[int, tuple[Indices, Values]] = {}
         self._apart: dict[int, list[int]] = {}
 
@@ -89,36 +90,40 @@ class Groups:
                 linkage, _ = self._nearest(group)
             heapq.heappush(queue, (-linkage, group))
 
-    def neighbours(self, item: int) -> tuple[Indices, Values]:
+    def neighbours(self, item: int) -> Iterator[tuple[int, float]]:
         """The nearest first. Ask only about the members of groups that were given to `grow`."""
         others, likeness = self._neighbours[item]
-        return others % len(self.of_item), likeness
+        return zip((others % len(self.of_item)).tolist(), likeness.tolist(), strict=True)
 
     def _nearest(self, group: int) -> tuple[float, int]:
         """The strongest linkage to another group, and that group."""
-        items, likeness = self._links_of(group)
-        is_across, items = np.divmod(items, len(self.of_item))
-        if is_across.any():  # that must never pull two groups of one language together
-            is_opposite = abs(self._chinese[self.of_item[items]] - self._chinese[group]) == 1
-            likeness = likeness * (is_opposite | (is_across == 0))
-        others, totals = summed(self.of_item[items], likeness)
-        # A group's titles in one language are no reason to keep out a title in the other.
-        ours, theirs = self._chinese[group], self._chinese[others]
-        comparable = ours * theirs + (1 - ours) * (1 - theirs)
-        pairs = (
-            self._sizes[others] * self._sizes[group] * np.where(comparable, np.maximum(comparable, 0.25), 1)
-        )
-        linkage = (others != group) * totals / pairs**self._size_power
-        if group in self._apart:
-            linkage[np.isin(others, self.of_item[self._apart[group]])] = 0
-        return (float(linkage.max()), int(others[linkage.argmax()])) if len(others) else (0.0, group)
+        of_item, chinese, sizes, count = self.of_item, self._chinese, self._sizes, len(self.of_item)
+        ours, totals = chinese[group], defaultdict[int, float](float)
+        for item, likeness in self._links_of(group).items():
+            if item < count:
+                totals[of_item[item]] += likeness
+            elif abs(chinese[other := of_item[item - count]] - ours) == 1:
+                totals[other] += likeness  # that must never pull two groups of one language together
+        for other in (group, *(of_item[item] for item in self._apart.get(group, ()))):
+            totals.pop(other, None)
+        best, nearest = 0.0, group
+        for other, total in totals.items():
+            # A group's titles in one language are no reason to keep out a title in the other.
+            comparable = ours * chinese[other] + (1 - ours) * (1 - chinese[other]) or 1
+            pairs = sizes[other] * sizes[group] * (comparable if comparable > 0.25 else 0.25)
+            if (linkage := total / pairs**self._size_power) > best or (linkage == best and other < nearest):
+                best, nearest = linkage, other
+        return best, nearest
 
     def _join(self, one: int, other: int) -> int:
         kept, gone = both = sorted((one, other))
-        self._links[kept] = _added([self._links_of(kept), self._links_of(gone)])
-        self.of_item[self._members[gone]] = kept
-        self._chinese[kept] = self._chinese[both] @ self._sizes[both] / self._sizes[both].sum()
-        self._sizes[kept] += self._sizes[gone]
+        fewer, more = sorted(map(self._links_of, both), key=len)
+        self._links[kept] = _added(more, fewer.items())
+        for item in self._members[gone]:
+            self.of_item[item] = kept
+        size = self._sizes[kept] + self._sizes[gone]
+        self._chinese[kept] = sum(self._chinese[group] * self._sizes[group] for group in both) / size
+        self._sizes[kept] = size
         self._members[kept] += self._members[gone]
         self._members[gone] = []
         del self._links[gone]
@@ -126,12 +131,13 @@ class Groups:
             self._apart.setdefault(kept, []).extend(self._apart.pop(gone))
         return kept
 
-    def _links_of(self, group: int) -> tuple[Indices, Values]:
+    def _links_of(self, group: int) -> dict[int, float]:
         """Items that are like the group's members, and the sum of each one's likeness to them."""
         if group not in self._links:
             self._find_neighbours([group])
-            links = [self._neighbours[item] for item in self._members[group]]
-            self._links[group] = links[0] if len(links) == 1 else _added(links)
+            self._links[group] = {}
+            for others, likeness in map(self._neighbours.__getitem__, self._members[group]):
+                _added(self._links[group], zip(others.tolist(), likeness.tolist(), strict=True))
         return self._links[group]
 
     def _find_neighbours(self, groups: Iterable[int]) -> None:
@@ -149,8 +155,10 @@ class Groups:
                 self._neighbours[item] = others[first:end], likeness[first:end]
 
 
-def _added(parts: list[tuple[Indices, Values]]) -> tuple[Indices, Values]:
-    return summed(np.concatenate([keys for keys, _ in parts]), np.concatenate([one for _, one in parts]))
+def _added(totals: dict[int, float], more: Iterable[tuple[int, float]]) -> dict[int, float]:
+    for key, value in more:
+        totals[key] = totals.get(key, 0) + value
+    return totals
 
 
 class SharedTerms(NamedTuple):
@@ -225,12 +233,6 @@ def weighed(facts: Facts, weights: Mapping[str, float]) -> Values:
     return np.logaddexp(0, log_odds(facts, weights))
 
 
-def summed(keys: Indices, values: Values) -> tuple[Indices, Values]:
-    """Each key once, with the sum of its values."""
-    unique, places = numbered(keys)
-    return unique, np.bincount(places, values).astype(float, copy=False)
-
-
 def largest(places: Indices, values: NDArray[Any], count: int) -> Values:
     """For each of so many places, the largest of its values, or 0."""
     found = np.zeros(count)
@@ -239,7 +241,7 @@ def largest(places: Indices, values: NDArray[Any], count: int) -> Values:
 
 
 def numbered(keys: Indices) -> tuple[Indices, Indices]:
-    """Each key once, and where each is among those. For a few keys, `np.unique` takes thrice as long."""
+    """Each key once, and where each is among those. `np.unique` takes longer."""
     order = keys.argsort()
     ordered, is_new, places = keys[order], np.ones(len(keys), bool), np.empty_like(order)
     is_new[1:] = ordered[1:] != ordered[:-1]

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from functools import lru_cache
+from struct import Struct
 
 import numpy as np
 
@@ -57,33 +58,34 @@ _LEAST_SHARED = 0.03
 _TERM = np.dtype(
     [("hash", np.int64), ("weight", np.float32), ("word", np.int16), ("is_whole", bool), ("is_name", bool)]
 )
+_pack = Struct("=qfh??").pack
 
 
 @lru_cache(maxsize=25_000)
 def _terms(folded: str) -> bytes:
     """A title's words and, as Chinese abbreviates freely, their characters. Packed, for the cache's sake."""
-    terms: dict[str, tuple[float, int, bool, bool]] = {}
     if is_digest(folded):  # it would join all that it lists
         return b""
+    terms: dict[str, bytes] = {}
     previous_end, news = -1, speaker_end(folded)
     for number, word in enumerate(words(without_publisher(folded))):
-        if word.is_chinese:
-            weight = (
-                rarity(word.text)
-                * (_GRAMMAR if word.is_grammar else 1)
-                * (_SPEAKER if word.end <= news else 1)
-            )
-            run = folded[word.start - (previous_end == word.start) : word.end]
-            found = dict.fromkeys([f" {word.text}"] * (len(word.text) > 1) + list(word.text), weight)
-            found |= {run[at : at + 2]: weight * _CHARACTER_PAIR for at in range(len(run) - 1)}
-            previous_end = word.end
-        else:
-            found = {} if word.is_grammar else {stem(word.text): _NUMBER_OR_LATIN}
-        for term, weight in found.items():
-            is_whole = (term[0] == " " or not word.is_chinese) and not word.is_number
-            is_name = word.is_name and not word.is_number and word.end > news
-            terms.setdefault(term, (weight, number, is_whole, is_name))
-    return np.array([(hash(term), *rest) for term, rest in terms.items()], _TERM).tobytes()
+        text, start, end, is_chinese, is_grammar, is_number, _ = word
+        is_name = word.is_name and not is_number and end > news
+        if not is_chinese:
+            if not is_grammar and (term := stem(text)) not in terms:
+                terms[term] = _pack(hash(term), _NUMBER_OR_LATIN, number, not is_number, is_name)
+            continue
+        weight = rarity(text) * (_GRAMMAR if is_grammar else 1) * (_SPEAKER if end <= news else 1)
+        if len(text) > 1 and (term := f" {text}") not in terms:
+            terms[term] = _pack(hash(term), weight, number, not is_number, is_name)
+        for term in text:
+            if term not in terms:
+                terms[term] = _pack(hash(term), weight, number, False, is_name)
+        for at in range(start - (previous_end == start), end - 1):
+            if (term := folded[at : at + 2]) not in terms:
+                terms[term] = _pack(hash(term), weight * _CHARACTER_PAIR, number, False, is_name)
+        previous_end = end
+    return b"".join(terms.values())
 
 
 class Similarity:
@@ -96,22 +98,27 @@ class Similarity:
         lengths = [len(one) // _TERM.itemsize for one in packed]
         owner = np.repeat(np.arange(len(entries)), lengths)
         self._word = terms["word"].astype(np.intp)
-        _, term = numbered(terms["hash"].copy())
+        hashes, term = numbered(terms["hash"].copy())
         self.chinese: Values = np.array([has_chinese(entry.folded) for entry in entries], float)
 
-        in_groups = np.bincount(numbered(term * len(entries) + groups[owner])[0] // len(entries))
-        corpus = np.where(self.chinese, self.chinese.sum(), len(entries) - self.chinese.sum())
-        idf = np.log1p(corpus.clip(_SMALLEST_CORPUS)[owner] / (in_groups[term] + 0.5))
-        weight = terms["weight"] * idf**_IDF_POWER
+        in_group = np.sort(term * len(entries) + groups[owner])
+        in_groups = np.bincount(in_group // len(entries), np.diff(in_group, prepend=-1) > 0)
+        corpus = np.array([len(entries) - self.chinese.sum(), self.chinese.sum()]).clip(_SMALLEST_CORPUS)
+        idf = np.log1p(corpus[:, None] / (np.arange(len(entries) + 1) + 0.5)) ** _IDF_POWER
+        is_chinese = self.chinese.astype(np.intp)[owner]
+        weight = terms["weight"] * idf[is_chinese, in_groups.astype(np.intp)[term]]
         names = [hash(stem(name)) for name in english_names(entry.title for entry in entries)]
-        self._is_name = np.where(self.chinese[owner], terms["is_name"], np.isin(terms["hash"], names))
+        self._is_name = np.where(is_chinese, terms["is_name"], np.isin(hashes, names)[term])
         norm = np.sqrt(np.bincount(owner, weight**2, len(entries)))
         usual_norm = np.median(norm[owner]) if len(owner) else 1
-        weight /= norm[owner] ** _LENGTH_POWER * usual_norm ** (1 - _LENGTH_POWER)
+        weight /= (norm**_LENGTH_POWER * usual_norm ** (1 - _LENGTH_POWER))[owner]
 
         self._is_whole = terms["is_whole"].copy()
         self._names = np.bincount(owner, weight**2 * self._is_name, len(entries))
-        self._is_bare = np.array([not language_of(entry.folded) for entry in entries])
+        self._is_bare = self.chinese == 0
+        self._is_bare[self._is_bare] = [
+            not language_of(entries[at].folded) for at in np.flatnonzero(self._is_bare).tolist()
+        ]
         self._postings = Postings(owner, term, weight)
         self._hours = np.array([entry.first_seen.timestamp() / 3600 for entry in entries])
         self._source = np.array([hash(entry.source) for entry in entries])
@@ -170,12 +177,15 @@ class Similarity:
 
 def _copies(entries: Sequence[Candidate]) -> dict[int, list[list[int]]]:
     """For each entry, those with the very same title, and those with the same link."""
-    uses = Counter((entry.source, entry.url) for entry in entries)
-    alike = defaultdict(list)
+    titles, urls = Counter(entry.folded for entry in entries), Counter(entry.url for entry in entries)
+    linked = [(index, entry) for index, entry in enumerate(entries) if entry.url and urls[entry.url] > 1]
+    uses = Counter((entry.source, entry.url) for _, entry in linked)
+    alike = defaultdict[tuple[str, str | None], list[int]](list)
     for index, entry in enumerate(entries):
-        if entry.folded:
+        if entry.folded and titles[entry.folded] > 1:
             alike["title", entry.folded].append(index)
-        if entry.url and uses[entry.source, entry.url] == 1:  # some feeds give all entries one link
+    for index, entry in linked:
+        if uses[entry.source, entry.url] == 1:  # some feeds give all entries one link
             alike["url", entry.url].append(index)
     copies = defaultdict(list)
     for indices in alike.values():

@@ -170,12 +170,9 @@ def _singular(word: str) -> str:
 
 def english_names(titles: Iterable[str]) -> set[str]:
     """The words, in lower case, that have a capital nearly wherever a sentence would not need one."""
-    votes: Counter[str] = Counter()
-    for title in titles:
-        capital, small = _evidence(title)
-        votes.update(capital.split())
-        votes.subtract(small.split() * _CAPITALS_PER_SMALL)
-    return set(+votes)
+    found = list(map(_evidence, titles))
+    capital, small = (Counter(" ".join([one[side] for one in found]).split()) for side in (0, 1))
+    return {word for word, count in capital.items() if count > small[word] * _CAPITALS_PER_SMALL}
 
 
 @lru_cache(maxsize=25_000)

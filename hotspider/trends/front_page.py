@@ -12,9 +12,9 @@ from hotspider.storage.ranks import Positions
 from hotspider.storage.revisions import Days
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, open_store
-from hotspider.stories.grouping import WINDOW
 from hotspider.stories.reading import BriefStory
 from hotspider.stories.threads import Thread, top_threads
+from hotspider.stories.window import WINDOW
 from hotspider.trends.keywords import KEYWORDS
 from hotspider.trends.past_days import DayAnswer
 from hotspider.trends.rising import RisingStory, rising_stories

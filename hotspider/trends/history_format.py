@@ -22,6 +22,7 @@ _EXPECTED_TIME = "expected a time such as 2026-01-31T08:00:00Z"
 _NO_NOW = datetime(1970, 1, 1, tzinfo=UTC)
 """A snapshot's own time cannot be `yesterday`: counted from here, it is refused as too early."""
 _ANOTHER_ZONE = timezone(timedelta(minutes=1))
+_KEYS_KEPT = 2000
 
 
 def _heat(value: Any) -> Any:
@@ -80,6 +81,8 @@ class LineReader:
         moment = self._time(line.taken_at, _NO_NOW, "`taken_at`")
         if not 1990 <= moment.year < 2200:
             raise ValueError(f"`taken_at` is {line.taken_at!r:.40}: {_EXPECTED_TIME}")
+        if line.source in self._lists and line.source not in self._rules:
+            self._rules[line.source] = _KeyRule(self._lists[line.source])
         entries = [self._entry(line.source, moment, place, row) for place, row in enumerate(line.entries, 1)]
         best: dict[str, Entry] = {}
         for entry in sorted(entries, key=lambda entry: entry.rank):
@@ -93,12 +96,10 @@ class LineReader:
 
     def _entry(self, source: str, moment: datetime, place: int, row: _FileEntry) -> Entry:
         extra = {**(row.model_extra or {}), **(row.extra or {})}
-        if source in self._lists and source not in self._rules:
-            self._rules[source] = _KeyRule(self._lists[source])
         return Entry(
             source=source,
             rank=row.rank or place,
-            key=without_codes(row.key or "")
+            key=(row.key and without_codes(row.key))
             or (self._rules[source].key(row, extra) if source in self._rules else collapse(row.title)),
             title=row.title,
             url=row.url or None,
@@ -133,8 +134,18 @@ class _KeyRule:
             name: [pick for pick in picks if pick.template and names_in(pick.template) <= known]
             for name, picks in source.fields.items()
         }
+        self._known: dict[tuple[object, ...], str] = {}
 
     def key(self, row: _FileEntry, extra: dict[str, Any]) -> str:
+        """Most rows were in the snapshot before, and reading a link takes long."""
+        given = row.title, row.id, row.url, repr(extra)
+        if given not in self._known:
+            if len(self._known) >= _KEYS_KEPT:
+                self._known.clear()
+            self._known[given] = self._read_key(row, extra)
+        return self._known[given]
+
+    def _read_key(self, row: _FileEntry, extra: dict[str, Any]) -> str:
         values = {**extra, "title": row.title, "id": row.id, "url": row.url}
 
         def value_of(name: str) -> Any:

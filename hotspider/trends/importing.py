@@ -3,6 +3,7 @@
 It is JSON Lines, or CSV with a row for each entry of each snapshot: ours, also once Excel has saved it.
 """
 
+import asyncio
 import codecs
 import gzip
 import json
@@ -78,25 +79,29 @@ async def import_file(
     """Store each good snapshot, and `complain` of each bad one with its line. The caller updates stories."""
     result = Imported(name)
     batch: list[Snapshot] = []
-    size = 0
+    size, saving = 0, asyncio.create_task(_save(store, []))
     try:
-        for numbers, line in _lines(file, name, reader, encoding):
-            try:
-                batch.append(reader.read(line))
-            except ValueError as error:
-                result.bad_lines += 1 if isinstance(numbers, int) else len(numbers)
-                complain(*_placed(str(error), numbers))
-                continue
-            size += len(line)
-            result.snapshots += 1
-            result.rows += len(batch[-1].entries)
-            if size >= _BATCH_BYTES:
-                result.new_snapshots += await _save(store, batch)
-                batch, size = [], 0
-    except _Unreadable as error:
-        result.bad_lines += 1
-        complain(*error.args)
-    result.new_snapshots += await _save(store, batch)
+        try:
+            for numbers, line in _lines(file, name, reader, encoding):
+                await asyncio.sleep(0)  # MongoDB stores one batch while we read the next
+                try:
+                    batch.append(reader.read(line))
+                except ValueError as error:
+                    result.bad_lines += 1 if isinstance(numbers, int) else len(numbers)
+                    complain(*_placed(str(error), numbers))
+                    continue
+                size += len(line)
+                result.snapshots += 1
+                result.rows += len(batch[-1].entries)
+                if size >= _BATCH_BYTES:
+                    result.new_snapshots += await saving
+                    batch, size, saving = [], 0, asyncio.create_task(_save(store, batch))
+        except _Unreadable as error:
+            result.bad_lines += 1
+            complain(*error.args)
+        result.new_snapshots += await saving + await _save(store, batch)
+    finally:
+        saving.cancel()
     return result
 
 

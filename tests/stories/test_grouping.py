@@ -1,4 +1,5 @@
 import asyncio
+import random
 from datetime import datetime, timedelta
 
 import pytest
@@ -6,7 +7,7 @@ import pytest
 from benchmarks.story_measures import b_cubed, read_labels
 from hotspider.storage.leases import Leases
 from hotspider.storage.stories import Candidate, Stories
-from hotspider.stories import grouping
+from hotspider.stories import corrections, grouping, window
 from hotspider.stories.clustering import regroup
 from hotspider.stories.grouping import LEASE, update_stories
 from hotspider.stories.reading import whole_story
@@ -139,9 +140,41 @@ def test_a_new_snapshot_is_compared_with_recent_entries_only(db, monkeypatch):
     compared, decide = [], grouping._regroup
     monkeypatch.setattr(grouping, "_regroup", lambda *args: compared.append(len(args[0])) or decide(*args))
     db.add(snapshot("s", 240, "one more"))
-    monkeypatch.setattr(grouping, "MAX_CANDIDATES", 1)
+    monkeypatch.setattr(window, "MAX_CANDIDATES", 1)
     db.add(snapshot("s", 241, "and another"))
     assert compared == [3, 2]
+
+
+def test_the_window_in_memory_always_agrees_with_the_database(db, monkeypatch):
+    around, stories_of, checks = window.Window.around, window.Window.stories, []
+
+    async def checked_entries(self, times):
+        entries = await around(self, times)
+        assert entries == await around(window.Window(self.store), times)
+        checks.append(self.is_new)
+        return entries
+
+    async def checked_stories(self, ids):
+        standings = await stories_of(self, ids)
+        assert standings == await Stories(self.store).standings(ids)
+        return standings
+
+    monkeypatch.setattr(window.Window, "around", checked_entries)
+    monkeypatch.setattr(window.Window, "stories", checked_stories)
+    chance, titles = random.Random(1), [*BRIDGE, *PANDA, *OUTAGE, *ALONE, *HALVES, WHOLE]
+    for step in range(40):
+        hour = 3 * step + chance.choice([0, 0, 0, -70])
+        db.add(snapshot(f"s{chance.randrange(6)}", hour, *chance.sample(titles, 3)))
+        some = chance.sample(db.dump("events"), min(2, len(db.dump("events"))))
+        if step % 9 == 8:
+            db.call(corrections.join, *(story["_id"] for story in some), by="editor")
+        elif step % 9 == 4 and (large := [story["_id"] for story in db.dump("events") if story["size"] > 3]):
+            own = [entry for entry in db.dump("entries") if entry["event"] == large[0]]
+            if len({entry["title"] for entry in own}) > 1:
+                db.call(corrections.take_out, large[0], [own[0]["_id"]], by="editor")
+        elif step == 30:
+            db.call(forget_before, at(70))
+    assert checks.count(False) > checks.count(True) > 4
 
 
 def test_retention_deletes_old_history_and_rewrites_stories(db):

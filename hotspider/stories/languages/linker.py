@@ -22,6 +22,7 @@ from hotspider.stories.languages.encoder import Encoder, Vectors
 from hotspider.stories.languages.linking import LEASE, setting_of
 from hotspider.stories.languages.matching import SURE, LanguageSide, near_pairs
 from hotspider.stories.summary import by_language
+from hotspider.stories.window import Window
 from hotspider.text.words import is_digest
 
 _STEP, _STEP_STORIES = timedelta(hours=12), 10_000
@@ -34,7 +35,7 @@ async def link_stories(store: Store, encoder: Encoder) -> None:
     """Link every story that waits for it. The caller holds the lease."""
     stories = Stories(store)
     while grown := await stories.waiting(LaterStep.LINK, _STEP, _STEP_STORIES):
-        entries = await grouping.entries_around(store, grown)
+        entries = await Window(store).around(grown.values())
         pairs = await _find_pairs(store, encoder, entries, grown)
         await Counterparts(store).replace(grown, {str(entry.event) for entry in entries}, pairs)
         sure = [pair for pair in pairs if pair.chance >= SURE]
