@@ -15,6 +15,7 @@ from hotspider.config.options import Options
 from hotspider.config.values import split_at_commas
 from hotspider.errors import HotspiderError, UsageError
 from hotspider.storage.pages import Pages
+from hotspider.storage.server import Server
 from hotspider.storage.store import Store, open_store
 from hotspider.trends.exporting import Format, snapshots_about, write_snapshots
 from hotspider.trends.history_format import LineReader
@@ -23,6 +24,7 @@ from hotspider.trends.scope import Period, UnknownChoice, chosen_sources, typed_
 from hotspider.trends.subjects import read_subjects
 
 MAX_COMPLAINTS = 100
+_WORTH_COMPACTING = 5000
 
 
 async def import_snapshots(
@@ -49,6 +51,8 @@ async def import_snapshots(
         results = [await _import(store, file, reader, encoding) for file in files]
         if await start_linking(store):
             _note("Chinese and English stories are being joined in the background.")
+        if sum(one.new_snapshots for one in results) >= _WORTH_COMPACTING:
+            await Server(store).compact_history()
     if as_json:
         print_json(results)
     for one in [] if as_json else results:

@@ -7,12 +7,22 @@ from pymongo.asynchronous.database import AsyncDatabase
 from pymongo.errors import CollectionInvalid, OperationFailure
 
 _EXISTS = 48
-_ZSTD = {"storageEngine": {"wiredTiger": {"configString": "block_compressor=zstd"}}}
-_COMPRESSED = {**_ZSTD, "indexOptionDefaults": _ZSTD}
+
+
+def _zstd(*more: str) -> dict[str, Any]:
+    return {"storageEngine": {"wiredTiger": {"configString": ",".join(["block_compressor=zstd", *more])}}}
+
+
+_COMPRESSED = {**_zstd(), "indexOptionDefaults": _zstd()}
 
 COLLECTION_OPTIONS: dict[str, dict[str, Any]] = {
-    # In the order of `SOURCE@TIME`, each lies beside the one that it mostly repeats.
-    "snapshots": {"clusteredIndex": {"key": {"_id": 1}, "unique": True}, **_COMPRESSED},
+    # In the order of `SOURCE@TIME`, each lies beside the one that it mostly repeats. A title is stored
+    # once in each page, so pages are four times the usual size: a few days of one list.
+    "snapshots": {
+        "clusteredIndex": {"key": {"_id": 1}, "unique": True},
+        **_COMPRESSED,
+        **_zstd("leaf_page_max=64KB", "memory_page_image_max=512KB"),
+    },
     "entries": _COMPRESSED,
     "events": _COMPRESSED,
 }

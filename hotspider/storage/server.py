@@ -1,6 +1,11 @@
 """Questions about the server itself, and how much it holds."""
 
+from contextlib import suppress
+
+from pymongo.errors import OperationFailure
+
 from hotspider.errors import Notice
+from hotspider.storage.compression import COLLECTION_OPTIONS
 from hotspider.storage.store import Repository
 
 OLDEST_SERIES = 6
@@ -23,6 +28,12 @@ class Server(Repository):
         return Notice(
             f"MongoDB's disk has only {free / 1e6:.0f} MB free.", "Make room, or nothing more can be stored."
         )
+
+    async def compact_history(self) -> None:
+        """Give back the room that much rewriting has left in the files. A user's own server is left alone."""
+        for name in () if self.store.options.mongo_uri else COLLECTION_OPTIONS:
+            with suppress(OperationFailure):  # it is busy, or is an older program that the user has named
+                await self.db.command("compact", name, freeSpaceTargetMB=1)
 
     async def try_writing(self) -> None:
         """Raises as a crawl's first write would, and leaves nothing behind."""

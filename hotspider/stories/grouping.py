@@ -99,7 +99,7 @@ async def _group(store: Store, window: Window, backlog: Backlog) -> None:
     current = [
         _by_first_title(changed.get(one.id) or _candidate(one, one.folded or "")) for one in seen.values()
     ]
-    window.add(entry for entry in current if entry.event)
+    window.add(current)
     merges: dict[str, str] = {}
     if new := [entry for entry in current if not entry.event and entry.id in changed]:
         founded, merges = await _decide(store, window, new, (backlog.first, backlog.last))
@@ -123,7 +123,7 @@ async def _decide(
     apart = await kept_apart(store, (entry.id for entry in known))
     outcome = zip(entries, await asyncio.to_thread(_regroup, entries, sizes, apart), strict=True)
     moved = [(entry, story) for entry, story in outcome if entry.event != story]
-    window.add(entry._replace(event=story) for entry, story in moved)
+    window.add([entry._replace(event=story) for entry, story in moved])
     founded = {entry.id: story for entry, story in moved if not entry.event}
     # An entry that was deleted as old and has come back can still be the namesake of a living story.
     before = ((entry.event or entry.id, story) for entry, story in moved if entry.event or entry.id in sizes)

@@ -1,7 +1,7 @@
 """The entries and stories that new ones are compared with, kept in memory from one step to the next."""
 
 import secrets
-from collections.abc import AsyncIterator, Collection, Iterable
+from collections.abc import AsyncIterator, Collection
 from contextlib import asynccontextmanager
 from datetime import datetime, timedelta
 
@@ -44,8 +44,13 @@ class Window:
         self._stories = kept | await Stories(self.store).standings(ids - kept.keys())
         return self._stories
 
-    def add(self, entries: Iterable[Candidate]) -> None:
-        self._entries.update((one.id, one) for one in entries)
+    def add(self, entries: Collection[Candidate]) -> None:
+        """As they are now stored. Those without a story are not taken."""
+        if any(
+            not one.event and one.id in self._entries for one in entries
+        ):  # the history was deleted by hand
+            self._entries, self._stories, self._since, self._until = {}, {}, EARLIEST, EARLIEST
+        self._entries.update((one.id, one) for one in entries if one.event)
 
     def forget(self, stories: Collection[str]) -> None:
         """These have changed, and so the others of their threads may have too."""
