@@ -31,7 +31,7 @@ RESTLESS_AFTER = 4
 """A line that is replaced at this many visits in a row is restless. Outside the main content, one fewer."""
 SETTLED_AFTER = 2
 """A restless line that is new, and then stays for this many visits, was news after all."""
-_SEEN_BEFORE = 10  # visits more, since a rotating line may come up several times in a row
+_DOUBTED_FOR = 10  # visits more, for one that was seen before, or whose neighbours go on rotating
 _SOON = timedelta(hours=2)
 _SHORTEST_CACHE = timedelta(minutes=1)
 _LIST_SHARE = 0.4
@@ -148,11 +148,12 @@ class _Comparison:
         """The places where so many rows are restless that all are."""
         spots = self._layout.spots
         fleeting = Counter(spot.place for text, spot in self._lines() if text in self._gone_since)
-        sizes, rows = self._place_sizes, {spot.place for spot in spots if spot.is_item}
+        sizes, rows = self._place_sizes, Counter(spot.place for spot in spots if spot.is_item)
         return {
             place
             for place, count in (Counter(self._known.values()) | fleeting).items()
-            if place and count >= max(2, sizes[place] * (_LIST_SHARE if place in rows else 1))
+            if place
+            and count >= max(2, sizes[place] * (_LIST_SHARE if 2 * rows[place] > sizes[place] else 1))
         }
 
     def _lines(self) -> Iterator[tuple[str, Spot]]:
@@ -311,7 +312,6 @@ class _Comparison:
         """What the next visit should know, and the restless lines that have settled."""
         old, fresh = self._before.noise, {line.at for line in self._added if line.ignored_as == RESTLESS}
         stirred = {self._layout.spots[at].place for at in fresh}
-        stirred |= {spot.place for text, spot in self._lines() if text in self._gone_since}
         left = {mark_of(line.text) for line in self._removed}  # a line that reads the same is another one
         stayed = self._known.keys() - left
         # A price that passes through a restless place is told, and the place is as restless as before.
@@ -321,6 +321,8 @@ class _Comparison:
         notices = (line for line in self._added if not line.ignored_as and self._spot(line).in_box)
         inserted = self._inserted.union(mark_of(line.text) for line in notices)
         noise, settled, past = Noise(at=self._after.at, visits=old.visits + 1), [], set(old.past)
+        fleeting = set(map(mark_of, self._gone_since))
+        held = {mark: visits + 1 for mark, visits in old.held.items() if mark not in fleeting}
         for at, (text, spot) in enumerate(self._lines()):
             if len(noise.boxed) + len(noise.inserted) + len(noise.restless) == _MOST_REMEMBERED:
                 break
@@ -331,14 +333,14 @@ class _Comparison:
                 noise.boxed.append(mark)
             elif spot.is_heeded or not (zone == RESTLESS or at in fresh or mark in stayed):
                 continue
-            elif mark in old.held and spot.place not in stirred and old.held[mark] + 1 >= SETTLED_AFTER:
+            elif held.get(mark, 0) >= SETTLED_AFTER + _DOUBTED_FOR * (spot.place in stirred):
                 settled.append(_Line(text, -1, at))
             else:
                 noise.restless[mark] = spot.place
-                if mark in old.held and spot.place not in stirred:
-                    noise.held[mark] = old.held[mark] + 1
+                if mark in held:
+                    noise.held[mark] = held[mark]
                 elif at in fresh:
-                    noise.held[mark] = -_SEEN_BEFORE * (mark in past)
+                    noise.held[mark] = -_DOUBTED_FOR * (mark in past)
         if not self._is_pointed_at:
             streaks = islice(self._streaks.items(), _MOST_REMEMBERED)
             noise.streaks = {mark_of(self._spot(line).place + line.text): streak for line, streak in streaks}

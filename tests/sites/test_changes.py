@@ -196,6 +196,15 @@ def test_a_notice_in_a_box_is_told_while_its_links_come_and_go(tail):
     assert found == [["+Recall"], [], ["-Recall", "+Refund"], ["-Refund"]]
 
 
+def test_a_row_that_stays_in_a_rotating_list_is_told_in_the_end():
+    serial = count()
+
+    def page(*pinned):
+        return lambda: rows(*pinned, *(f"x{next(serial):x}x" for _ in range(3)))
+
+    assert [one for one in changes(page(), page(), *[page("Recall")] * 15) if one] == [["+Recall"]]
+
+
 def test_a_steady_line_is_not_taken_for_a_restless_one_that_reads_the_same():
     found = changes(*(f"<h2>Fujian</h2><hr><p>Tea</p><div class=tip>{word}</div>" for word in WORDS))
     assert not any(found[1:])
