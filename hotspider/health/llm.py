@@ -22,6 +22,6 @@ async def model_report(store: Store, catalogue: Catalogue) -> tuple[str, list[No
         usage += f" Alerts that wait for it: {waiting:,}."
     notices = [Notice(state.trouble, "Everything else works without it.")] if state.trouble else []
     if state.is_unfit_to_judge:
-        message = "It got an easy pair of headlines wrong, so it does not judge stories."
+        message = "It got easy pairs of headlines wrong, so it does not judge stories."
         notices.append(Notice(message, "Choose a larger model that reads Chinese."))
     return usage, notices
