@@ -17,7 +17,6 @@ from hotspider.messages import Reply
 from hotspider.parsing.content.frame import Frame
 from hotspider.parsing.page import parse_page
 from hotspider.sites.links import LinkFinder
-from hotspider.sites.reading import page_of
 from hotspider.storage.frontier import Frontier
 from hotspider.storage.pages import MAX_TITLE, Pages
 from hotspider.storage.repairs import Repairs
@@ -81,7 +80,7 @@ class SiteReparse(Reparse):
         parsed = await asyncio.to_thread(parse_page, reply, source)
         parsed.text, parsed.markdown = self._frame.strip(parsed.text, parsed.markdown)
         read = replace(
-            page_of(source.name, stored["url"], stored["depth"], reply, parsed),
+            parsed.as_item(source.name, stored["url"], stored["depth"], reply.status),
             fetched_at=stored["fetched_at"],
         )
         pages: list[Page] = await through_pipelines([read])

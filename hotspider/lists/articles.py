@@ -49,19 +49,18 @@ async def fetch_article(
     Redirects are followed here, since a link that has left the source's own hosts stays a stranger's.
     """
     from hotspider.parsing.articles import check_link, opening_of
-    from hotspider.parsing.page import ParsedPage, read_content
+    from hotspider.parsing.page import read_content
     from hotspider.parsing.walls import was_sent_to_login
 
     source, url, is_own = link.source, link.url, True
     requests, jar = ListRequests(source, utc_now(), {}, public_only=False), CookieJar()
-    mask = requests.context.mask
     for _ in range(MAX_REDIRECTS):
         check_link(url, link.title)
         if was_sent_to_login(link.url, url) or (_is_home(url) and not _is_home(link.url)):
             raise SourceError(Cause.REDIRECT, "The link leads to a login or a home page.")
         if is_own := is_own and requests.is_own(url):
             request = requests.link(url, follow_redirects=False, accepts=_is_readable)
-        elif mask(url) != url:
+        elif requests.context.mask(url) != url:
             raise SourceError(Cause.ADDRESS, "The link would carry a secret to another host.")
         else:
             request = _strangers_request(source, url, jar, public_only=not allow_private)
@@ -73,25 +72,15 @@ async def fetch_article(
         if reply.status != 200:
             raise SourceError(Cause.HTTP, f"The page answers HTTP {reply.status}.")
         content = await asyncio.to_thread(read_content, reply)
-        assert isinstance(content, ParsedPage)
         if content.refresh and len(content.text) < _LONGEST_STUB:
             url = content.refresh
             continue
         if content.noindex:
             raise SourceError(Cause.ROBOTS, "The page asks not to be kept (noindex).")
+        content.hide(requests.context.secrets)
         opening = await asyncio.to_thread(opening_of, content, link.title)
-        page = Page(
-            source=source.name,
-            url=reply.url,
-            title=mask(content.title) or link.title,
-            text=mask(content.text),
-            markdown=mask(content.markdown),
-            published=content.published,
-            author=content.author,
-            depth=1,
-            fetched_at=utc_now(),
-        )
-        return page, mask(opening)
+        content.title = content.title or link.title
+        return content.as_item(source.name, reply.url, 1, reply.status), opening
     raise SourceError(Cause.REDIRECT, "The link redirects too many times.")
 
 

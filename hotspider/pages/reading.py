@@ -68,10 +68,10 @@ def with_title(title: str, markdown: str) -> str:
 
 
 def _page_or_next_url(reply: Reply) -> ReadPage | str:
-    from hotspider.parsing.page import ParsedPage, read_content
+    from hotspider.parsing.page import read_content
 
     page = read_content(reply)
-    if isinstance(page, ParsedPage) and page.refresh and len(page.text) < 500:
+    if page.refresh and len(page.text) < 500:
         return page.refresh
     if not page.text.strip():
         advice = "If scripts fill it in, try `hotspider read --render`. A scanned PDF has only pictures."

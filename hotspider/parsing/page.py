@@ -8,6 +8,7 @@ from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING, Any, Self
 
+from hotspider.items import Page, utc_now
 from hotspider.messages import Reply
 from hotspider.parsing.compared import BEFORE_FIELDS, field_lines, file_lines, region_html, region_number
 from hotspider.parsing.confinement import within_limits
@@ -67,6 +68,30 @@ class ParsedPage(Content):
     looks_like_shell: bool = False
     """Scripts would make the content: there is little to read without a browser."""
 
+    def hide(self, secrets: tuple[str, ...]) -> None:
+        """A page may repeat the password, or the request's headers."""
+        from hotspider.config.templates import mask  # which a worker that only parses need not load
+
+        if secrets:
+            for name in ("title", "text", "author", "whole_text", "compared_text", "extra"):
+                setattr(self, name, mask(getattr(self, name), secrets))
+            self.markdown = mask(self.markdown, (*secrets, *map(text_as_markdown, secrets)))
+
+    def as_item(self, source: str, url: str, depth: int, status: int) -> Page:
+        return Page(
+            source=source,
+            url=url,
+            title=self.title,
+            text=self.text,
+            markdown=self.markdown,
+            published=self.published,
+            author=self.author,
+            depth=depth,
+            status=status,
+            fetched_at=utc_now(),
+            extra=self.extra,
+        )
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class ReadingRules:
@@ -118,7 +143,7 @@ def parse_page(reply: Reply, source: "SiteSource", agent: str = AGENT) -> Parsed
     return parse() if is_pdf(reply) else within_limits(parse, len(reply.body))
 
 
-def read_content(reply: Reply) -> Content:
+def read_content(reply: Reply) -> ParsedPage:
     """A page or PDF that belongs to no site. It blocks, so call it in a thread. Raises SourceError."""
     from hotspider.config.sites import SiteSource
 

@@ -17,7 +17,6 @@ from hotspider.health.sites import ENCODING, findings
 from hotspider.health.walls import SiteWalls, WallProbe, leads_to_login
 from hotspider.items import Page, utc_now
 from hotspider.messages import SCRIPT_WALLS, Reply, Validators
-from hotspider.parsing.content.markdown import text_as_markdown
 from hotspider.parsing.decoding import looks_garbled
 from hotspider.parsing.page import ParsedPage
 from hotspider.parsing.pdf import pdf_prose
@@ -146,10 +145,7 @@ class PageReader:
 
     async def parse(self, reply: Reply) -> ParsedPage:
         parsed = await self._parser.parse(reply)
-        if secrets := self._run.secrets:  # a page may repeat the password, or the request's headers
-            for name in ("title", "text", "author", "whole_text", "compared_text", "extra"):
-                setattr(parsed, name, mask(getattr(parsed, name), secrets))
-            parsed.markdown = mask(parsed.markdown, (*secrets, *map(text_as_markdown, secrets)))
+        parsed.hide(self._run.secrets)
         if parsed.links_left_out:
             logger.warning("%s has too many links. The last %d are left.", reply.url, parsed.links_left_out)
         for name in parsed.field_warnings.keys() - self._fields_warned_of:
@@ -190,7 +186,7 @@ class PageReader:
         if run.source.article:
             run.frame.learn(target.id, parsed.markdown)
             parsed.text, parsed.markdown = run.frame.strip(parsed.text, parsed.markdown)
-        page, is_whole = page_of(run.source.name, target.url, target.depth, reply, parsed), True
+        page, is_whole = parsed.as_item(run.source.name, target.url, target.depth, reply.status), True
         if parsed.pdf_url:
             parsed.links.pop(parsed.pdf_url, None)
             pdf, is_whole = await read_linked_pdf(run, fetcher, parsed.pdf_url)
@@ -311,22 +307,6 @@ class PageReader:
     def _keep_validators(self, target: Target, validators: Validators) -> None:
         target.etag, target.last_modified = validators.etag, validators.last_modified
         target.extraction_id = self._run.extraction_id
-
-
-def page_of(source: str, url: str, depth: int, reply: Reply, parsed: ParsedPage) -> Page:
-    return Page(
-        source=source,
-        url=url,
-        title=parsed.title,
-        text=parsed.text,
-        markdown=parsed.markdown,
-        published=parsed.published,
-        author=parsed.author,
-        depth=depth,
-        status=reply.status,
-        fetched_at=utc_now(),
-        extra=parsed.extra,
-    )
 
 
 def _http_error(reply: Reply) -> SourceError:

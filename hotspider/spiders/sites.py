@@ -15,7 +15,7 @@ from hotspider.logs import SHOWN
 from hotspider.pipelines.pages import PagePipeline
 from hotspider.services import item_components_id
 from hotspider.sites.links import is_denied
-from hotspider.sites.reading import PageReader, page_of
+from hotspider.sites.reading import PageReader
 from hotspider.sites.run import SiteRun, Tally
 from hotspider.sites.timetable import PageVisit, Timetable
 from hotspider.sites.visit import SiteVisitor
@@ -63,7 +63,7 @@ class SiteSpider(ConfiguredSpider):
         reader = PageReader(self.crawler, self.run)
         content = content_of(response)
         if content.status < 300 and not (parsed := await reader.parse(content)).noindex:
-            yield page_of(self.name, content.url, 0, content, parsed)
+            yield parsed.as_item(self.name, content.url, 0, content.status)
 
     def catalogue_reloaded(self) -> None:
         assert self._worker
