@@ -39,7 +39,8 @@ Progress = Callable[[int], None]
 _FIRST = ["meta", "watches", "sources", "sites", "frontier", "pages", "snapshots"]
 _STORIES = ["entries", "events"]
 _LAST = ["alerts"]
-_COPIED = {"name": {"$ne": "leases", "$not": {"$regex": r"^system\."}}}  # leases belong to live processes
+# Leases belong to live processes, and `days` could be older than the history that is copied after it.
+_COPIED = {"name": {"$nin": ["leases", "days"], "$not": {"$regex": r"^system\."}}}
 _NO_DATA = {"meta", "robots"}
 """Even `doctor` writes to these."""
 _QUERIES: dict[str, Document] = {"meta": {"_id": {"$nin": [FORMAT["_id"], CHOSEN["_id"]]}}}
@@ -142,6 +143,7 @@ class Restores(Repository):
                     await self.db.meta.update_one(FORMAT, {"$unset": {"restoring": ""}})
                 raise
             await self.db.meta.replace_one(FORMAT, {"version": version})
+            await self.db.days.drop()  # a server that was running has seen only a part of the history
         await migrate(self.store)
         return Restored(total, given_up)
 

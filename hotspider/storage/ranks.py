@@ -125,7 +125,7 @@ class Ranks(Repository):
         """In the order of the sources, which share a round trip."""
         newest: list[Document] = [{"$sort": {"source": -1, "taken_at": -1}}, {"$limit": 1}]
         reads = [[{"$match": {"source": name, "taken_at": time}}, *newest] for name, time in times.items()]
-        found = {}
+        found: dict[str, Document] = {}
         for start in range(0, len(reads), _MOST_UNIONS):
             first, *others = reads[start : start + _MOST_UNIONS]
             unions = ({"$unionWith": {"coll": "snapshots", "pipeline": one}} for one in others)

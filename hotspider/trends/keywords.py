@@ -12,7 +12,7 @@ from itertools import chain
 from statistics import fmean
 
 from hotspider.storage.entries import Entries, StoredEntry
-from hotspider.storage.ranks import Positions, TitleSpan
+from hotspider.storage.ranks import Positions
 from hotspider.storage.revisions import PAST
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store
@@ -67,17 +67,16 @@ async def _work_out(
     found = await asyncio.to_thread(bursts, titles, past, limit)
     if not found:
         return []
-    # Only these can have had a keyword, so the titles of the others are not read from their snapshots.
-    longest = {max(search_words(one.keyword), key=lambda word: len(word.bare)) for one in found}
     if is_whole:
-        finder = KeywordSet(longest)
-        likely = [one.id for one in listed if one.was_reworded or finder.found_in(one.title)]
+        titled = [(entry, [entry.title]) for entry in listed if not entry.was_reworded]
+        unread = [entry.id for entry in listed if entry.was_reworded]
     else:
-        likely = [
-            one["_id"] for one in await Positions(store).entries_with(longest, period.since, until, sources)
-        ]
-    worded = await with_wordings(store, (await Entries(store).get(likely)).values(), period)
-    await asyncio.to_thread(_count, found, worded, period)
+        longest = {max(search_words(one.keyword), key=lambda word: len(word.bare)) for one in found}
+        likely = await Positions(store).entries_with(longest, period.since, until, sources)
+        titled, unread = [], [one["_id"] for one in likely]
+    for entry, wordings in await with_wordings(store, (await Entries(store).get(unread)).values(), period):
+        titled.append((entry, [one.title for one in wordings]))
+    await asyncio.to_thread(_count, found, titled, period)
     return found
 
 
@@ -124,7 +123,7 @@ def bursts(titles: Sequence[Title], past: Sequence[str], limit: int) -> list[Key
 def _score(phrase: Phrase, titles: Sequence[Title], usual: float) -> float:
     own = [titles[place] for place in phrase.titles]
     height = fmean([rank_weight(title.rank) for title in own]) * len({title.source for title in own})
-    return round(_surprise(len(own), usual) * phrase.distinctness * height**0.5, 1)
+    return round(_surprise(len(own), usual) * phrase.distinctness * math.sqrt(height), 1)
 
 
 def _surprise(count: int, usual: float) -> float:
@@ -151,17 +150,15 @@ async def _listed(
     return listed, True
 
 
-def _count(
-    keywords: list[Keyword], listed: list[tuple[StoredEntry, list[TitleSpan]]], period: Period
-) -> None:
+def _count(keywords: list[Keyword], titled: list[tuple[StoredEntry, list[str]]], period: Period) -> None:
     """By the rule of search, which also finds a keyword inside a longer word, and in other spellings."""
     needed = [set(search_words(one.keyword)) for one in keywords]
     finder = KeywordSet(chain(*needed))
     having = defaultdict[frozenset[KeywordPattern], set[str]](set)
-    for entry, wordings in listed:
-        for wording in wordings:
-            having[frozenset(finder.found_in(wording.title))].add(entry.id)
-    new = {entry.id for entry, _ in listed if entry.first_seen in period}
+    for entry, titles in titled:
+        for title in titles:
+            having[frozenset(finder.found_in(title))].add(entry.id)
+    new = {entry.id for entry, _ in titled if entry.first_seen in period}
     for keyword, wanted in zip(keywords, needed, strict=True):
         matches = {entry for found, entries in having.items() if wanted <= found for entry in entries}
         keyword.count, keyword.new = len(matches), len(matches & new)

@@ -21,6 +21,7 @@ from hotspider.storage.mongod import usable_memory
 from hotspider.storage.revisions import Days, Revisions
 from hotspider.storage.snapshots import Snapshots
 from hotspider.storage.store import Store, StoreError, StoreFailure
+from hotspider.storage.stories import LaterStep, Stories
 from hotspider.stories.grouping import has_backlog
 from hotspider.stories.languages.linking import Linking
 from hotspider.stories.reading import BriefStory
@@ -144,8 +145,8 @@ class TrendsCache:
                 async for day in unprepared_days(self._store):
                     if not await self._prepare(day):
                         break
-            except (HotspiderError, StoreFailure, JobFailed, MemoryError) as error:
-                logger.warning("Past days will be prepared later. %s", error)
+            except StoreFailure as error:
+                logger.info("Past days will be prepared later. %s", self._store.explain(error))
             rest = min(_LONGEST_IDLE, max(_SHORTEST_IDLE, _IDLE_PER_SECOND_OF_WORK * (monotonic() - began)))
 
     async def close(self, *others: asyncio.Task[None]) -> None:
@@ -206,12 +207,18 @@ class TrendsCache:
 
     async def _prepare(self, day: Period) -> bool:
         """False if it is of no use now: its stories are about to change, or nothing can be stored."""
-        if await Snapshots(self._store).first_ungrouped(day.until) or await self.linking.is_running():
+        if await Snapshots(self._store).first_ungrouped(day.until):
+            return False
+        is_unlinked = await Stories(self._store).count_waiting(LaterStep.LINK, day.since, day.until)
+        if is_unlinked and await self.linking.is_running():
             return False
         if not await Days(self._store).reserve(day.since, day.until, __version__):
             return False
         began = monotonic()
-        await self._in_worker(self._earlier, partial(prepare, day=day))
+        try:
+            await self._in_worker(self._earlier, partial(prepare, day=day))
+        except (HotspiderError, JobFailed, MemoryError) as error:  # the other days need not wait for it
+            logger.warning("The day from %s could not be prepared. %s", day.since, error)
         await asyncio.sleep(monotonic() - began)
         return True
 
