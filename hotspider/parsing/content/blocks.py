@@ -51,8 +51,13 @@ _LINK_OVER_BLOCKS = re.compile(
 )
 _PERMALINK = re.compile(rf"{_OPENED} ?[¶#§🔗\u200b]? ?{LINK_END}")
 _EDIT_LINKS = re.compile(rf"\[ ?(?:{_OPENED}(?:edit|编辑|編輯)[\w ]{{0,9}}{LINK_END}[ |]*){{1,2}}\]")
-_CENTS = re.compile(rf"{RAISED}(?=\d\d(?!\d))")
-_WHOLE_PRICE = re.compile(rf"{CURRENCY} ?\d{{1,9}}(?:,\d{{3}}){{0,3}}$")
+_STYLES = rf"[{BOLD}{ITALIC}{STYLE_END}]*+"
+_CENTS = re.compile(rf"{RAISED}{RAISED}?(?={_STYLES}\d\d(?!\d)({_STYLES} ?{CURRENCY})?)")
+"""One mark is a <sup>, and two are any other element of two digits."""
+_WHOLE_AMOUNT = re.compile(
+    rf"(?<![\d.,])({CURRENCY}{_STYLES} ?{_STYLES})?\d{{1,9}}(?:,\d{{3}}){{0,3}}{_STYLES}$"
+)
+_MAY_HAVE_CENTS = re.compile(rf"[$€£¥￥](?:{_STYLES} ?\d[\d,]*\d\d(?![\d.,])|(?<=\d\d\d.)|(?<=\d\d\d .))")
 _POWER = re.compile(rf"{RAISED}(?<=\d{RAISED})(?=[-−]?\d)")
 _LINKS, _IMAGES = re.compile(_OPENED), re.compile(rf"{IMAGE}\d+{LABEL}")
 LINKED = re.compile(rf"{LINK}[^{LINK}{LINK_END}\n]*+{LINK_END}")
@@ -129,6 +134,8 @@ def take_blocks(document: HtmlTree) -> Blocks:
     code = {node.mem_id: (_language(node), _lines_of(node)) for node in document.all("pre")}
     boxes = _mark(document)
     stream = _collapsed(body.text_lexbor())
+    if any(sign in stream for sign in "$€£¥￥") and _MAY_HAVE_CENTS.search(stream) and _mark_cents(document):
+        stream = _collapsed(body.text_lexbor())
     if RAISED in stream:
         stream = _POWER.sub("^", _CENTS.sub(_before_cents, stream)).replace(RAISED, "")
     stream = _PERMALINK.sub("", stream)
@@ -147,9 +154,22 @@ def _collapsed(text: str) -> str:
     return _SPACES.sub(" ", text)
 
 
-def _before_cents(raised: re.Match[str]) -> str:
-    at = raised.start()
-    return "." if _WHOLE_PRICE.search(raised.string, max(at - 30, 0), at) else RAISED
+def _mark_cents(document: HtmlTree) -> bool:
+    """Shops set cents apart by their style alone, so that 199.00 would read as 19900."""
+    nodes = [
+        node
+        for node in document.all("span") + document.all("small")
+        if (inner := node.first_child) and len(text := inner.text_content or "") == 2 and text.isdecimal()
+    ]
+    for node in nodes:
+        node.insert_before(RAISED * 2)
+    return bool(nodes)
+
+
+def _before_cents(mark: re.Match[str]) -> str:
+    at = mark.start()
+    amount = _WHOLE_AMOUNT.search(mark.string, max(at - 30, 0), at)
+    return "." if amount and (amount[1] or mark[1]) else RAISED * (mark[0] == RAISED)
 
 
 def _language(pre: LexborNode) -> str:

@@ -58,7 +58,7 @@ def own_title(written: str, blocks: Blocks, stated: Stated, host: str) -> str:
             one for one in agreeing if end - start == 1 or end < len(parts) or letters(one) != parts[-1]
         ]:
             return _before_sections(_SEPARATOR.split(max(own, key=len)))
-    h1 = set(filter(None, _headings(blocks, "h1")))
+    h1 = {one for one in _headings(blocks, "h1") if one and letters(one) not in names}
     if len(h1) == 1 and _is_reworded("".join(pieces[2 * start : 2 * end - 1]), heading := h1.pop(), stated):
         return heading
     if (start, end) == (0, len(parts)) and end > 1 and _may_be_site(pieces):
