@@ -11,6 +11,7 @@ import zlib
 from collections import defaultdict
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 from catboost import CatBoostClassifier
@@ -27,7 +28,7 @@ from hotspider.parsing.content import model
 from hotspider.parsing.content.blocks import take_blocks
 from hotspider.parsing.content.features import PageShape, describe
 from hotspider.parsing.content.names import BoxNames
-from hotspider.parsing.content.selection import completed
+from hotspider.parsing.content.selection import main_blocks
 from hotspider.parsing.content.stated import Stated
 from hotspider.parsing.content.titles import own_title
 from hotspider.parsing.html_tree import HtmlTree
@@ -43,6 +44,7 @@ TREES, DEPTH = 200, 5
 class Example:
     page: LabelledPage
     title: str
+    stated: Stated
     shape: PageShape
     features: np.ndarray
     labels: np.ndarray
@@ -68,7 +70,7 @@ def example_of(page: LabelledPage) -> Example | None:
     weights *= SET_WEIGHTS[page.set] / max(1, weights.sum() / 3)
     host = host_of(page.url)
     title, fold = own_title(written, blocks, stated, host), zlib.adler32(host.encode()) % FOLDS
-    return Example(page, title, shape, describe(shape, stated, title), labels, weights, fold)
+    return Example(page, title, stated, shape, describe(shape, stated, title), labels, weights, fold)
 
 
 def shares_in(blocks: list[list[str]], wanted: list[str]) -> np.ndarray:
@@ -122,7 +124,7 @@ def fit(examples: list[Example]) -> model.Forest:
     least = 0.004
     chosen = np.random.default_rng(0).random(len(weights)) < weights / least
     trained = CatBoostClassifier(
-        iterations=TREES, depth=DEPTH, learning_rate=0.08, l2_leaf_reg=30, rsm=0.15, border_count=32,
+        iterations=TREES, depth=DEPTH, learning_rate=0.08, l2_leaf_reg=30, rsm=0.2, border_count=32,
         loss_function="CrossEntropy", leaf_estimation_iterations=1, random_seed=0, thread_count=1,
         verbose=False, allow_writing_files=False,
     )  # fmt: skip
@@ -147,9 +149,9 @@ def cross_validate(examples: list[Example]) -> None:
     forests = [fit([one for one in examples if one.fold != fold]) for fold in range(FOLDS)]
     scores = defaultdict(list)
     for one in examples:
-        shape, chances = one.shape, forests[one.fold].chances(one.features)
-        likely = set(shape.numbers[model.likely_content(chances, shape.size)].tolist())
-        text = shape.blocks.text(completed(shape.blocks, shape.names, likely, one.title))
+        blocks = one.shape.blocks
+        with patch.object(model, "shipped_forest", return_value=forests[one.fold]):
+            text = blocks.text(main_blocks(blocks, one.shape.names, one.stated, one.title))
         scores[one.page.set].append(precision_and_recall(one.page, text))
     for name in SETS:
         f1, precision, recall = summary(name, scores[name])

@@ -37,16 +37,11 @@ _GOES_TO = re.compile(r"""(?:location(?:\.\w+)?|open)\s*[=(]\s*["']([^"']+)""")
 _cached_resolve = lru_cache(maxsize=20_000)(resolve)
 
 
-def without_marks(text: str, marks: str = MARKS) -> str:
-    for mark in marks:
-        if mark in text:  # many times quicker than `translate`, or than a `replace` that finds nothing
-            text = text.replace(mark, "")
-    return text
-
-
 class HtmlTree:
     def __init__(self, html: str) -> None:
-        data = _MARK_REFERENCE.sub(b" ", without_marks(html).encode(errors="replace"))
+        data = _MARK_REFERENCE.sub(b" ", html.encode(errors="replace"))
+        if any(map(data.__contains__, MARKS.encode())):  # many times quicker than `translate`
+            data = data.translate(None, MARKS.encode())
         self._tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
         by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)
@@ -135,8 +130,9 @@ class LinkResolver:
 
     def _learn(self, address: str) -> str | None:
         url: str | None
-        if _NEEDS_NO_RESOLVING(address) and len(self._root) + len(address) <= MAX_URL_LENGTH:
-            url = self._root + address
+        path = address.removeprefix(self._root)
+        if _NEEDS_NO_RESOLVING(path) and len(self._root) + len(path) <= MAX_URL_LENGTH:
+            url = self._root + path
         elif len(address) <= _LONGEST_CACHED_HREF and _DEPENDS_ONLY_ON_FOLDER(address):
             url = _cached_resolve(address, self._folder, self._encoding)
         else:

@@ -13,7 +13,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS
-from hotspider.parsing.html_tree import MARKS, HtmlTree, without_marks
+from hotspider.parsing.html_tree import MARKS, HtmlTree
 from hotspider.parsing.prices import CURRENCY
 
 EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = list(
@@ -103,13 +103,14 @@ class Blocks:
     def whole_text(self) -> str:
         return self.text(range(len(self.texts)))
 
-    def unlinked(self) -> list[str]:
-        """Each block's text less the words of its links."""
-        texts, linked = self.texts.copy(), [at for at, one in enumerate(self.marked) if LINK in one]
-        rests = _plain([LINKED.sub("", self.marked[at]) for at in linked])
-        for at, rest in zip(linked, rests, strict=True):
-            texts[at] = rest
-        return texts
+    def unlinked_lengths(self) -> list[int]:
+        """That of each block's text less the words of its links."""
+        lengths = list(map(len, self.texts))
+        linked = [at for at, one in enumerate(self.marked) if LINK in one]
+        rests = LINKED.sub("", "\n".join([self.marked[at] for at in linked])).split("\n")
+        for at, rest in zip(linked, _plain(rests), strict=False):
+            lengths[at] = len(rest)
+        return lengths
 
     def boxes(self, tag: str) -> Iterator[int]:
         box = 0
@@ -317,6 +318,13 @@ def _span(value: str | None) -> int:
         if value and value[:4].isdecimal() and len(value) < 5
         else 1
     )
+
+
+def without_marks(text: str, marks: str = MARKS) -> str:
+    for mark in marks:
+        if mark in text:  # many times quicker than `translate`, or than a `replace` that finds nothing
+            text = text.replace(mark, "")
+    return text
 
 
 def _plain(marked: list[str]) -> list[str]:

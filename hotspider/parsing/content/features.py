@@ -6,46 +6,31 @@ A change here needs the model trained again: `python -m scripts.train_content`.
 from collections import Counter
 from typing import Any
 
-import ahocorasick
 import numpy as np
 from numpy.typing import NDArray
 
 from hotspider.parsing.content.blocks import Blocks
-from hotspider.parsing.content.names import NAMES, BoxNames
+from hotspider.parsing.content.names import KIND_OF_WORD, BoxNames
 from hotspider.parsing.content.stated import Stated
 
 Array = NDArray[Any]
 
-# What a block may begin with or be about.
-_PHRASES = (
-    "©|copyright|rights reserved|privacy|terms of|cookie|disclaimer|affiliate|版权|声明|转载|备案|icp|举报",
-    "related|you may also|you might|recommended|more from|popular|recent|latest|similar|also like|read next"
-    "|相关|推荐|热门|最新|猜你|上一篇|下一篇",
-    "subscribe|newsletter|sign up|sign in|log in|login|register|follow us|share|contact us|e-mail|email"
-    "|登录|注册|分享|关注|扫码|二维码|下载|收藏",
-    "read more|learn more|view all|see all|click|shop now|add to|back to|skip to|get started|更多|点击|返回",
-    "comment|reply|replies|评论|回复|跟帖",
-    "posted|published|updated|min read|written by| ago|joined|posts:|views|来源|编辑|作者|发表于|时间|积分",
-    "$|€|£|¥|￥|price|in stock|of stock|sold out|价",
-    "faq|frequently|conclusion|references|description|features|specification|overview|summary",
-)
 _TAGS = {
     tag: kind
-    for kind, tags in enumerate(("p", "h1", "h2", "h3 h4 h5 h6", "li", "pre row", "div", "td", "dt dd"))
+    for kind, tags in enumerate(("p", "h1 h2", "h3 h4 h5 h6", "li", "pre row", "div"))
     for tag in tags.split()
 }
-_HEADING_KINDS = (1, 3)
-_FRAME_NAMES = [0, 1, 3, 13]
+_NAMES = (
+    "nav", "footer", "aside", "modal", "header", "main", "article", "content",
+    "comment", "reply", "share", "author", "product", "faq", "card", "review",
+)  # fmt: skip
+"""A word of each kind of name that the model is told of. The first four are those of a frame."""
+_NAME_BITS = np.array([KIND_OF_WORD[word] for word in _NAMES])
+_ARTICLE, _COMMENT, _REPLY, _MAIN = map(_NAMES.index, ("article", "comment", "reply", "main"))
+_ENDS_SENTENCE = tuple('.。!！”"')
 _PROSE = 80
 """Bytes, so that a Chinese character counts for three letters."""
-_OPENING = 60
 _LEVELS = 4
-
-_phrases = ahocorasick.Automaton()
-for _kind, _some in enumerate(_PHRASES):
-    for _phrase in _some.split("|"):
-        _phrases.add_word(_phrase, _kind)
-_phrases.make_automaton()
 
 
 class PageShape:
@@ -66,8 +51,9 @@ class PageShape:
         self.size[1:] -= self.line_ends[:-1] + 1
         self.levels = self._levels()
         looks = np.array(names.looks)
-        looks = looks * len(looks) + looks[self.parents]
-        self.alike = np.unique(looks[self.box_of], return_inverse=True)[1]
+        looks = (looks[self.box_of] * len(looks) + looks[self.parents[self.box_of]]).tolist()
+        numbers = {look: number for number, look in enumerate(set(looks))}
+        self.alike = np.fromiter(map(numbers.__getitem__, looks), np.intp)
         """A number that blocks share if their boxes have one tag and class, and their parents too."""
 
     def among_alike(self, values: Array) -> Array:
@@ -105,15 +91,15 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     """A row for each feature, and a column for each block that has text."""
     texts, size, count = shape.texts, shape.size, len(shape.texts)
     places = np.arange(count)
-    unlinked = np.fromiter(map(len, shape.blocks.unlinked()), np.float32)[shape.numbers]
+    unlinked = np.array(shape.blocks.unlinked_lengths(), np.float32)[shape.numbers]
     linked = 1 - np.minimum(unlinked / np.fromiter(map(len, texts), np.float32), 1)
     prose = size * (1 - linked) * (size * (1 - linked) >= _PROSE)
     repeats = np.fromiter(map(Counter(texts).__getitem__, texts), np.float32)
-    box_kinds = np.array([_TAGS.get(tag, len(_TAGS)) for tag in shape.blocks.tags])
-    kinds = box_kinds[shape.box_of]
-    is_heading = (kinds >= _HEADING_KINDS[0]) & (kinds <= _HEADING_KINDS[1])
-    spelling, phrases = _spelling(shape), _phrases_in(texts)
-    ends_sentence = spelling[0]
+    tags = shape.blocks.tags
+    kinds = np.array([_TAGS.get(tags[box], -1) for box in shape.box_of.tolist()])
+    is_heading = (kinds == 1) | (kinds == 2)
+    ends_sentence = np.array([text.endswith(_ENDS_SENTENCE) for text in texts])
+    spelling = _spelling(shape)
 
     amounts = np.array(
         [
@@ -144,16 +130,14 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     heading = np.maximum.accumulate(places * is_heading)
     position, prose_before = size.cumsum() / total, prose.cumsum() / total_prose
 
-    rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(9)[:, None]]
-    rows += [spelling, phrases, names, phrases[[1, 2, 4, 7]][:, heading], places - heading, linked[heading]]
+    rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(6)[:, None]]
+    rows += [ends_sentence, spelling, names, places - heading]
     rows += [of_box.take(boxes, 1) for boxes in (*shape.levels, *large)]
-    rows += [(places - shape.starts[boxes]) / in_box[3, boxes] for boxes in (shape.levels[0], *large)]
-    near = np.array([size, linked, ends_sentence, is_heading])
-    rows += [near.take(places + step, 1, mode="clip") for step in (-1, 1)]
+    rows += [(places - shape.starts[boxes]) / in_box[3, boxes] for boxes in (shape.levels[0], large[1])]
     rows += _windows(amounts[:3], places)
 
     # Where the content seems to be: at the title, at what the page says it is about, and in the most prose.
-    outside = ~((names[_FRAME_NAMES] > 0) & (names[_FRAME_NAMES] < 0.5)).any(0)
+    outside = ~((names[:4] > 0) & (names[:4] < 0.5)).any(0)
     free = size * outside
     all_free, like = free.sum() + 1, shape.among_alike(amounts[3])
     like_size = shape.among_alike(size)
@@ -161,12 +145,9 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     rows += [like, like_size / all_free, like_size / like, shape.among_alike(amounts[1]) / like_size]
     own_prose = np.bincount(shape.levels[0], prose * outside, len(share))
     opening = stated.first("og:description", "description")[:40]
+    titles = [at for at, text in enumerate(texts) if text == title]
     anchors = (
-        max(
-            (at for at, text in enumerate(texts) if text == title),
-            key=lambda at: kinds[at] == 1,
-            default=None,
-        ),
+        max(titles, key=lambda at: tags[shape.box_of[at]] == "h1", default=None),
         next((at for at, text in enumerate(texts) if opening in text), None) if opening else None,
         int((prose * (shape.levels[0] == own_prose.argmax())).argmax()),
     )
@@ -193,14 +174,11 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     rows += [in_body, in_body.cumsum() / (in_body.sum() or -1) - (not in_body.any())]
 
     kind = stated.kinds
-    page = [total, total_prose / total, own_prose.max() / total_prose, of_box[3, 0], *names[[4, 5, 8]].max(1)]
-    page += ["product" in kind, "article" in kind or "posting" in kind, names[8].astype(bool) @ size / total]
-    page += [all_free, prose @ outside / all_free, amounts[1] @ outside / all_free, phrases[6] @ outside]
-    page += [
-        phrases[[4, 5]].sum() / count,
-        (names[7] > 0) @ prose / total_prose,
-        "forum" in kind or "qapage" in kind,
-    ]
+    page = [total, total_prose / total, own_prose.max() / total_prose, of_box[3, 0]]
+    page += [*names[[_MAIN, _ARTICLE, _REPLY]].max(1), (names[_REPLY] > 0) @ size / total]
+    page += ["product" in kind, "article" in kind or "posting" in kind, "forum" in kind or "qapage" in kind]
+    page += [all_free, prose @ outside / all_free, amounts[1] @ outside / all_free]
+    page += [(names[_COMMENT] > 0) @ prose / total_prose]
     page += [len(shape.names.bodies), in_body @ prose / total_prose, spelling[-1] @ size / total]
     rows.append(np.array(page)[:, None].repeat(count, 1))
     return _stacked(rows)
@@ -231,31 +209,18 @@ def _windows(amounts: Array, places: Array) -> list[Array]:
 
 
 def _spelling(shape: PageShape) -> Array:
-    """How each block ends, and the shares of digits, capitals and punctuation in it."""
+    """The shares of digits, capitals, punctuation and other scripts in each block."""
     data, starts = shape.data, shape.line_ends - shape.size.astype(np.intp)
-    last = "".join([text[-1] for text in shape.texts])
-    ends = np.frombuffer(last.encode("utf-32-le"), np.uint32)
-    endings = [(ends[:, None] == list(map(ord, some))).any(1) for some in ('.。!！”"', "?？:：", "…]")]
     kinds = (data - ord("0") < 10, data - ord("A") < 26, (data | 2) == ord("."), data > 127)
-    return np.array([*endings, *(np.add.reduceat(one, starts, dtype=np.int32) / shape.size for one in kinds)])
-
-
-def _phrases_in(texts: list[str]) -> Array:
-    found = np.zeros((len(_PHRASES), len(texts)), np.float32)
-    openings = "\n".join([text[:_OPENING] for text in texts]).lower()
-    if hits := list(_phrases.iter(openings)):
-        ends, kinds = np.array(hits).T
-        line_ends = (np.frombuffer(openings.encode("utf-32-le"), np.uint32) == ord("\n")).nonzero()[0]
-        found[kinds, line_ends.searchsorted(ends)] = 1
-    return found
+    return np.array([np.add.reduceat(one, starts, dtype=np.int32) for one in kinds]) / shape.size
 
 
 def _names(shape: PageShape, share: Array) -> Array:
     """For each kind of name, the page's share in the nearest box so named: a wrapper's name says little."""
-    found = np.zeros((len(NAMES), len(shape.texts)), np.float32)
+    found = np.zeros((len(_NAME_BITS), len(shape.texts)), np.float32)
     bits = np.array(shape.names.kinds) * (shape.starts < shape.ends)
     named = bits.nonzero()[0]
-    places, kinds = ((bits[named, None] >> np.arange(len(NAMES))) & 1).nonzero()
+    places, kinds = (bits[named, None] & _NAME_BITS).nonzero()
     boxes = named[places]
     for kind, start, end, part in zip(
         *(one.tolist() for one in (kinds, shape.starts[boxes], shape.ends[boxes], share[boxes])), strict=True

@@ -19,9 +19,10 @@ from hotspider.parsing.content.blocks import (
     STRUCK,
     STYLE_END,
     Blocks,
+    without_marks,
 )
 from hotspider.parsing.decoding import collapse
-from hotspider.parsing.html_tree import MARKS, without_marks
+from hotspider.parsing.html_tree import MARKS
 
 Resolve = Callable[[str], str | None]
 

@@ -42,12 +42,12 @@ class Forest:
 
 
 @cache
-def _forest() -> Forest:
+def shipped_forest() -> Forest:
     return Forest(**np.load(io.BytesIO(files(__package__).joinpath(FILE).read_bytes())))
 
 
 def content_chances(shape: PageShape, stated: Stated, title: str) -> Array:
-    return _forest().chances(describe(shape, stated, title))
+    return shipped_forest().chances(describe(shape, stated, title))
 
 
 def likely_content(chances: Array, sizes: Array) -> Array:

@@ -2,9 +2,9 @@
 
 import re
 
-from hotspider.parsing.content.blocks import Blocks
+from hotspider.parsing.content.blocks import HEADINGS, Blocks
 
-# Words, by what they tend to mean. The model knows each kind by its place here.
+# Words, by what they tend to mean.
 NAMES = (
     "nav navigation navbar menu menus submenu megamenu topbar subnav dropdown drawer offcanvas toolbar",
     "footer foot contentinfo copyright colophon bottom legal",
@@ -34,17 +34,17 @@ NAMES = (
     "hero intro lead title heading headline subtitle",
     "table", "blockquote quote",
 )  # fmt: skip
-_NAME_KINDS = {word: 1 << kind for kind, words in enumerate(NAMES) for word in words.split()}
+KIND_OF_WORD = {word: 1 << kind for kind, words in enumerate(NAMES) for word in words.split()}
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+")
 _IDS_ARE_TITLES = frozenset({"h1", "h2", "h3", "h4", "h5", "h6", "dt", "p"})
 _ASIDE_WORDS = "nav footer aside comment related share ad form modal pager tags button"
-_ASIDES = sum(_NAME_KINDS[word] for word in _ASIDE_WORDS.split())
+_ASIDES = sum(KIND_OF_WORD[word] for word in _ASIDE_WORDS.split())
 _MOST_REMEMBERED = 20_000
-COMMENTS, SELDOM_SHOWN = _NAME_KINDS["comment"], _NAME_KINDS["noprint"]
+COMMENTS, SELDOM_SHOWN = KIND_OF_WORD["comment"], KIND_OF_WORD["noprint"]
 _BODY, _FOOTNOTE = 1 << len(NAMES), 2 << len(NAMES)
-_KINDS_OF_WORDS = {
+_KIND_AS_WRITTEN = {
     written: kind
-    for word, kind in {**_NAME_KINDS, "footnote": _FOOTNOTE, "footnotes": _FOOTNOTE}.items()
+    for word, kind in {**KIND_OF_WORD, "footnote": _FOOTNOTE, "footnotes": _FOOTNOTE}.items()
     for written in (word, word.title(), word.upper())
 }
 _NAMES_BODY = re.compile(
@@ -67,6 +67,7 @@ class BoxNames:
         known: dict[tuple[str, str | None], tuple[int, int]] = {}
         boxes = enumerate(zip(blocks.nodes, blocks.tags, blocks.starts, blocks.ends, strict=True))
         next(boxes, None)
+        note_end = 0
         for box, (node, tag, start, end) in boxes:
             if start == end:
                 continue
@@ -87,8 +88,19 @@ class BoxNames:
                 self.bodies.append(range(start, end))
             if not self.main and (tag == "main" or attributes.get("role") == "main"):
                 self.main = box
-            elif kinds & _ASIDES and not (tag == "aside" and self.bodies and start in self.bodies[-1]):
-                self.asides.append(box)  # within an article, an <aside> is a note or a quotation
+            elif tag == "aside" and self._is_note(blocks, box):
+                note_end = max(note_end, end)
+            elif kinds & (_ASIDES & ~KIND_OF_WORD["aside"] if start < note_end else _ASIDES):
+                self.asides.append(box)
+
+    def _is_note(self, blocks: Blocks, aside: int) -> bool:
+        """It is within an article, or directly under a section's heading with its paragraphs."""
+        if self.bodies and blocks.starts[aside] in self.bodies[-1]:
+            return True
+        section = blocks.parents[aside]
+        first = blocks.box_of[blocks.starts[section]]
+        has_heading = blocks.tags[first] in HEADINGS and blocks.parents[first] == section
+        return blocks.tags[section] == "section" and has_heading
 
     @property
     def body(self) -> range:
@@ -110,7 +122,7 @@ def _kinds_of(names: str) -> int:
 def _learn(name: str) -> int:
     kinds = _BODY if name[-1] in "tyTY" and _NAMES_BODY.search(name) else 0  # spares most the search
     for word in _NAME_WORD.findall(name):
-        kinds |= _KINDS_OF_WORDS.get(word, 0)
+        kinds |= _KIND_AS_WRITTEN.get(word, 0)
     if len(_remembered) > _MOST_REMEMBERED:
         _remembered.clear()
     _remembered[name] = kinds

@@ -32,19 +32,20 @@ _FRAME_OR_SIDEBAR = _FRAME | {"aside", "sidebar", "complementary"}
 _SHORT_PAGE = 700
 """Bytes of text, so that a Chinese character counts for three letters."""
 _NEARLY_ALL = 0.9
+_ESSAY_OF_PAGE, _PARAGRAPHS_OF_ESSAY = 0.8, 0.6
 _MOST_OF_BODY = 0.7
 _PART_KEPT_WHOLE = {"table": 0.2, "ul": 0.6, "ol": 0.6, "dl": 0.6}
 _LONGEST_LABEL = 20
 _NEAR_HEADING = 25
 _LONGEST_FACT = 120
 _FEW_FACTS = 4
-_NO_WORDS = f"{MARKS} |·•"
+_ONLY_LINKS = re.compile(rf"(?:{LINKED.pattern}|[{MARKS} |·•])*+").fullmatch
 
 
 def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> list[int]:
     """Their numbers, in order."""
     everything = range(len(blocks.texts))
-    if _is_short(blocks.texts):
+    if _is_short(blocks.texts) or _is_short_in_its_frame(blocks, names):
         kept = set(names.body if blocks.text(names.body) else _outside(blocks, everything) or everything)
         if not names.body:
             return sorted(kept.union(_facts(blocks, _heading(blocks, title) or 0)))
@@ -58,16 +59,16 @@ def main_blocks(blocks: Blocks, names: BoxNames, stated: Stated, title: str) -> 
 
         shape = PageShape(blocks, names)
         kept = set(shape.numbers[likely_content(content_chances(shape, stated, title), shape.size)].tolist())
-    return completed(blocks, names, kept, title)
+    return _completed(blocks, names, kept, title)
 
 
-def completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> list[int]:
+def _completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> list[int]:
     """What seemed to be content, and what must not be lost with it."""
     heading = _heading(blocks, title)
     headings = set() if heading is None else {heading}
     if _is_the_content(blocks, names.body, kept):
         kept -= {at for at in kept if at not in names.body and _is_furniture(blocks, names, at)}
-        _fill(blocks, names, kept, names.body)
+        kept |= _less_asides(blocks, names, names.body)
     elif _is_short(
         [blocks.texts[at] for at in kept]
     ):  # a notice or a short post: any line near it may matter
@@ -81,6 +82,15 @@ def completed(blocks: Blocks, names: BoxNames, kept: set[int], title: str) -> li
 
 def _is_short(texts: list[str]) -> bool:
     return sum(map(len, texts)) < _SHORT_PAGE and len("".join(texts).encode()) < _SHORT_PAGE
+
+
+def _is_short_in_its_frame(blocks: Blocks, names: BoxNames) -> bool:
+    """The model, which expects a page to say something, would take the footer for content."""
+    main = range(blocks.starts[names.main], blocks.ends[names.main])
+    if not (names.main and _is_short(blocks.texts[main.start : main.stop])):
+        return False
+    outside = _outside(blocks, range(len(blocks.texts)))
+    return not set(main).isdisjoint(outside) and _is_short([blocks.texts[at] for at in outside])
 
 
 def _heading(blocks: Blocks, title: str) -> int | None:
@@ -100,18 +110,26 @@ def _plain_document(blocks: Blocks, names: BoxNames) -> range | None:
 
 
 def _essay(blocks: Blocks, names: BoxNames) -> set[int]:
-    """If one box's own paragraphs are nearly all the page, that box less the links before and after them."""
-    texts, sizes = blocks.texts, defaultdict[int, int](int)
-    for text, marked, box in zip(texts, blocks.marked, blocks.box_of, strict=True):
-        if len(text) > _LONGEST_FACT and marked.count(LINK) * _LONGEST_FACT <= len(text):
-            sizes[blocks.parents[box] if blocks.tags[box] == "p" else box] += len(text)
-    box = max(sizes, key=sizes.__getitem__, default=0)
-    kept = set[int]()
-    if sizes[box] > _NEARLY_ALL * sum(map(len, texts)):
-        inside = range(blocks.starts[box], blocks.ends[box])
-        own = [at for at in inside if LINKED.sub("", blocks.marked[at]).strip(_NO_WORDS)]
-        _fill(blocks, names, kept, range(own[0], own[-1] + 1) if own else inside)
-    return kept
+    """A box that is most of the page, and mostly its own paragraphs, less the links at its two ends."""
+    marked, lengths = blocks.marked, list(map(len, blocks.texts))
+    long = [at for at, length in enumerate(lengths) if length > _LONGEST_FACT]
+    paragraphs = [at for at in long if marked[at].count(LINK) * _LONGEST_FACT <= lengths[at]]
+    own = defaultdict[int, int](int)
+    for at in paragraphs:
+        box = blocks.box_of[at]
+        own[blocks.parents[box] if blocks.tags[box] == "p" else box] += lengths[at]
+    box = max(own, key=own.__getitem__, default=0)
+    inside = range(blocks.starts[box], blocks.ends[box])
+    size = sum(lengths[inside.start : inside.stop])
+    if size <= _ESSAY_OF_PAGE * sum(lengths) or own[box] <= _PARAGRAPHS_OF_ESSAY * size:
+        return set()
+    rows = (blocks.starts[row] for row in blocks.boxes("row"))
+    others = {*paragraphs, *blocks.code, *rows}.difference(inside)
+    if others and others & _less_asides(blocks, names, range(len(marked))):
+        return set()  # only the model can tell whether these belong to it
+    first = next((at for at in inside if not _ONLY_LINKS(marked[at])), inside[0])
+    last = next((at for at in reversed(inside) if not _ONLY_LINKS(marked[at])), inside[-1])
+    return _less_asides(blocks, names, range(first, last + 1))
 
 
 def _is_the_content(blocks: Blocks, body: range, kept: set[int]) -> bool:
@@ -133,24 +151,25 @@ def _is_furniture(blocks: Blocks, names: BoxNames, at: int) -> bool:
 
 def _fill_gaps(blocks: Blocks, names: BoxNames, kept: set[int]) -> None:
     """Of each box that is nearly all content."""
-    sizes = [0, *accumulate(map(len, blocks.texts))]
-    kept_sizes = [0, *accumulate(len(text) if at in kept else 0 for at, text in enumerate(blocks.texts))]
+    lengths = list(map(len, blocks.texts))
+    sizes = [0, *accumulate(lengths)]
+    kept_sizes = [0, *accumulate([length if at in kept else 0 for at, length in enumerate(lengths)])]
     covered = 0
     for start, end in zip(blocks.starts[1:], blocks.ends[1:], strict=True):
         size = kept_sizes[end] - kept_sizes[start]
         if size > _SHORT_PAGE and start >= covered and size > _NEARLY_ALL * (sizes[end] - sizes[start]):
             inside, covered = kept.intersection(range(start, end)), end
-            _fill(blocks, names, kept, range(min(inside), max(inside)))
+            kept |= _less_asides(blocks, names, range(min(inside), max(inside)))
 
 
-def _fill(blocks: Blocks, names: BoxNames, kept: set[int], span: range) -> None:
-    """Keeps all of the span but the boxes in it that are named as something else."""
+def _less_asides(blocks: Blocks, names: BoxNames, span: range) -> set[int]:
+    """All of the span but the boxes in it that are named as something else."""
     wanted, asides = set(span), names.asides
     first, last = (bisect_left(asides, at, key=blocks.starts.__getitem__) for at in (span.start, span.stop))
     for box in asides[first:last]:
         if blocks.ends[box] - blocks.starts[box] < len(span):
             wanted.difference_update(range(blocks.starts[box], blocks.ends[box]))
-    kept |= wanted
+    return wanted
 
 
 def _around(blocks: Blocks, numbers: set[int]) -> range:

@@ -52,6 +52,25 @@ def test_a_notice_and_a_list_of_links_are_content():
     assert text.splitlines() == ["Reports", *(f"Report number {n}" for n in range(60))]
 
 
+def test_an_essay_is_kept_whole_without_the_links_around_it():
+    essay = f"<h1>Harbour</h1>{STORY}<p>See the <a href=/map>map</a>.<div class=share>Share this</div>{STORY}"
+    page = parse(f"<a href=/>Home</a> | <a href=/all>Essays</a>{essay}<p>May 2020{links('Essay', 5)}")
+    assert page.text.splitlines() == ["Harbour", *PARAGRAPHS, "See the map.", *PARAGRAPHS, "May 2020"]
+
+
+def test_a_manuals_note_is_content():
+    note = "<aside class=sidebar><p class=sidebar-title>Example<pre>open()</pre></aside>"
+    page = parse(
+        f"<nav>{links('Chapter', 60)}</nav><main><section><h1>Files</h1>{note}{STORY}</section></main>"
+    )
+    assert page.text.splitlines() == ["Files", "Example", "open()", *PARAGRAPHS]
+
+
+def test_a_short_page_among_long_menus_is_kept_without_its_footer():
+    frame = f"<nav>{links('Chapter', 60)}</nav><div class=footer>{PARAGRAPHS[0]}</div>"
+    assert parse(f"<main><h1>Moved</h1><p>See the index.</main>{frame}").text == "Moved\nSee the index."
+
+
 def test_a_closed_tab_is_content_but_a_hidden_notice_is_not():
     page = parse("""<h1>Plans</h1><div role=tabpanel><p>Basic costs 5.</div>
         <div role=tabpanel hidden><p>Pro costs 12.</div><div hidden>Your session has expired.</div>
