@@ -2,11 +2,9 @@
 
 from contextlib import suppress
 
-from pymongo.errors import OperationFailure
-
 from hotspider.errors import Notice
 from hotspider.storage.compression import COLLECTION_OPTIONS
-from hotspider.storage.store import Repository
+from hotspider.storage.store import Repository, StoreFailure
 
 OLDEST_SERIES = 6
 LITTLE_SPACE = 200_000_000
@@ -32,7 +30,7 @@ class Server(Repository):
     async def compact_history(self) -> None:
         """Give back the room that much rewriting has left in the files. A user's own server is left alone."""
         for name in () if self.store.options.mongo_uri else COLLECTION_OPTIONS:
-            with suppress(OperationFailure):  # it is busy, or is an older program that the user has named
+            with suppress(StoreFailure):  # it takes too long, or the user has named an older mongod
                 await self.db.command("compact", name, freeSpaceTargetMB=1)
 
     async def try_writing(self) -> None:

@@ -1,6 +1,5 @@
 """Makes what sites say fit into BSON."""
 
-import re
 from datetime import datetime
 from typing import Any
 
@@ -10,14 +9,13 @@ MAX_TEXT = 1_000_000
 """Characters kept of one value. A document holds at most 16 MB."""
 
 _MAX_NESTING = 50
-_SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def storable(value: Any, depth: int = 0) -> Any:
     """`value` with over-long text cut, lone surrogates replaced, huge integers as text, and usable keys."""
     if isinstance(value, str):
         text = value[:MAX_TEXT]
-        is_whole = text.isascii() or not _SURROGATE.search(text)
+        is_whole = text.isascii() or text.isprintable()
         return text if is_whole else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
     if isinstance(value, int):
         return value if -(2**63) <= value < 2**63 else str(value)

@@ -117,33 +117,30 @@ def rethread(
     places = {story: place for place, story in enumerate(ids)}
     similarity = StorySimilarity(entries, np.array([places[str(entry.event)] for entry in entries]))
     settled = {story: threads[story] for story in ids if story in threads and story not in grown}
-    names, of_story, at_hand = np.unique(
-        [settled.get(one, one) for one in ids], return_inverse=True, return_counts=True
-    )
-    older = Counter(sizes) - Counter(threads.values())
-    weights = at_hand + _OLDER_STORY * np.array([older[name] for name in names.tolist()])
-    groups = Groups(similarity, of_story, weights.tolist(), _THREAD_SIZE_POWER)
+    at_hand, older = Counter(settled.get(one, one) for one in ids), Counter(sizes) - Counter(threads.values())
+    numbers = {name: number for number, name in enumerate(sorted(at_hand))}
+    of_story = np.array([numbers[settled.get(one, one)] for one in ids])
+    weights = [at_hand[name] + _OLDER_STORY * older.get(name, 0) for name in numbers]
+    groups = Groups(similarity, of_story, weights, _THREAD_SIZE_POWER)
     groups.keep_apart(
         (of_story[places[one]], of_story[places[other]])
         for one, other in apart
         if {one, other} <= places.keys()
     )
-    groups.grow([of_story[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
+    groups.grow([groups.of_item[places[story]] for story in ids if story in grown], _THREAD_THRESHOLD)
 
-    members = defaultdict(list)
+    members, changed = defaultdict(list), {groups.of_item[places[story]] for story in places.keys() & grown}
     for story, group in zip(ids, groups.of_item, strict=True):
-        members[group].append(story)
+        if group in changed:
+            members[group].append(story)
     result, taken = Threading(), set(settled.values())
     for stories in sorted(members.values(), key=len, reverse=True):
-        if any(story in grown for story in stories):
-            held = [settled[story] for story in stories if story in settled]
-            left = [threads[story] for story in stories if story in threads and threads[story] not in taken]
-            thread = (
-                max(known, key=known.count) if (known := held or left) else entry_id("", " ".join(stories))
-            )
-            taken.add(thread)
-            result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
-            result.merges |= {other: thread for other in held if other != thread}
+        held = [settled[story] for story in stories if story in settled]
+        left = [threads[story] for story in stories if story in threads and threads[story] not in taken]
+        thread = max(known, key=known.count) if (known := held or left) else entry_id("", " ".join(stories))
+        taken.add(thread)
+        result.threads |= {story: thread for story in stories if len(stories) > 1 or left}
+        result.merges |= {other: thread for other in held if other != thread}
     for story in places.keys() & grown:
         own = groups.of_item[places[story]]
         result.related[story] = [

@@ -142,7 +142,7 @@ async def _thread(store: Store, window: Window, grown: dict[str, datetime]) -> N
     standings = await window.stories({str(entry.event) for entry in entries})
     before = {story: standing.thread for story, standing in standings.items() if standing.thread}
     if entries:
-        sizes = await stories.thread_sizes(set(before.values()))
+        sizes = await window.thread_sizes(set(before.values()))
         apart = await kept_apart(store, (entry.id for entry in entries))
         after = await asyncio.to_thread(_rethread, entries, before, sizes, grown, apart)
         await threads.apply(after, {before[story] for story in grown if story in before})

@@ -22,6 +22,7 @@ class Window:
         self.is_new = True
         self._entries: dict[str, Candidate] = {}
         self._stories: dict[str, Standing] = {}
+        self._thread_sizes: dict[str, int] = {}
         self._since = self._until = EARLIEST
         """It has all the grouped entries that first appeared between these times."""
 
@@ -44,17 +45,24 @@ class Window:
         self._stories = kept | await Stories(self.store).standings(ids - kept.keys())
         return self._stories
 
+    async def thread_sizes(self, threads: set[str]) -> dict[str, int]:
+        kept = {thread: size for thread, size in self._thread_sizes.items() if thread in threads}
+        self._thread_sizes = kept | await Stories(self.store).thread_sizes(threads - kept.keys())
+        return self._thread_sizes
+
     def add(self, entries: Collection[Candidate]) -> None:
         """As they are now stored. Those without a story are not taken."""
         if any(
             not one.event and one.id in self._entries for one in entries
         ):  # the history was deleted by hand
-            self._entries, self._stories, self._since, self._until = {}, {}, EARLIEST, EARLIEST
+            self._entries, self._stories, self._thread_sizes = {}, {}, {}
+            self._since = self._until = EARLIEST
         self._entries.update((one.id, one) for one in entries if one.event)
 
     def forget(self, stories: Collection[str]) -> None:
         """These have changed, and so the others of their threads may have too."""
         threads = {self._stories[story].thread for story in stories if story in self._stories} - {None}
+        self._thread_sizes = {name: size for name, size in self._thread_sizes.items() if name not in threads}
         self._stories = {
             story: standing
             for story, standing in self._stories.items()

@@ -1,11 +1,15 @@
 """The history's collections are compressed, and those of earlier releases become so."""
 
 import asyncio
+import secrets
 
 import pytest
 
+from hotspider.config.options import Options
 from hotspider.storage import migrations
 from hotspider.storage.compression import COLLECTION_OPTIONS, create_collection
+from hotspider.storage.mongod import PrivateMongod
+from hotspider.storage.server import Server
 from hotspider.storage.snapshots import BY_SOURCE, Snapshots, with_ids
 from hotspider.storage.store import FORMAT, open_store
 from tests.trends.samples import snapshot
@@ -51,6 +55,28 @@ def test_a_new_database_is_compressed_and_finds_snapshots_by_id_without_a_scan(p
     first, *_, last = (one["_id"] for one in db.dump("snapshots"))
     stats = project.db.snapshots.find(with_ids([first, last]), hint=BY_SOURCE).explain()["executionStats"]
     assert stats["nReturned"] == 2 and stats["totalDocsExamined"] <= 4
+
+
+def test_compacting_gives_back_the_room_that_rewriting_has_left(tmp_path):
+    async def sizes():
+        async with open_store(options) as store:
+            await Snapshots(store).sources()
+            entries, admin = store.database.entries, store.database.client.admin
+            await entries.insert_many({"_id": n, "title": secrets.token_hex(1000)} for n in range(5000))
+            await admin.command("fsync")
+            await entries.update_many({}, {"$set": {"rank": 1}})
+            await admin.command("fsync")
+            before = (await store.database.command("dbStats"))["storageSize"]
+            await Server(store).compact_history()
+            assert await entries.count_documents({"rank": 1}) == 5000
+            return before, (await store.database.command("dbStats"))["storageSize"]
+
+    options = Options(data_dir=tmp_path)
+    try:
+        before, after = asyncio.run(sizes())
+    finally:
+        PrivateMongod(options).stop()
+    assert after < 0.7 * before
 
 
 def test_an_upgrade_that_is_interrupted_again_and_again_loses_nothing(

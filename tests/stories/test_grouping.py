@@ -157,6 +157,8 @@ def test_the_window_in_memory_always_agrees_with_the_database(db, monkeypatch):
     async def checked_stories(self, ids):
         standings = await stories_of(self, ids)
         assert standings == await Stories(self.store).standings(ids)
+        threads = {standing.thread for standing in standings.values()} - {None}
+        assert await self.thread_sizes(threads) == await Stories(self.store).thread_sizes(threads)
         return standings
 
     monkeypatch.setattr(window.Window, "around", checked_entries)
