@@ -38,17 +38,25 @@ class SharedWork(Generic[T]):
             capacity, lambda _, kept, now: now + seconds(kept[1]), clock, lambda kept: size(kept[1])
         )
 
-    async def get(self, key: Hashable, make: Callable[[], Awaitable[T]], version: object = UNKNOWN) -> T:
+    async def get(
+        self,
+        key: Hashable,
+        make: Callable[[], Awaitable[T]],
+        version: object = UNKNOWN,
+        latest_version: Callable[[], Awaitable[object]] | None = None,
+    ) -> T:
         """A result that was made from this `version` of the data, or by work that began after this call.
 
-        One piece of work runs for a key at a time. It is cancelled once nobody waits for it.
+        One piece of work runs for a key at a time. It is cancelled once nobody waits for it. Work that had
+        to wait its turn is kept under the `latest_version`, or it would often be outdated from its start.
         """
-        if version is UNKNOWN:
-            version = object()
+        version = object() if version is UNKNOWN else version
         if (kept := self._kept.get(key)) and kept[0] == version:
             return kept[1]
         if (flight := self._running(key)) and flight.version != version:
             await asyncio.wait([flight.task])
+            if latest_version and (latest := await latest_version()) is not UNKNOWN:
+                version = latest
         if not (flight := self._running(key)):
             flight = self._flights[key] = _Flight(
                 version, asyncio.create_task(self._make(key, make, version))

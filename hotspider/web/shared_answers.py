@@ -22,6 +22,8 @@ MAX_AGE = 30
 _MAX_BYTES = 48 * 2**20
 _SHARED_PATH = re.compile(r"/|(?:/api/v1)?/(?:boards|events|stories|threads|keywords|compare)(?:/.*)?")
 _ALWAYS_CURRENT = re.compile(r"/boards|/api/v1/(?:boards|compare)")
+_LISTS = re.compile(r"(?:/api/v1)?/boards")
+_TELLS_NO_STATUS = re.compile(r"/api/v1/(?:boards|events|threads|keywords)|/(?:stories|threads|keywords)")
 _ONE_LIST = re.compile(r"(?:/api/v1)?/boards/(.+)")
 _HEADERS_THAT_MATTER = frozenset({b"host", b"authorization", b"cookie", b"accept", b"accept-language"})
 _ASKS_FOR_NEW = frozenset({(b"cache-control", b"no-cache"), (b"cache-control", b"max-age=0")})
@@ -49,7 +51,7 @@ class _Marks:
             return self.common, self.ungrouped.get(found[1]), self.states.get(found[1])
         if self.is_outpaced and not _ALWAYS_CURRENT.match(path):
             return self.common  # the answer says that it lacks the ungrouped snapshots
-        return self.common, self.ungrouped, self.states
+        return self.common, self.ungrouped, set(self.states) if _TELLS_NO_STATUS.match(path) else self.states
 
 
 class SharedAnswers:
@@ -76,13 +78,16 @@ class SharedAnswers:
             self._under_way -= 1
 
     async def _share(self, scope: Scope, receive: Receive, send: Send) -> None:
-        request, marks = object(), await self._marks.get(None, partial(_read_marks, Request(scope)))
+        request, path = object(), scope["path"]
+        groups = not _LISTS.match(path)
+
+        async def version() -> object:
+            marks = await self._marks.get(groups, partial(_read_marks, Request(scope), groups=groups))
+            return marks.version_of(path) if marks else UNKNOWN
+
         headers = tuple(header for header in scope["headers"] if header[0] in _HEADERS_THAT_MATTER)
-        answer = await self._answers.get(
-            (scope["path"], scope["query_string"], headers),
-            partial(self._make, request, scope, receive),
-            marks.version_of(scope["path"]) if marks else UNKNOWN,
-        )
+        key, make = (path, scope["query_string"], headers), partial(self._make, request, scope, receive)
+        answer = await self._answers.get(key, make, await version(), version)
         age = [(b"age", b"%d" % (monotonic() - answer.began))] if answer.made_for is not request else []
         await send({**answer.start, "headers": [*answer.start["headers"], *age]})
         await send({"type": "http.response.body", "body": answer.body})
@@ -97,11 +102,16 @@ class SharedAnswers:
         return _Answer(request, began, messages[0], b"".join(part["body"] for part in messages[1:]))
 
 
-async def _read_marks(request: Request) -> _Marks | None:
-    """None if the store fails. The route will say what is wrong."""
+async def _read_marks(request: Request, *, groups: bool) -> _Marks | None:
+    """None if the store fails. The route will say what is wrong.
+
+    For a route that `groups` what is new, that is done first, or it would outdate its own answer.
+    """
     context = await current_context(request)
     store = context.store
     try:
+        if groups and await Snapshots(store).last_ungrouped():
+            await context.trends.refresh_briefly()
         # First, because a snapshot renews the revision before it leaves this count.
         ungrouped = await Snapshots(store).ungrouped_by_source()
         revision = await Revisions(store).up_to(LATEST)
