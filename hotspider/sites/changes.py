@@ -98,9 +98,17 @@ class _Comparison:
         if not self._is_pointed_at:
             self._ignore_added()
             self._ignore_removed()
+        shuffles = self._shuffles(moved)
+        shuffled = [line for line in moved if shuffles.get(mark_of(self._spot(line).place), 0) > 1]
+        for line in shuffled:
+            self._show(line, RESTLESS)
         noise, settled = self._learn()
+        noise.shuffled = shuffles
         noise.untold, overdue = self._follow_untold()
-        others = [*self._regrouped({line.at for line in moved}), *overdue]
+        others = [
+            *self._regrouped({line.at for line in moved}, {self._spot(line).place for line in shuffled}),
+            *overdue,
+        ]
         added = [line for line in self._added if not line.ignored_as] + settled + [new for _, new in others]
         removed = [line for line in self._removed if not line.ignored_as]
         removed += (old for old, _ in others if old.text)
@@ -358,7 +366,15 @@ class _Comparison:
         shown = Ignored(place=place, reason=reason, old=old[:cut], new=line.text[:cut], at=self._after.at)
         self._shown.setdefault((place, reason), shown)
 
-    def _regrouped(self, moved: set[int]) -> Iterator[tuple[_Line, _Line]]:
+    def _shuffles(self, moved: list[_Line]) -> dict[str, int]:
+        counts = Counter(self._spot(line).place for line in moved if line.text not in self._ticked)
+        shuffles = {}
+        for place, count in counts.most_common(_MOST_SHOWN):
+            is_wholesale = count > max(2, self._place_sizes[place] / 3)
+            shuffles[mark_of(place)] = self._before.noise.shuffled.get(mark_of(place), 0) + is_wholesale
+        return shuffles
+
+    def _regrouped(self, moved: set[int], shuffled: set[str]) -> Iterator[tuple[_Line, _Line]]:
         """Order alone is no change, but it is one when two products swap prices, or a case is now under
         "Closed". So the lines of each card and section must have stood together before."""
         if not moved:
@@ -382,6 +398,10 @@ class _Comparison:
             began = windows[size].get(new_sums[group.stop] - new_sums[group.start])
             is_as_before = began and (group not in self._layout.sections or self._steady(first) in began)
             if is_as_before or any(self._zone(self._layout.spots[at]) for at in group):
+                continue
+            spots = [self._layout.spots[at] for at in group]
+            is_wanted = any(one.is_heeded for one in spots) or any(has_value(self._new[at]) for at in group)
+            if not (is_wanted or shuffled.isdisjoint(one.place for one in spots)):
                 continue
             is_small = size <= _POINTED_LINES and first in self._old
             was = self._old[self._old.index(first) :][:size] if is_small else []

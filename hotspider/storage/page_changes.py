@@ -60,6 +60,8 @@ class Noise:
     """For each line that has not yet held still, its texts from the last one that was told."""
     inserted: list[str] = field(default_factory=list)
     """The present lines that were put into a box, and told. Their going is news too."""
+    shuffled: dict[str, int] = field(default_factory=dict)
+    """By the mark of each place whose lines move at every visit, how often they have moved wholesale."""
     past: list[str] = field(default_factory=list)
     ignored: list[Ignored] = field(default_factory=list)
 

@@ -205,6 +205,14 @@ def test_a_row_that_stays_in_a_rotating_list_is_told_in_the_end():
     assert [one for one in changes(page(), page(), *[page("Recall")] * 15) if one] == [["+Recall"]]
 
 
+def test_rows_that_are_dealt_anew_at_every_visit_are_noise_but_one_that_moves_is_not():
+    def board(words, cut=4):
+        return f"<h2>To do</h2>{rows(*words[:cut])}<h2>Done</h2>{rows(*words[cut:])}"
+
+    assert list(map(bool, changes(*map(board, [WORDS, WORDS[::-1]] * 2)))) == [True, False, False]
+    assert all(changes(*(board(WORDS, cut) for cut in range(7, 1, -1))))
+
+
 def test_a_steady_line_is_not_taken_for_a_restless_one_that_reads_the_same():
     found = changes(*(f"<h2>Fujian</h2><hr><p>Tea</p><div class=tip>{word}</div>" for word in WORDS))
     assert not any(found[1:])
