@@ -95,8 +95,10 @@ class Cells:
             around = text if len(text := opening_of(holder)) < len(opening_of(column.lineage[0])) + 5 else ""
             return heat_score(name, column.texts, around) * (1 - 0.01 * column.cost)
 
-        best = max(self._others, key=score, default=None)
-        return best.selector if best and score(best) >= 1 else None
+        counts = [column for column in self._others if score(column) >= 1]
+        # The whole row is the last resort, since the next title may have a number of its own.
+        best = max(counts, key=lambda column: (column.selector != ".", score(column)), default=None)
+        return best.selector if best else None
 
     @cached_property
     def _url(self) -> str | None:

@@ -113,6 +113,20 @@ def test_a_falling_id_or_price_is_not_heat(cell):
     assert "heat" not in finding.keys["fields"]
 
 
+def test_heat_is_read_from_its_own_cell_even_if_no_title_has_a_number():
+    titles = [
+        "台风逼近，轮渡停航",
+        "海鸥队加时绝杀夺冠",
+        "图书馆的橘猫要退休了",
+        "热气球节推迟了",
+        "跨海大桥今日通车",
+    ]
+    rows = (
+        f"<tr><td><a href=/story/{n}>{title}</a><td>{15 - 2 * n}.2 万热度" for n, title in enumerate(titles)
+    )
+    assert find(site(f"<table class=posts>{''.join(rows)}</table>")).keys["fields"]["heat"].startswith("td")
+
+
 def test_a_button_deep_in_a_row_is_not_taken_for_its_link():
     button = "<div class=vote>" * 6 + "<a href=#login></a>" + "</div>" * 6
     row = f"<div class=story><div class=data>{button}<h2><a href=/story/{{id}}>{{title}}</a></h2></div></div>"
