@@ -308,7 +308,7 @@ class _Comparison:
         for line in (line for line in self._added if 0 < len(gone[line.hunk]) <= _LONGEST_BLOCK):
             spot = self._spot(line)
             # A list of headlines, or a notice that is new each day, is what a page is watched for.
-            may_be_noise = (is_soon and not spot.link) or not self._layout.is_main(line.at)
+            may_be_noise = (is_soon and not spot.link) or spot.in_box or not self._layout.is_main(line.at)
             if may_be_noise and spot.place and not (spot.is_heeded or line in self._value_edits):
                 runs = sorted(earlier.get(mark_of(spot.place + text), 0) for text in gone[line.hunk])
                 count = wanted[line.hunk, spot.place]

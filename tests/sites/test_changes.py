@@ -213,6 +213,12 @@ def test_rows_that_are_dealt_anew_at_every_visit_are_noise_but_one_that_moves_is
     assert all(changes(*(board(WORDS, cut) for cut in range(7, 1, -1))))
 
 
+def test_a_notice_in_a_box_that_begins_to_rotate_is_learnt():
+    box = "<aside class=related><a href=/club><p>The club</p><p>{}</p></a></aside>"
+    found = changes(*(box.format(word) for word in ["", *WORDS]), keys="article: false")
+    assert found[0] and not any(found[5:])
+
+
 def test_a_steady_line_is_not_taken_for_a_restless_one_that_reads_the_same():
     found = changes(*(f"<h2>Fujian</h2><hr><p>Tea</p><div class=tip>{word}</div>" for word in WORDS))
     assert not any(found[1:])
