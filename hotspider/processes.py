@@ -20,6 +20,7 @@ from typing import Any, TypeVar
 from hotspider.errors import HotspiderError
 
 T = TypeVar("T")
+_M_ARENA_MAX = -8  # of malloc.h
 
 is_worker = False
 """Whether this process is a `ChildProcess`, and so under limits already."""
@@ -94,12 +95,12 @@ class ChildProcess:
 
 
 class WorkerPool:
-    """Up to `size` workers, each started when it is first needed and, if `keeps`, kept for the next job."""
+    """Up to `size` workers, each started when it is first needed and kept for the next job."""
 
-    def __init__(self, size: int, max_memory: int, *, keeps: bool = True) -> None:
+    def __init__(self, size: int, max_memory: int) -> None:
         import asyncio  # a worker imports this module too, and starts sooner without it
 
-        self._max_memory, self._keeps = max_memory, keeps
+        self._max_memory = max_memory
         self._turns = asyncio.Semaphore(size)
         self._idle: list[ChildProcess] = []
 
@@ -113,19 +114,13 @@ class WorkerPool:
             try:
                 result = await asyncio.to_thread(worker.run, job, seconds)
             except HotspiderError:
-                self._put_away(worker)
+                self._idle.append(worker)
                 raise
             except BaseException:
                 worker.kill()
                 raise
-            self._put_away(worker)
-            return result
-
-    def _put_away(self, worker: ChildProcess) -> None:
-        if self._keeps:
             self._idle.append(worker)
-        else:
-            worker.close()
+            return result
 
 
 def start_detached(module: str, given: object, **defaults: str) -> subprocess.Popen[bytes]:
@@ -184,6 +179,14 @@ def _serve(max_memory: int) -> None:
 def collect_seldom() -> None:
     """A page makes thousands of objects that end with it, and Python would search them for cycles in vain."""
     gc.set_threshold(50_000)
+
+
+def share_one_heap() -> None:
+    """glibc gives each thread a heap, which keeps what it once held. Call this before any thread starts."""
+    import ctypes
+
+    if sys.platform == "linux":
+        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
 
 
 def _outcome(job: bytes, seconds: float) -> bytes:

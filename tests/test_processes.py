@@ -34,9 +34,3 @@ def test_a_pool_keeps_its_worker_until_a_job_takes_too_long():
         assert await pool.run(os.getpid, 30) != first
 
     asyncio.run(scenario())
-
-
-def test_a_pool_that_keeps_no_worker_gives_its_memory_back():
-    worker = asyncio.run(WorkerPool(1, MEMORY, keeps=False).run(os.getpid, 30))
-    with pytest.raises(ProcessLookupError):
-        os.kill(worker, 0)

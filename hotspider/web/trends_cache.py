@@ -16,7 +16,7 @@ from hotspider import __version__
 from hotspider.caching import SharedWork
 from hotspider.errors import HotspiderError
 from hotspider.items import utc_now
-from hotspider.processes import JobFailed, WorkerDied, WorkerPool
+from hotspider.processes import WorkerDied, WorkerPool
 from hotspider.storage.mongod import usable_memory
 from hotspider.storage.revisions import Days, Revisions
 from hotspider.storage.snapshots import Snapshots
@@ -51,10 +51,10 @@ _KEEP_SECONDS = 900  # a writer that is killed may not have noted its change
 _FIRST_PREPARATION, _SHORTEST_IDLE, _LONGEST_IDLE, _IDLE_PER_SECOND_OF_WORK = 5.0, 60, 1800, 20
 _FRONT_PAGE = {"sources": None, "min_sources": 1, "only": None, "offset": 0, "limit": MOST_THREADS}
 _PERIODS_KEPT = 1000
-_ENTRIES_KEPT = 80_000
+_ENTRIES_KEPT, _MEMORY_PER_ENTRY_KEPT = 80_000, 60_000
 _KEYWORDS_SECONDS = 120
 _KEYWORDS_MEMORY = 4 * 2**30
-_ROOM_FOR_IDLE_WORKERS = 1536 * 2**20
+_ROOM_FOR_WORKERS = 1536 * 2**20
 
 
 class TrendsCache:
@@ -64,16 +64,16 @@ class TrendsCache:
         self._behind_since: datetime | None = None
         self._waiting: list[asyncio.Task[str | None]] = []
         self._rest_until = 0.0
-        self._threads = SharedWork[list[Thread]](_ENTRIES_KEPT, _entries_in, lambda _: _KEEP_SECONDS)
-        self._rising = SharedWork[list[RisingStory]](_ENTRIES_KEPT // 4, _entries_of, lambda _: _KEEP_SECONDS)
+        kept = min(_ENTRIES_KEPT, usable_memory() // _MEMORY_PER_ENTRY_KEPT)
+        self._threads = SharedWork[list[Thread]](kept, _entries_in, lambda _: _KEEP_SECONDS)
+        self._rising = SharedWork[list[RisingStory]](kept // 4, _entries_of, lambda _: _KEEP_SECONDS)
         self._keywords = SharedWork[tuple[Period, list[Keyword]]](
             _PERIODS_KEPT, seconds=lambda _: _KEEP_SECONDS
         )
         # What is hot now does not queue behind someone who reads through a year.
         self._past_readers = asyncio.Semaphore(2)
         self._latest, self._earlier = WorkerPool(1, _KEYWORDS_MEMORY), WorkerPool(1, _KEYWORDS_MEMORY)
-        if usable_memory() < _ROOM_FOR_IDLE_WORKERS:
-            self._latest = self._earlier = WorkerPool(1, _KEYWORDS_MEMORY, keeps=False)
+        self._turn_here = asyncio.Lock() if usable_memory() < _ROOM_FOR_WORKERS else None
 
     async def refresh_stories(self) -> None:
         """Group all that is stored by now. Raises `StoreFailure` if that is not done in time, and goes on."""
@@ -217,7 +217,7 @@ class TrendsCache:
         began = monotonic()
         try:
             await self._in_worker(self._earlier, partial(prepare, day=day))
-        except (HotspiderError, JobFailed, MemoryError) as error:  # the other days need not wait for it
+        except Exception as error:  # the other days need not wait for it
             logger.warning("The day from %s could not be prepared. %s", day.since, error)
         await asyncio.sleep(monotonic() - began)
         return True
@@ -233,7 +233,11 @@ class TrendsCache:
         return period, await self._in_worker(workers, find)
 
     async def _in_worker(self, workers: WorkerPool, work: Callable[[Store], Awaitable[T]]) -> T:
+        """On a small machine it is done here: a worker, with its own dictionary, would take 150 MB."""
         try:
+            if self._turn_here:
+                async with self._turn_here, asyncio.timeout(_KEYWORDS_SECONDS):
+                    return await work(self._store)
             return await workers.run(partial(with_own_store, self._store.options, work), _KEYWORDS_SECONDS)
         except (TimeoutError, WorkerDied):
             raise HotspiderError("The keywords could not be found in time. Try a shorter period.") from None

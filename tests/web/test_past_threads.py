@@ -38,3 +38,11 @@ def test_a_server_prepares_past_days_before_anybody_reads_them(project, db, monk
         monkeypatch.delattr(threads, "hottest")
         assert "青川大桥" in server.get("/", date=day).text
         assert "青川大桥" in server.get("/keywords", date=day).text
+
+
+def test_a_small_machine_finds_keywords_without_a_worker(project, db, monkeypatch):
+    monkeypatch.setattr("hotspider.web.trends_cache.usable_memory", lambda: 600 << 20)
+    monkeypatch.delattr("hotspider.processes.WorkerPool.run")
+    db.add(snapshot("a", 12, *BRIDGE), snapshot("a", 100, *ALONE))
+    with running_server(project.options) as server:
+        assert "青川大桥" in server.get("/keywords", date=at(12).astimezone(project.options.zone).date()).text
