@@ -25,6 +25,13 @@ MARKS = "".join(map(chr, range(0x0E, 0x1B)))
 """Control characters that are taken out of every page, so that our own can be put into its text."""
 _MARK_REFERENCE = re.compile(rb"&#(?:0*(?:1[4-9]|2[0-6])(?!\d)|[xX]0*(?:[eEfF]|1[\daA])(?![\da-fA-F]));?")
 
+GAP = "\f"
+"""A space of ours, where only a page's style parts two words: <span>Price</span><span>Sold out</span>."""
+_INLINE = rb"(?:span|a|strong|b|time|small|label)"
+_BEFORE_GAP = re.compile(
+    rb"</(?<=[^\\%%][a-z0-9]</)%b>(?=(?:</%b>){0,4}+(?:<%b\b[^<>]*+>){1,4}+[A-Z][a-z])" % ((_INLINE,) * 3)
+)
+
 Attributes = dict[str, str | None]
 
 MAX_ANCHOR_LENGTH = 200
@@ -42,6 +49,7 @@ class HtmlTree:
         data = _MARK_REFERENCE.sub(b" ", html.encode(errors="replace"))
         if any(map(data.__contains__, MARKS.encode())):  # many times quicker than `translate`
             data = data.translate(None, MARKS.encode())
+        data = _BEFORE_GAP.sub(rb"\g<0>" + GAP.encode(), data)
         self._tree = LexborHTMLParser(data, options=LexborDocumentOptions.WO_EVENTS)
         # One pass that sorts every element costs less than lexbor's matching of forty tag selectors.
         by_id: defaultdict[int, list[LexborNode]] = defaultdict(list)

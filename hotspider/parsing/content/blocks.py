@@ -13,7 +13,7 @@ from itertools import islice
 from selectolax.lexbor import LexborNode
 
 from hotspider.parsing.decoding import BLOCKS, CELLS, LINE_STARTS
-from hotspider.parsing.html_tree import MARKS, HtmlTree
+from hotspider.parsing.html_tree import GAP, MARKS, HtmlTree
 from hotspider.parsing.prices import CURRENCY
 
 EDGE, LINK, LABEL, LINK_END, IMAGE, CODE, CODE_END, BOLD, ITALIC, STRUCK, STYLE_END, CELL, RAISED = list(
@@ -186,7 +186,7 @@ def _lines_of(pre: LexborNode) -> str:
         before = node.prev
         if node.tag == "br" or (before is not None and not (before.text() or "").endswith("\n")):
             node.insert_before("\n")
-    text = pre.text().replace("\xa0", " ")
+    text = pre.text().replace("\xa0", " ").replace(GAP, "")
     while (child := pre.last_child) is not None:
         child.decompose(recursive=False)
     return "\n".join(map(str.rstrip, text.split("\n"))).strip("\n")
@@ -329,7 +329,4 @@ def without_marks(text: str, marks: str = MARKS) -> str:
 
 def _plain(marked: list[str]) -> list[str]:
     lines = without_marks(_IMAGES.sub("", _LINKS.sub("", "\n".join(marked)))).split("\n")
-    return [
-        line if line == whole else " ".join(line.split()) if "  " in line else line.strip()
-        for line, whole in zip(lines, marked, strict=False)
-    ]
+    return [" ".join(line.split()) if "  " in line else line.strip() for line in lines] if marked else []

@@ -3,6 +3,7 @@
 A change here needs the model trained again: `python -m scripts.train_content`.
 """
 
+import re
 from collections import Counter
 from typing import Any
 
@@ -10,23 +11,22 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hotspider.parsing.content.blocks import Blocks
-from hotspider.parsing.content.names import KIND_OF_WORD, BoxNames
+from hotspider.parsing.content.names import KIND_OF_WORD, NAMES, BoxNames
 from hotspider.parsing.content.stated import Stated
 
 Array = NDArray[Any]
 
 _TAGS = {
     tag: kind
-    for kind, tags in enumerate(("p", "h1 h2", "h3 h4 h5 h6", "li", "pre row", "div"))
+    for kind, tags in enumerate(("p", "h1 h2", "h3 h4 h5 h6", "li", "pre row", "div", "option", "button"))
     for tag in tags.split()
 }
-_NAMES = (
-    "nav", "footer", "aside", "modal", "header", "main", "article", "content",
-    "comment", "reply", "share", "author", "product", "faq", "card", "review",
-)  # fmt: skip
-"""A word of each kind of name that the model is told of. The first four are those of a frame."""
-_NAME_BITS = np.array([KIND_OF_WORD[word] for word in _NAMES])
-_ARTICLE, _COMMENT, _REPLY, _MAIN = map(_NAMES.index, ("article", "comment", "reply", "main"))
+_FRAME_NAMES = [KIND_OF_WORD[word].bit_length() - 1 for word in ("footer", "nav", "aside", "modal")]
+_NAME_BITS = 1 << np.arange(len(NAMES))
+_OPENS_APPENDIX = re.compile(
+    "related|also like|reviews|recommend|similar|comments|recently|more from|customers|相关|推荐|评论"
+).search
+_LONGEST_APPENDIX_HEADING = 50
 _ENDS_SENTENCE = tuple('.。!！”"')
 _PROSE = 80
 """Bytes, so that a Chinese character counts for three letters."""
@@ -130,14 +130,14 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     heading = np.maximum.accumulate(places * is_heading)
     position, prose_before = size.cumsum() / total, prose.cumsum() / total_prose
 
-    rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(6)[:, None]]
+    rows = [size, linked, repeats, position, prose_before, size / total, kinds == np.arange(8)[:, None]]
     rows += [ends_sentence, spelling, names, places - heading]
     rows += [of_box.take(boxes, 1) for boxes in (*shape.levels, *large)]
     rows += [(places - shape.starts[boxes]) / in_box[3, boxes] for boxes in (shape.levels[0], large[1])]
     rows += _windows(amounts[:3], places)
 
     # Where the content seems to be: at the title, at what the page says it is about, and in the most prose.
-    outside = ~((names[:4] > 0) & (names[:4] < 0.5)).any(0)
+    outside = ~((names[_FRAME_NAMES] > 0) & (names[_FRAME_NAMES] < 0.5)).any(0)
     free = size * outside
     all_free, like = free.sum() + 1, shape.among_alike(amounts[3])
     like_size = shape.among_alike(size)
@@ -173,15 +173,30 @@ def describe(shape: PageShape, stated: Stated, title: str) -> Array:
     in_body = in_body[shape.numbers]
     rows += [in_body, in_body.cumsum() / (in_body.sum() or -1) - (not in_body.any())]
 
-    kind = stated.kinds
-    page = [total, total_prose / total, own_prose.max() / total_prose, of_box[3, 0]]
-    page += [*names[[_MAIN, _ARTICLE, _REPLY]].max(1), (names[_REPLY] > 0) @ size / total]
-    page += ["product" in kind, "article" in kind or "posting" in kind, "forum" in kind or "qapage" in kind]
-    page += [all_free, prose @ outside / all_free, amounts[1] @ outside / all_free]
-    page += [(names[_COMMENT] > 0) @ prose / total_prose]
-    page += [len(shape.names.bodies), in_body @ prose / total_prose, spelling[-1] @ size / total]
-    rows.append(np.array(page)[:, None].repeat(count, 1))
+    rows += _repetition(shape, in_box[0])
+    rows += _since_title(texts, anchors[0] or 0, is_heading, free, names[_FRAME_NAMES[0]])
     return _stacked(rows)
+
+
+def _repetition(shape: PageShape, box_sizes: Array) -> list[Array]:
+    """Whether a block has been said before, as in a second copy for phones, and how much of its boxes has."""
+    firsts: dict[str, int] = {}
+    is_again = np.array([firsts.setdefault(text, at) < at for at, text in enumerate(shape.texts)])
+    shares = shape.in_boxes(shape.size * is_again) / (box_sizes + 1)
+    return [is_again, shares[shape.levels[0]], shares[shape.levels[1]]]
+
+
+def _since_title(
+    texts: list[str], title: int, is_heading: Array, sizes: Array, footers: Array
+) -> list[Array]:
+    """How much text, how many headings, headings such as "Reviews", and footers lie between."""
+    opens_appendix = np.zeros(len(texts), bool)
+    for at in is_heading.nonzero()[0].tolist():
+        if len(texts[at]) < _LONGEST_APPENDIX_HEADING and _OPENS_APPENDIX(texts[at].lower()):
+            opens_appendix[at] = True
+    counts = np.array([is_heading, opens_appendix, (footers > 0) & (footers < 0.3)])
+    counts[:, : title + 1] = False
+    return [sizes.cumsum() - sizes[: title + 1].sum(), counts.cumsum(1)]
 
 
 def _stacked(rows: list[Array]) -> Array:
@@ -212,7 +227,7 @@ def _spelling(shape: PageShape) -> Array:
     """The shares of digits, capitals, punctuation and other scripts in each block."""
     data, starts = shape.data, shape.line_ends - shape.size.astype(np.intp)
     kinds = (data - ord("0") < 10, data - ord("A") < 26, (data | 2) == ord("."), data > 127)
-    return np.array([np.add.reduceat(one, starts, dtype=np.int32) for one in kinds]) / shape.size
+    return np.array([np.add.reduceat(one, starts, dtype=np.int32) / shape.size for one in kinds])
 
 
 def _names(shape: PageShape, share: Array) -> Array:

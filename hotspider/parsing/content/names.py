@@ -4,7 +4,7 @@ import re
 
 from hotspider.parsing.content.blocks import HEADINGS, Blocks
 
-# Words, by what they tend to mean.
+# Words, by what they tend to mean. The model knows each kind by its place here.
 NAMES = (
     "nav navigation navbar menu menus submenu megamenu topbar subnav dropdown drawer offcanvas toolbar",
     "footer foot contentinfo copyright colophon bottom legal",

@@ -13,7 +13,7 @@ from hotspider.parsing.content.titles import own_title
 from hotspider.parsing.html_tree import HtmlTree
 from hotspider.parsing.urls import host_of
 
-READER_VERSION = "2"
+READER_VERSION = "3"
 """Raise it when pages would be read differently. Each is then read anew at its next visit, as no change."""
 
 

@@ -36,6 +36,9 @@ RENDERER = MarkdownIt().enable(["table", "strikethrough"])
         ("<p>$1,247<sup>99</sup> for 10<sup>12</sup>", "$1,247.99 for 10^12"),
         ("<p><span>€ 199</span><span>00</span>, <span>$</span>145<small>19</small>", "€ 199.00, $145.19"),
         ("<p>199<sup>95</sup> € or $<span>20</span> in 20<span>26</span>", "199.95 € or $20 in 2026"),
+        ("<p><span>AI agents</span><span class=more>Automate it</span>", "AI agents Automate it"),
+        ("<p>Java<span>Script</span> <span>har</span><span>bour</span>", "JavaScript harbour"),
+        ("<pre><span>get</span><span>Name</span></pre>", "```\ngetName\n```"),
         ("<p>$1200 or $3.<span>50</span> or $4.50<span>12</span>", "$1200 or $3.50 or $4.5012"),
         (
             "<table><caption>Teas</caption><tr><th>Tea<th colspan=2>Price<th>Left"

@@ -71,6 +71,10 @@ def test_a_short_page_among_long_menus_is_kept_without_its_footer():
     assert parse(f"<main><h1>Moved</h1><p>See the index.</main>{frame}").text == "Moved\nSee the index."
 
 
+def test_a_link_that_is_taken_out_leaves_one_space():
+    assert parse("<p>Tea <a href=#tea>¶</a> and cake").text == "Tea and cake"
+
+
 def test_a_closed_tab_is_content_but_a_hidden_notice_is_not():
     page = parse("""<h1>Plans</h1><div role=tabpanel><p>Basic costs 5.</div>
         <div role=tabpanel hidden><p>Pro costs 12.</div><div hidden>Your session has expired.</div>
