@@ -120,8 +120,12 @@ class _Comparison:
             passages=list(self._passages(removed, added)),
             may_be_restless=bool(settled or (self._removed and added))
             and not self._is_pointed_at
-            and any(line not in self._value_edits and not self._spot(line).is_heeded for line in added),
+            and any(map(self._may_prove_restless, added)),
         )
+
+    def _may_prove_restless(self, line: _Line) -> bool:
+        old = self._value_edits.get(line)
+        return not self._spot(line).is_heeded and (not old or mark_of(old.text) in self._known)
 
     def _spot(self, line: _Line) -> Spot:
         return self._layout.spots[line.at]
@@ -149,7 +153,13 @@ class _Comparison:
         sizes = Counter(line.hunk for line in (*self._removed, *self._added))
         lone = {line.hunk: line for line in self._removed if sizes[line.hunk] == 2}
         swaps = ((lone[new.hunk], new) for new in self._added if new.hunk in lone)
-        return {new: old for old, new in swaps if is_value(old.text) or is_value(new.text)} | edits
+        return {
+            new: old
+            for old, new in swaps
+            if is_value(old.text) or is_value(new.text)
+            # One of the texts that rotate there may happen to be a price.
+            if not (mark_of(old.text) in self._known and new.text in self._gone_since)
+        } | edits
 
     @cached_property
     def _restless_lists(self) -> set[str]:

@@ -2,7 +2,7 @@
 
 import asyncio
 from datetime import UTC, datetime, timedelta
-from itertools import chain, count, repeat
+from itertools import chain, count, cycle, repeat
 
 import pytest
 
@@ -217,6 +217,11 @@ def test_a_notice_in_a_box_that_begins_to_rotate_is_learnt():
     box = "<aside class=related><a href=/club><p>The club</p><p>{}</p></a></aside>"
     found = changes(*(box.format(word) for word in ["", *WORDS]), keys="article: false")
     assert found[0] and not any(found[5:])
+
+
+def test_a_price_among_the_texts_that_rotate_at_every_request_is_noise():
+    shown = chain(WORDS[:4], cycle(["Only $5", "Assam"]))
+    assert changes(*[lambda: f"<p>{next(shown)}</p>"] * 8) == [[]] * 7
 
 
 def test_a_steady_line_is_not_taken_for_a_restless_one_that_reads_the_same():
