@@ -250,7 +250,7 @@ class _Comparison:
                 waiting.append([*texts, line.text])
         if not self._new:
             return [*earlier.values()], []
-        overdue = []
+        overdue: list[tuple[_Line, _Line]] = []
         for hunk, (told, *texts) in enumerate(earlier.values(), len(self._old) + len(self._new)):
             at = self._new.index(texts[-1]) if texts[-1] in self._new else 0
             overdue += (
