@@ -216,7 +216,7 @@ def _parse_html(reply: Reply, rules: ReadingRules, header_directives: set[str]) 
 
 def _base(document: HtmlTree, url: str) -> str:
     href = next(filter(None, (one.get("href") for one in document.attributes("base"))), None)
-    return (href and resolve(href, url)) or url
+    return (href and resolve(href, url)) or resolve(url, url) or url
 
 
 def _header_directives(reply: Reply, names: frozenset[str]) -> set[str]:

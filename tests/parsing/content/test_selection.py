@@ -29,6 +29,11 @@ def test_a_reply_of_no_site_is_read_alike():
     assert (content.title, content.text) == ("Harbour reopens", parse(framed(STORY)).text)
 
 
+def test_links_are_found_on_a_page_whose_address_is_as_it_was_typed():
+    content = read_content(Reply(url="https://Example.org", body=b"<a href=tea>Tea</a> <a href=/b>Bun</a>"))
+    assert content.markdown == "[Tea](https://example.org/tea) [Bun](https://example.org/b)"
+
+
 def test_a_chinese_article():
     text = (
         "港口于周一重新开放，潜水员已经清除了入口处最后一批残骸。渔民表示，封港使他们损失了三分之一的捕捞季。"
