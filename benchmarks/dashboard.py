@@ -1,143 +1,119 @@
-"""The dashboard's and the API's response times over a large history, and many clients while a crawl runs."""
+"""The dashboard's and the API's response times over real weeks, and many clients while a crawl runs."""
 
 import argparse
 import asyncio
+import json
 import random
-import sys
 import time
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
 from statistics import median, quantiles
 
 import aiohttp
 
-from benchmarks.archive import ROWS, fill
-from benchmarks.crawls import Installation
-from benchmarks.farm import free_port
-from benchmarks.workspace import workspace
+from benchmarks.releases import Release, argument_parser, fetch, real_snapshots, releases, show
 from hotspider.demo.server import LocalSite
 
 Paths = dict[str, Callable[[], str]]
 
-
-def changing_list(hit) -> str:
-    """A list that gets a new title every few seconds."""
-    newest = int(time.time() / 3)
-    return "".join(
-        f"<li>{hit.path} {random.Random(f'{hit.path}{newest - n}').randbytes(9).hex()}</li>"
-        for n in range(ROWS)
-    )
+REPLAYED_FROM = datetime(2025, 7, 27, tzinfo=UTC)
+_LIST = "format: json\nrows: entries\nfields: {title: title, url: url}\ndelay: 0\nmin_rows: 1"
 
 
-async def fetch(session: aiohttp.ClientSession, path: str) -> float:
-    started = time.perf_counter()
-    async with session.get(path, raise_for_status=True) as response:
-        await response.read()
-    return 1000 * (time.perf_counter() - started)
+def history_and_future(days: int) -> tuple[list[dict], dict[str, list[dict]]]:
+    """So many days, moved so that they end now, and by source the snapshots that came next."""
+    history, future, shift = [], defaultdict(list), datetime.now(UTC) - REPLAYED_FROM
+    for snapshot in real_snapshots():
+        if (moment := datetime.fromisoformat(snapshot["taken_at"])) >= REPLAYED_FROM:
+            future[snapshot["source"]].append(snapshot)
+        elif moment >= REPLAYED_FROM - timedelta(days):
+            history.append(snapshot | {"taken_at": (moment + shift).isoformat()})
+    return history, future
 
 
-async def paths_to_try(
-    session: aiohttp.ClientSession, installation: Installation, sources: list[str]
-) -> Paths:
+async def paths_to_try(client: aiohttp.ClientSession, release: Release) -> Paths:
     """The stories are the day's hottest, which have the most sources and the longest charts."""
-    for _ in range(600):
-        try:
-            async with session.get("/api/v1/events") as response:
-                stories = [story["id"] for story in (await response.json())["items"]]
-            break
-        except aiohttp.ClientConnectorError:
-            await asyncio.sleep(0.1)
-    days = sorted({moment.date() for moment in installation.db.snapshots.distinct("taken_at")})
+    async with client.get("/api/v1/events") as response:
+        stories = [story["id"] for story in (await response.json())["items"]]
+    days = sorted({moment.date() for moment in release.db.snapshots.distinct("taken_at")})
+    sources = release.db.snapshots.distinct("source")
     return {
-        "boards page (30 boards)": lambda: "/boards",
-        f"boards page, limit={len(sources)}": lambda: f"/boards?limit={len(sources)}",
-        "one board's page": lambda: f"/boards/{random.choice(sources)}",
-        "stories page, latest": lambda: "/",
-        "stories page, any day": lambda: f"/?date={random.choice(days)}",
+        "the page of lists": lambda: "/boards",
+        "one list's page": lambda: f"/boards/{random.choice(sources)}",
+        "the latest stories": lambda: "/",
+        "any day's stories": lambda: f"/?date={random.choice(days)}",
         "a story's page": lambda: f"/stories/{random.choice(stories)}",
-        "API boards": lambda: "/api/v1/boards",
-        "API events": lambda: "/api/v1/events",
-        "API event": lambda: f"/api/v1/events/{random.choice(stories)}",
+        "the API's lists": lambda: "/api/v1/boards",
+        "the API's stories": lambda: "/api/v1/events",
+        "the API's story": lambda: f"/api/v1/events/{random.choice(stories)}",
     }
 
 
-async def crowd(session: aiohttp.ClientSession, paths: Paths, clients: int, seconds: float) -> None:
+async def crowd(client: aiohttp.ClientSession, paths: Paths, clients: int, seconds: float) -> list[float]:
     """Each client asks again as soon as it has its answer."""
-    deadline, times, errors = time.monotonic() + seconds, [], []
+    deadline, times, errors = time.monotonic() + seconds, [], Counter()
 
-    async def client() -> None:
+    async def ask() -> None:
         while time.monotonic() < deadline:
             try:
-                times.append(await fetch(session, random.choice(list(paths.values()))()))
+                times.append(await fetch(client, random.choice(list(paths.values()))()))
             except (aiohttp.ClientError, TimeoutError) as error:
-                errors.append(error)
+                errors[getattr(error, "status", type(error).__name__)] += 1
 
-    await asyncio.gather(*(client() for _ in range(clients)))
-    print(f"{clients} clients during a crawl: {len(times):,} answers, {len(errors)} errors, {summary(times)}")
-    print(f"  p99 {quantiles(times, n=100)[-1]:.0f} ms, the slowest {max(times):.0f} ms")
-    for kind, count in Counter(getattr(error, "status", type(error).__name__) for error in errors).items():
-        print(f"  {count} errors: {kind}")
+    await asyncio.gather(*(ask() for _ in range(clients)))
+    print(f"{len(times):,} answers, and errors: {dict(errors) or 'none'}.")
+    return times
 
 
-def summary(times: list[float]) -> str:
-    return f"median {median(times):4.0f} ms, p95 {quantiles(times, n=20)[-1]:4.0f} ms"
+def percentile(times: list[float], share: int) -> float:
+    return quantiles(times, n=100)[share - 1]
 
 
-async def measure(
-    installation: Installation, url: str, sources: list[str], arguments: argparse.Namespace
-) -> None:
-    async with aiohttp.ClientSession(url, timeout=aiohttp.ClientTimeout(30)) as session:
-        paths = await paths_to_try(session, installation, sources)
+async def measure(release: Release, arguments: argparse.Namespace) -> dict[str, float]:
+    random.seed(1)
+    history, future = history_and_future(arguments.days)
+    release.open(history)
+    replays = {f"/{source}": iter(own) for source, own in future.items()}
+    site = LocalSite({path: lambda hit: json.dumps(next(replays[hit.path])) for path in replays})
+    (configs := release.folder / "spiders_config").mkdir()
+    for name in future:
+        (configs / f"{name}.yaml").write_text(
+            f"url: {site.url}/{name}\n{_LIST}\nrevisit: {arguments.revisit}"
+        )
+    found = {}
+    async with release.serving() as (client, _):
+        await release.until_days_are_prepared()
+        paths = await paths_to_try(client, release)
         for name, path in paths.items():
-            print(f"{name:<24} {summary([await fetch(session, path()) for _ in range(arguments.requests)])}")
-        before = installation.db.snapshots.estimated_document_count()
-        crawl = installation.start_crawl("trending", "-a", "mode=forever")
+            found[f"p95 of {name}"] = percentile(
+                [await fetch(client, path()) for _ in range(arguments.requests)], 95
+            )
+        before = release.db.snapshots.count_documents({})
+        crawl = release.start("crawl", "trending", "-a", "mode=forever")
         try:
-            while installation.db.snapshots.estimated_document_count() == before:
-                assert crawl.poll() is None
+            while release.db.snapshots.count_documents({}) == before:
+                assert crawl.poll() is None, (release.folder / "log").read_text()
                 await asyncio.sleep(0.2)
-            await crowd(session, paths, arguments.clients, arguments.seconds)
+            times = await crowd(client, paths, arguments.clients, arguments.seconds)
         finally:
             crawl.terminate()
             crawl.wait()
-        print(f"The crawl stored {installation.db.snapshots.estimated_document_count() - before} snapshots.")
+    site.close()
+    print(f"The crawl stored {release.db.snapshots.count_documents({}) - before} snapshots.")
+    crowded = {"median": median(times), "p95": percentile(times, 95), "p99": percentile(times, 99)}
+    return found | {f"{name} of {arguments.clients} clients in a crawl": one for name, one in crowded.items()}
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    for name, default in {
-        "entries": 1_000_000,
-        "sources": 50,
-        "requests": 100,
-        "clients": 50,
-        "seconds": 20,
-        "revisit": 5,
-    }.items():
+    parser = argument_parser(__doc__)
+    for name, default in {"days": 14, "requests": 60, "clients": 50, "seconds": 30, "revisit": 3}.items():
         parser.add_argument(f"--{name}", type=int, default=default)
     arguments = parser.parse_args()
-    random.seed(1)
-    sources, site, port = (
-        [f"board{n}" for n in range(arguments.sources)],
-        LocalSite({"*": changing_list}),
-        free_port(),
-    )
-    with workspace() as options:
-        installation = Installation(options)
-        for name in sources:
-            pace = f"delay: 0\nrevisit: {arguments.revisit}"
-            installation.write(name, f"url: {site.url}/{name}\nrows: li\nfields: {{title: .}}\n{pace}")
-        fill(installation, sources, arguments.entries)
-        counts = (
-            f"{installation.db[name].estimated_document_count():,} {name}"
-            for name in ("entries", "events", "snapshots")
-        )
-        print(", ".join(counts))
-        server = installation.start(sys.executable, "-m", "hotspider", "serve", "--port", port)
-        try:
-            asyncio.run(measure(installation, f"http://127.0.0.1:{port}", sources, arguments))
-        finally:
-            server.terminate()
-            server.wait()
+    with releases(arguments.against) as both:
+        results = [asyncio.run(measure(release, arguments)) for release in both]
+    for name in results[0]:
+        show(name, [one[name] for one in results])
 
 
 if __name__ == "__main__":
