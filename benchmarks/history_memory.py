@@ -73,7 +73,7 @@ def read(port: int, first: date, days: int, answers: Counter[str], chance: rando
         day = first + timedelta(days=chance.randrange(days))
         month = f"since={day}&until={day + timedelta(days=30)}"
         compare = f"/api/v1/compare?subject=Apple&subject={quote('小米')}&{month}"
-        path = chance.choice(["/", "/keywords", "/boards", f"/?day={day}", f"/keywords?day={day}", compare])
+        path = chance.choice(["/", "/keywords", "/boards", f"/?date={day}", f"/keywords?date={day}", compare])
         try:
             with urlopen(f"http://127.0.0.1:{port}{path}", timeout=120) as answer:
                 answer.read()

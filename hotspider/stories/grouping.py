@@ -107,7 +107,7 @@ async def _group(store: Store, window: Window, backlog: Backlog) -> None:
             story = entry.event or founded[entry.id]
             changed[entry.id] = entry._replace(event=merges.get(story, story))
     await Stories(store).assign(changed.values(), merges)
-    touched = {story for one in seen.values() if (story := changed.get(one.id, one).event)}
+    touched = set(filter(None, (changed.get(entry.id, entry).event for entry in seen.values())))
     await sum_up(store, touched)
     window.forget({*touched, *merges, *merges.values()})
 

@@ -215,7 +215,7 @@ class Postings:
 
 
 def _starts(lengths: Indices) -> Indices:
-    return lengths.cumsum() - lengths
+    return np.subtract(lengths.cumsum(), lengths, dtype=np.intp)
 
 
 def _ranges(starts: Indices, lengths: Indices) -> Indices:
