@@ -1,10 +1,11 @@
 """The page rate and the memory with a million URLs waiting, against ten thousand; and what a URL costs."""
 
-import argparse
+import sys
 import time
 
 from benchmarks.crawls import Installation
 from benchmarks.farm import Farm
+from benchmarks.releases import argument_parser, python_of
 from benchmarks.workspace import workspace
 
 PAGES = 8000
@@ -15,9 +16,9 @@ def operations(installation: Installation) -> int:
     return status["network"]["numRequests"]
 
 
-def rate_with(options, waiting: int) -> float:
+def rate_with(options, waiting: int, python: object = sys.executable) -> float:
     with Farm(1, options.data_dir / "hits", sitemap_urls=waiting).running() as farm:
-        ours = Installation(options)
+        ours = Installation(options, python)
         ours.write("site", farm.site(concurrency=32))
         before, began = operations(ours), time.time()
         run = ours.crawl("site", "-s", f"CLOSESPIDER_ITEMCOUNT={PAGES}")
@@ -36,12 +37,15 @@ def rate_with(options, waiting: int) -> float:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--waiting", type=int, default=1_000_000)
-    waiting = parser.parse_args().waiting
+    arguments = parser.parse_args()
     with workspace() as options:
-        small, large = rate_with(options, 10_000), rate_with(options, waiting)
-    print(f"The rate with {waiting:,} waiting is {large / small:.0%} of that with 10,000.")
+        small, large = rate_with(options, 10_000), rate_with(options, arguments.waiting)
+        print(f"The rate with {arguments.waiting:,} waiting is {large / small:.0%} of that with 10,000.")
+        if arguments.against:
+            theirs = rate_with(options, 10_000, python_of(arguments.against))
+            print(f"With 10,000 waiting, ours is {small / theirs:.0%} of the other checkout's.")
 
 
 if __name__ == "__main__":

@@ -29,12 +29,12 @@ AS_IF_LIMITED = (
 
 
 @contextmanager
-def replayed_lists(lines: list[bytes], folder: Path) -> Iterator[Counter[int]]:
+def replayed_lists(snapshots: list[dict], folder: Path) -> Iterator[Counter[int]]:
     """Serves each list from a stretch of its own of the recording, and counts the visits."""
     by_source, visits = defaultdict(list), Counter[int]()
-    for line in lines:
-        by_source[json.loads(line)["source"]].append(line)
-    recordings = [own for own in by_source.values() if len(own) > len(lines) / len(by_source) / 2]
+    for snapshot in snapshots:
+        by_source[snapshot["source"]].append(json.dumps(snapshot).encode())
+    recordings = [own for own in by_source.values() if len(own) > len(snapshots) / len(by_source) / 2]
 
     class Replay(BaseHTTPRequestHandler):
         def do_GET(self) -> None:
@@ -90,13 +90,13 @@ def megabytes(process: psutil.Process) -> tuple[float, float]:
     return 0, 0
 
 
-def watch_server(environment: dict[str, str], lines: list[bytes], minutes: float) -> None:
+def watch_server(environment: dict[str, str], snapshots: list[dict], minutes: float) -> None:
     """It sizes itself as under a limit of 600 MB, which is not enforced. Linux only."""
     folder, answers = Path(environment["HOTSPIDER_DATA_DIR"]), Counter[str]()
-    first, last = (date.fromisoformat(json.loads(lines[at])["taken_at"][:10]) for at in (0, -1))
+    first, last = (date.fromisoformat(snapshots[at]["taken_at"][:10]) for at in (0, -1))
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    with replayed_lists(lines, folder / "config") as visits, (folder / "serve.log").open("w") as log:
+    with replayed_lists(snapshots, folder / "config") as visits, (folder / "serve.log").open("w") as log:
         command = [sys.executable, "-c", AS_IF_LIMITED, "serve", "--crawl", "--port", str(port)]
         environment = environment | {"HOTSPIDER_CONFIG_DIR": str(folder / "config")}
         server = subprocess.Popen(command, env=environment, cwd=folder, stdout=log, stderr=log)

@@ -42,23 +42,29 @@ class Release:
         self.run("db", "start")
         self.db = MongoClient(PrivateMongod(Options(data_dir=self.folder)).uri(), tz_aware=True).hotspider
         self._mongod = psutil.Process(self.db.command("serverStatus")["pid"])
-        if not self.db.snapshots.find_one():
-            with (self.folder / "history.jsonl").open("w") as file:
-                file.writelines(json.dumps(one) + "\n" for one in snapshots)
-            self.run("import", file.name)
+        if snapshots and not self.db.snapshots.find_one():
+            self.run("import", self.write_history(snapshots))
         self.db.days.delete_many({})
 
-    def start(self, *arguments: object) -> subprocess.Popen[bytes]:
-        environment = {
+    def write_history(self, snapshots: Iterable[dict]) -> Path:
+        with (self.folder / "history.jsonl").open("w") as file:
+            file.writelines(json.dumps(one, ensure_ascii=False) + "\n" for one in snapshots)
+        return Path(file.name)
+
+    @property
+    def environment(self) -> dict[str, str]:
+        return {
             **{name: value for name, value in os.environ.items() if name not in Options.setting_names()},
             "HOTSPIDER_DATA_DIR": str(self.folder),
             "HOTSPIDER_TIMEZONE": "Asia/Shanghai",
             "HOTSPIDER_MODEL": "off",
             "HOTSPIDER_MONGOD_IDLE": "1h",
         }
+
+    def start(self, *arguments: object) -> subprocess.Popen[bytes]:
         command = [self.python, "-m", "hotspider", *map(str, arguments)]
         with (self.folder / "log").open("wb") as log:
-            return subprocess.Popen(command, cwd=self.folder, env=environment, stdout=log, stderr=log)
+            return subprocess.Popen(command, cwd=self.folder, env=self.environment, stdout=log, stderr=log)
 
     def run(self, *arguments: object) -> float:
         """Gives the command's seconds of CPU, without mongod's."""
@@ -110,6 +116,10 @@ def argument_parser(description: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def python_of(checkout: Path) -> Path:
+    return checkout.absolute() / ".venv/bin/python"
+
+
 @contextmanager
 def releases(against: Path | None, keep: Path | None = None) -> Iterator[list[Release]]:
     """The other one first, if there is one. They are still to be opened."""
@@ -119,7 +129,7 @@ def releases(against: Path | None, keep: Path | None = None) -> Iterator[list[Re
         folder = (keep or Path(scratch)).absolute()
         found = [Release(Path(sys.executable), folder / "now")]
         if against:
-            found.insert(0, Release(against.absolute() / ".venv/bin/python", folder / "other"))
+            found.insert(0, Release(python_of(against), folder / "other"))
         try:
             yield found
         finally:

@@ -1,7 +1,7 @@
 """Whole-site crawls from nginx, beside other crawlers; then what a second crawl transfers.
 
 Needs nginx and Debian's python3.11-doc. Each PYTHON is that of an environment with the peer installed:
-crawlee[parsel], crawl4ai, or an earlier release of hotspider.
+crawlee[parsel] or crawl4ai.
 """
 
 import argparse
@@ -17,6 +17,7 @@ from statistics import median
 
 from benchmarks.crawls import Installation, Measured
 from benchmarks.farm import free_port, generated_page
+from benchmarks.releases import argument_parser, python_of
 from benchmarks.workspace import workspace
 
 DOCS = Path("/usr/share/doc/python3.11/html")
@@ -71,8 +72,8 @@ def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> N
     folder, runs, earlier = options.data_dir, [], []
     with nginx(root, folder) as url:
         for _ in range(arguments.runs):
-            if arguments.earlier:
-                earlier.append(crawl(options, arguments.earlier, url + start)[1].seconds)
+            if arguments.against:
+                earlier.append(crawl(options, python_of(arguments.against), url + start)[1].seconds)
                 take_log(folder)
             ours, run = crawl(options, sys.executable, url + start)
             runs.append(run)
@@ -104,10 +105,10 @@ def compare(options, root: Path, start: str, arguments: argparse.Namespace) -> N
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+    parser = argument_parser(__doc__)
     parser.add_argument("--pages", type=int, default=5000)
     parser.add_argument("--runs", type=int, default=3)
-    for peer in ("--crawlee", "--crawl4ai", "--earlier"):
+    for peer in ("--crawlee", "--crawl4ai"):
         parser.add_argument(peer, metavar="PYTHON")
     parser.add_argument("--alone", action="store_true", help="skip the peers")
     arguments = parser.parse_args()

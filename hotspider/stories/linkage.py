@@ -215,7 +215,8 @@ class Postings:
 
 
 def _starts(lengths: Indices) -> Indices:
-    return np.subtract(lengths.cumsum(), lengths, dtype=np.intp)
+    ends: Indices = lengths.cumsum()
+    return ends - lengths
 
 
 def _ranges(starts: Indices, lengths: Indices) -> Indices:
