@@ -15,8 +15,8 @@ from hotspider.parsing.page import WITHIN
 from hotspider.parsing.urls import host_of
 from hotspider.services import Services
 from hotspider.sites.run import SiteRun
-from hotspider.sites.timetable import CHANGED, FAILED, GONE, NEW, NOINDEX, NOT_CANONICAL, REDIRECT, TO_LOGIN
-from hotspider.storage.frontier import Frontier, Target
+from hotspider.sites.timetable import CHANGED, FAILED, GONE, NEW, NOINDEX, NOT_CANONICAL, REDIRECT
+from hotspider.storage.frontier import LOSING_OUTCOMES, Frontier, Target
 from hotspider.storage.sources import Notices, SourceStates
 
 _REPORT_EVERY = 5.0
@@ -185,4 +185,4 @@ def findings(before: Mapping[str, str] | None, found: Mapping[str, bool]) -> dic
 def losing_outcomes(source: SiteSource) -> list[str]:
     """Those that keep a page from us. A visitor who is not signed in must expect links to a login page."""
     is_member = source.login or {"cookie", "authorization"} & {name.lower() for name in source.headers}
-    return [FAILED, *([f"{REDIRECT}: {TO_LOGIN}"] if is_member else [])]
+    return LOSING_OUTCOMES if is_member else [FAILED]

@@ -18,6 +18,7 @@ from pymongo import IndexModel, UpdateOne
 from hotspider.storage.store import Document, Repository, in_memory, insert_new
 
 _BY_QUEUE = [("source", 1), ("host", 1), ("due", 1), ("order", 1)]
+_TRIED = [("is_stored", 1), ("_id", 1)]
 _COMPARED = dict.fromkeys(("depth", "order", "priority", "changefreq", "lastmod", "visited_at"), 1)
 _MOVE_BATCH = 5000
 
@@ -25,6 +26,8 @@ QUEUED = datetime(1970, 1, 1, tzinfo=UTC)
 """As a `due` time: waiting to be fetched. One index then orders both the queue and the revisits."""
 NEVER = datetime(9000, 1, 1, tzinfo=UTC)
 """As a `due` time: left alone until the source's config is edited."""
+LOSING_OUTCOMES = ["failed", "redirect: to a login page"]
+"""Those that may keep a page from us."""
 
 
 @dataclass(slots=True, kw_only=True)
@@ -105,6 +108,11 @@ class Frontier(Repository):
     indexes = {
         "frontier": [
             IndexModel(_BY_QUEUE),
+            # A sample would else have to pass all that waits in the queue.
+            IndexModel(
+                _TRIED,
+                partialFilterExpression={"$or": [{"is_stored": True}, {"outcome": {"$in": LOSING_OUTCOMES}}]},
+            ),
             IndexModel([("admitted", 1), ("source", 1)], partialFilterExpression={"admitted": True}),
             IndexModel([("shallower", 1), ("source", 1)], partialFilterExpression={"shallower": True}),
         ]
@@ -278,16 +286,16 @@ class Frontier(Repository):
     async def sample(self, source: str, size: int) -> list[Target]:
         """A fair sample of the stored pages, because ids are hashes."""
         query = {"_id": source_ids(source), "source": source, "is_stored": True}
-        found = self.db.frontier.find(query, {"links": 0}, limit=size, hint="_id_")
+        found = self.db.frontier.find(query, {"links": 0}, limit=size, hint=_TRIED)
         return [Target.from_document(document) async for document in found]
 
     async def never_stored(
         self, source: str, outcomes: list[str], up_to_id: str | None, limit: int
     ) -> list[Target]:
-        """The URLs that have given no page yet, and whose last visit had one of these outcomes."""
+        """The URLs that have given no page yet, and whose last visit had one of these losing outcomes."""
         query: Document = {"_id": source_ids(source, up_to_id=up_to_id), "source": source}
         query |= {"outcome": {"$in": outcomes}, "is_stored": None, "is_sitemap": None}
-        found = self.db.frontier.find(query, {"links": 0}, limit=limit, hint="_id_")
+        found = self.db.frontier.find(query, {"links": 0}, limit=limit, hint=_TRIED)
         return [Target.from_document(document) async for document in found]
 
     async def _move(self, query: Document, values: Document) -> int:

@@ -4,6 +4,7 @@ import pytest
 
 from hotspider.demo.server import Answer
 from hotspider.sites.queue import DEAD_LINKS
+from hotspider.storage.frontier import NEVER, url_id
 from tests.health.support import crawled, health
 from tests.sites.pages import configure, page, sitemap, stored
 
@@ -202,3 +203,15 @@ def test_a_page_may_move_to_one_about_logins(serve, project):
         project, serve({"/": page("/old"), "/old": Answer.redirect("/guide/sso", 301), "/guide/sso": page()})
     )
     assert (status_after(project), sorted(stored(project))) == ("ok", ["/", "/guide/sso"])
+
+
+def test_judging_a_site_does_not_read_its_queue(serve, project):
+    configure(project, serve(healthy() | {"/d": Answer(status=403)}))
+    project.crawl_here("site")
+    waiting = {"source": "site", "host": "other", "due": NEVER, "outcome": "max_pages"}
+    project.db.frontier.insert_many({"_id": url_id("site", str(n)), **waiting} for n in range(3000))
+    project.db.command("profile", 2)
+    assert status_after(project, mode="due") == "ok"
+    project.db.command("profile", 0)
+    samples = list(project.db.system.profile.find({"command.filter.is_stored": {"$exists": True}}))
+    assert {(one["nreturned"], one["keysExamined"] < 10) for one in samples} == {(4, True), (1, True)}
