@@ -93,8 +93,9 @@ class _Comparison:
         self._ticked: dict[str, str] = {}
 
     def judgement(self) -> Judgement:
-        moved = self._take_out(_pairs(self._removed, self._added, str))
+        moved = self._take_out(moves := _pairs(self._removed, self._added, str))
         moved += self._take_out(self._ticks())
+        self._follow_rows({line.hunk for move in moves for line in move})
         if not self._is_pointed_at:
             self._ignore_added()
             self._ignore_removed()
@@ -136,6 +137,18 @@ class _Comparison:
         self._removed = [line for line in self._removed if line not in taken]
         self._added = [line for line in self._added if line not in taken]
         return list(same.values())
+
+    def _follow_rows(self, stirred: set[int]) -> None:
+        """A line that was replaced while its row moved has left one hunk and entered another. Join them."""
+        one_sided = stirred & ({line.hunk for line in self._removed} ^ {line.hunk for line in self._added})
+        lost, found = (
+            [one for one in side if one.hunk in one_sided] for side in (self._removed, self._added)
+        )
+        for old in lost if len(lost) + len(found) <= _LARGEST_CARD else ():
+            place = self._known.get(mark_of(old.text))
+            if fitting := [line for line in found if place in (None, self._spot(line).place)]:
+                new = min(fitting, key=lambda line: abs(line.at - old.at))
+                old.hunk, old.at = new.hunk, new.at
 
     def _ticks(self) -> Iterator[tuple[_Line, _Line]]:
         for old, new in _pairs(self._removed, self._added, without_ticks):

@@ -205,6 +205,18 @@ def test_a_row_that_stays_in_a_rotating_list_is_told_in_the_end():
     assert [one for one in changes(page(), page(), *[page("Recall")] * 15) if one] == [["+Recall"]]
 
 
+def test_a_rotating_line_is_learnt_although_its_row_moves():
+    def shop(order, tip):
+        items = (f"<li>{name}{f'<div class=tip>{tip}</div>' * (name == 'Assam')}</li>" for name in order)
+        return f"<ul>{''.join(items)}</ul>"
+
+    tips = ["Boil fresh water", "Warm your pot", "Keep leaves dry", "Pour slowly", "Never add salt", "Sip"]
+    assert list(map(bool, changes(*map(shop, cycle([WORDS, [*WORDS[1:], "Assam"]]), tips)))) == [
+        True,
+        *[False] * 4,
+    ]
+
+
 def test_rows_that_are_dealt_anew_at_every_visit_are_noise_but_one_that_moves_is_not():
     def board(words, cut=4):
         return f"<h2>To do</h2>{rows(*words[:cut])}<h2>Done</h2>{rows(*words[cut:])}"
