@@ -4,6 +4,7 @@ import json
 import logging
 import math
 import re
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -18,7 +19,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.options import settings_module
 from hotspider.config.source import settings_may_sign_in
 from hotspider.items import utc_now
-from hotspider.llm.client import Chat, ModelAway, Unusable
+from hotspider.llm.client import Chat, ModelAway, TooSlow, Unusable
 from hotspider.storage.llm import Answers, ModelRecords, Question, setting_of, today
 from hotspider.storage.store import Store
 
@@ -78,15 +79,14 @@ class LanguageModel:
         """Why nothing more is asked."""
         self._chat, self._records = Chat(store.options), ModelRecords(store)
         self._budget, self._deadline = share * store.options.llm_budget, monotonic() + seconds
-        self._unusable = 0
+        self._unusable, self._largest_batch = 0, sys.maxsize
 
     async def answers(self, job: Job[A], questions: Sequence[Question]) -> dict[str, A | None]:
         """By id. None if it gave no usable answer. One that could not be asked for now is left out."""
         stored, by_id = Answers(self.store), {question.id: question for question in questions}
         known = await stored.get(by_id, self.setting)
         if new := [question for question in by_id.values() if question.id not in known]:
-            for start in range(0, len(new), job.batch):
-                await self._ask_in_halves(job, new[start : start + job.batch])
+            await self._ask_in_batches(job, new)
             known = await stored.get(by_id, self.setting)
         return {name: job.answer.model_validate(value) if value else None for name, value in known.items()}
 
@@ -117,14 +117,25 @@ class LanguageModel:
         await self._records.note(self.setting, trouble=None, rests_until=None)
         return [getattr(reply, number) for number in items]
 
+    async def _ask_in_batches(self, job: Job[A], questions: Sequence[Question]) -> None:
+        while batch := questions[: min(job.batch, self._largest_batch)]:
+            await self._ask_in_halves(job, batch)
+            questions = questions[len(batch) :]
+
     async def _ask_in_halves(self, job: Job[A], questions: Sequence[Question]) -> None:
         if not await self._may_ask():
             return
         try:
             answers = await self.ask(job, questions)
         except ModelAway as error:
-            # One caller's hurry is no reason to keep the others from it.
-            await self._stop(str(error), error.seconds if monotonic() < self._deadline else 0)
+            if monotonic() >= self._deadline:  # one caller's hurry is no reason to keep the others from it
+                await self._stop(str(error), 0)
+            elif isinstance(error, TooSlow) and len(questions) > 1:
+                self._largest_batch = len(questions) // 2
+                await self._records.note(self.setting, trouble=str(error))
+                await self._ask_in_batches(job, questions)
+            else:
+                await self._stop(str(error), error.seconds)
         except Unusable as error:
             if half := len(questions) // 2:
                 await self._ask_in_halves(job, questions[:half])

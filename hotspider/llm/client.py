@@ -30,6 +30,10 @@ class ModelAway(HotspiderError):
         self.seconds = min(seconds, _LONGEST_REST)
 
 
+class TooSlow(ModelAway):
+    """It may be stuck, or only need fewer questions at a time."""
+
+
 class Unusable(HotspiderError):
     """This request got no answer that can be used, although a shorter or another one may."""
 
@@ -79,7 +83,7 @@ class Chat:
             async with asyncio.timeout(seconds):
                 reply = _ChatCompletion.model_validate_json(await self._post(body))
         except TimeoutError:
-            raise ModelAway(f"It did not answer within {seconds:.0f} s.") from None
+            raise TooSlow(f"It did not answer within {seconds:.0f} s.") from None
         except openai.APIConnectionError:
             raise ModelAway("It cannot be reached at HOTSPIDER_LLM_URL.") from None
         except ValidationError:

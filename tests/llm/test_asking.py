@@ -1,4 +1,5 @@
 import json
+import time
 from datetime import timedelta
 
 import pytest
@@ -63,6 +64,25 @@ def test_a_batch_that_is_too_long_is_halved(ask, endpoint, failure):
     usual = endpoint.reply
     endpoint.reply = lambda body, answers: failure if len(answers) > 2 else usual(body, answers)
     assert (ask(), list(map(len, endpoint.batches))) == (["same"] * 4, [4, 2, 2])
+
+
+@pytest.mark.parametrize(
+    ("most", "verdicts", "batches", "status"),
+    [(10, ["same"] * 40, [20, 10, 10, 10, 10], "ok"), (0, [], [20, 10, 5, 2, 1], "degraded")],
+)
+def test_a_slow_model_is_given_less_at_a_time(
+    ask, endpoint, cli, monkeypatch, most, verdicts, batches, status
+):
+    monkeypatch.setattr("hotspider.llm.asking._REQUEST_SECONDS", 1.5)
+    usual = endpoint.reply
+
+    def slow(body, answers):
+        time.sleep(2 * (len(answers) > most))
+        return usual(body, answers)
+
+    endpoint.reply = slow
+    assert (ask(40), list(map(len, endpoint.batches))) == (verdicts, batches)
+    assert health(cli)["status"] == status
 
 
 def test_a_service_that_takes_no_schema_is_asked_without(ask, endpoint):
