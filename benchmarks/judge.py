@@ -11,9 +11,9 @@ from benchmarks.story_measures import across_languages, read_labels, stray_share
 from benchmarks.workspace import CHINESE_WEEK, WORLD_WEEK, hotspider, workspace
 from hotspider.config.options import DEFAULT_MODEL, Options
 from hotspider.demo.server import Answer, Hit, LocalSite
-from hotspider.llm import judge
+from hotspider.llm import kinship
 from hotspider.llm.asking import LanguageModel
-from hotspider.llm.rounds import judge_stories, work_on_stories
+from hotspider.llm.rounds import work_on_stories
 from hotspider.storage.llm import ModelRecords, today
 from hotspider.storage.store import Store, open_store
 from hotspider.stories.languages.linking import Linking
@@ -41,7 +41,7 @@ class Oracle:
 
     def _verdict(self, a: list[str], b: list[str]) -> str:
         """Where the labels are silent it is `related`, which joins nothing and takes nothing out."""
-        if trial := [is_same for *pair, is_same in judge.TRIAL if pair == [*a, *b]]:
+        if trial := [is_same for *pair, is_same in kinship.TRIAL if pair == [*a, *b]]:
             return "same" if trial[0] else "different"
         for labels, if_shared in (*((one, "same") for one in self._labels), (self._subjects, "related")):
             ours, theirs = ({labels[title] for title in side if title in labels} for side in (a, b))
@@ -83,9 +83,7 @@ def rounds_of(day: str, count: int) -> Iterator[Period]:
         yield Period(until - timedelta(days=1), until)
 
 
-async def measure(
-    options: Options, oracle: Oracle | None, rounds: int, days: list[str], *, writes: bool
-) -> None:
+async def measure(options: Options, oracle: Oracle | None, rounds: int, days: list[str]) -> None:
     figures = []
     async with open_store(options) as store:
         await Linking(store).wait()
@@ -96,16 +94,13 @@ async def measure(
                 oracle.learn(day)
             model, before = LanguageModel(store), await ModelRecords(store).usage(today(options))
             for period in rounds_of(day, rounds):
-                if writes:
-                    await work_on_stories(model, period, may_send=lambda _: True)
-                else:
-                    model = await judge_stories(store, period, may_send=lambda _: True)
+                await work_on_stories(model, period, may_send=lambda _: True)
             used = await ModelRecords(store).usage(today(options))
             print(
                 f"{day}: {used.requests - before.requests} requests, {used.tokens - before.tokens:,} tokens,",
                 f"{used.unusable - before.unusable} unusable answers.",
                 model.trouble
-                or ("" if await judge.is_fit(model) else "It failed the trial, and did not judge."),
+                or ("" if await kinship.is_fit(model) else "It failed the trial, and was not used."),
             )
             figures += [(f"{name}, judged", day, one) for name, one in (await scores(store, day)).items()]
     report("Answers from the labels: a ceiling" if oracle else f"Judged by {options.llm_model}", figures)
@@ -116,7 +111,6 @@ def main() -> None:
     parser.add_argument("--labels", action="store_true", help="answer from the labels, not HOTSPIDER_LLM_URL")
     parser.add_argument("--rounds", type=int, default=1, help="in a day. An endless crawl makes 96")
     parser.add_argument("--day", choices=WORLD_DAYS, help="only this one")
-    parser.add_argument("--only-judge", action="store_true", help="translate nothing and write nothing")
     arguments, given = parser.parse_args(), Options.from_environment()
     if not (WORLD_DAYS and (arguments.labels or given.llm_url)):
         parser.error(f"this needs the labels in {LABELS}, and HOTSPIDER_LLM_URL or --labels")
@@ -128,7 +122,7 @@ def main() -> None:
         options = plain.model_copy(update={"model": DEFAULT_MODEL, "llm_budget": 10**7, **endpoint})
         hotspider(options, "import", CHINESE_WEEK, WORLD_WEEK)
         days = [arguments.day] if arguments.day else WORLD_DAYS
-        asyncio.run(measure(options, oracle, arguments.rounds, days, writes=not arguments.only_judge))
+        asyncio.run(measure(options, oracle, arguments.rounds, days))
 
 
 if __name__ == "__main__":

@@ -34,7 +34,7 @@ from hotspider.health.responses import check_status
 from hotspider.items import Entry, utc_now
 from hotspider.lists.reading import read_list
 from hotspider.llm.client import ModelAway, Unusable
-from hotspider.llm.judge import try_model
+from hotspider.llm.kinship import try_model
 from hotspider.parsing.page import parse_page
 from hotspider.services import Services
 from hotspider.sites.requests import first_page_request

@@ -21,7 +21,7 @@ async def model_report(store: Store, catalogue: Catalogue) -> tuple[str, list[No
     if waiting := await Unjudged(store).count():
         usage += f" Alerts that wait for it: {waiting:,}."
     notices = [Notice(state.trouble, "Everything else works without it.")] if state.trouble else []
-    if state.is_unfit_to_judge:
-        message = "It got easy pairs of headlines wrong, so it does not judge stories."
+    if state.is_unfit:
+        message = "It got easy pairs of headlines wrong, so it is not used."
         notices.append(Notice(message, "Choose a larger model that reads Chinese."))
     return usage, notices

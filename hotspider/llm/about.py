@@ -10,6 +10,7 @@ from hotspider.config.catalogue import Catalogue
 from hotspider.config.watches import Watch
 from hotspider.items import utc_now
 from hotspider.llm.asking import LONGEST_TITLE, Job, LanguageModel, Sentences, may_send
+from hotspider.llm.kinship import is_fit
 from hotspider.storage.alerts import Alert, Alerts, alert_id
 from hotspider.storage.llm import Question, Unjudged
 from hotspider.storage.store import Store
@@ -83,11 +84,14 @@ async def _verdicts(
     """By id, the alert to send, or None if it does not match. One that may yet be judged is left out."""
     job = replace(_JOB, task=_JOB.task.format(topic=watch.about))
     questions = {one.id: _question(watch, one) for one in alerts if may_send(catalogue, one.source)}
-    answers = await model.answers(job, list(questions.values()))
+    is_unfit = bool(questions) and not await is_fit(model) and not model.trouble
+    answers = {} if is_unfit else await model.answers(job, list(questions.values()))
     verdicts: dict[str, Alert | None] = {}
     for alert in alerts:
         if not (question := questions.get(alert.id)):
             verdicts[alert.id] = _noted(alert, f"{UNJUDGED} Its source lacks `send_to_llm: true`.")
+        elif is_unfit:  # its "no" would lose the alert
+            verdicts[alert.id] = _noted(alert, f"{UNJUDGED} It gets easy questions wrong.")
         elif answer := answers.get(question.id):
             verdicts[alert.id] = _noted(alert, f"Language model: {answer.reason}") if answer.matches else None
         elif question.id in answers:

@@ -155,7 +155,7 @@ class ModelState:
     trouble: str | None = None
     """Why the last request failed."""
     rests_until: datetime | None = None
-    is_unfit_to_judge: bool = False
+    is_unfit: bool = False
 
 
 class ModelRecords(Repository):

@@ -19,7 +19,8 @@ def watch(bench, webhook, endpoint):
 def test_only_what_meets_the_other_conditions_is_judged_and_the_reason_is_told(bench, webhook, endpoint):
     for _ in range(2):
         bench.crawl(bench.snapshot("news", CUT, FIRE, RAIN), bench.snapshot("more", CUT))
-    assert sorted(item["title"] for item in endpoint.batches[0]) == [CUT, FIRE] and len(endpoint.bodies) == 1
+    _trial, asked = endpoint.batches
+    assert sorted(item["title"] for item in asked) == [CUT, FIRE]
     assert [webhook.times(text) for text in (CUT, "Language model: A price cut.", FIRE)] == [1, 1, 0]
     assert bench.db.unjudged.count_documents({}) == 0
 
@@ -35,11 +36,18 @@ def test_an_alert_waits_for_a_model_that_is_away_and_is_sent_in_the_end(bench, w
     assert [webhook.times(text) for text in (FIRE, "Not judged by the language model", RAIN)] == [1, 1, 1]
 
 
+def test_a_model_that_fails_the_trial_holds_no_alert_back(bench, webhook, endpoint, cli):
+    endpoint.is_fit = False
+    bench.crawl(bench.snapshot("news", CUT, FIRE))
+    assert [webhook.times(text) for text in (CUT, FIRE, "Not judged", "A price cut")] == [1, 1, 2, 0]
+    assert not endpoint.has_seen(CUT) and "easy pairs" in cli("status").out
+
+
 def test_a_source_that_signs_in_is_sent_only_if_its_file_says_so(bench, webhook, endpoint):
     bench.source("members", headers={"Cookie": "id=1"})
     bench.source("allowed", headers={"Cookie": "id=1"}, send_to_llm=True)
     bench.crawl(bench.snapshot("members", FIRE), bench.snapshot("allowed", CUT))
-    assert endpoint.batches == [[{"title": CUT}]]
+    assert endpoint.batches[1:] == [[{"title": CUT}]]
     assert [webhook.times(text) for text in (FIRE, "Not judged", CUT)] == [1, 1, 1]
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from hotspider.items import utc_now
 from hotspider.llm.asking import LanguageModel
-from hotspider.llm.judge import JOB
+from hotspider.llm.kinship import JOB
 from hotspider.storage.llm import Question
 from tests.llm.endpoint import KEY, completion, refusal
 

@@ -3,7 +3,6 @@ from datetime import UTC
 import pytest
 import requests
 
-from hotspider.llm.judge import TRIAL
 from hotspider.mcp.lines import story_lines
 from hotspider.reports.wording import Wording
 from hotspider.storage.stories import Counterparts, Pair
@@ -32,8 +31,7 @@ def news(endpoint, bench, db, strays):
         if "into" in item:
             return {"text": "Said in English" if item["into"] == "English" else "中文标题"}
         titles = {*item["a"], *item["b"]}
-        groups = [{*BRIDGE, COLLAPSE} - {*strays}, *({a, b} for a, b, is_same in TRIAL if is_same)]
-        return {"verdict": "same" if any(titles <= group for group in groups) else "different"}
+        return {"verdict": "same" if titles <= {*BRIDGE, COLLAPSE} - {*strays} else "different"}
 
     endpoint.think = think
     titles = [*BRIDGE, COLLAPSE, OUTAGE[0], PANDA[0]]
@@ -74,11 +72,10 @@ def test_a_stray_title_is_taken_out_and_an_editors_word_stands(db, cli, strays):
     assert {entry.title for entry in story_of(db, kept).entries} == {*BRIDGE}
 
 
-def test_a_model_that_fails_easy_pairs_does_not_judge(db, cli, endpoint, project):
-    usual = endpoint.think
-    endpoint.think = lambda item: {"verdict": "same"} if "a" in item else usual(item)
-    assert "does not judge stories" in cli("llm").out
-    assert project.db.corrections.count_documents({}) == 0 and story_of(db, PANDA[0]).account
+def test_a_model_that_fails_easy_pairs_is_not_used(db, cli, endpoint, project):
+    endpoint.is_fit = False
+    assert "so it is not used" in cli("llm").out
+    assert project.db.corrections.count_documents({}) == 0 and len(endpoint.bodies) == 1
 
 
 def test_reports_and_briefings_open_with_accounts_and_mark_translations(db, cli, bench, project):
