@@ -148,13 +148,19 @@ def _print_stories(found: list[BriefStory], period: Period, options: Options) ->
         Column("score", justify="right"), Column("story", overflow="fold"), Column("id", no_wrap=True)
     )
     for story in found:
-        route = f"\n{choices.shown_time(story.first_seen, options)[5:]} {plain(' → '.join(story.sources))}"
+        route = f"\n{choices.shown_time(story.first_seen, options)[5:]} {plain(_route(story))}"
         more = f" +{len(story.entries) - 1}" if len(story.entries) > 1 else ""
         told = f"\n{plain(shortened(story.summary))}" if story.summary else ""
         cell = Text.assemble(title_text(story.title, "bold"), (more, "dim"), told, (route, "dim"))
         rows.add_row(f"{story.score:.0f}", cell, Text(story.id, "dim"))
     if found:
         out.print(rows)
+
+
+def _route(story: BriefStory) -> str:
+    """The fetches cannot tell the order of any but the first, and often not that."""
+    later = ", ".join(source for source in story.sources if source not in story.first_sources)
+    return f"first on {' or '.join(story.first_sources)}" + (f"; also on {later}" if later else "")
 
 
 def _print_rising(found: list[RisingStory], options: Options) -> None:

@@ -24,7 +24,7 @@ def test_top_by_source_tag_and_time(db, cli, project):
 def test_history_and_stories_show_the_last_stored_day(db, cli):
     db.add(*news(), snapshot("west", 8, "Rain is due"))  # so west is known to have lacked the story
     assert "rank █▇  best 1, last 2" in cli("history", "大桥").out
-    assert "north → south → west" in cli("events").out
+    assert "first on north or south; also on west" in cli("events").out
     (story,) = cli("events", "--limit", 1, "--json")
     assert [entry["title"] for entry in story["entries"]] == BRIDGE
     shown = cli("events", story["id"]).out
