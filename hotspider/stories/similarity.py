@@ -97,16 +97,15 @@ class Similarity:
         terms = np.frombuffer(b"".join(packed), _TERM)
         lengths = [len(one) // _TERM.itemsize for one in packed]
         owner = np.repeat(np.arange(len(entries)), lengths)
-        self._word = terms["word"].astype(np.intp)
+        self._word = terms["word"].copy()
         hashes, term = numbered(terms["hash"].copy())
         self.chinese: Values = np.array([has_chinese(entry.folded) for entry in entries], float)
 
-        in_group = np.sort(term * len(entries) + groups[owner])
-        in_groups = np.bincount(in_group // len(entries), np.diff(in_group, prepend=-1) > 0)
+        in_groups = _groups_of_terms(term, groups[owner], len(entries))
         corpus = np.array([len(entries) - self.chinese.sum(), self.chinese.sum()]).clip(_SMALLEST_CORPUS)
         idf = np.log1p(corpus[:, None] / (np.arange(len(entries) + 1) + 0.5)) ** _IDF_POWER
-        is_chinese = self.chinese.astype(np.intp)[owner]
-        weight = terms["weight"] * idf[is_chinese, in_groups.astype(np.intp)[term]]
+        is_chinese = self.chinese.astype(np.int8)[owner]
+        weight = terms["weight"] * idf[is_chinese, in_groups[term]]
         names = [hash(stem(name)) for name in english_names(entry.title for entry in entries)]
         self._is_name = np.where(is_chinese, terms["is_name"], np.isin(hashes, names)[term])
         norm = np.sqrt(np.bincount(owner, weight**2, len(entries)))
@@ -119,6 +118,7 @@ class Similarity:
         self._is_bare[self._is_bare] = [
             not language_of(entries[at].folded) for at in np.flatnonzero(self._is_bare).tolist()
         ]
+        del terms  # this is where a server's memory peaks
         self._postings = Postings(owner, term, weight)
         self._hours = np.array([entry.first_seen.timestamp() / 3600 for entry in entries])
         self._source = np.array([hash(entry.source) for entry in entries])
@@ -173,6 +173,13 @@ class Similarity:
             "one Chinese source": is_chinese * is_one_source,
         }
         return shared.askers[kept], others, facts
+
+
+def _groups_of_terms(terms: Indices, groups: Indices, limit: int) -> Indices:
+    """How many different groups have each term. Their numbers are under `limit`."""
+    pairs = terms * limit + groups
+    pairs.sort()
+    return np.bincount(pairs[np.diff(pairs, prepend=-1) > 0] // limit)
 
 
 def _copies(entries: Sequence[Candidate]) -> dict[int, list[list[int]]]:

@@ -133,17 +133,19 @@ def _shared_phrases(titles: Sequence[Title], fewest: int, known: Mapping[str, st
     places = defaultdict(list)
     for place, title in enumerate(titles):
         places[without_publisher(title.text)].append(place)
-    read, keys = [], list[str]()
+    # The runs are made twice, since all of them at once would take several times the memory of their hashes.
+    read, counts = [], Counter[int]()
     for text, own in places.items():
         folded = known.get(text) or fold(text)
-        runs = _runs(folded, cut := _words(folded))
-        keys += [*{key for key, _, _ in runs}] * len(own)
-        read.append((text if len(text) == len(folded) else folded, own, cut, runs))
-    shared = {key for key, count in Counter(keys).items() if count >= fewest}
+        cut = _words(folded)
+        counts.update([*{hash(key) for key, _, _ in _runs(folded, cut)}] * len(own))
+        read.append((text if len(text) == len(folded) else folded, own, folded, cut))
+    shared = {key for key, count in counts.items() if count >= fewest}
+    del counts
     found: dict[str, Phrase] = {}
-    for text, own, cut, runs in read:
-        for key, first, last in runs:
-            if key in shared:
+    for text, own, folded, cut in read:
+        for key, first, last in _runs(folded, cut):
+            if hash(key) in shared:
                 start, end = cut[first].start, cut[last].end
                 phrase = found.get(key) or found.setdefault(key, Phrase(key, cut[first : last + 1]))
                 phrase.titles.update(own)
