@@ -20,7 +20,7 @@ from typing import Any, TypeVar
 from hotspider.errors import HotspiderError
 
 T = TypeVar("T")
-_M_ARENA_MAX = -8  # of malloc.h
+_M_MMAP_THRESHOLD, _M_ARENA_MAX = -3, -8  # of malloc.h
 
 is_worker = False
 """Whether this process is a `ChildProcess`, and so under limits already."""
@@ -181,12 +181,14 @@ def collect_seldom() -> None:
     gc.set_threshold(50_000)
 
 
-def share_one_heap() -> None:
-    """glibc gives each thread a heap, which keeps what it once held. Call this before any thread starts."""
+def keep_heap_small() -> None:
+    """One heap, and no large arrays in it, as a heap keeps what it once held. Call it before any thread."""
     import ctypes
 
     if sys.platform == "linux":
-        ctypes.CDLL(None).mallopt(_M_ARENA_MAX, 1)
+        glibc = ctypes.CDLL(None)
+        glibc.mallopt(_M_ARENA_MAX, 1)
+        glibc.mallopt(_M_MMAP_THRESHOLD, 2**19)
 
 
 def _outcome(job: bytes, seconds: float) -> bytes:

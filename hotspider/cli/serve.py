@@ -41,10 +41,10 @@ def serve(
     """
     from hotspider.editing.folder import with_config_folder
     from hotspider.fetching import runtime
-    from hotspider.processes import share_one_heap
+    from hotspider.processes import keep_heap_small
     from hotspider.web.server import listen
 
-    share_one_heap()
+    keep_heap_small()
     options = Options.from_environment()
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), listen(host, port, options) as listener:

@@ -8,6 +8,7 @@ import re
 import socket
 import subprocess
 import sys
+import sysconfig
 import tempfile
 import threading
 import time
@@ -29,6 +30,7 @@ _START_TIMEOUT = 120
 _LOOK_EVERY, _RETRY_EVERY = 1.0, 5.0
 _KEEPER_SECONDS = 3
 _ROOM_FOR_INDEXES = 20  # MB. By default, mongod builds none with less than 500 free
+_RELEASE_RATE = 10_000_000  # bytes a second. By default, mongod never gives freed memory back
 _LEAST_CACHE, _MOST_CACHE = 64 * 2**20, 2**30
 _SHORT_JOURNAL = "log=(file_max=10MB)"  # it keeps two or three such files, by default of 100 MB each
 # By default, a write that takes a tenth of the cache is refused, and a snapshot may have 15 MB.
@@ -178,6 +180,8 @@ class PrivateMongod:
         ]
         if not self._options.mongod:  # another program may be too old to know this parameter
             command += ["--setParameter", f"indexBuildMinAvailableDiskSpaceMB={_ROOM_FOR_INDEXES}"]
+            if sysconfig.get_platform() == "linux-x86_64":  # a build without TCMalloc would refuse to start
+                command += ["--setParameter", f"tcmallocReleaseRate={_RELEASE_RATE}"]
         keeper = (files("hotspider.storage") / "mongod_keeper.py").read_text()
         with self._log.open("wb") as log:
             return subprocess.Popen(

@@ -127,6 +127,13 @@ def test_the_cache_follows_the_limit_of_a_container_or_a_service(tmp_path, group
     assert cache_size(usable_memory(tmp_path)) == 75 << 20
 
 
+def test_mongod_gives_freed_memory_back(options):
+    mongod = PrivateMongod(options)
+    with MongoClient(mongod.join()) as client:
+        assert client.admin.command("serverStatus")["tcmalloc"]["tcmalloc"]["release_rate"] > 0
+    mongod.leave()
+
+
 def test_the_smallest_cache_and_the_short_journal_take_the_largest_documents(options, monkeypatch):
     monkeypatch.setattr("hotspider.storage.mongod.usable_memory", lambda: 256 << 20)
     mongod = PrivateMongod(options)
