@@ -76,7 +76,7 @@ class Host:
 
 
 class HostLeft(Exception):
-    """The request was not sent, because its site crawl has given the host up or lost its lease."""
+    """A request was not sent, or its answer not used, because its site crawl no longer has the host."""
 
 
 class Resting(SourceError):

@@ -61,4 +61,5 @@ async def compare(
         judgement.diff = "\n".join(filter(None, (judgement.diff, diff(old_fields, fields))))
         if not is_region:
             judgement.passages.append(Passage(old="", new="", marks=[], is_pushed_off=False))
+    judgement.since = before.at
     return judgement

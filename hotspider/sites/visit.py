@@ -114,6 +114,8 @@ class SiteVisitor:
             if run.secrets:  # links need the URL unmasked
                 content = replace(content, url=response.url)
             step = await reader.read(step, content, exchange)
+        if not (queue.host.is_leased or queue.is_leaving):
+            raise HostLeft  # after a freeze, the next holder may have stored a later version
         return step
 
     def _conclude(self, result: PageResult, reader: PageReader, arrivals: Arrivals[Page]) -> None:

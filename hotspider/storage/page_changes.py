@@ -81,6 +81,8 @@ class Judgement:
     passages: list[Passage] = field(default_factory=list)
     noise: Noise | None = None
     may_be_restless: bool = False
+    since: datetime | None = None
+    """When the version that the page was compared with was fetched."""
 
     @property
     def is_change(self) -> bool:

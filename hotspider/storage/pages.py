@@ -104,7 +104,7 @@ class Pages(Repository):
                 old and old["content_id"] == target.content_id and old["fingerprint"] != target.fingerprint
             )
             if judgement := content.judgement:
-                differs = old and judgement.is_change and old["changed_at"] != page.fetched_at
+                differs = old and judgement.is_change and not await self._is_recorded(content, judgement, old)
                 update["$set"]["noise"] = asdict(judgement.noise or Noise()) | {"at": page.fetched_at}
             if differs or not old:
                 news.append(page)
@@ -279,6 +279,16 @@ class Pages(Repository):
         return PageVersion(
             _compared_text(old), old.get("fetched_at") or utc_now(), Noise(**old.get("noise", {}))
         )
+
+    async def _is_recorded(self, content: PageContent, judgement: Judgement, old: Document) -> bool:
+        """By an earlier try of this write, or by a worker that compared the page with the same version."""
+        if old["changed_at"] == content.page.fetched_at:
+            return True
+        if not judgement.since or old["changed_at"] <= judgement.since:
+            return False
+        news, _ = await self._news(content)
+        same = {"_id": old["_id"], "news.passages": news["passages"]}
+        return not news["fields"] and bool(await self.db.pages.count_documents(same))
 
     async def _news(self, content: PageContent) -> tuple[Document, str]:
         """What watches need to know of a change, and its diff."""

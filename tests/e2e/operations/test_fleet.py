@@ -1,4 +1,5 @@
 import asyncio
+import signal
 import time
 
 from benchmarks import faults
@@ -14,7 +15,7 @@ def test_a_fleet_loses_nothing_and_stays_polite_through_every_kind_of_fault(tmp_
     report = faults.run(tmp_path, hosts=6, pages=1500, kills=3, lease=4, crawl_delay=0.1)
     assert report.faults == {"kill": 3, "freeze": 1, "restart": 1, "fail_over": 1}
     assert (report.lost, report.changes_missed, report.changes_recorded_twice) == (0, 0, 0)
-    assert report.early_requests <= 1
+    assert report.early_requests <= 2  # the gaps around one request that the freeze caught on its way out
     assert (
         report.fetched_twice <= 0.1 * report.pages
     )  # what was in flight counts for more in so short a crawl
@@ -77,3 +78,26 @@ def test_after_kill_9_the_next_run_finishes_the_pass(serve, project):
     project.crawl_here("site")
     assert sorted(stored(project)) == ["/", "/a", "/b", "/c"]
     assert sorted(site.targets()) == ["/", "/a", "/b", "/b", "/c"]
+
+
+def test_a_worker_that_wakes_after_its_lease_does_not_bring_an_old_version_back(serve, project):
+    texts, to_freeze = ["The office is open."], []
+
+    def home(hit):
+        if to_freeze:
+            to_freeze.pop().send_signal(signal.SIGSTOP)
+        return page(text=texts[-1])
+
+    site = serve({"/": home})
+    configure(project, site)
+    project.env["HOTSPIDER_LEASE"] = "2"
+    project.crawl_here("site")
+    to_freeze.append(frozen := project.start("scrapy", "crawl", "site"))
+    wait_until(lambda: not to_freeze)
+    time.sleep(0.5)  # for the old version to reach its socket
+    texts.append("The office is closed until May.")
+    project.crawl("site")
+    frozen.send_signal(signal.SIGCONT)
+    frozen.wait(60)
+    assert stored(project, "text") == {"/": texts[-1]}
+    assert len(stored(project, "changes")["/"]) == 1
