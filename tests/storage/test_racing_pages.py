@@ -13,7 +13,7 @@ BEGAN = utc_now() - timedelta(hours=1)
 
 @pytest.fixture
 def visit(db):
-    """Stores what was read at `minute`, and gives the diffs. `news` was found beside the version of `since`."""
+    """Stores what was read at `minute`, and gives the diffs. `news` is what is new after `since`."""
 
     def save(minute, text, news=None, since=0, **extra):
         at = BEGAN + timedelta(minutes=minute)
