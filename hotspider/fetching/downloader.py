@@ -14,6 +14,7 @@ from twisted.internet.defer import Deferred
 
 from hotspider import meta, signals
 from hotspider.fetching.requests import Stage
+from hotspider.scheduling.hosts import HostLeft
 from hotspider.services import Services
 
 
@@ -86,6 +87,8 @@ class Downloader(ScrapyDownloader):
     async def _download(self, slot: Slot, request: Request) -> Response:
         if request not in slot.active:
             raise IgnoreRequest("it was given up while it waited")
+        if (may_send := request.meta.get(meta.MAY_SEND)) and not may_send():
+            raise HostLeft  # its turn came several rounds of the loop ago, and a freeze may lie between
         self._transfers[request] = asyncio.current_task()
         try:
             return await super()._download(slot, request)

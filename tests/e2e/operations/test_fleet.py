@@ -6,6 +6,7 @@ from benchmarks import faults
 from hotspider.fetching.fetcher import running
 from hotspider.fetching.runtime import run
 from hotspider.spiders.loader import spider_named
+from tests.e2e.extending.own_code import install
 from tests.fetching.calls import call, gaps, robots
 from tests.project import wait_until
 from tests.sites.pages import configure, page, stored
@@ -15,7 +16,7 @@ def test_a_fleet_loses_nothing_and_stays_polite_through_every_kind_of_fault(tmp_
     report = faults.run(tmp_path, hosts=6, pages=1500, kills=3, lease=4, crawl_delay=0.1)
     assert report.faults == {"kill": 3, "freeze": 1, "restart": 1, "fail_over": 1}
     assert (report.lost, report.changes_missed, report.changes_recorded_twice) == (0, 0, 0)
-    assert report.early_requests <= 2  # the gaps around one request that the freeze caught on its way out
+    assert report.early_requests <= 1
     assert (
         report.fetched_twice <= 0.1 * report.pages
     )  # what was in flight counts for more in so short a crawl
@@ -101,3 +102,32 @@ def test_a_worker_that_wakes_after_its_lease_does_not_bring_an_old_version_back(
     frozen.wait(60)
     assert stored(project, "text") == {"/": texts[-1]}
     assert len(stored(project, "changes")["/"]) == 1
+
+
+FREEZE_ONCE = """
+import os, pathlib, signal
+
+class Freeze:
+    def process_request(self, request):
+        if request.url.endswith("/") and not (mark := pathlib.Path("frozen")).exists():
+            mark.touch()
+            os.kill(os.getpid(), signal.SIGSTOP)
+"""
+
+
+def test_a_request_that_had_its_turn_before_a_freeze_is_not_sent_after_the_lease(serve, project):
+    site = serve({"/": page()})
+    configure(project, site)
+    install(
+        project,
+        components=FREEZE_ONCE,
+        DOWNLOADER_MIDDLEWARES={"own.components.Freeze": 999},
+        SPIDER_MODULES=["hotspider.spiders"],
+    )
+    project.env["HOTSPIDER_LEASE"] = "2"
+    frozen = project.start("scrapy", "crawl", "site")
+    wait_until((project.folder / "frozen").exists)
+    project.crawl("site")
+    frozen.send_signal(signal.SIGCONT)
+    frozen.wait(60)
+    assert site.targets().count("/") == 1
